@@ -1,0 +1,1 @@
+//! Assembler, disassembler and encoder for Intel Gen7 to Xe-LP GPUs.

@@ -1,0 +1,1 @@
+//! Instruction selection for Intel Gen7 to Xe-LP GPUs.

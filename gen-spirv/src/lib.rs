@@ -1,0 +1,1 @@
+//! Translates compute SPIR-V to gen-ir.

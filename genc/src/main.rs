@@ -1,0 +1,3 @@
+//! The `genc` command.
+
+fn main() {}
