@@ -1,1 +1,44 @@
-//! A scalar SSA IR for GPU compute kernels, with an optimiser and an interpreter.
+//! A scalar SSA IR for GPU compute kernels.
+//!
+//! A [`Module`] holds [`Function`]s and [`Global`] variables. A function describes what one work-item does; a
+//! [`Kernel`] is a function that the host can launch. Make functions with a [`Builder`]:
+//!
+//! ```
+//! use gen_ir::{Builder, Kernel, Module, Op, Param, Space, Type};
+//!
+//! let mut b = Builder::kernel("double", Kernel::new([Param::pointer("data", Space::Global)]));
+//! let index = b.global_id(0);
+//! let address = b.element(b.param(0), index, 4);
+//! let x = b.load(Type::F32, Space::Global, address);
+//! let twice = b.binary(Op::FAdd, x, x);
+//! b.store(Space::Global, address, twice);
+//! b.ret(&[]);
+//!
+//! let mut module = Module::new();
+//! module.add_function(b.finish()?);
+//! assert_eq!(module.kernels().count(), 1);
+//! # Ok::<(), gen_ir::Error>(())
+//! ```
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod builder;
+mod error;
+mod eval;
+mod function;
+mod id;
+mod module;
+mod op;
+mod types;
+mod typing;
+
+pub use builder::{Builder, Value, Variable};
+pub use error::{Error, ErrorKind};
+pub use function::{Function, Incoming, Inst, Slot, Terminator};
+pub use id::{Block, FunctionId, GlobalId, Id, SlotId};
+pub use module::{Global, Kernel, Module, Param, ParamKind};
+pub use op::{Access, AtomicOp, Axis, Builtin, Fence, FloatCond, IntCond, List, Op, Reduction, Space};
+pub use types::Type;

@@ -1,0 +1,343 @@
+//! Making functions.
+
+mod idioms;
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::typing::{result_type, well_typed};
+use crate::{
+    Access, Block, Builtin, Error, ErrorKind, Function, FunctionId, GlobalId, Id, Incoming, Inst, Kernel, List, Op,
+    Slot, Space, Terminator, Type,
+};
+
+/// A value in the function that a [`Builder`] is making.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value {
+    id: Id,
+    /// A hash of the function's name, by which a builder knows its own values.
+    owner: u16,
+    ty: Type,
+}
+
+impl Value {
+    /// Its type.
+    #[inline]
+    pub fn ty(self) -> Type {
+        self.ty
+    }
+}
+
+/// A value that can be assigned many times. The builder places the phis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable {
+    address: Value,
+    ty: Type,
+}
+
+/// Makes a [`Function`], an instruction at a time.
+///
+/// Instructions go to the end of the current block, which is at first the entry. A mistake does not stop the builder:
+/// [`Builder::finish`] reports the first one.
+#[derive(Debug)]
+pub struct Builder {
+    function: Function,
+    owner: u16,
+    current: Block,
+    terminated: Vec<bool>,
+    incoming: Vec<(Id, Incoming)>,
+    fault: Option<String>,
+}
+
+impl Builder {
+    /// Starts a function for others to call.
+    pub fn function(name: impl Into<String>, params: &[Type], results: &[Type]) -> Self {
+        Self::start(Function {
+            name: name.into(),
+            params: params.into(),
+            results: results.into(),
+            ..Function::default()
+        })
+    }
+
+    /// Starts a function for the host to launch.
+    pub fn kernel(name: impl Into<String>, kernel: Kernel) -> Self {
+        let params = kernel.params.iter().map(|param| param.ty()).collect();
+        Self::start(Function { name: name.into(), params, kernel: Some(kernel), ..Function::default() })
+    }
+
+    fn start(function: Function) -> Self {
+        let owner = function.name.bytes().fold(0u16, |hash, byte| hash.wrapping_mul(251).wrapping_add(byte.into()));
+        let mut builder =
+            Self { function, owner, current: Block::ENTRY, terminated: Vec::new(), incoming: Vec::new(), fault: None };
+        builder.block();
+        for index in 0..builder.function.params.len() {
+            builder.inst(Op::Param(index as u32), builder.function.params[index], &[]);
+        }
+        builder
+    }
+
+    /// The finished function.
+    ///
+    /// # Errors
+    /// The first mistake made: operands of the wrong type or from another function, an instruction after a
+    /// terminator, a block without one. Whether definitions come before uses is the verifier's to check.
+    pub fn finish(mut self) -> Result<Function, Error> {
+        if let Some(open) = self.terminated.iter().position(|&done| !done) {
+            self.fail(|| format!("{} has no terminator", Block(open as u32)));
+        }
+        if let Some(fault) = self.fault {
+            return Err(Error::new(ErrorKind::Invalid, &self.function.name, fault));
+        }
+        self.incoming.sort_unstable_by_key(|&(phi, incoming)| (phi, incoming.from, incoming.value));
+        self.incoming.dedup();
+        for run in self.incoming.chunk_by(|a, b| a.0 == b.0) {
+            self.function.set_incoming(run[0].0, run.iter().map(|&(_, incoming)| incoming));
+        }
+        Ok(self.function)
+    }
+
+    #[cold]
+    fn fail(&mut self, fault: impl FnOnce() -> String) {
+        self.fault.get_or_insert_with(fault);
+    }
+
+    #[inline]
+    fn own(&mut self, value: Value) -> Id {
+        if value.owner != self.owner || self.function.insts.get(value.id).is_none_or(|inst| inst.ty != value.ty) {
+            let block = self.current;
+            self.fail(|| format!("{block} uses a value that is not of this function"));
+        }
+        value.id
+    }
+
+    fn own_block(&mut self, block: Block) -> Block {
+        if self.function.blocks.is_valid(block) {
+            return block;
+        }
+        self.fail(|| format!("{block} is not a block of this function"));
+        Block::ENTRY
+    }
+
+    /// Appends any instruction. The other methods are short forms of this one.
+    pub fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let (mut ids, mut types) = ([Id::NONE; 3], [Type::Void; 3]);
+        let count = args.len().min(3);
+        for (n, &arg) in args[..count].iter().enumerate() {
+            (ids[n], types[n]) = (self.own(arg), arg.ty);
+        }
+        let block = self.current;
+        if args.len() > 3 || !well_typed(op, ty, &types[..count]) {
+            self.fail(|| format!("in {block}, {op:?} cannot make {ty} from {:?}", &types[..count]));
+        }
+        if self.terminated[block.index()] && !op.is_leaf() {
+            self.fail(|| format!("{op:?} comes after the terminator of {block}"));
+        }
+        Value { id: self.function.append(block, Inst::new(op, ty, &ids[..count])), owner: self.owner, ty }
+    }
+
+    /// An operation of one operand. For conversions see [`Builder::convert`].
+    pub fn unary(&mut self, op: Op, a: Value) -> Value {
+        self.inst(op, result_type(op, a.ty, a.ty), &[a])
+    }
+
+    /// An operation of two operands.
+    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.inst(op, result_type(op, a.ty, b.ty), &[a, b])
+    }
+
+    /// An operation of three operands.
+    pub fn ternary(&mut self, op: Op, a: Value, b: Value, c: Value) -> Value {
+        self.inst(op, result_type(op, a.ty, c.ty), &[a, b, c])
+    }
+
+    /// A conversion to `ty`; `a` itself if it has that type and `op` keeps the kind of number.
+    pub fn convert(&mut self, op: Op, ty: Type, a: Value) -> Value {
+        let idle = a.ty == ty && matches!(op, Op::ZExt | Op::SExt | Op::Trunc | Op::FConvert | Op::Bitcast);
+        if idle { a } else { self.inst(op, ty, &[a]) }
+    }
+
+    /// A parameter of the function.
+    pub fn param(&self, index: usize) -> Value {
+        match self.function.params.get(index) {
+            Some(&ty) => Value { id: Id(index as u32), owner: self.owner, ty },
+            None => Value { id: Id::NONE, owner: self.owner, ty: Type::Void },
+        }
+    }
+
+    /// A constant of any type, from the low bits of `bits`.
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.inst(Op::Const(bits & ty.mask()), ty, &[])
+    }
+
+    /// The floating-point constant nearest to `number`.
+    pub fn float(&mut self, ty: Type, number: f64) -> Value {
+        self.constant(ty, ty.encode_float(number))
+    }
+
+    /// The bits of `value`, if it is a constant.
+    pub fn as_constant(&self, value: Value) -> Option<u64> {
+        self.function.insts.is_valid(value.id).then(|| self.function.constant(value.id))?
+    }
+
+    /// See [`Op::Undef`].
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.inst(Op::Undef, ty, &[])
+    }
+
+    /// See [`Op::Builtin`].
+    pub fn builtin(&mut self, builtin: Builtin) -> Value {
+        self.inst(Op::Builtin(builtin), Type::I32, &[])
+    }
+
+    /// The address of a variable of the module.
+    pub fn global(&mut self, global: GlobalId) -> Value {
+        self.inst(Op::GlobalAddr(global), Type::Ptr, &[])
+    }
+
+    /// The address of new private memory.
+    pub fn slot(&mut self, size: u32, align: u32) -> Value {
+        if !align.is_power_of_two() {
+            self.fail(|| format!("a slot's alignment of {align} is no power of two"));
+        }
+        let slot = self.function.slots.push(Slot { size, align });
+        self.inst(Op::SlotAddr(slot), Type::Ptr, &[])
+    }
+
+    /// Reads a naturally aligned value.
+    pub fn load(&mut self, ty: Type, space: Space, address: Value) -> Value {
+        self.inst(Op::Load(Access::new(space, ty.bytes())), ty, &[address])
+    }
+
+    /// Writes a naturally aligned value.
+    pub fn store(&mut self, space: Space, address: Value, value: Value) {
+        self.binary(Op::Store(Access::new(space, value.ty.bytes())), address, value);
+    }
+
+    /// A new variable that starts as `initial`.
+    pub fn variable(&mut self, initial: Value) -> Variable {
+        let bytes = Self::stored(initial.ty).bytes().max(1);
+        let variable = Variable { address: self.slot(bytes, bytes), ty: initial.ty };
+        self.set(variable, initial);
+        variable
+    }
+
+    fn stored(ty: Type) -> Type {
+        if ty == Type::Bool { Type::I32 } else { ty }
+    }
+
+    /// The value last given to a variable.
+    pub fn get(&mut self, variable: Variable) -> Value {
+        let value = self.load(Self::stored(variable.ty), Space::Private, variable.address);
+        if variable.ty != Type::Bool {
+            return value;
+        }
+        let zero = self.constant(value.ty, 0);
+        self.binary(Op::ICmp(crate::IntCond::Ne), value, zero)
+    }
+
+    /// Gives a variable a new value.
+    pub fn set(&mut self, variable: Variable, value: Value) {
+        if value.ty != variable.ty {
+            self.fail(|| format!("a variable of {} is given a value of {}", variable.ty, value.ty));
+        }
+        let value = self.convert(Op::ZExt, Self::stored(value.ty), value);
+        self.store(Space::Private, variable.address, value);
+    }
+
+    /// Calls a function that has these result types.
+    pub fn call(&mut self, callee: FunctionId, args: &[Value], results: &[Type]) -> Vec<Value> {
+        let list = self.list(args);
+        let call = self.inst(Op::Call(callee, list), Type::Void, &[]);
+        (0..).zip(results).map(|(index, &ty)| self.inst(Op::CallResult(index), ty, &[call])).collect()
+    }
+
+    fn list(&mut self, values: &[Value]) -> List {
+        for &value in values {
+            self.own(value);
+        }
+        self.function.add_list(values.iter().map(|value| value.id))
+    }
+
+    /// A phi with no operands yet, for those who place their own.
+    pub fn phi(&mut self, ty: Type) -> Value {
+        self.inst(Op::Phi(List::default()), ty, &[])
+    }
+
+    /// Says that `phi` is `value` when control comes from the block `from`. Saying it twice does no harm.
+    pub fn add_incoming(&mut self, phi: Value, from: Block, value: Value) {
+        let entry = (self.own(phi), Incoming { from: self.own_block(from), value: self.own(value) });
+        if phi.ty != value.ty || !self.function.insts.get(phi.id).is_some_and(|inst| matches!(inst.op, Op::Phi(_))) {
+            self.fail(|| format!("{} is no phi of {}", phi.id, value.ty));
+        }
+        self.incoming.push(entry);
+    }
+
+    /// A new, empty block.
+    pub fn block(&mut self) -> Block {
+        self.terminated.push(false);
+        self.function.add_block()
+    }
+
+    /// The block that instructions go to.
+    pub fn current(&self) -> Block {
+        self.current
+    }
+
+    /// Makes `block` the current one.
+    pub fn switch_to(&mut self, block: Block) {
+        self.current = self.own_block(block);
+    }
+
+    /// Whether the current block has its terminator.
+    pub fn is_terminated(&self) -> bool {
+        self.terminated[self.current.index()]
+    }
+
+    fn terminate(&mut self, terminator: Terminator) {
+        let block = self.current;
+        if core::mem::replace(&mut self.terminated[block.index()], true) {
+            self.fail(|| format!("{block} has two terminators"));
+        }
+        for &to in terminator.successors() {
+            if self.own_block(to) == Block::ENTRY {
+                self.fail(|| format!("{block} branches to the entry block"));
+            }
+        }
+        self.function.blocks[block].terminator = terminator;
+    }
+
+    /// Ends the block: control goes on in `to`.
+    pub fn jump(&mut self, to: Block) {
+        self.terminate(Terminator::Jump(to));
+    }
+
+    /// Ends the block: control goes on in `then` if `condition` holds, else in `otherwise`.
+    pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) {
+        if condition.ty != Type::Bool {
+            self.fail(|| format!("a branch's condition is {}, not bool", condition.ty));
+        }
+        let condition = self.own(condition);
+        self.terminate(if then == otherwise {
+            Terminator::Jump(then)
+        } else {
+            Terminator::Branch(condition, [then, otherwise])
+        });
+    }
+
+    /// Ends the block: the function returns `results`.
+    pub fn ret(&mut self, results: &[Value]) {
+        if !results.iter().map(|value| value.ty).eq(self.function.results.iter().copied()) {
+            let block = self.current;
+            self.fail(|| format!("{block} returns other types than the function does"));
+        }
+        let list = self.list(results);
+        self.terminate(Terminator::Return(list));
+    }
+
+    /// Ends the block: control never gets here.
+    pub fn unreachable(&mut self) {
+        self.terminate(Terminator::Unreachable);
+    }
+}

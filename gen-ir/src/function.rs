@@ -1,0 +1,265 @@
+//! Functions: instructions in blocks.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ops::Index;
+
+use cranelift_entity::PrimaryMap;
+
+use crate::{Block, Id, Kernel, List, Op, SlotId, Type};
+
+/// An operation with its result type and operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub(crate) op: Op,
+    pub(crate) ty: Type,
+    pub(crate) len: u8,
+    pub(crate) args: [Id; 3],
+}
+
+impl Inst {
+    /// An instruction with the first three of `args` at most.
+    #[inline]
+    pub(crate) fn new(op: Op, ty: Type, args: &[Id]) -> Self {
+        let arg = |n: usize| args.get(n).copied().unwrap_or(Id::NONE);
+        Self { op, ty, len: args.len().min(3) as u8, args: [arg(0), arg(1), arg(2)] }
+    }
+
+    /// What it does.
+    #[inline]
+    pub fn op(&self) -> Op {
+        self.op
+    }
+
+    /// The type of its result.
+    #[inline]
+    pub fn ty(&self) -> Type {
+        self.ty
+    }
+
+    /// Its operands. Those of phis and calls are in [`Function::incoming`] and [`Function::list`].
+    #[inline]
+    pub fn args(&self) -> &[Id] {
+        &self.args[..self.len as usize]
+    }
+
+    #[inline]
+    pub(crate) fn args_mut(&mut self) -> &mut [Id] {
+        &mut self.args[..self.len as usize]
+    }
+}
+
+/// One operand of a phi.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Incoming {
+    /// The predecessor.
+    pub from: Block,
+    /// The phi's value when control comes from there.
+    pub value: Id,
+}
+
+/// How a block ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Terminator {
+    /// Goes on in another block.
+    Jump(Block),
+    /// Goes on in the first block if the `bool` is true, else in the second. The two differ.
+    Branch(Id, [Block; 2]),
+    /// Leaves the function with these results.
+    Return(List),
+    /// Control never gets here.
+    #[default]
+    Unreachable,
+}
+
+impl Terminator {
+    /// The blocks that can come next.
+    #[inline]
+    pub fn successors(&self) -> &[Block] {
+        match self {
+            Self::Jump(to) => core::slice::from_ref(to),
+            Self::Branch(_, to) => to,
+            Self::Return(_) | Self::Unreachable => &[],
+        }
+    }
+
+    pub(crate) fn successors_mut(&mut self) -> &mut [Block] {
+        match self {
+            Self::Jump(to) => core::slice::from_mut(to),
+            Self::Branch(_, to) => to,
+            Self::Return(_) | Self::Unreachable => &mut [],
+        }
+    }
+}
+
+/// Private memory that lives as long as a call of its function, and starts with unspecified content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Slot {
+    /// In bytes.
+    pub size: u32,
+    /// A power of two.
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BlockData {
+    pub(crate) insts: Vec<Id>,
+    pub(crate) terminator: Terminator,
+}
+
+/// A function in SSA form, with any control flow. Index it with an [`Id`] for the instruction.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub(crate) name: String,
+    pub(crate) params: Vec<Type>,
+    pub(crate) results: Vec<Type>,
+    pub(crate) kernel: Option<Kernel>,
+    pub(crate) slots: PrimaryMap<SlotId, Slot>,
+    pub(crate) blocks: PrimaryMap<Block, BlockData>,
+    /// Every instruction ever made; one that is no leaf and stands in no block is dead.
+    pub(crate) insts: PrimaryMap<Id, Inst>,
+    pub(crate) incoming: Vec<Incoming>,
+    pub(crate) lists: Vec<Id>,
+}
+
+impl Function {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The types of its parameters.
+    pub fn params(&self) -> &[Type] {
+        &self.params
+    }
+
+    /// The types of its results.
+    pub fn results(&self) -> &[Type] {
+        &self.results
+    }
+
+    /// How the host launches it, if it is a kernel.
+    pub fn kernel(&self) -> Option<&Kernel> {
+        self.kernel.as_ref()
+    }
+
+    /// Its private memory.
+    pub fn slots(&self) -> impl ExactSizeIterator<Item = (SlotId, Slot)> {
+        self.slots.iter().map(|(id, slot)| (id, *slot))
+    }
+
+    /// One piece of its private memory.
+    pub fn slot(&self, id: SlotId) -> Slot {
+        self.slots[id]
+    }
+
+    /// Its blocks, the entry first.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
+        (0..self.blocks.len() as u32).map(Block)
+    }
+
+    /// Every id in use, the leaves' among them: its length is that of a side table.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + use<> {
+        (0..self.insts.len() as u32).map(Id)
+    }
+
+    /// The instructions of a block, in order.
+    #[inline]
+    pub fn insts(&self, block: Block) -> &[Id] {
+        &self.blocks[block].insts
+    }
+
+    /// The phis that open a block.
+    pub fn phis(&self, block: Block) -> &[Id] {
+        let insts = self.insts(block);
+        &insts[..insts.iter().take_while(|&&id| matches!(self[id].op, Op::Phi(_))).count()]
+    }
+
+    /// How a block ends.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> &Terminator {
+        &self.blocks[block].terminator
+    }
+
+    /// The operands of a phi; none for any other instruction.
+    #[inline]
+    pub fn incoming(&self, phi: Id) -> &[Incoming] {
+        match self[phi].op {
+            Op::Phi(list) => &self.incoming[list.range()],
+            _ => &[],
+        }
+    }
+
+    /// The operands of a call or a return.
+    #[inline]
+    pub fn list(&self, list: List) -> &[Id] {
+        &self.lists[list.range()]
+    }
+
+    /// The bits of a constant.
+    #[inline]
+    pub fn constant(&self, id: Id) -> Option<u64> {
+        match self[id].op {
+            Op::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` with each operand of an instruction, those of phis and calls included.
+    #[inline]
+    pub fn for_each_operand(&self, id: Id, mut visit: impl FnMut(Id)) {
+        match self[id].op {
+            Op::Phi(list) => self.incoming[list.range()].iter().for_each(|incoming| visit(incoming.value)),
+            Op::Call(_, list) => self.list(list).iter().copied().for_each(visit),
+            _ => self[id].args().iter().copied().for_each(visit),
+        }
+    }
+
+    /// The values that a block's terminator reads.
+    #[inline]
+    pub fn terminator_operands(&self, block: Block) -> &[Id] {
+        match self.terminator(block) {
+            Terminator::Branch(condition, _) => core::slice::from_ref(condition),
+            Terminator::Return(list) => self.list(*list),
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// Makes an instruction and, unless it is a leaf, puts it at the end of `block`.
+    #[inline]
+    pub(crate) fn append(&mut self, block: Block, inst: Inst) -> Id {
+        let id = self.insts.push(inst);
+        if !inst.op.is_leaf() {
+            self.blocks[block].insts.push(id);
+        }
+        id
+    }
+
+    pub(crate) fn add_list(&mut self, ids: impl IntoIterator<Item = Id>) -> List {
+        let start = self.lists.len() as u32;
+        self.lists.extend(ids);
+        List { start, len: self.lists.len() as u32 - start }
+    }
+
+    /// Gives `phi` these operands in place of its present ones.
+    pub(crate) fn set_incoming(&mut self, phi: Id, incoming: impl IntoIterator<Item = Incoming>) {
+        let start = self.incoming.len() as u32;
+        self.incoming.extend(incoming);
+        self.insts[phi].op = Op::Phi(List { start, len: self.incoming.len() as u32 - start });
+    }
+}
+
+impl Index<Id> for Function {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, id: Id) -> &Inst {
+        &self.insts[id]
+    }
+}

@@ -1,0 +1,182 @@
+//! Modules, their variables, and what the host must know of a kernel.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use cranelift_entity::PrimaryMap;
+
+use crate::{Function, FunctionId, GlobalId, Space, Type};
+
+/// Functions and the variables that they share.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub(crate) functions: PrimaryMap<FunctionId, Function>,
+    pub(crate) globals: PrimaryMap<GlobalId, Global>,
+}
+
+impl Module {
+    /// An empty module.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a function.
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function)
+    }
+
+    /// Reserves an id, so that calls can name a function before [`Module::define_function`] supplies it.
+    pub fn declare_function(&mut self) -> FunctionId {
+        self.functions.push(Function::default())
+    }
+
+    /// Supplies or replaces a function. Gives it back if the module has no such id.
+    pub fn define_function(&mut self, id: FunctionId, function: Function) -> Option<Function> {
+        let Some(place) = self.functions.get_mut(id) else { return Some(function) };
+        *place = function;
+        None
+    }
+
+    /// Adds a variable.
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        self.globals.push(global)
+    }
+
+    /// A function by its id.
+    pub fn function(&self, id: FunctionId) -> Option<&Function> {
+        self.functions.get(id)
+    }
+
+    /// A variable by its id.
+    pub fn global(&self, id: GlobalId) -> Option<&Global> {
+        self.globals.get(id)
+    }
+
+    /// A variable by its id, to complete it.
+    pub fn global_mut(&mut self, id: GlobalId) -> Option<&mut Global> {
+        self.globals.get_mut(id)
+    }
+
+    /// All functions, kernels included.
+    pub fn functions(&self) -> impl ExactSizeIterator<Item = (FunctionId, &Function)> {
+        self.functions.iter()
+    }
+
+    /// The functions that the host can launch.
+    pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        self.functions().filter(|(_, function)| function.kernel.is_some())
+    }
+
+    /// All variables.
+    pub fn globals(&self) -> impl ExactSizeIterator<Item = (GlobalId, &Global)> {
+        self.globals.iter()
+    }
+}
+
+/// A variable of a module.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Global {
+    /// A name for people; it may be empty.
+    pub name: String,
+    /// [`Space::Constant`], [`Space::Global`], or [`Space::Local`] for one copy a group.
+    pub space: Space,
+    /// In bytes.
+    pub size: u32,
+    /// A power of two.
+    pub align: u32,
+    /// The first bytes; the rest are zero. Local memory has none, and starts with unspecified content.
+    pub data: Vec<u8>,
+    /// Offsets of 64-bit words to which the address of a variable is added.
+    pub pointers: Vec<(u32, GlobalId)>,
+}
+
+impl Global {
+    /// A variable with no data.
+    pub fn new(name: impl Into<String>, space: Space, size: u32, align: u32) -> Self {
+        Self { name: name.into(), space, size, align, data: Vec::new(), pointers: Vec::new() }
+    }
+
+    /// A table in constant memory.
+    pub fn constant(name: impl Into<String>, align: u32, data: Vec<u8>) -> Self {
+        let size = u32::try_from(data.len()).unwrap_or(u32::MAX);
+        Self { data, ..Self::new(name, Space::Constant, size, align) }
+    }
+}
+
+/// What makes a function a kernel.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// One for each parameter of the function.
+    pub params: Vec<Param>,
+    /// The only group size with which it may be launched.
+    pub group_size: Option<[u32; 3]>,
+    /// The sub-group width that it relies on.
+    pub subgroup_width: Option<u32>,
+    /// Whether a product and a sum may be fused into one rounding.
+    pub contract: bool,
+}
+
+impl Kernel {
+    /// A kernel with these parameters and no demands.
+    pub fn new(params: impl IntoIterator<Item = Param>) -> Self {
+        Self { params: params.into_iter().collect(), ..Self::default() }
+    }
+}
+
+/// A parameter of a kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Param {
+    /// A name for people; it may be empty.
+    pub name: String,
+    /// What the host passes.
+    pub kind: ParamKind,
+    /// The kernel reaches this buffer's memory through no other parameter.
+    pub restrict: bool,
+    /// For a shader's buffer, its group and binding.
+    pub binding: Option<(u32, u32)>,
+}
+
+/// What the host passes for a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParamKind {
+    /// An integer or a float.
+    Scalar(Type),
+    /// A buffer in global or constant memory, or an amount of local memory.
+    Pointer(Space),
+    /// A vector or a struct. The parameter points to the work-item's private copy.
+    Bytes {
+        /// In bytes.
+        size: u32,
+        /// A power of two.
+        align: u32,
+    },
+}
+
+impl Param {
+    /// A parameter of any kind.
+    pub fn new(name: impl Into<String>, kind: ParamKind) -> Self {
+        Self { name: name.into(), kind, restrict: false, binding: None }
+    }
+
+    /// See [`ParamKind::Scalar`].
+    pub fn scalar(name: impl Into<String>, ty: Type) -> Self {
+        Self::new(name, ParamKind::Scalar(ty))
+    }
+
+    /// See [`ParamKind::Pointer`].
+    pub fn pointer(name: impl Into<String>, space: Space) -> Self {
+        Self::new(name, ParamKind::Pointer(space))
+    }
+
+    /// The type that the function sees.
+    pub fn ty(&self) -> Type {
+        match self.kind {
+            ParamKind::Scalar(ty) => ty,
+            ParamKind::Pointer(_) | ParamKind::Bytes { .. } => Type::Ptr,
+        }
+    }
+}

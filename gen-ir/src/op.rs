@@ -1,0 +1,528 @@
+//! The operations.
+
+use crate::{FunctionId, GlobalId, SlotId};
+
+/// What an instruction does.
+///
+/// Operands and result have one type unless an operation says otherwise. No arithmetic traps: where a result is called
+/// unspecified, it is some value of the type. Floating-point results round to nearest even. A target may flush `f32`
+/// denormals, and the payload and sign of a NaN that arithmetic makes are unspecified.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Op {
+    /// A constant, as its bits. Like all [leaves](Op::is_leaf), it stands in no block.
+    Const(u64),
+    /// An unspecified value, which may differ at each use.
+    Undef,
+    /// A parameter of the function.
+    Param(u32),
+    /// The address of private memory.
+    SlotAddr(SlotId),
+    /// The address of a variable of the module.
+    GlobalAddr(GlobalId),
+    /// An `i32` that describes the work-item or the launch.
+    Builtin(Builtin),
+    /// The size in bytes, as `i32`, of the buffer behind this parameter of the kernel.
+    BufferSize(u32),
+    /// A value that all work-items of a hardware thread share, which a back end has numbered and will provide.
+    Lowered(u32),
+
+    /// The value that belongs to the predecessor from which control came. Phis open their block.
+    Phi(List),
+    /// Calls a function. It has no value itself: see [`Op::CallResult`].
+    Call(FunctionId, List),
+    /// One of the results of the call that is its operand.
+    CallResult(u32),
+    /// `a ? b : c`, where `a` is a `bool`.
+    Select,
+
+    /// Wrapping sum.
+    Add,
+    /// Wrapping difference.
+    Sub,
+    /// The low half of the product.
+    Mul,
+    /// The high half of the signed product.
+    MulHiS,
+    /// The high half of the unsigned product.
+    MulHiU,
+    /// Signed quotient, toward zero. Unspecified for a zero divisor and on overflow.
+    DivS,
+    /// Unsigned quotient. Unspecified for a zero divisor.
+    DivU,
+    /// The remainder of [`Op::DivS`], with the dividend's sign.
+    RemS,
+    /// The remainder of [`Op::DivU`].
+    RemU,
+    /// Signed saturating sum.
+    AddSatS,
+    /// Unsigned saturating sum.
+    AddSatU,
+    /// Signed saturating difference.
+    SubSatS,
+    /// Unsigned saturating difference.
+    SubSatU,
+    /// Signed minimum.
+    MinS,
+    /// Unsigned minimum.
+    MinU,
+    /// Signed maximum.
+    MaxS,
+    /// Unsigned maximum.
+    MaxU,
+    /// Wrapping absolute value.
+    Abs,
+    /// Bitwise and, of integers or booleans.
+    And,
+    /// Bitwise or, of integers or booleans.
+    Or,
+    /// Bitwise exclusive or, of integers or booleans.
+    Xor,
+    /// Bitwise complement, of an integer or a boolean.
+    Not,
+    /// Shift left. In all shifts the count may be of any integer type, and is taken modulo the width.
+    Shl,
+    /// Shift right, copying the sign.
+    ShrS,
+    /// Shift right, bringing in zeros.
+    ShrU,
+    /// Rotate left.
+    Rotl,
+    /// The number of leading zeros; the width for 0.
+    Clz,
+    /// The number of trailing zeros; the width for 0.
+    Ctz,
+    /// The number of set bits.
+    Popcount,
+    /// The bits in reverse order.
+    BitReverse,
+    /// Compares integers or pointers, giving a `bool`.
+    ICmp(IntCond),
+
+    /// Sum.
+    FAdd,
+    /// Difference.
+    FSub,
+    /// Product.
+    FMul,
+    /// Quotient: correctly rounded for `f64`, within 2.5 ULP for `f32` and 1 ULP for `f16`.
+    FDiv,
+    /// `a * b + c`, rounded once.
+    Fma,
+    /// Flips the sign.
+    FNeg,
+    /// Clears the sign.
+    FAbs,
+    /// The lesser operand, or the one that is not NaN. Either zero may count as the lesser.
+    FMin,
+    /// The greater operand, or the one that is not NaN. Either zero may count as the greater.
+    FMax,
+    /// Rounds down to an integer.
+    Floor,
+    /// Rounds up to an integer.
+    Ceil,
+    /// Rounds toward zero to an integer.
+    RoundZero,
+    /// Rounds to the nearest integer, ties to even.
+    RoundEven,
+    /// Square root: correctly rounded for `f64`, else as exact as the hardware's math unit.
+    Sqrt,
+    /// `1 / a` of an `f32`, as exact as the hardware's math unit.
+    Rcp,
+    /// `1 / sqrt(a)` of an `f32`, as exact as the hardware's math unit.
+    Rsqrt,
+    /// `2^a` of an `f32`, as exact as the hardware's math unit.
+    Exp2,
+    /// The binary logarithm of an `f32`, as exact as the hardware's math unit.
+    Log2,
+    /// The sine of an `f32`, as exact as the hardware's math unit.
+    Sin,
+    /// The cosine of an `f32`, as exact as the hardware's math unit.
+    Cos,
+    /// Compares floats, giving a `bool`.
+    FCmp(FloatCond),
+
+    /// Widens an integer or a boolean with zeros.
+    ZExt,
+    /// Widens an integer or a boolean with its sign.
+    SExt,
+    /// The low bits of an integer.
+    Trunc,
+    /// Converts between floating-point types.
+    FConvert,
+    /// Float to signed integer: toward zero, saturating, 0 for NaN.
+    FToS,
+    /// Float to unsigned integer: toward zero, saturating, 0 for NaN.
+    FToU,
+    /// Signed integer to float.
+    SToF,
+    /// Unsigned integer to float.
+    UToF,
+    /// The same bits as another type of the same size, pointers included.
+    Bitcast,
+    /// The low 32 bits of a 64-bit value, as `i32`.
+    Low,
+    /// The high 32 bits of a 64-bit value, as `i32`.
+    High,
+    /// A 64-bit value of any type from its low and high `i32`.
+    Pack,
+
+    /// A pointer moved by a signed `i64` of bytes. An access through it must lie in the object that `a` came from.
+    PtrAdd,
+    /// Whether a pointer lies in [`Space::Private`] or [`Space::Local`], or for [`Space::Global`] in neither.
+    InSpace(Space),
+    /// Reads memory at `a`.
+    Load(Access),
+    /// Writes `b` to memory at `a`.
+    Store(Access),
+    /// Updates the `i32` at `a` with `b` in one step, and gives its former value. It orders no other access.
+    Atomic(AtomicOp, Space),
+    /// Completes the work-item's earlier accesses before its later ones.
+    Fence(Fence),
+    /// A fence, after which all work-items of the group wait for each other.
+    Barrier(Fence),
+
+    /// Whether a `bool` is true in any active work-item of the sub-group.
+    Any,
+    /// Whether a `bool` is true in all active work-items of the sub-group.
+    All,
+    /// An `i32` with a bit set for each active work-item of the sub-group in which a `bool` is true.
+    Ballot,
+    /// The value of `a` in the work-item whose lane is the `i32` `b`. Unspecified if that one is not active.
+    Shuffle,
+    /// The value of `a` in the first active work-item of the sub-group.
+    BroadcastFirst,
+    /// Combines `a` over the active work-items of the sub-group, in any order.
+    Reduce(Reduction),
+    /// Combines `a` over the active work-items up to and including this one.
+    ScanInclusive(Reduction),
+    /// Combines `a` over the active work-items before this one.
+    ScanExclusive(Reduction),
+}
+
+impl Op {
+    /// Whether the value is there from the function's start: it has no operands and stands in no block.
+    #[inline]
+    pub const fn is_leaf(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Const(_) | Undef | Param(_) | SlotAddr(_) | GlobalAddr(_) | Builtin(_) | BufferSize(_) | Lowered(_)
+        )
+    }
+
+    /// Whether the instruction matters even if its value is not used.
+    #[inline]
+    pub const fn has_effect(self) -> bool {
+        match self {
+            Self::Load(access) => access.volatile,
+            Self::Call(..) | Self::Store(_) | Self::Atomic(..) | Self::Fence(_) | Self::Barrier(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the result depends on which work-items of the sub-group are active.
+    #[inline]
+    pub const fn is_subgroup(self) -> bool {
+        use Op::*;
+        matches!(self, Any | All | Ballot | Shuffle | BroadcastFirst | Reduce(_) | ScanInclusive(_) | ScanExclusive(_))
+    }
+
+    /// Whether the result follows from the operands alone, so that it may be computed anywhere.
+    #[inline]
+    pub const fn is_pure(self) -> bool {
+        !(self.has_effect() || self.is_subgroup() || matches!(self, Self::Phi(_) | Self::CallResult(_) | Self::Load(_)))
+    }
+
+    /// Whether the first two operands may change places.
+    #[inline]
+    pub const fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | MulHiS | MulHiU | AddSatS | AddSatU | MinS | MinU | MaxS | MaxU | And | Or | Xor)
+            || matches!(self, FAdd | FMul | Fma | FMin | FMax)
+    }
+}
+
+/// A run of operands that a function keeps apart from the instruction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct List {
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+}
+
+impl List {
+    #[inline]
+    pub(crate) fn range(self) -> core::ops::Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// A dimension of the launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Axis {
+    /// The first.
+    X,
+    /// The second.
+    Y,
+    /// The third.
+    Z,
+}
+
+impl Axis {
+    /// The three, in order.
+    pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
+}
+
+/// A fact about the work-item or the launch. All groups of a launch have one size, and global ids fit in 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Builtin {
+    /// The work-item's place in its group.
+    LocalId(Axis),
+    /// The group's place in the launch.
+    GroupId(Axis),
+    /// The work-items in a group.
+    LocalSize(Axis),
+    /// The groups in the launch.
+    NumGroups(Axis),
+    /// The work-items in the launch.
+    GlobalSize(Axis),
+    /// The first global id.
+    GlobalOffset(Axis),
+    /// The number of dimensions.
+    WorkDim,
+    /// The work-item's place in its sub-group. Sub-groups take a group's work-items in order, X fastest.
+    Lane,
+    /// The size of a full sub-group: a power of two.
+    SubgroupWidth,
+}
+
+/// A kind of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Space {
+    /// Seen by all work-items and the host.
+    Global,
+    /// Global memory that nothing writes during the launch.
+    Constant,
+    /// Shared by a group.
+    Local,
+    /// A work-item's own.
+    Private,
+    /// Global, local or private, as the pointer says.
+    Generic,
+    /// Memory that a back end has numbered, whose addresses are `i32` offsets.
+    Lowered(u16),
+}
+
+/// How a load or a store reaches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub(crate) space: Space,
+    pub(crate) align_log2: u8,
+    pub(crate) volatile: bool,
+}
+
+impl Access {
+    /// An access whose address is a multiple of `align`.
+    #[inline]
+    pub const fn new(space: Space, align: u32) -> Self {
+        Self { space, align_log2: if align == 0 { 0 } else { align.trailing_zeros() as u8 }, volatile: false }
+    }
+
+    /// A volatile access happens exactly as written: it is not removed, merged or moved past another.
+    #[must_use]
+    pub const fn with_volatile(self, volatile: bool) -> Self {
+        Self { volatile, ..self }
+    }
+
+    /// The same access to another space.
+    #[must_use]
+    pub const fn with_space(self, space: Space) -> Self {
+        Self { space, ..self }
+    }
+
+    /// The access `offset` bytes further on, with the alignment that is left.
+    #[must_use]
+    pub const fn at_offset(self, offset: u32) -> Self {
+        Self { align_log2: (offset | self.align()).trailing_zeros() as u8, ..self }
+    }
+
+    /// The kind of memory.
+    #[inline]
+    pub const fn space(self) -> Space {
+        self.space
+    }
+
+    /// The power of two that divides the address.
+    #[inline]
+    pub const fn align(self) -> u32 {
+        1 << self.align_log2
+    }
+
+    /// See [`Access::with_volatile`].
+    #[inline]
+    pub const fn is_volatile(self) -> bool {
+        self.volatile
+    }
+}
+
+/// The memory that a fence or a barrier orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Fence {
+    /// None.
+    None,
+    /// Local memory.
+    Local,
+    /// Global and local memory.
+    Global,
+}
+
+/// How an atomic operation makes the new value from the old one and its operand `b`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AtomicOp {
+    /// Sum.
+    Add,
+    /// Difference.
+    Sub,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// Signed minimum.
+    MinS,
+    /// Unsigned minimum.
+    MinU,
+    /// Signed maximum.
+    MaxS,
+    /// Unsigned maximum.
+    MaxU,
+    /// `b`.
+    Exchange,
+    /// `b` if the old value equals a third operand `c`, else the old value.
+    CompareExchange,
+}
+
+/// An operation that combines values across a sub-group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is the `Op` of its name")]
+pub enum Reduction {
+    Add,
+    Mul,
+    MinS,
+    MinU,
+    MaxS,
+    MaxU,
+    And,
+    Or,
+    Xor,
+    FAdd,
+    FMul,
+    FMin,
+    FMax,
+}
+
+impl Reduction {
+    /// The operation on two values.
+    pub const fn op(self) -> Op {
+        match self {
+            Self::Add => Op::Add,
+            Self::Mul => Op::Mul,
+            Self::MinS => Op::MinS,
+            Self::MinU => Op::MinU,
+            Self::MaxS => Op::MaxS,
+            Self::MaxU => Op::MaxU,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::FAdd => Op::FAdd,
+            Self::FMul => Op::FMul,
+            Self::FMin => Op::FMin,
+            Self::FMax => Op::FMax,
+        }
+    }
+
+    /// The bits of the result when there is nothing to combine.
+    pub fn identity(self, ty: crate::Type) -> u64 {
+        match self {
+            Self::Add | Self::MaxU | Self::Or | Self::Xor | Self::FAdd => 0,
+            Self::Mul => 1,
+            Self::MinS => ty.mask() >> 1,
+            Self::MaxS => ty.sign_bit(),
+            Self::MinU | Self::And => ty.mask(),
+            Self::FMul => ty.encode_float(1.0),
+            Self::FMin => ty.encode_float(f64::INFINITY),
+            Self::FMax => ty.encode_float(f64::NEG_INFINITY),
+        }
+    }
+}
+
+/// A relation between integers: `S` reads them as signed, `U` as unsigned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names are the usual ones")]
+pub enum IntCond {
+    Eq,
+    Ne,
+    LtS,
+    LeS,
+    GtS,
+    GeS,
+    LtU,
+    LeU,
+    GtU,
+    GeU,
+}
+
+impl IntCond {
+    /// The relation that holds where this one does not.
+    #[must_use]
+    pub const fn negated(self) -> Self {
+        use IntCond::*;
+        [Ne, Eq, GeS, GtS, LeS, LtS, GeU, GtU, LeU, LtU][self as usize]
+    }
+
+    /// The same relation with the operands exchanged.
+    #[must_use]
+    pub const fn swapped(self) -> Self {
+        use IntCond::*;
+        [Eq, Ne, GtS, GeS, LtS, LeS, GtU, GeU, LtU, LeU][self as usize]
+    }
+
+    /// The same order on unsigned numbers.
+    #[must_use]
+    pub const fn unsigned(self) -> Self {
+        use IntCond::*;
+        [Eq, Ne, LtU, LeU, GtU, GeU, LtU, LeU, GtU, GeU][self as usize]
+    }
+
+    /// Whether the operands are read as signed.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::LtS | Self::LeS | Self::GtS | Self::GeS)
+    }
+}
+
+/// A relation between floats. With a NaN only `Ne` holds; [`Op::Not`] gives the other unordered relations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names are the usual ones")]
+pub enum FloatCond {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+impl FloatCond {
+    /// The same relation with the operands exchanged.
+    #[must_use]
+    pub const fn swapped(self) -> Self {
+        use FloatCond::*;
+        [Eq, Ne, Gt, Ge, Lt, Le][self as usize]
+    }
+}
