@@ -1,0 +1,195 @@
+//! Which values are the same in all active work-items of a sub-group.
+//!
+//! The analysis assumes that a sub-group runs blocks in [`Cfg::order`], and that work-items which have branched ahead
+//! wait for the others. A divergent branch is then *open* from its block up to the first block that no edge from in
+//! between jumps over. A phi varies if a branch below its block's dominator is still open there. A loop in which a
+//! branch stays open to the end is left in different iterations, so its values vary for those who read them after it.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::{Cfg, Loop};
+use crate::{Axis, Block, Builtin, Function, Id, Op, Space, Terminator};
+
+/// How widely a value is the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Sharing {
+    /// In the whole work-group.
+    Group,
+    /// In the active work-items of each sub-group.
+    Subgroup,
+    /// Not at all: it may vary.
+    None,
+}
+
+/// The result of the analysis.
+#[derive(Clone, Debug)]
+pub struct Uniformity {
+    sharing: Vec<Sharing>,
+    homes: Vec<Block>,
+    divergent_branches: Vec<bool>,
+    divergent_loops: Vec<bool>,
+}
+
+impl Uniformity {
+    /// Analyses a reducible function. A branch is uniform if its condition is shared as widely as `branches`.
+    ///
+    /// `is_shared` tells whether a load from a space gives all work-items the same value for the same address. It is
+    /// asked of [`Space::Lowered`] alone.
+    pub fn new(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Space) -> bool) -> Self {
+        let mut this = Self {
+            sharing: function.insts.values().map(|inst| leaf_sharing(function, inst.op)).collect(),
+            homes: super::homes(function),
+            divergent_branches: vec![false; function.blocks.len()],
+            divergent_loops: vec![false; cfg.loops().len()],
+        };
+        let ends = closing_positions(function, cfg);
+        // The open divergent branches, as (position, end), the latest on top.
+        let mut open: Vec<(usize, usize)> = Vec::new();
+        let mut position = 0;
+        'blocks: while let Some(&block) = cfg.order().get(position) {
+            while open.pop_if(|&mut (_, end)| end < position).is_some() {}
+            let is_join = cfg.preds(block).len() > 1 && cfg.loop_at(block).is_none();
+            let mixes = is_join && open.last().is_some_and(|&(start, _)| start >= cfg.position(cfg.idom(block)));
+            for &id in function.insts(block) {
+                let sharing = match function[id].op {
+                    Op::Phi(_) if mixes || !cfg.is_reducible() => Sharing::None,
+                    _ => this.derive(function, cfg, id, &is_shared),
+                };
+                this.sharing[id.index()] = sharing.max(this.sharing[id.index()]);
+            }
+            if let Terminator::Branch(condition, _) = *function.terminator(block)
+                && this.sharing_at(cfg, condition, block) > branches
+            {
+                this.divergent_branches[block.index()] = true;
+                open.push((position, ends[position]));
+            }
+            for ending in cfg.loops_around(block).take_while(|around| around.span().end == position + 1) {
+                let start = ending.span().start;
+                if this.widen_header(function, cfg, ending, &is_shared) {
+                    while open.pop_if(|&mut (from, _)| from >= start).is_some() {}
+                    position = start;
+                    continue 'blocks;
+                }
+                while open.pop_if(|&mut (_, end)| end <= position).is_some() {}
+                if let Some(&(_, end)) = open.last().filter(|&&(from, _)| from >= start) {
+                    this.divergent_loops[ending.index()] = true;
+                    open.push((position, end));
+                }
+            }
+            position += 1;
+        }
+        this
+    }
+
+    /// Takes what comes over a loop's back edges into its phis. Tells whether any changed.
+    fn widen_header(&mut self, function: &Function, cfg: &Cfg, of: &Loop, is_shared: &impl Fn(Space) -> bool) -> bool {
+        let ways_in = cfg.preds(of.header()).len();
+        let mut changed = false;
+        for &phi in function.phis(of.header()) {
+            // With several entries or back edges, work-items may come by different ones.
+            let sharing = if ways_in > 2 { Sharing::None } else { self.derive(function, cfg, phi, is_shared) };
+            changed |= sharing > self.sharing[phi.index()];
+            self.sharing[phi.index()] = sharing.max(self.sharing[phi.index()]);
+        }
+        changed
+    }
+
+    fn derive(&self, function: &Function, cfg: &Cfg, id: Id, is_shared: &impl Fn(Space) -> bool) -> Sharing {
+        let (inst, block) = (&function[id], self.homes[id.index()]);
+        match inst.op {
+            Op::Any | Op::All | Op::Ballot | Op::BroadcastFirst | Op::Reduce(_) => Sharing::Subgroup,
+            Op::Shuffle => self.sharing_at(cfg, inst.args[1], block).max(Sharing::Subgroup),
+            Op::ScanInclusive(_) | Op::ScanExclusive(_) | Op::Atomic(..) | Op::Call(..) => Sharing::None,
+            Op::Load(access) if matches!(access.space, Space::Private | Space::Generic) => Sharing::None,
+            Op::Load(access) if matches!(access.space, Space::Lowered(_)) && !is_shared(access.space) => Sharing::None,
+            _ => {
+                let mut widest = Sharing::Group;
+                function.for_each_operand(id, |operand| widest = widest.max(self.sharing_at(cfg, operand, block)));
+                widest
+            }
+        }
+    }
+
+    #[inline]
+    fn sharing_at(&self, cfg: &Cfg, value: Id, reader: Block) -> Sharing {
+        match self.sharing[value.index()] {
+            sharing if sharing == Sharing::None || !self.outlives_its_loop(cfg, value, reader) => sharing,
+            _ => Sharing::None,
+        }
+    }
+
+    /// Whether `reader` lies beyond a loop that defines `value` and that work-items leave in different iterations.
+    #[inline]
+    pub fn outlives_its_loop(&self, cfg: &Cfg, value: Id, reader: Block) -> bool {
+        let home = self.homes[value.index()];
+        home != reader
+            && cfg
+                .loops_around(home)
+                .take_while(|around| !cfg.is_in(reader, around))
+                .any(|left| self.is_divergent_loop(left))
+    }
+
+    /// Whether a value is the same in all active work-items of a sub-group, where it is defined.
+    #[inline]
+    pub fn is_uniform(&self, value: Id) -> bool {
+        self.sharing[value.index()] != Sharing::None
+    }
+
+    /// Whether a value is the same in all active work-items of a sub-group, when `reader` reads it.
+    #[inline]
+    pub fn is_uniform_at(&self, cfg: &Cfg, value: Id, reader: Block) -> bool {
+        self.sharing_at(cfg, value, reader) != Sharing::None
+    }
+
+    /// Whether the work-items that end `block` may go different ways.
+    #[inline]
+    pub fn is_divergent_branch(&self, block: Block) -> bool {
+        self.divergent_branches[block.index()]
+    }
+
+    /// Whether work-items may leave a loop in different iterations.
+    #[inline]
+    pub fn is_divergent_loop(&self, which: &Loop) -> bool {
+        self.divergent_loops[which.index()]
+    }
+}
+
+fn leaf_sharing(function: &Function, op: Op) -> Sharing {
+    match op {
+        Op::Builtin(Builtin::LocalId(axis)) => {
+            // Rows of whole sub-groups, at any width, keep Y and Z the same in each.
+            let size = function.kernel.as_ref().and_then(|kernel| kernel.group_size);
+            let whole_rows = axis != Axis::X && size.is_some_and(|size| size[0] % 32 == 0);
+            if whole_rows { Sharing::Subgroup } else { Sharing::None }
+        }
+        Op::Builtin(Builtin::Lane) => Sharing::None,
+        Op::Param(_) if function.kernel.is_none() => Sharing::None,
+        _ => Sharing::Group,
+    }
+}
+
+/// For each position, the first later one that no edge from in between jumps over.
+///
+/// A return counts as an edge past the end, and a back edge as one to the farthest target of its loop's exits.
+fn closing_positions(function: &Function, cfg: &Cfg) -> Vec<usize> {
+    let count = cfg.order().len();
+    let farthest = |&block: &Block| {
+        let targets = function.terminator(block).successors().iter().map(|&to| cfg.position(to));
+        targets.max().unwrap_or(count)
+    };
+    let mut ends: Vec<usize> = cfg.order().iter().map(farthest).collect();
+    for each in cfg.loops() {
+        ends[each.span().end - 1] = ends[each.span()].iter().copied().max().unwrap_or(count);
+    }
+    for position in (0..count).rev() {
+        let (mut next, mut end) = (position + 1, ends[position].max(position + 1));
+        while next < end {
+            next = ends[next];
+            end = end.max(next);
+        }
+        ends[position] = end;
+    }
+    ends
+}
