@@ -1,0 +1,326 @@
+//! One machine instruction, in a form that is the same for every target.
+
+use core::ops::BitOr;
+
+use crate::{
+    Arf, CondMod, Descriptor, ExecState, Format, MathFn, Opcode, Operand, SendInfo, Sfid, Swsb, SyncFn, Target, Type,
+};
+
+/// The set of options in an instruction's braces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options(u16);
+
+impl Options {
+    /// None.
+    pub const NONE: Self = Self(0);
+    /// The instruction takes 8 bytes rather than 16.
+    pub const COMPACTED: Self = Self(1);
+    /// The instruction must keep its 16 bytes, as for a relocation.
+    pub const NO_COMPACT: Self = Self(1 << 1);
+    /// Operands are groups of four with swizzles and write masks. Three-source and macro instructions with ordinary
+    /// regions do not need it: the encoder maps them where the hardware has no other form.
+    pub const ALIGN16: Self = Self(1 << 2);
+    /// Another thread runs next, and the pipeline drains.
+    pub const SWITCH: Self = Self(1 << 3);
+    /// No other thread runs before the next instruction.
+    pub const ATOMIC: Self = Self(1 << 4);
+    /// The destination is not checked for pending writes.
+    pub const NO_DD_CHECK: Self = Self(1 << 5);
+    /// The destination stays marked as pending.
+    pub const NO_DD_CLEAR: Self = Self(1 << 6);
+    /// A breakpoint.
+    pub const BREAKPOINT: Self = Self(1 << 7);
+    /// The `.b` of `goto`, `if` and `else`.
+    pub const BRANCH_CONTROL: Self = Self(1 << 8);
+    /// The thread is not preempted here.
+    pub const NO_PREEMPT: Self = Self(1 << 9);
+    /// Fused threads send one after the other.
+    pub const SERIALIZE: Self = Self(1 << 10);
+    /// A send sets no dependency on its payload.
+    pub const NO_SRC_DEP_SET: Self = Self(1 << 11);
+
+    /// Whether any of `options` is set.
+    #[inline]
+    pub const fn has(self, options: Self) -> bool {
+        self.0 & options.0 != 0
+    }
+
+    /// With `options` set or cleared.
+    #[inline]
+    #[must_use]
+    pub const fn with(self, options: Self, set: bool) -> Self {
+        Self(self.0 & !options.0 | if set { options.0 } else { 0 })
+    }
+}
+
+impl BitOr for Options {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// Bits of `Instruction::function` in a send, above the receiver's number.
+const END_OF_THREAD: u16 = 1 << 8;
+const DESC_IN_REGISTER: u16 = 1 << 9;
+const EX_DESC_IN_REGISTER: u16 = 1 << 10;
+
+/// A machine instruction on physical registers.
+///
+/// It is plain data: it may be illegal, or too wide for a target. Operands that the opcode lacks are
+/// [`Operand::NONE`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    /// What it does.
+    pub opcode: Opcode,
+    /// The lanes that it runs on.
+    pub state: ExecState,
+    /// The condition modifier.
+    pub cond_mod: Option<CondMod>,
+    /// The rarely used switches.
+    pub options: Options,
+    /// Its dependencies, on targets with a software scoreboard.
+    pub swsb: Swsb,
+    /// The destination; see [`Operand::as_destination`].
+    pub dst: Operand,
+    /// The sources; see [`Instruction::sources`].
+    pub src: [Operand; 3],
+    /// The function of `math` or `sync`, or a send's receiver and switches.
+    function: u16,
+    /// A send's descriptors, or a branch's offsets.
+    words: [u32; 2],
+}
+
+impl Instruction {
+    /// `nop`.
+    pub const NOP: Self = Self::new(Opcode::Nop, ExecState::new(1));
+
+    /// An instruction with no operands yet.
+    #[inline]
+    pub const fn new(opcode: Opcode, state: ExecState) -> Self {
+        Self {
+            opcode,
+            state,
+            cond_mod: None,
+            options: Options::NONE,
+            swsb: Swsb::NONE,
+            dst: Operand::NONE,
+            src: [Operand::NONE; 3],
+            function: 0,
+            words: [0; 2],
+        }
+    }
+
+    /// `dst = opcode(src)`.
+    #[inline]
+    pub const fn unary(opcode: Opcode, state: ExecState, dst: Operand, src: Operand) -> Self {
+        Self::ternary(opcode, state, dst, src, Operand::NONE, Operand::NONE)
+    }
+
+    /// `dst = opcode(a, b)`.
+    #[inline]
+    pub const fn binary(opcode: Opcode, state: ExecState, dst: Operand, a: Operand, b: Operand) -> Self {
+        Self::ternary(opcode, state, dst, a, b, Operand::NONE)
+    }
+
+    /// `dst = opcode(a, b, c)`, with ordinary regions on every target.
+    #[inline]
+    pub const fn ternary(opcode: Opcode, state: ExecState, dst: Operand, a: Operand, b: Operand, c: Operand) -> Self {
+        Self { dst: dst.as_destination(), src: [a, b, c], ..Self::new(opcode, state) }
+    }
+
+    /// `dst = src`.
+    #[inline]
+    pub const fn mov(state: ExecState, dst: Operand, src: Operand) -> Self {
+        Self::unary(Opcode::Mov, state, dst, src)
+    }
+
+    /// Compares `a` with `b` into the state's flag, and into `dst`.
+    #[inline]
+    pub const fn cmp(condition: CondMod, state: ExecState, dst: Operand, a: Operand, b: Operand) -> Self {
+        Self::binary(Opcode::Cmp, state, dst, a, b).with_cond_mod(condition)
+    }
+
+    /// `dst = function(a, b)`. A function of one source takes [`Operand::NONE`] as `b`.
+    #[inline]
+    pub const fn math(function: MathFn, state: ExecState, dst: Operand, a: Operand, b: Operand) -> Self {
+        let cond_mod = if function.is_macro() { Some(CondMod::EarlyOut) } else { None };
+        Self { function: function as u16, cond_mod, ..Self::binary(Opcode::Math, state, dst, a, b) }
+    }
+
+    /// `sync.function null`, once for the thread.
+    #[inline]
+    pub const fn sync(function: SyncFn) -> Self {
+        Self { function: function as u16, ..Self::new(Opcode::Sync, ExecState::SCALAR) }
+    }
+
+    /// What follows a barrier message and waits for the other threads: `wait n0.0` or `sync.bar`.
+    pub const fn barrier_wait(target: Target) -> Self {
+        if Opcode::Sync.exists_on(target) {
+            return Self::sync(SyncFn::Barrier);
+        }
+        let notification = Operand::arf(Arf::N0, Type::UD).scalar();
+        Self { src: [notification, Operand::NONE, Operand::NONE], ..Self::new(Opcode::Wait, ExecState::SCALAR) }
+    }
+
+    /// Sends `src0`, and `src1` unless it is null, with the opcode that the target has for that.
+    #[inline]
+    pub const fn send(
+        target: Target,
+        state: ExecState,
+        dst: Operand,
+        src0: Operand,
+        src1: Operand,
+        info: SendInfo,
+    ) -> Self {
+        let split = !src1.is_null() || matches!(info.ex_desc, Descriptor::Address(_));
+        let opcode = if split && !target.has_software_scoreboard() { Opcode::Sends } else { Opcode::Send };
+        Self::binary(opcode, state, dst, src0.scalar(), src1.scalar()).with_send_info(info)
+    }
+
+    /// A branch. Offsets are bytes from the branch itself on every target; `uip` is 0 where the opcode has none.
+    #[inline]
+    pub const fn branch(opcode: Opcode, state: ExecState, jip: i32, uip: i32) -> Self {
+        Self::new(opcode, state).with_offsets(jip, uip)
+    }
+
+    /// With a condition modifier, which writes the state's flag.
+    #[inline]
+    #[must_use]
+    pub const fn with_cond_mod(self, condition: CondMod) -> Self {
+        Self { cond_mod: Some(condition), ..self }
+    }
+
+    /// With more options set.
+    #[inline]
+    #[must_use]
+    pub const fn with_options(self, options: Options) -> Self {
+        Self { options: self.options.with(options, true), ..self }
+    }
+
+    /// With a scoreboard annotation.
+    #[inline]
+    #[must_use]
+    pub const fn with_swsb(self, swsb: Swsb) -> Self {
+        Self { swsb, ..self }
+    }
+
+    /// A branch with other offsets.
+    #[inline]
+    #[must_use]
+    pub const fn with_offsets(self, jip: i32, uip: i32) -> Self {
+        Self { words: [jip as u32, uip as u32], ..self }
+    }
+
+    /// A send with another receiver and descriptors.
+    #[inline]
+    #[must_use]
+    pub const fn with_send_info(self, info: SendInfo) -> Self {
+        const fn pack(descriptor: Descriptor, in_register: u16) -> (u32, u16) {
+            match descriptor {
+                Descriptor::Imm(bits) => (bits, 0),
+                Descriptor::Address(dword) => (dword as u32, in_register),
+            }
+        }
+        let (desc, ex_desc) = (pack(info.desc, DESC_IN_REGISTER), pack(info.ex_desc, EX_DESC_IN_REGISTER));
+        let function = info.sfid.number() as u16 | (info.end_of_thread as u16 * END_OF_THREAD) | desc.1 | ex_desc.1;
+        Self { function, words: [desc.0, ex_desc.0], ..self }
+    }
+
+    /// The function, if this is `math`.
+    #[inline]
+    pub const fn math_function(&self) -> Option<MathFn> {
+        if matches!(self.opcode, Opcode::Math) { MathFn::from_number(self.function as u8) } else { None }
+    }
+
+    /// The function, if this is `sync`.
+    #[inline]
+    pub const fn sync_function(&self) -> Option<SyncFn> {
+        if matches!(self.opcode, Opcode::Sync) { SyncFn::from_number(self.function as u8) } else { None }
+    }
+
+    /// The receiver and the descriptors, if this is a send.
+    #[inline]
+    pub const fn send_info(&self) -> Option<SendInfo> {
+        const fn unpack(word: u32, in_register: u16) -> Descriptor {
+            if in_register == 0 { Descriptor::Imm(word) } else { Descriptor::Address(word as u8) }
+        }
+        if !self.opcode.is_send() {
+            return None;
+        }
+        Some(SendInfo {
+            sfid: Sfid::from_number(self.function as u8),
+            desc: unpack(self.words[0], self.function & DESC_IN_REGISTER),
+            ex_desc: unpack(self.words[1], self.function & EX_DESC_IN_REGISTER),
+            end_of_thread: self.function & END_OF_THREAD != 0,
+        })
+    }
+
+    /// Whether the thread ends here.
+    #[inline]
+    pub const fn ends_thread(&self) -> bool {
+        self.opcode.is_send() && self.function & END_OF_THREAD != 0
+    }
+
+    /// A branch's first offset, in bytes from the branch itself; for `calla`, from the instruction base.
+    ///
+    /// Where `src[0]` is a register, that holds the offset instead, in the hardware's own terms.
+    #[inline]
+    pub const fn jip(&self) -> i32 {
+        self.words[0] as i32
+    }
+
+    /// A branch's second offset, in bytes from the branch itself.
+    #[inline]
+    pub const fn uip(&self) -> i32 {
+        self.words[1] as i32
+    }
+
+    /// How many of `src` the instruction has. A send's second is null unless the payload is split.
+    #[inline]
+    pub const fn source_count(&self) -> usize {
+        match self.opcode.format() {
+            Format::Nullary => 0,
+            Format::Unary | Format::Sync => 1,
+            Format::Binary => match self.math_function() {
+                Some(function) => function.source_count(),
+                None => 2,
+            },
+            Format::Send => 2,
+            Format::Ternary => 3,
+            Format::Branch => !self.src[0].is_null() as usize,
+        }
+    }
+
+    /// The sources that the instruction has.
+    #[inline]
+    pub fn sources(&self) -> &[Operand] {
+        &self.src[..self.source_count()]
+    }
+
+    /// Whether the operands are extended by `mme` accumulators.
+    #[inline]
+    pub const fn is_macro(&self) -> bool {
+        matches!(self.opcode, Opcode::Madm) || matches!(self.math_function(), Some(function) if function.is_macro())
+    }
+
+    /// Whether the condition modifier writes the flag.
+    #[inline]
+    pub const fn writes_flag(&self) -> bool {
+        self.cond_mod.is_some() && !matches!(self.opcode, Opcode::Sel | Opcode::Csel)
+    }
+
+    /// Whether a software scoreboard tracks it by token rather than by distance.
+    #[inline]
+    pub const fn is_out_of_order(&self) -> bool {
+        self.opcode.is_send() || matches!(self.opcode, Opcode::Math)
+    }
+
+    /// The bytes that it takes in memory: 8 if it is marked as compacted, else 16.
+    #[inline]
+    pub const fn encoded_bytes(&self) -> usize {
+        if self.options.has(Options::COMPACTED) { 8 } else { 16 }
+    }
+}

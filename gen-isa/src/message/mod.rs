@@ -1,0 +1,438 @@
+//! The messages that compute kernels send, as typed values that convert to and from descriptors.
+//!
+//! Sources: IGA's `MessageDecoderHDC.cpp` and `MessageDecoderOther.cpp`, and Mesa's `brw_eu.h`.
+
+mod decode;
+mod encode;
+
+use core::fmt;
+
+/// Whether a stateless access is coherent with the CPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Coherence {
+    /// Binding-table index 255.
+    Coherent,
+    /// Binding-table index 253.
+    NonCoherent,
+}
+
+/// The memory that a message addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Surface {
+    /// An entry of the binding table, below 240, by 32-bit offset.
+    Bound(u8),
+    /// The work group's local memory, by 32-bit offset.
+    Local,
+    /// Memory by 32-bit address, plus the base in a header's dword 5.
+    Stateless(Coherence),
+    /// Memory by 64-bit address.
+    A64(Coherence),
+}
+
+macro_rules! atomic_ops {
+    ($($(#[$doc:meta])* $variant:ident = $number:literal, $operands:literal;)*) => {
+        /// What an atomic message does to memory. It returns the old value, except for `PreDec`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum AtomicOp {
+            $($(#[$doc])* $variant = $number,)*
+        }
+
+        impl AtomicOp {
+            /// Every operation.
+            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+
+            /// How many values each lane sends besides its address.
+            pub const fn operand_count(self) -> u32 {
+                match self {
+                    $(Self::$variant => $operands,)*
+                }
+            }
+        }
+    };
+}
+
+// The low four bits are the descriptor's; 16 marks the float messages.
+atomic_ops! {
+    /// Bitwise and.
+    And = 1, 1;
+    /// Bitwise or.
+    Or = 2, 1;
+    /// Bitwise exclusive or.
+    Xor = 3, 1;
+    /// Stores the operand.
+    Exchange = 4, 1;
+    /// Adds 1.
+    Inc = 5, 0;
+    /// Subtracts 1.
+    Dec = 6, 0;
+    /// Adds the operand.
+    Add = 7, 1;
+    /// Subtracts the operand.
+    Sub = 8, 1;
+    /// Subtracts from the operand.
+    RevSub = 9, 1;
+    /// Signed maximum.
+    IMax = 10, 1;
+    /// Signed minimum.
+    IMin = 11, 1;
+    /// Unsigned maximum.
+    UMax = 12, 1;
+    /// Unsigned minimum.
+    UMin = 13, 1;
+    /// Stores the second operand where memory equals the first.
+    CompareExchange = 14, 2;
+    /// Subtracts 1 and returns the new value.
+    PreDec = 15, 0;
+    /// Float maximum.
+    FMax = 17, 1;
+    /// Float minimum.
+    FMin = 18, 1;
+    /// As `CompareExchange`, comparing as floats.
+    FCompareExchange = 19, 2;
+}
+
+impl AtomicOp {
+    /// Whether it works on floats.
+    pub const fn is_float(self) -> bool {
+        self as u8 >= 16
+    }
+}
+
+/// What a message asks for.
+///
+/// A payload is the header, if there is one; then an address for each lane; then the data. Data and responses hold
+/// one component for all lanes, then the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MessageOp {
+    /// Reads up to four dwords a lane from a dword-aligned byte address.
+    UntypedRead {
+        /// Bit `n` is set to read the dword at `address + 4n`.
+        channels: u8,
+    },
+    /// Writes up to four dwords a lane at a dword-aligned byte address.
+    UntypedWrite {
+        /// Bit `n` is set to write the dword at `address + 4n`: 1, 3, 7 or 15.
+        channels: u8,
+    },
+    /// Updates an aligned value for each lane.
+    Atomic {
+        /// The update.
+        op: AtomicOp,
+        /// The value's size: 4, 8 (A64 only), or 2 in a dword slot.
+        bytes: u8,
+        /// Whether there is a response.
+        returns: bool,
+    },
+    /// Reads 1, 2 or 4 bytes a lane from any byte address into a dword slot, whose other bytes are undefined.
+    ByteRead {
+        /// 1, 2 or 4.
+        bytes: u8,
+    },
+    /// Writes the low 1, 2 or 4 bytes of each lane's dword slot at any byte address.
+    ByteWrite {
+        /// 1, 2 or 4.
+        bytes: u8,
+    },
+    /// Reads consecutive dwords for each lane. 32-bit addresses count dwords, 64-bit ones bytes.
+    DwordRead {
+        /// 1; with A64, also 2, 4 or 8.
+        count: u8,
+        /// Whether it goes through the constant cache.
+        constant: bool,
+    },
+    /// Writes consecutive dwords for each lane. 32-bit addresses count dwords, 64-bit ones bytes.
+    DwordWrite {
+        /// 1; with A64, also 2, 4 or 8.
+        count: u8,
+    },
+    /// Reads consecutive qwords for each lane. A64 only.
+    QwordRead {
+        /// 1, 2 or 4.
+        count: u8,
+    },
+    /// Writes consecutive qwords for each lane. A64 only.
+    QwordWrite {
+        /// 1, 2 or 4.
+        count: u8,
+    },
+    /// Reads 16-byte owords from one address: the header's dword 2, or with A64 its first qword, in bytes.
+    BlockRead {
+        /// 1, 2, 4 or 8; from Gen11 local memory also takes 16.
+        owords: u8,
+        /// If so, the address is a multiple of 16, and a 32-bit one counts owords. If not, it is a multiple of 4.
+        aligned: bool,
+        /// Whether it goes through the constant cache.
+        constant: bool,
+    },
+    /// Writes owords at one address, given as for an aligned `BlockRead`.
+    BlockWrite {
+        /// 1, 2, 4 or 8; from Gen11 local memory also takes 16.
+        owords: u8,
+    },
+    /// Reads whole registers from the thread's scratch space. The header is a copy of r0.
+    ScratchRead {
+        /// 1, 2, 4, or from Gen8 8.
+        registers: u8,
+        /// Where, in registers, below 4096.
+        offset: u16,
+        /// Whether each dword is under its lane's mask bit, rather than in groups of four.
+        per_dword: bool,
+    },
+    /// Writes whole registers to the thread's scratch space. The header is a copy of r0.
+    ScratchWrite {
+        /// 1, 2, 4, or from Gen8 8.
+        registers: u8,
+        /// Where, in registers, below 4096.
+        offset: u16,
+        /// Whether each dword is under its lane's mask bit, rather than in groups of four.
+        per_dword: bool,
+    },
+    /// Orders the thread's earlier accesses before its later ones.
+    Fence {
+        /// Whether there is a response, which is read to wait for the fence.
+        commit: bool,
+        /// The caches to flush or invalidate: descriptor bits 12:8.
+        flush: u8,
+    },
+    /// Arrives at the group's barrier. The payload's dword 2 is r0.2 under [`crate::Target::barrier_id_mask`].
+    Barrier,
+    /// Ends the thread. The payload is a copy of r0.
+    EndOfThread,
+}
+
+/// The registers of each part of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Lengths {
+    /// The header, or the only register of a barrier or an end of thread.
+    pub header: u32,
+    /// The lanes' addresses.
+    pub address: u32,
+    /// The data that is sent. A split send takes it from its second source.
+    pub data: u32,
+    /// The response.
+    pub response: u32,
+}
+
+impl Lengths {
+    /// All that is sent.
+    pub const fn payload(self) -> u32 {
+        self.header + self.address + self.data
+    }
+}
+
+/// Why a message has no descriptor on a target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MessageError {
+    /// The target lacks something.
+    #[error("the target has no {0}")]
+    Unsupported(&'static str),
+    /// A parameter is out of range.
+    #[error("the message cannot have this {0}")]
+    Invalid(&'static str),
+}
+
+/// A message of the kinds that compute kernels use.
+///
+/// ```
+/// use gen_isa::{Descriptor, Message, MessageOp, Surface, Target};
+///
+/// let load = Message::new(MessageOp::UntypedRead { channels: 1 }, Surface::Bound(0), 8);
+/// let info = load.send_info(Target::SKL)?;
+/// assert_eq!(info.desc, Descriptor::Imm(0x0210_6e00));
+/// assert_eq!(Message::decode(Target::SKL, info.sfid, 0x0210_6e00), Some(load));
+/// # Ok::<(), gen_isa::MessageError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Message {
+    /// What it asks for.
+    pub op: MessageOp,
+    /// The memory. For a fence, `Local` or (for all global memory) `Bound(0)`; where it means nothing, `Bound(0)`.
+    pub surface: Surface,
+    /// The lanes that the payload has room for, 8 or 16; 0 for messages that have no lanes.
+    pub lanes: u8,
+    /// Whether the payload starts with a header.
+    pub header: bool,
+}
+
+impl Message {
+    /// Arrives at the group's barrier.
+    pub const BARRIER: Self = Self::new(MessageOp::Barrier, Surface::Bound(0), 0);
+    /// Ends the thread.
+    pub const END_OF_THREAD: Self = Self::new(MessageOp::EndOfThread, Surface::Bound(0), 0);
+
+    /// A message for up to `lanes` lanes, with a header only if it needs one. Fewer than 8 lanes take the room of 8.
+    pub const fn new(op: MessageOp, surface: Surface, lanes: u8) -> Self {
+        use MessageOp::*;
+        let (lanes, header) = match op {
+            BlockRead { .. } | BlockWrite { .. } | ScratchRead { .. } | ScratchWrite { .. } | Fence { .. } => (0, true),
+            Barrier | EndOfThread => (0, false),
+            _ => (if lanes < 8 { 8 } else { lanes }, false),
+        };
+        Self { op, surface, lanes, header }
+    }
+
+    /// A fence with a response. Where [`crate::Target::has_local_fence`], `local` selects local memory alone.
+    pub const fn fence(local: bool) -> Self {
+        let surface = if local { Surface::Local } else { Surface::Bound(0) };
+        Self::new(MessageOp::Fence { commit: true, flush: 0 }, surface, 0)
+    }
+
+    /// Reads `registers` registers from scratch space, `offset` registers in.
+    pub const fn scratch_read(registers: u8, offset: u16) -> Self {
+        Self::new(MessageOp::ScratchRead { registers, offset, per_dword: false }, Surface::Bound(0), 0)
+    }
+
+    /// Writes `registers` registers to scratch space, `offset` registers in.
+    pub const fn scratch_write(registers: u8, offset: u16) -> Self {
+        Self::new(MessageOp::ScratchWrite { registers, offset, per_dword: false }, Surface::Bound(0), 0)
+    }
+
+    /// With the optional header.
+    #[must_use]
+    pub const fn with_header(self) -> Self {
+        Self { header: true, ..self }
+    }
+
+    /// Whether it changes memory.
+    pub const fn writes_memory(&self) -> bool {
+        use MessageOp::*;
+        matches!(
+            self.op,
+            UntypedWrite { .. }
+                | Atomic { .. }
+                | ByteWrite { .. }
+                | DwordWrite { .. }
+                | QwordWrite { .. }
+                | BlockWrite { .. }
+                | ScratchWrite { .. }
+        )
+    }
+
+    /// The registers of each part.
+    pub const fn lengths(&self) -> Lengths {
+        use MessageOp::*;
+        let dwords = self.lanes as u32 / 8;
+        let (data, response) = match self.op {
+            UntypedRead { channels } => (0, channels.count_ones() * dwords),
+            UntypedWrite { channels } => (channels.count_ones() * dwords, 0),
+            Atomic { op, bytes, returns } => {
+                let value = (bytes as u32).div_ceil(4) * dwords;
+                (op.operand_count() * value, returns as u32 * value)
+            }
+            ByteRead { .. } => (0, dwords),
+            ByteWrite { .. } => (dwords, 0),
+            DwordRead { count, .. } => (0, count as u32 * dwords),
+            DwordWrite { count } => (count as u32 * dwords, 0),
+            QwordRead { count } => (0, 2 * count as u32 * dwords),
+            QwordWrite { count } => (2 * count as u32 * dwords, 0),
+            BlockRead { owords, .. } => (0, owords.div_ceil(2) as u32),
+            BlockWrite { owords } => (owords.div_ceil(2) as u32, 0),
+            ScratchRead { registers, .. } => (0, registers as u32),
+            ScratchWrite { registers, .. } => (registers as u32, 0),
+            Fence { commit, .. } => (0, commit as u32),
+            Barrier | EndOfThread => return Lengths { header: 1, address: 0, data: 0, response: 0 },
+        };
+        let address = if matches!(self.surface, Surface::A64(_)) { 2 * dwords } else { dwords };
+        Lengths { header: self.header as u32, address, data, response }
+    }
+}
+
+impl fmt::Display for Surface {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bound(index) => write!(f, "surface {index}"),
+            Self::Local => f.write_str("local memory"),
+            Self::Stateless(Coherence::Coherent) => f.write_str("A32"),
+            Self::Stateless(Coherence::NonCoherent) => f.write_str("A32 non-coherent"),
+            Self::A64(Coherence::Coherent) => f.write_str("A64"),
+            Self::A64(Coherence::NonCoherent) => f.write_str("A64 non-coherent"),
+        }
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use MessageOp::*;
+        const CHANNELS: [&str; 16] =
+            ["", "x", "y", "xy", "z", "xz", "yz", "xyz", "w", "xw", "yw", "xyw", "zw", "xzw", "yzw", "xyzw"];
+        let verb = if self.writes_memory() { "write" } else { "read" };
+        match self.op {
+            UntypedRead { channels } | UntypedWrite { channels } => {
+                write!(f, "untyped {verb} {}", CHANNELS[usize::from(channels & 15)])?;
+            }
+            Atomic { op, bytes, returns } => {
+                write!(f, "atomic {op:?} of {bytes} bytes{}", if returns { " with result" } else { "" })?;
+            }
+            ByteRead { bytes } | ByteWrite { bytes } => write!(f, "byte scattered {verb} x{bytes}")?,
+            DwordRead { count, .. } | DwordWrite { count } => write!(f, "dword scattered {verb} x{count}")?,
+            QwordRead { count } | QwordWrite { count } => write!(f, "qword scattered {verb} x{count}")?,
+            BlockRead { owords, aligned: false, .. } => write!(f, "unaligned oword block read x{owords}")?,
+            BlockRead { owords, .. } | BlockWrite { owords } => write!(f, "oword block {verb} x{owords}")?,
+            ScratchRead { registers, offset, .. } | ScratchWrite { registers, offset, .. } => {
+                return write!(f, "scratch {verb} x{registers} at register {offset}");
+            }
+            Fence { .. } if self.surface == Surface::Local => return f.write_str("local fence"),
+            Fence { .. } => return f.write_str("fence"),
+            Barrier => return f.write_str("barrier"),
+            EndOfThread => return f.write_str("end of thread"),
+        }
+        if matches!(self.op, DwordRead { constant: true, .. } | BlockRead { constant: true, .. }) {
+            f.write_str(", constant cache")?;
+        }
+        if self.lanes != 0 {
+            write!(f, ", SIMD{}", self.lanes)?;
+        }
+        write!(f, ", {}", self.surface)
+    }
+}
+
+/// The message types, descriptor bits 18:14, of the first data-cache port and the constant cache.
+mod port0 {
+    pub const BLOCK_READ: u32 = 0;
+    pub const UNALIGNED_BLOCK_READ: u32 = 1;
+    pub const DWORD_READ: u32 = 3;
+    pub const BYTE_READ: u32 = 4;
+    pub const UNTYPED_READ: u32 = 5;
+    pub const ATOMIC: u32 = 6;
+    pub const FENCE: u32 = 7;
+    pub const BLOCK_WRITE: u32 = 8;
+    pub const DWORD_WRITE: u32 = 11;
+    pub const BYTE_WRITE: u32 = 12;
+    pub const UNTYPED_WRITE: u32 = 13;
+    /// Marks a scratch block message, whose other bits have their own layout.
+    pub const SCRATCH: u32 = 16;
+}
+
+/// The message types of the second data-cache port.
+mod port1 {
+    pub const UNTYPED_READ: u32 = 1;
+    pub const ATOMIC: u32 = 2;
+    pub const WORD_ATOMIC: u32 = 3;
+    pub const UNTYPED_WRITE: u32 = 9;
+    pub const A64_SCATTERED_READ: u32 = 0x10;
+    pub const A64_UNTYPED_READ: u32 = 0x11;
+    pub const A64_ATOMIC: u32 = 0x12;
+    pub const A64_WORD_ATOMIC: u32 = 0x13;
+    pub const A64_BLOCK_READ: u32 = 0x14;
+    pub const A64_BLOCK_WRITE: u32 = 0x15;
+    pub const A64_UNTYPED_WRITE: u32 = 0x19;
+    pub const A64_SCATTERED_WRITE: u32 = 0x1a;
+    pub const FLOAT_ATOMIC: u32 = 0x1b;
+    pub const HALF_ATOMIC: u32 = 0x1c;
+    pub const A64_FLOAT_ATOMIC: u32 = 0x1d;
+    pub const A64_HALF_ATOMIC: u32 = 0x1e;
+}
+
+const FIRST_SPECIAL_INDEX: u8 = 240;
+const NON_COHERENT_INDEX: u8 = 253;
+const LOCAL_INDEX: u8 = 254;
+const COHERENT_INDEX: u8 = 255;
+const GATEWAY_BARRIER: u32 = 4;
+/// Asks the thread spawner to end the thread and leave its URB handle alone.
+const SPAWNER_END: u32 = 0x10;

@@ -1,0 +1,503 @@
+//! Operands: registers, register-indirect accesses and immediates.
+
+use crate::{Flag, Region, Type};
+
+/// The size of a register on every target so far, by which offsets carry into register numbers.
+const REGISTER_BYTES: u32 = 32;
+
+/// An architecture register, by its number in the encoding: the kind in the high four bits, the index in the low.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Arf(u8);
+
+impl Arf {
+    /// `null`: discards what is written.
+    pub const NULL: Self = Self(0x00);
+    /// `a0`: addresses for indirect operands, and computed descriptors.
+    pub const A0: Self = Self(0x10);
+    /// `acc0`.
+    pub const ACC0: Self = Self(0x20);
+    /// `acc1`.
+    pub const ACC1: Self = Self(0x21);
+    /// `f0`.
+    pub const F0: Self = Self(0x30);
+    /// `f1`.
+    pub const F1: Self = Self(0x31);
+    /// `ce`: the enabled lanes.
+    pub const CE: Self = Self(0x40);
+    /// `msg0`: message control.
+    pub const MSG0: Self = Self(0x50);
+    /// `sp`: the stack pointer.
+    pub const SP: Self = Self(0x60);
+    /// `sr0`: the thread's state; sr0.2 is the dispatch mask.
+    pub const SR0: Self = Self(0x70);
+    /// `cr0`: rounding and denormal modes.
+    pub const CR0: Self = Self(0x80);
+    /// `n0`: notifications, which barriers raise.
+    pub const N0: Self = Self(0x90);
+    /// `ip`: the instruction pointer.
+    pub const IP: Self = Self(0xa0);
+    /// `tdr0`: thread dependencies.
+    pub const TDR0: Self = Self(0xb0);
+    /// `tm0`: the time stamp.
+    pub const TM0: Self = Self(0xc0);
+    /// `fc0`: flow control.
+    pub const FC0: Self = Self(0xd0);
+    /// `dbg0`: debugging.
+    pub const DBG0: Self = Self(0xf0);
+
+    /// The register with this number in the encoding.
+    #[inline]
+    pub const fn from_number(number: u8) -> Self {
+        Self(number)
+    }
+
+    /// The number in the encoding.
+    #[inline]
+    pub const fn number(self) -> u8 {
+        self.0
+    }
+
+    /// The first register of the same kind: `F0` for `F1`.
+    #[inline]
+    pub const fn kind(self) -> Self {
+        Self(self.0 & 0xf0)
+    }
+
+    /// The index within the kind: 1 for `F1`.
+    #[inline]
+    pub const fn index(self) -> u8 {
+        self.0 & 0x0f
+    }
+}
+
+/// Where an operand's value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// In the general registers.
+    Grf {
+        /// The register of the first element.
+        number: u16,
+        /// The first element's offset in it.
+        byte: u8,
+    },
+    /// In an architecture register.
+    Arf {
+        /// The register.
+        register: Arf,
+        /// The first element's offset in it.
+        byte: u8,
+    },
+    /// In the general registers, at the byte address `a0.address + offset`.
+    Indirect {
+        /// The (first) word of `a0`.
+        address: u8,
+        /// Added to the address.
+        offset: i16,
+    },
+    /// In the instruction: the value's bits, zero-extended.
+    Imm(u64),
+}
+
+/// In Align16, the component of each group of four that feeds x, y, z and w.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Swizzle(u8);
+
+impl Swizzle {
+    /// Each component feeds itself.
+    pub const XYZW: Self = Self::new([0, 1, 2, 3]);
+
+    /// From four component numbers, 0 (x) to 3 (w).
+    pub const fn new([x, y, z, w]: [u8; 4]) -> Self {
+        Self(x & 3 | (y & 3) << 2 | (z & 3) << 4 | (w & 3) << 6)
+    }
+
+    /// From two bits a component, x lowest.
+    pub const fn from_bits(bits: u8) -> Self {
+        Self(bits)
+    }
+
+    /// Two bits a component, x lowest.
+    pub const fn bits(self) -> u8 {
+        self.0
+    }
+
+    /// The component that feeds component `index`.
+    pub const fn component(self, index: u32) -> u8 {
+        self.0 >> (2 * (index & 3)) & 3
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum File {
+    Grf,
+    Arf,
+    Indirect,
+    Imm,
+}
+
+const NEGATE: u8 = 1;
+const ABS: u8 = 2;
+/// The write mask is kept inverted above the modifiers, so that zero means all of xyzw.
+const MASKED_SHIFT: u8 = 4;
+const NO_MME: u8 = u8::MAX;
+
+/// A source or a destination: a [`Place`], a [`Type`], a [`Region`] and modifiers.
+///
+/// ```
+/// use gen_isa::{Operand, Place, Type};
+///
+/// let high_words = Operand::grf(4, Type::UW).at(1).with_stride(2);
+/// assert_eq!(high_words.lane(8).place(), Place::Grf { number: 5, byte: 2 });
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Operand {
+    /// An immediate's bits, the byte address in a file, or an address register above a 16-bit offset.
+    value: u64,
+    file: File,
+    ty: Type,
+    region: Region,
+    modifiers: u8,
+    swizzle: Swizzle,
+    mme: u8,
+}
+
+impl Operand {
+    /// What stands where an instruction has no operand: `null:ud`, a scalar.
+    pub const NONE: Self = Self::null(Type::UD).scalar();
+
+    /// Consecutive elements from `place` on, or an immediate.
+    #[inline]
+    pub const fn new(place: Place, ty: Type) -> Self {
+        let (file, value) = match place {
+            Place::Grf { number, byte } => (File::Grf, number as u64 * REGISTER_BYTES as u64 + byte as u64),
+            Place::Arf { register, byte } => (File::Arf, register.0 as u64 * REGISTER_BYTES as u64 + byte as u64),
+            Place::Indirect { address, offset } => (File::Indirect, (address as u64) << 16 | offset as u16 as u64),
+            Place::Imm(bits) => {
+                let unused = if ty.is_packed_vector() { 32 } else { 64 - 8 * ty.bytes() };
+                (File::Imm, bits & u64::MAX >> unused)
+            }
+        };
+        let region = if matches!(file, File::Imm) { Region::SCALAR } else { Region::linear(1) };
+        Self { value, file, ty, region, modifiers: 0, swizzle: Swizzle::XYZW, mme: NO_MME }
+    }
+
+    /// Consecutive elements from the start of a general register.
+    #[inline]
+    pub const fn grf(number: u16, ty: Type) -> Self {
+        Self::new(Place::Grf { number, byte: 0 }, ty)
+    }
+
+    /// Consecutive elements from a byte address in the general registers.
+    #[inline]
+    pub const fn grf_at(address: u32, ty: Type) -> Self {
+        Self { value: address as u64, ..Self::grf(0, ty) }
+    }
+
+    /// Consecutive elements from the start of an architecture register.
+    #[inline]
+    pub const fn arf(register: Arf, ty: Type) -> Self {
+        Self::new(Place::Arf { register, byte: 0 }, ty)
+    }
+
+    /// The null register.
+    #[inline]
+    pub const fn null(ty: Type) -> Self {
+        Self::arf(Arf::NULL, ty)
+    }
+
+    /// The bits of a flag, as a scalar: `uw` for 16 lanes, `ud` for 32.
+    #[inline]
+    pub const fn flag(flag: Flag, ty: Type) -> Self {
+        Self::new(Place::Arf { register: Arf(Arf::F0.0 | flag.register() & 0x0f), byte: 2 * flag.half() }, ty).scalar()
+    }
+
+    /// Consecutive elements from the byte address `a0.address + offset`. See also [`Region::PER_LANE`].
+    #[inline]
+    pub const fn indirect(address: u8, offset: i16, ty: Type) -> Self {
+        Self::new(Place::Indirect { address, offset }, ty)
+    }
+
+    /// An immediate with the low bits of `bits`. Rust's numbers also convert with `From`.
+    #[inline]
+    pub const fn imm(bits: u64, ty: Type) -> Self {
+        Self::new(Place::Imm(bits), ty)
+    }
+
+    /// Where the value is.
+    #[inline]
+    pub const fn place(&self) -> Place {
+        let (number, byte) = (self.value / REGISTER_BYTES as u64, (self.value % REGISTER_BYTES as u64) as u8);
+        match self.file {
+            File::Grf => Place::Grf { number: if number > 0xffff { u16::MAX } else { number as u16 }, byte },
+            File::Arf => Place::Arf { register: Arf(number as u8), byte },
+            File::Indirect => Place::Indirect { address: (self.value >> 16) as u8, offset: self.value as i16 },
+            File::Imm => Place::Imm(self.value),
+        }
+    }
+
+    /// The type of the elements.
+    #[inline]
+    pub const fn ty(&self) -> Type {
+        self.ty
+    }
+
+    /// Which element each lane gets.
+    #[inline]
+    pub const fn region(&self) -> Region {
+        self.region
+    }
+
+    /// The byte address of the first element, if it is directly in the general registers.
+    #[inline]
+    pub const fn grf_address(&self) -> Option<u32> {
+        if matches!(self.file, File::Grf) { Some(self.value as u32) } else { None }
+    }
+
+    /// The architecture register, if it is one.
+    #[inline]
+    pub const fn arf_register(&self) -> Option<Arf> {
+        if matches!(self.file, File::Arf) { Some(Arf((self.value / REGISTER_BYTES as u64) as u8)) } else { None }
+    }
+
+    /// The first element's offset in its register; 0 for an indirect operand or an immediate.
+    #[inline]
+    pub const fn byte_in_register(&self) -> u32 {
+        if matches!(self.file, File::Grf | File::Arf) { self.value as u32 % REGISTER_BYTES } else { 0 }
+    }
+
+    /// The bits, if it is an immediate.
+    #[inline]
+    pub const fn imm_bits(&self) -> Option<u64> {
+        if self.is_imm() { Some(self.value) } else { None }
+    }
+
+    /// Whether it is directly in the general registers.
+    #[inline]
+    pub const fn is_grf(&self) -> bool {
+        matches!(self.file, File::Grf)
+    }
+
+    /// Whether it is an immediate.
+    #[inline]
+    pub const fn is_imm(&self) -> bool {
+        matches!(self.file, File::Imm)
+    }
+
+    /// Whether it is addressed through `a0`.
+    #[inline]
+    pub const fn is_indirect(&self) -> bool {
+        matches!(self.file, File::Indirect)
+    }
+
+    /// Whether it is an architecture register of the same kind as `kind`.
+    #[inline]
+    pub const fn is_arf(&self, kind: Arf) -> bool {
+        matches!(self.arf_register(), Some(register) if register.kind().0 == kind.kind().0)
+    }
+
+    /// Whether it is the null register.
+    #[inline]
+    pub const fn is_null(&self) -> bool {
+        self.is_arf(Arf::NULL)
+    }
+
+    /// Whether it is an accumulator.
+    #[inline]
+    pub const fn is_accumulator(&self) -> bool {
+        self.is_arf(Arf::ACC0)
+    }
+
+    /// Whether every lane gets the same value.
+    #[inline]
+    pub const fn is_scalar(&self) -> bool {
+        self.region.is_scalar() && !self.ty.is_packed_vector()
+    }
+
+    /// Whether the value is negated, after any `abs`. For logic operations from Gen8 on, that means inverted.
+    #[inline]
+    pub const fn is_negated(&self) -> bool {
+        self.modifiers & NEGATE != 0
+    }
+
+    /// Whether the absolute value is taken.
+    #[inline]
+    pub const fn is_abs(&self) -> bool {
+        self.modifiers & ABS != 0
+    }
+
+    /// Whether it is negated or its absolute value is taken.
+    #[inline]
+    pub const fn has_modifier(&self) -> bool {
+        self.modifiers & (NEGATE | ABS) != 0
+    }
+
+    /// The swizzle of an Align16 source.
+    #[inline]
+    pub const fn swizzle(&self) -> Swizzle {
+        self.swizzle
+    }
+
+    /// The components that an Align16 destination writes, x lowest.
+    #[inline]
+    pub const fn write_mask(&self) -> u8 {
+        !self.modifiers >> MASKED_SHIFT
+    }
+
+    /// The accumulator, `mme0` to `mme7`, that extends an operand of `madm`, `math.invm` or `math.rsqtm`.
+    #[inline]
+    pub const fn mme(&self) -> Option<u8> {
+        if self.mme == NO_MME { None } else { Some(self.mme) }
+    }
+
+    /// The bytes from the first element's start to the last one's end, over `lanes` lanes.
+    #[inline]
+    pub const fn extent(&self, lanes: u8) -> u32 {
+        (self.region.element(lanes.saturating_sub(1) as u32) + 1) << self.ty.log2_bytes()
+    }
+
+    /// The same bits as another type. The region still counts elements.
+    #[inline]
+    #[must_use]
+    pub const fn with_type(self, ty: Type) -> Self {
+        if self.is_imm() { Self::imm(self.value, ty) } else { Self { ty, ..self } }
+    }
+
+    /// With another region. An immediate has none.
+    #[inline]
+    #[must_use]
+    pub const fn with_region(self, region: Region) -> Self {
+        if self.is_imm() { self } else { Self { region, ..self } }
+    }
+
+    /// With `stride` elements from each lane's to the next.
+    #[inline]
+    #[must_use]
+    pub const fn with_stride(self, stride: u8) -> Self {
+        self.with_region(Region::linear(stride))
+    }
+
+    /// The first element, for every lane.
+    #[inline]
+    #[must_use]
+    pub const fn scalar(self) -> Self {
+        self.with_region(Region::SCALAR)
+    }
+
+    /// Starting `bytes` further on. Immediates and the null register stay as they are.
+    #[inline]
+    #[must_use]
+    pub const fn offset(self, bytes: u32) -> Self {
+        let value = match self.file {
+            File::Grf => (self.value as u32).saturating_add(bytes) as u64,
+            File::Arf if !self.is_null() => self.value + bytes as u64,
+            File::Indirect => self.value & !0xffff | (self.value as i16).saturating_add(bytes as i16) as u16 as u64,
+            File::Arf | File::Imm => self.value,
+        };
+        Self { value, ..self }
+    }
+
+    /// Starting `elements` further on: the subregister number of assembly.
+    #[inline]
+    #[must_use]
+    pub const fn at(self, elements: u32) -> Self {
+        self.offset(elements.saturating_mul(self.ty.bytes()))
+    }
+
+    /// Starting at what `lane` gets.
+    #[inline]
+    #[must_use]
+    pub const fn lane(self, lane: u32) -> Self {
+        let moved = self.at(self.region.element(lane));
+        if self.is_indirect() && self.region.vertical().is_none() {
+            Self { value: moved.value + (((lane / self.region.width() as u32) as u64) << 16), ..moved }
+        } else {
+            moved
+        }
+    }
+
+    /// With the negation toggled. Immediates cannot be encoded with modifiers.
+    #[inline]
+    #[must_use]
+    pub const fn negated(self) -> Self {
+        Self { modifiers: self.modifiers ^ NEGATE, ..self }
+    }
+
+    /// The absolute value.
+    #[inline]
+    #[must_use]
+    pub const fn abs(self) -> Self {
+        self.with_modifiers(false, true)
+    }
+
+    /// With exactly these modifiers.
+    #[inline]
+    #[must_use]
+    pub const fn with_modifiers(self, negate: bool, abs: bool) -> Self {
+        Self { modifiers: self.modifiers & !(NEGATE | ABS) | (negate as u8 * NEGATE) | (abs as u8 * ABS), ..self }
+    }
+
+    /// With a swizzle, for an Align16 source.
+    #[inline]
+    #[must_use]
+    pub const fn with_swizzle(self, swizzle: Swizzle) -> Self {
+        Self { swizzle, ..self }
+    }
+
+    /// With a write mask (x lowest), for an Align16 destination.
+    #[inline]
+    #[must_use]
+    pub const fn with_write_mask(self, mask: u8) -> Self {
+        Self { modifiers: self.modifiers & (NEGATE | ABS) | !mask << MASKED_SHIFT, ..self }
+    }
+
+    /// Extended by one of `mme0` to `mme7`, or by none (`nomme`).
+    #[inline]
+    #[must_use]
+    pub const fn with_mme(self, mme: Option<u8>) -> Self {
+        Self { mme: if let Some(index) = mme { index } else { NO_MME }, ..self }
+    }
+
+    /// In the form that destinations have: a [`Region::linear`] whose stride is not 0.
+    #[inline]
+    #[must_use]
+    pub const fn as_destination(self) -> Self {
+        match self.region.stride(u8::MAX) {
+            Some(0) => self.with_stride(1),
+            Some(stride) => self.with_stride(stride),
+            None => self,
+        }
+    }
+}
+
+impl core::fmt::Debug for Operand {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let mut fields = f.debug_tuple("Operand");
+        fields.field(&self.place()).field(&self.ty).field(&self.region);
+        if self.modifiers != 0 || self.swizzle != Swizzle::XYZW || self.mme != NO_MME {
+            fields.field(&(self.is_negated(), self.is_abs(), self.write_mask(), self.swizzle, self.mme()));
+        }
+        fields.finish()
+    }
+}
+
+macro_rules! immediates {
+    ($($rust:ty => $ty:ident, $bits:expr;)*) => {$(
+        impl From<$rust> for Operand {
+            #[inline]
+            fn from(value: $rust) -> Self {
+                Self::imm($bits(value) as u64, Type::$ty)
+            }
+        }
+    )*};
+}
+
+immediates! {
+    u16 => UW, u16::from;
+    i16 => W, i16::cast_unsigned;
+    u32 => UD, u32::from;
+    i32 => D, i32::cast_unsigned;
+    u64 => UQ, u64::from;
+    i64 => Q, i64::cast_unsigned;
+    f32 => F, f32::to_bits;
+    f64 => DF, f64::to_bits;
+}

@@ -1,0 +1,338 @@
+//! The parts that we know, each a row of capabilities and limits.
+//!
+//! Sources: Mesa's `intel_device_info.c` and `brw_fs_nir.cpp`, and IGC's `HWCaps.inc`.
+
+use alloc::string::String;
+use core::{fmt, hash, str::FromStr};
+
+use crate::Type;
+
+/// A version of the instruction set. It selects field tables; passes ask [`Target`] for a capability instead.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Generation {
+    /// Ivy Bridge.
+    Gen7,
+    /// Haswell.
+    Gen75,
+    /// Broadwell and Cherry View.
+    Gen8,
+    /// Skylake to Comet Lake, Apollo Lake and Gemini Lake.
+    Gen9,
+    /// Ice Lake.
+    Gen11,
+    /// Xe-LP: Tiger Lake to Raptor Lake.
+    Gen12,
+}
+
+impl Generation {
+    /// The number that Intel's manuals use, such as `7.5`.
+    pub const fn number(self) -> &'static str {
+        ["7", "7.5", "8", "9", "11", "12"][self as usize]
+    }
+}
+
+/// Declares the capability bits, and the query for each.
+macro_rules! capabilities {
+    ($($(#[$doc:meta])* $query:ident: $name:ident = $bit:literal;)*) => {
+        $(const $name: u32 = 1 << $bit;)*
+        impl Target {
+            $($(#[$doc])* #[inline] pub const fn $query(self) -> bool { self.0.capabilities & $name != 0 })*
+        }
+    };
+}
+
+capabilities! {
+    /// Complete double precision: arithmetic, immediates and the division and square-root macros.
+    /// Gen7 has the `df` type ([`Target::has_type`]) but not the rest.
+    has_fp64: FP64 = 0;
+    /// The `hf` type. Without it, `f32to16` and `f16to32` convert.
+    has_fp16: FP16 = 1;
+    /// The `q` and `uq` types.
+    has_int64: INT64 = 2;
+    /// `mul` of two dwords with no further restriction. Without it, one factor should be a word.
+    has_dword_multiply: DWORD_MULTIPLY = 3;
+    /// Sends that take their payload from two register ranges.
+    has_split_send: SPLIT_SEND = 4;
+    /// `goto` and `join`.
+    has_goto: GOTO = 5;
+    /// Messages with 64-bit addresses.
+    has_a64: A64 = 6;
+    /// Scattered and untyped messages with 64-bit addresses for 16 lanes. Atomics always take 8.
+    has_a64_simd16: A64_SIMD16 = 7;
+    /// Branches and arithmetic over 32 lanes in one instruction.
+    has_simd32: SIMD32 = 8;
+    /// Three-source instructions with Align1 regions and 16-bit immediates.
+    has_align1_ternary: ALIGN1_TERNARY = 9;
+    /// The Align16 access mode.
+    has_align16: ALIGN16 = 10;
+    /// `rol` and `ror`.
+    has_rotate: ROTATE = 11;
+    /// A byte as the second source.
+    has_byte_src1: BYTE_SRC1 = 12;
+    /// The low-power parts' rule that all operands of a 64-bit operation share one pitch and offset.
+    has_strict_64bit_regions: STRICT_64BIT = 13;
+    /// Dependencies are stated by software ([`crate::Swsb`]).
+    has_software_scoreboard: SCOREBOARD = 14;
+    /// Two threads share an instruction stream, so a block may run with no lane enabled.
+    has_fused_eus: FUSED_EUS = 15;
+    /// Atomic minimum, maximum and compare-exchange of floats.
+    has_float_atomics: FLOAT_ATOMICS = 16;
+    /// Atomics on 16-bit values.
+    has_word_atomics: WORD_ATOMICS = 17;
+    /// A second data-cache port, which serves the untyped messages.
+    has_data_cache1: DATA_CACHE1 = 18;
+    /// Local memory lies outside the L3 cache and needs a fence of its own.
+    has_local_fence: LOCAL_FENCE = 19;
+    /// A negated source of a logic operation is inverted bitwise.
+    has_logic_not_modifier: LOGIC_NOT = 20;
+    /// The kernel must copy its local-memory index from r0.0 bits 27:24 to sr0.1 bits 11:8.
+    has_manual_slm_index: MANUAL_SLM_INDEX = 21;
+    /// `math` on halves.
+    has_half_math: HALF_MATH = 22;
+}
+
+struct Row {
+    name: &'static str,
+    code_name: &'static str,
+    generation: Generation,
+    capabilities: u32,
+    register_bytes: u32,
+    register_count: u32,
+    address_registers: u32,
+    max_scratch_bytes: u32,
+    max_scratch_block: u32,
+    max_slm_bytes: u32,
+    max_threads_per_group: u32,
+    barrier_id_mask: u32,
+}
+
+const IVB: Row = Row {
+    name: "ivb",
+    code_name: "Ivy Bridge",
+    generation: Generation::Gen7,
+    capabilities: ALIGN16 | BYTE_SRC1,
+    register_bytes: 32,
+    register_count: 128,
+    address_registers: 8,
+    max_scratch_bytes: 12 << 10,
+    max_scratch_block: 4,
+    max_slm_bytes: 64 << 10,
+    max_threads_per_group: 64,
+    barrier_id_mask: 0x0f00_0000,
+};
+const HSW: Row = Row {
+    name: "hsw",
+    code_name: "Haswell",
+    generation: Generation::Gen75,
+    capabilities: IVB.capabilities | DATA_CACHE1 | MANUAL_SLM_INDEX,
+    max_scratch_bytes: 2 << 20,
+    ..IVB
+};
+const BDW: Row = Row {
+    name: "bdw",
+    code_name: "Broadwell",
+    generation: Generation::Gen8,
+    capabilities: IVB.capabilities
+        | DATA_CACHE1
+        | FP64
+        | FP16
+        | INT64
+        | DWORD_MULTIPLY
+        | GOTO
+        | A64
+        | SIMD32
+        | LOGIC_NOT,
+    address_registers: 16,
+    max_scratch_block: 8,
+    max_threads_per_group: 56,
+    ..HSW
+};
+const CHV: Row = Row {
+    name: "chv",
+    code_name: "Cherry View",
+    capabilities: BDW.capabilities & !DWORD_MULTIPLY | STRICT_64BIT,
+    max_threads_per_group: 42,
+    ..BDW
+};
+const SKL: Row = Row {
+    name: "skl",
+    code_name: "Skylake",
+    generation: Generation::Gen9,
+    capabilities: BDW.capabilities | SPLIT_SEND | A64_SIMD16 | FLOAT_ATOMICS | HALF_MATH,
+    barrier_id_mask: 0x8f00_0000,
+    ..BDW
+};
+const BXT: Row = Row {
+    name: "bxt",
+    code_name: "Broxton",
+    capabilities: SKL.capabilities & !DWORD_MULTIPLY | STRICT_64BIT,
+    max_threads_per_group: 36,
+    ..SKL
+};
+const ICL: Row = Row {
+    name: "icl",
+    code_name: "Ice Lake",
+    generation: Generation::Gen11,
+    capabilities: SKL.capabilities & !(FP64 | INT64 | DWORD_MULTIPLY | ALIGN16 | BYTE_SRC1)
+        | (ALIGN1_TERNARY | ROTATE | LOCAL_FENCE),
+    barrier_id_mask: 0x7f00_0000,
+    ..SKL
+};
+const TGL: Row = Row {
+    name: "tgl",
+    code_name: "Tiger Lake",
+    generation: Generation::Gen12,
+    capabilities: ICL.capabilities | SCOREBOARD | FUSED_EUS | WORD_ATOMICS,
+    max_threads_per_group: 64,
+    ..ICL
+};
+
+/// A GPU to make code for: a cheap handle to a row of capabilities and limits.
+#[derive(Clone, Copy)]
+pub struct Target(&'static Row);
+
+impl Target {
+    /// Ivy Bridge (Gen7).
+    pub const IVB: Self = Self(&IVB);
+    /// Haswell (Gen7.5).
+    pub const HSW: Self = Self(&HSW);
+    /// Broadwell (Gen8).
+    pub const BDW: Self = Self(&BDW);
+    /// Cherry View and Braswell (Gen8, low power).
+    pub const CHV: Self = Self(&CHV);
+    /// Skylake to Comet Lake (Gen9).
+    pub const SKL: Self = Self(&SKL);
+    /// Broxton, Apollo Lake and Gemini Lake (Gen9, low power).
+    pub const BXT: Self = Self(&BXT);
+    /// Ice Lake (Gen11).
+    pub const ICL: Self = Self(&ICL);
+    /// Tiger Lake to Raptor Lake (Xe-LP).
+    pub const TGL: Self = Self(&TGL);
+    /// Every target, oldest first.
+    pub const ALL: &'static [Self] =
+        &[Self::IVB, Self::HSW, Self::BDW, Self::CHV, Self::SKL, Self::BXT, Self::ICL, Self::TGL];
+
+    /// The short name, such as `skl`.
+    pub const fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The code name of the first product, such as `Skylake`.
+    pub const fn code_name(self) -> &'static str {
+        self.0.code_name
+    }
+
+    /// The version of the instruction set.
+    #[inline]
+    pub const fn generation(self) -> Generation {
+        self.0.generation
+    }
+
+    /// The size of a general register.
+    #[inline]
+    pub const fn register_bytes(self) -> u32 {
+        self.0.register_bytes
+    }
+
+    /// How many general registers a thread has.
+    #[inline]
+    pub const fn register_count(self) -> u32 {
+        self.0.register_count
+    }
+
+    /// How many 16-bit addresses `a0` holds.
+    #[inline]
+    pub const fn address_registers(self) -> u32 {
+        self.0.address_registers
+    }
+
+    /// How many 16-bit flags there are, from f0.0 up.
+    #[inline]
+    pub const fn flag_count(self) -> u32 {
+        4
+    }
+
+    /// The lowest register that may hold the payload of the message that ends a thread.
+    #[inline]
+    pub const fn first_end_of_thread_register(self) -> u32 {
+        self.0.register_count - 16
+    }
+
+    /// The most scratch memory that a thread can have.
+    pub const fn max_scratch_bytes(self) -> u32 {
+        self.0.max_scratch_bytes
+    }
+
+    /// The most registers that one scratch block message moves.
+    pub const fn max_scratch_block(self) -> u32 {
+        self.0.max_scratch_block
+    }
+
+    /// The most local memory that a work group can have.
+    pub const fn max_slm_bytes(self) -> u32 {
+        self.0.max_slm_bytes
+    }
+
+    /// The most hardware threads in a work group, on the family's usual configuration. The smallest have fewer.
+    pub const fn max_threads_per_group(self) -> u32 {
+        self.0.max_threads_per_group
+    }
+
+    /// The bits of r0.2 that a barrier message copies.
+    pub const fn barrier_id_mask(self) -> u32 {
+        self.0.barrier_id_mask
+    }
+
+    /// Whether operands can have this type.
+    #[inline]
+    pub const fn has_type(self, ty: Type) -> bool {
+        match ty {
+            Type::HF => self.has_fp16(),
+            Type::Q | Type::UQ => self.has_int64(),
+            Type::DF => self.has_fp64() || self.generation() as u8 <= Generation::Gen75 as u8,
+            Type::NF => matches!(self.generation(), Generation::Gen11),
+            _ => true,
+        }
+    }
+}
+
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.name == other.0.name
+    }
+}
+
+impl Eq for Target {}
+
+impl hash::Hash for Target {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        self.0.name.hash(state);
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.0.name)
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.0.name)
+    }
+}
+
+/// A name that belongs to no [`Target`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("unknown target `{0}`; the targets are ivb, hsw, bdw, chv, skl, bxt, icl and tgl")]
+pub struct UnknownTarget(String);
+
+impl FromStr for Target {
+    type Err = UnknownTarget;
+
+    fn from_str(name: &str) -> Result<Self, UnknownTarget> {
+        let found = Self::ALL.iter().find(|target| target.name().eq_ignore_ascii_case(name));
+        found.copied().ok_or_else(|| UnknownTarget(name.into()))
+    }
+}
