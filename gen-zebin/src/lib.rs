@@ -1,1 +1,17 @@
-//! Describes compiled Intel GPU kernels, and reads and writes Intel's zebin container.
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+extern crate alloc;
+
+mod dispatch;
+mod error;
+mod grid;
+mod kernel;
+mod program;
+mod zebin;
+
+pub use dispatch::{Dispatch, Surface, Value};
+pub use error::Error;
+pub use grid::Grid;
+pub use kernel::{Access, Argument, ArgumentKind, Binding, Content, Field, Kernel};
+pub use program::{Addresses, Program, Relocation, RelocationKind, Segment, SegmentId};

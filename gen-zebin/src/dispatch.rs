@@ -1,0 +1,322 @@
+//! From a kernel, a launch size and arguments to the numbers and bytes that the hardware wants.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+
+use gen_isa::Target;
+
+use crate::kernel::REGISTER_BYTES;
+use crate::{Addresses, ArgumentKind, Content, Error, Grid, Kernel};
+
+/// The value of one argument in a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// Memory that the GPU can reach. A null pointer has address and size 0.
+    Buffer {
+        /// The GPU address, a multiple of 4.
+        address: u64,
+        /// The size in bytes.
+        size: u64,
+    },
+    /// A value passed by copy, in memory order.
+    Bytes(&'a [u8]),
+    /// The number of bytes behind a local pointer.
+    Local(u32),
+}
+
+/// An entry of the binding table: a buffer surface of format `RAW`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Surface {
+    /// The binding-table index.
+    pub index: u8,
+    /// The surface's base address.
+    pub address: u64,
+    /// Its size: the buffer's, rounded up to whole dwords. Size 0 stands for a null surface.
+    pub size: u64,
+}
+
+/// One launch of a kernel, ready for an interface descriptor and a `GPGPU_WALKER`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dispatch {
+    simd: u32,
+    group_size: [u32; 3],
+    group_count: [u32; 3],
+    local_bytes: u32,
+    scratch_bytes: u32,
+    surfaces: Vec<Surface>,
+    /// What all threads share. Empty where every thread gets a copy in `per_thread`.
+    cross_thread: Vec<u8>,
+    per_thread: Vec<u8>,
+}
+
+impl Dispatch {
+    /// Lays out a launch of `kernel` over `grid`. There is one of `values` for each argument that is not hidden.
+    ///
+    /// # Errors
+    /// If the values do not suit the arguments, or the launch exceeds a limit of `target`.
+    pub fn new(
+        target: Target,
+        kernel: &Kernel,
+        grid: &Grid,
+        values: &[Value<'_>],
+        addresses: &Addresses,
+    ) -> Result<Self, Error> {
+        kernel.check()?;
+        Self::lay_out(target, kernel, grid, values, addresses)
+            .map_err(|problem| Error::Launch { kernel: kernel.name.clone(), problem })
+    }
+
+    fn lay_out(
+        target: Target,
+        kernel: &Kernel,
+        grid: &Grid,
+        values: &[Value<'_>],
+        addresses: &Addresses,
+    ) -> Result<Self, String> {
+        let group_size = grid.group_size(target, kernel)?;
+        let group_count = [0, 1, 2].map(|axis| grid.global[axis] / group_size[axis]);
+        let bound = bind(target, kernel, values)?;
+        let (local_offsets, local_bytes) = place_local_arguments(target, kernel, &bound)?;
+        let sources = Sources { kernel, grid, group_size, group_count, bound: &bound, local_offsets, addresses };
+        let mut cross_thread = sources.cross_thread_data()?;
+        let copied = if has_cross_thread_data(target) { Vec::new() } else { core::mem::take(&mut cross_thread) };
+        Ok(Self {
+            simd: kernel.simd,
+            group_size,
+            group_count,
+            local_bytes,
+            scratch_bytes: scratch_allocation(target, kernel.scratch_bytes)?,
+            surfaces: surfaces(kernel, &bound),
+            cross_thread,
+            per_thread: per_thread_data(kernel, group_size, &copied),
+        })
+    }
+
+    /// The work-items in a group, by axis.
+    pub fn group_size(&self) -> [u32; 3] {
+        self.group_size
+    }
+
+    /// The groups in the launch, by axis.
+    pub fn group_count(&self) -> [u32; 3] {
+        self.group_count
+    }
+
+    /// The hardware threads in a group.
+    pub fn threads_per_group(&self) -> u32 {
+        self.items_per_group().div_ceil(self.simd)
+    }
+
+    /// The lanes that are on in thread `thread` of a group. The last thread's is the walker's right execution mask.
+    pub fn execution_mask(&self, thread: u32) -> u32 {
+        let lanes = self.items_per_group().saturating_sub(thread.saturating_mul(self.simd)).min(self.simd);
+        ((1u64 << lanes) - 1) as u32
+    }
+
+    /// The bytes of local memory that a group uses, its arguments' included.
+    pub fn local_bytes(&self) -> u32 {
+        self.local_bytes
+    }
+
+    /// The scratch space to allocate for each thread: the kernel's need, rounded up to a size that the hardware has.
+    pub fn scratch_bytes(&self) -> u32 {
+        self.scratch_bytes
+    }
+
+    /// The binding table's entries.
+    pub fn surfaces(&self) -> &[Surface] {
+        &self.surfaces
+    }
+
+    /// The descriptor's cross-thread constant read length, in registers. It is 0 on Gen7 and Gen7.5.
+    pub fn cross_thread_read_length(&self) -> u32 {
+        self.cross_thread.len() as u32 / REGISTER_BYTES
+    }
+
+    /// The descriptor's constant URB entry read length: the registers that are each thread's own.
+    pub fn per_thread_read_length(&self) -> u32 {
+        self.per_thread.len() as u32 / self.threads_per_group() / REGISTER_BYTES
+    }
+
+    /// The data of one group, which serves all groups: the walker's indirect data from Gen8, the CURBE before.
+    pub fn payload(&self) -> Vec<u8> {
+        [self.cross_thread.as_slice(), &self.per_thread].concat()
+    }
+
+    /// What thread `thread` of a group finds in its registers from r1 on, or `None` past the last thread.
+    pub fn registers(&self, thread: u32) -> Option<Vec<u8>> {
+        let size = (self.per_thread_read_length() * REGISTER_BYTES) as usize;
+        Some([self.per_thread.chunks(size).nth(thread as usize)?, &self.cross_thread].concat())
+    }
+
+    fn items_per_group(&self) -> u32 {
+        self.group_size.iter().product()
+    }
+}
+
+/// Ivy Bridge has no cross-thread data. Haswell has, but only in the CURBE, where it would precede the local ids; so
+/// both get a copy for each thread, and one register layout serves every target.
+fn has_cross_thread_data(target: Target) -> bool {
+    target.has_a64()
+}
+
+/// The value of each argument, `None` for a hidden one.
+fn bind<'a>(target: Target, kernel: &Kernel, values: &[Value<'a>]) -> Result<Vec<Option<Value<'a>>>, String> {
+    let wanted = kernel.arguments.iter().filter(|argument| !argument.is_hidden()).count();
+    if values.len() != wanted {
+        return Err(format!("it takes {wanted} arguments, not {}", values.len()));
+    }
+    let mut values = values.iter().copied();
+    let bound = kernel.arguments.iter().enumerate().map(|(index, argument)| {
+        let value = if argument.is_hidden() { None } else { values.next() };
+        let name = if argument.name.is_empty() { String::new() } else { format!(" (`{}`)", argument.name) };
+        match value.map(|value| check_value(target, argument.kind, value)) {
+            Some(Err(problem)) => Err(format!("argument {index}{name} {problem}")),
+            _ => Ok(value),
+        }
+    });
+    bound.collect()
+}
+
+fn check_value(target: Target, kind: ArgumentKind, value: Value<'_>) -> Result<(), String> {
+    match (kind, value) {
+        (ArgumentKind::Buffer { surface, .. }, Value::Buffer { address, size }) => {
+            let reach = if target.has_a64() { 1 << 48 } else { 1 << 32 };
+            if address % 4 != 0 || address.saturating_add(size) > reach {
+                return Err(format!("lies at {address:#x}, which is unaligned or out of the GPU's reach"));
+            }
+            if surface.is_some() && size > 1 << 32 {
+                return Err("is over 4 GiB, too large for a surface".into());
+            }
+            Ok(())
+        }
+        (ArgumentKind::Local { .. }, Value::Local(_)) => Ok(()),
+        (ArgumentKind::Value { size }, Value::Bytes(bytes)) if bytes.len() == size as usize => Ok(()),
+        (ArgumentKind::Value { size }, Value::Bytes(bytes)) => Err(format!("takes {size} bytes, not {}", bytes.len())),
+        (ArgumentKind::Buffer { .. }, _) => Err("must be a buffer".into()),
+        (ArgumentKind::Local { .. }, _) => Err("must be a size of local memory".into()),
+        _ => Err("must be a value".into()),
+    }
+}
+
+/// Each argument's offset from the end of the kernel's own local memory, and the size of the whole.
+fn place_local_arguments(
+    target: Target,
+    kernel: &Kernel,
+    bound: &[Option<Value<'_>>],
+) -> Result<(Vec<u64>, u32), String> {
+    let mut offsets = vec![0; bound.len()];
+    let mut end = 0u64;
+    for ((argument, value), offset) in kernel.arguments.iter().zip(bound).zip(&mut offsets) {
+        if let (ArgumentKind::Local { align }, Some(Value::Local(size))) = (argument.kind, value) {
+            *offset = end.next_multiple_of(align.into());
+            end = *offset + u64::from(*size);
+        }
+    }
+    let (total, limit) = (end + u64::from(kernel.local_bytes), target.max_slm_bytes());
+    if total > limit.into() {
+        return Err(format!("it needs {total} bytes of local memory, and {target} has {limit}"));
+    }
+    Ok((offsets, total as u32))
+}
+
+fn scratch_allocation(target: Target, bytes: u32) -> Result<u32, String> {
+    let limit = target.max_scratch_bytes();
+    match bytes {
+        0 => Ok(0),
+        _ if bytes > limit => Err(format!("it needs {bytes} bytes of scratch a thread, and {target} has {limit}")),
+        // Ivy Bridge counts kilobytes up to 12; the others double, Haswell from 2 KB.
+        _ if !limit.is_power_of_two() => Ok(bytes.next_multiple_of(1024)),
+        _ => Ok(bytes.next_power_of_two().max(if target.has_a64() { 1024 } else { 2048 })),
+    }
+}
+
+fn surfaces(kernel: &Kernel, bound: &[Option<Value<'_>>]) -> Vec<Surface> {
+    let surface = |kind, value| match (kind, value) {
+        (ArgumentKind::Buffer { surface: Some(index), .. }, Some(Value::Buffer { address, size })) => {
+            Some(Surface { index, address, size: size.next_multiple_of(4) })
+        }
+        _ => None,
+    };
+    kernel.arguments.iter().zip(bound).filter_map(|(argument, &value)| surface(argument.kind, value)).collect()
+}
+
+/// For each thread of a group, its local ids (x varies fastest) and then `tail`.
+fn per_thread_data(kernel: &Kernel, [width, height, depth]: [u32; 3], tail: &[u8]) -> Vec<u8> {
+    let ids = (kernel.per_thread_registers() * REGISTER_BYTES) as usize;
+    let (items, stride) = (width * height * depth, ids + tail.len());
+    let mut data = vec![0; items.div_ceil(kernel.simd) as usize * stride];
+    for (thread, block) in (0..).zip(data.chunks_mut(stride)) {
+        block[ids..].copy_from_slice(tail);
+        if !kernel.uses_local_ids {
+            continue;
+        }
+        for (lane, item) in (thread * kernel.simd..items).take(kernel.simd as usize).enumerate() {
+            for (axis, id) in [item % width, item / width % height, item / width / height].into_iter().enumerate() {
+                block[axis * ids / 3 + 2 * lane..][..2].copy_from_slice(&(id as u16).to_le_bytes());
+            }
+        }
+    }
+    data
+}
+
+/// All that the cross-thread data is made from.
+struct Sources<'a> {
+    kernel: &'a Kernel,
+    grid: &'a Grid,
+    group_size: [u32; 3],
+    group_count: [u32; 3],
+    bound: &'a [Option<Value<'a>>],
+    local_offsets: Vec<u64>,
+    addresses: &'a Addresses,
+}
+
+impl Sources<'_> {
+    fn cross_thread_data(&self) -> Result<Vec<u8>, String> {
+        let mut data = vec![0; (self.kernel.cross_thread_registers() * REGISTER_BYTES) as usize];
+        for field in &self.kernel.fields {
+            self.fill(field.content, &mut data[field.offset as usize..][..field.size as usize])?;
+        }
+        Ok(data)
+    }
+
+    fn fill(&self, content: Content, place: &mut [u8]) -> Result<(), String> {
+        let axes = |[x, y, z]: [u32; 3]| u128::from(x) | u128::from(y) << 32 | u128::from(z) << 64;
+        let number = match content {
+            Content::Address(argument) => self.buffer(argument).0.into(),
+            Content::SurfaceOffset(_) => 0,
+            Content::LocalOffset(argument) => self.local_offsets[argument as usize].into(),
+            Content::Value { argument, start } => return self.fill_value(argument as usize, start as usize, place),
+            Content::GlobalOffset => axes(self.grid.offset),
+            Content::GlobalSize => axes(self.grid.global),
+            Content::LocalSize | Content::EnqueuedLocalSize => axes(self.group_size),
+            Content::GroupCount => axes(self.group_count),
+            Content::Dimensions => self.grid.dimensions.into(),
+            Content::PrivateBase => self.addresses.private.into(),
+        };
+        place.copy_from_slice(&u128::to_le_bytes(number)[..place.len()]);
+        Ok(())
+    }
+
+    fn fill_value(&self, argument: usize, start: usize, place: &mut [u8]) -> Result<(), String> {
+        if let ArgumentKind::BufferLength { buffer } = self.kernel.arguments[argument].kind {
+            let length = u32::try_from(self.buffer(buffer).1);
+            let length = length.map_err(|_| format!("the length of argument {buffer} does not fit 32 bits"))?;
+            place.copy_from_slice(&length.to_le_bytes());
+        } else if let Some(Value::Bytes(bytes)) = self.bound[argument] {
+            place.copy_from_slice(&bytes[start..][..place.len()]);
+        }
+        Ok(())
+    }
+
+    /// The address and size of a buffer argument.
+    fn buffer(&self, argument: u32) -> (u64, u64) {
+        match self.bound[argument as usize] {
+            Some(Value::Buffer { address, size }) => (address, size),
+            _ => (0, 0),
+        }
+    }
+}

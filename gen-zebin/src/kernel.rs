@@ -1,0 +1,320 @@
+//! One kernel: its code, its arguments, and what it expects in its registers.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::{Error, Segment};
+
+/// The size of a register, and so the unit of a thread's payload.
+pub(crate) const REGISTER_BYTES: u32 = 32;
+
+/// The payload shares the register file with r0.
+const MAX_PAYLOAD_BYTES: u32 = 127 * REGISTER_BYTES;
+
+/// Higher binding-table indices are reserved for local memory, stateless access and the like.
+const SURFACES: u8 = 240;
+
+/// An entry point with all that a dispatch needs to know of it. The [crate docs](crate) give the register layout.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Kernel {
+    /// The entry point's name.
+    pub name: String,
+    /// The machine code. Execution starts at its first byte.
+    pub code: Segment,
+    /// Work-items in a hardware thread: 8, 16 or 32.
+    pub simd: u32,
+    /// The arguments, in the order in which the host gives them.
+    pub arguments: Vec<Argument>,
+    /// The layout of the cross-thread data.
+    pub fields: Vec<Field>,
+    /// Whether the payload has local ids. They come for all three axes or for none.
+    pub uses_local_ids: bool,
+    /// Whether the code signals the work-group barrier.
+    pub uses_barrier: bool,
+    /// Whether the code has atomics on global memory.
+    pub uses_global_atomics: bool,
+    /// Bytes of the kernel's own local variables. Local arguments follow them, so this is a multiple of each one's
+    /// alignment.
+    pub local_bytes: u32,
+    /// Bytes for each hardware thread behind [`Content::PrivateBase`].
+    pub private_bytes: u32,
+    /// Bytes of scratch space for each hardware thread.
+    pub scratch_bytes: u32,
+    /// The only work-group size that the kernel may run with.
+    pub required_group_size: Option<[u32; 3]>,
+    /// Whether the source demanded `simd` as its sub-group size.
+    pub requires_simd: bool,
+}
+
+impl Kernel {
+    /// A kernel of width `simd` that takes local ids, and has no code, arguments or memory yet.
+    pub fn new(name: impl Into<String>, simd: u32) -> Self {
+        Self {
+            name: name.into(),
+            code: Segment::default(),
+            simd,
+            arguments: Vec::new(),
+            fields: Vec::new(),
+            uses_local_ids: true,
+            uses_barrier: false,
+            uses_global_atomics: false,
+            local_bytes: 0,
+            private_bytes: 0,
+            scratch_bytes: 0,
+            required_group_size: None,
+            requires_simd: false,
+        }
+    }
+
+    /// Appends an argument, and returns its index.
+    pub fn add_argument(&mut self, argument: Argument) -> u32 {
+        self.arguments.push(argument);
+        self.arguments.len() as u32 - 1
+    }
+
+    /// Appends `size` bytes of `content` to the cross-thread data, and returns their offset in it.
+    ///
+    /// A field is aligned to its size rounded up to a power of two, at least 4 and at most a register: one that fits
+    /// a register never crosses into the next.
+    pub fn add_field(&mut self, content: Content, size: u32) -> u32 {
+        let align = size.clamp(4, REGISTER_BYTES).next_power_of_two();
+        let offset = self.fields_end().checked_next_multiple_of(align).unwrap_or(u32::MAX);
+        self.fields.push(Field::new(content, offset, size));
+        offset
+    }
+
+    /// The register at which the local ids of `axis` (0, 1 or 2) start, a 16-bit word for each lane.
+    pub fn local_id_register(&self, axis: u32) -> u32 {
+        1 + axis * self.registers_per_axis()
+    }
+
+    /// The registers between r0 and the cross-thread data. The hardware needs one even with no local ids.
+    pub fn per_thread_registers(&self) -> u32 {
+        if self.uses_local_ids { 3 * self.registers_per_axis() } else { 1 }
+    }
+
+    /// The register that holds byte 0 of the cross-thread data.
+    pub fn first_cross_thread_register(&self) -> u32 {
+        1 + self.per_thread_registers()
+    }
+
+    /// The length of the cross-thread data.
+    pub fn cross_thread_registers(&self) -> u32 {
+        self.fields_end().div_ceil(REGISTER_BYTES)
+    }
+
+    fn registers_per_axis(&self) -> u32 {
+        if self.simd > 16 { 2 } else { 1 }
+    }
+
+    fn fields_end(&self) -> u32 {
+        self.fields.iter().map(|field| field.offset.saturating_add(field.size)).max().unwrap_or(0)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let fail = |problem: String| Err(Error::kernel(&self.name, problem));
+        if self.name.is_empty() || self.name.contains('\0') {
+            return fail("a name must be neither empty nor hold a NUL".into());
+        }
+        if ![8, 16, 32].contains(&self.simd) {
+            return fail(format!("SIMD{} is none of 8, 16 and 32", self.simd));
+        }
+        let room = MAX_PAYLOAD_BYTES - self.per_thread_registers() * REGISTER_BYTES;
+        if self.fields_end() > room {
+            return fail(format!("its arguments take {} bytes, and the registers hold {room}", self.fields_end()));
+        }
+        if let Some(field) = self.fields.iter().find(|field| !self.admits(field)) {
+            return fail(format!("{} bytes of {:?} do not suit its arguments", field.size, field.content));
+        }
+        (0..).zip(&self.arguments).try_for_each(|(index, argument)| {
+            self.check_argument(index, argument).or_else(|problem| fail(format!("argument {index} {problem}")))
+        })
+    }
+
+    fn check_argument(&self, index: u32, argument: &Argument) -> Result<(), &'static str> {
+        let has_offset = || self.fields.iter().any(|field| field.content == Content::LocalOffset(index));
+        match argument.kind {
+            ArgumentKind::Buffer { surface: Some(SURFACES..), .. } => Err("has a reserved binding-table index"),
+            ArgumentKind::Local { align } if !align.is_power_of_two() => Err("is not aligned to a power of two"),
+            ArgumentKind::Local { .. } if !has_offset() => Err("is local, and needs a field even if it is unused"),
+            ArgumentKind::BufferLength { buffer }
+                if !matches!(self.kind(buffer), Some(ArgumentKind::Buffer { .. })) =>
+            {
+                Err("is the length of something that is no buffer")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn kind(&self, argument: u32) -> Option<ArgumentKind> {
+        self.arguments.get(argument as usize).map(|argument| argument.kind)
+    }
+
+    fn admits(&self, &Field { content, size, .. }: &Field) -> bool {
+        use ArgumentKind::{Buffer, BufferLength, Local, Value};
+        match (content, content.argument().and_then(|argument| self.kind(argument))) {
+            (Content::Address(_), Some(Buffer { .. })) | (Content::LocalOffset(_), Some(Local { .. })) => {
+                size == 4 || size == 8
+            }
+            (Content::SurfaceOffset(_), Some(Buffer { .. })) | (Content::Dimensions, _) => size == 4,
+            (Content::Value { start, .. }, Some(Value { size: whole })) => start.saturating_add(size) <= whole,
+            (Content::Value { start, .. }, Some(BufferLength { .. })) => start == 0 && size == 4,
+            (Content::PrivateBase, _) => size == 4 || size == 8,
+            _ => content.argument().is_none() && matches!(size, 4 | 8 | 12),
+        }
+    }
+}
+
+/// A kernel's parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Argument {
+    /// Its name in the source, or empty.
+    pub name: String,
+    /// Its type in OpenCL C, such as `float4*`, or empty. This serves tools; a dispatch does not need it.
+    pub type_name: String,
+    /// What the host passes.
+    pub kind: ArgumentKind,
+    /// For a shader, the resource that became this argument.
+    pub binding: Option<Binding>,
+}
+
+impl Argument {
+    /// An argument with no type name and no binding.
+    pub fn new(name: impl Into<String>, kind: ArgumentKind) -> Self {
+        Self { name: name.into(), type_name: String::new(), kind, binding: None }
+    }
+
+    /// Whether [`Dispatch`](crate::Dispatch) works the value out itself, so that its caller gives none.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.kind, ArgumentKind::BufferLength { .. })
+    }
+}
+
+/// What the host passes for an [`Argument`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ArgumentKind {
+    /// A pointer to global or constant memory.
+    Buffer {
+        /// What the kernel may do to it.
+        access: Access,
+        /// The binding-table index at which the code expects it as a raw surface, if it does.
+        surface: Option<u8>,
+    },
+    /// A pointer to local memory, of which the host gives only the size.
+    Local {
+        /// The alignment that it needs, in bytes.
+        align: u32,
+    },
+    /// A scalar, vector or struct, passed by copy.
+    Value {
+        /// Its size in bytes.
+        size: u32,
+    },
+    /// A hidden argument: the size in bytes of another, as a 32-bit value. Through OpenCL the host sets it like any
+    /// `uint`.
+    BufferLength {
+        /// The index of the buffer argument.
+        buffer: u32,
+    },
+}
+
+/// What a kernel may do to a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Access {
+    /// Global memory that it may write.
+    ReadWrite,
+    /// Global memory that it only reads.
+    ReadOnly,
+    /// Constant memory, or a uniform buffer.
+    Constant,
+}
+
+/// Where a shader declares a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Binding {
+    /// A buffer in a bind group (a descriptor set).
+    Resource {
+        /// The bind group.
+        group: u32,
+        /// The binding in it.
+        binding: u32,
+    },
+    /// The push constants.
+    PushConstants,
+}
+
+/// A run of bytes in the cross-thread data, which is the same for every thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// What the driver puts there.
+    pub content: Content,
+    /// Bytes from the start of the cross-thread data.
+    pub offset: u32,
+    /// Its length in bytes.
+    pub size: u32,
+}
+
+impl Field {
+    /// A field at a place of the caller's choice. [`Kernel::add_field`] chooses one itself.
+    pub fn new(content: Content, offset: u32, size: u32) -> Self {
+        Self { content, offset, size }
+    }
+}
+
+/// What a [`Field`] holds. Numbers are indices of arguments.
+///
+/// The sizes and offsets of a launch are a dword for each axis from x on: 4, 8 or 12 bytes. Intel's runtime fills only
+/// one field of each content, but for [`Content::Value`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// A buffer's address, 0 for a null pointer: 8 bytes, or 4 on Gen7.
+    Address(u32),
+    /// A dword: how far the pointer lies past the start of its surface. It is 0 unless the host passes a pointer into
+    /// the middle of an allocation.
+    SurfaceOffset(u32),
+    /// A dword: where a local argument starts, counted from [`Kernel::local_bytes`].
+    LocalOffset(u32),
+    /// Bytes of a value or of a buffer's length.
+    Value {
+        /// The argument.
+        argument: u32,
+        /// The first of its bytes that the field holds.
+        start: u32,
+    },
+    /// The id of the launch's first work-item.
+    GlobalOffset,
+    /// The number of work-items in the launch.
+    GlobalSize,
+    /// The size of this work-group.
+    LocalSize,
+    /// The size of a work-group that the host asked for, by which a group id is multiplied. It differs from
+    /// [`Content::LocalSize`] only in the partial groups that OpenCL 2 allows.
+    EnqueuedLocalSize,
+    /// The number of work-groups.
+    GroupCount,
+    /// A dword: the number of dimensions that the host gave.
+    Dimensions,
+    /// The address of the private memory of hardware thread 0: 8 bytes, or 4 on Gen7.
+    PrivateBase,
+}
+
+impl Content {
+    /// The index of the argument that this comes from, if it does from one.
+    pub fn argument(self) -> Option<u32> {
+        match self {
+            Self::Address(argument)
+            | Self::SurfaceOffset(argument)
+            | Self::LocalOffset(argument)
+            | Self::Value { argument, .. } => Some(argument),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Reads `.ze_info`.
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+
+use gen_isa::Target;
+
+use super::IMPLICIT_FIELDS;
+use super::yaml::Node;
+use crate::kernel::REGISTER_BYTES;
+use crate::{Access, Argument, ArgumentKind, Binding, Content, Error, Field, Kernel};
+
+/// IGC hangs program-scope symbols on a kernel of this name, which is not one to run.
+const SYMBOL_TABLE_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
+
+/// The kernels, as yet without code, and the target if the file is one of ours.
+pub(super) fn read(text: &str) -> Result<(Vec<Kernel>, Option<Target>), Error> {
+    let root = Node::parse(text)?;
+    if let Some(version) = root.get("version").filter(|version| !version.text.starts_with("1.")) {
+        return Err(version.error(format!("version {} is not supported", version.text)));
+    }
+    let ours = root.get("gen_compiler");
+    let details = by_name(root.items("kernels_misc_info"));
+    let shaders = by_name(ours.map_or(&[], |ours| ours.items("shaders")));
+    let mut kernels = Vec::new();
+    for node in root.items("kernels").iter().filter(|node| node.word("name") != SYMBOL_TABLE_KERNEL) {
+        let name = node.word("name");
+        let mut kernel = kernel(node, details.get(name).map_or(&[], |details| details.items("args_info")))?;
+        for role in shaders.get(name).map_or(&[][..], |shader| shader.items("arguments")) {
+            shader_role(&mut kernel, role)?;
+        }
+        kernels.push(kernel);
+    }
+    Ok((kernels, ours.map(|ours| ours.require("target")?.value()).transpose()?))
+}
+
+fn by_name<'a, 'b>(nodes: &'a [Node<'b>]) -> BTreeMap<&'a str, &'a Node<'b>> {
+    nodes.iter().map(|node| (node.word("name"), node)).collect()
+}
+
+fn kernel(node: &Node<'_>, details: &[Node<'_>]) -> Result<Kernel, Error> {
+    let environment = node.require("execution_env")?;
+    let mut kernel = Kernel::new(node.require("name")?.text.clone(), environment.require("simd_size")?.value()?);
+    execution_environment(&mut kernel, environment)?;
+    local_ids(&mut kernel, node.items("per_thread_payload_arguments"))?;
+
+    // Each argument appears in one of the two lists, so a higher index is an error, and reserves nothing.
+    let payload = node.items("payload_arguments");
+    let mut count = details.len();
+    for entry in payload {
+        let index = entry.optional::<usize>("arg_index")?.filter(|&index| index < payload.len());
+        count = count.max(index.map_or(0, |index| index + 1));
+    }
+    kernel.arguments.resize(count, Argument::new("", ArgumentKind::Value { size: 0 }));
+    details.iter().try_for_each(|entry| argument_info(&mut kernel, entry))?;
+    payload.iter().try_for_each(|entry| payload_argument(&mut kernel, entry, !details.is_empty()))?;
+    node.items("binding_table_indices").iter().try_for_each(|entry| surface(&mut kernel, entry))?;
+    node.items("per_thread_memory_buffers").iter().try_for_each(|entry| memory(&mut kernel, entry))?;
+    Ok(kernel)
+}
+
+fn execution_environment(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Error> {
+    kernel.uses_barrier = node.or_default::<u32>("barrier_count")? > 0;
+    kernel.uses_global_atomics = node.or_default("has_global_atomics")?;
+    kernel.local_bytes = node.or_default("slm_size")?;
+    kernel.requires_simd = node.or_default::<u32>("required_sub_group_size")? > 0;
+    kernel.required_group_size = match node.items("required_work_group_size") {
+        [] => None,
+        [x, y, z] => Some([x.value()?, y.value()?, z.value()?]).filter(|&size| size != [0; 3]),
+        _ => return Err(node.error("`required_work_group_size` takes three numbers")),
+    };
+    Ok(())
+}
+
+fn local_ids(kernel: &mut Kernel, entries: &[Node<'_>]) -> Result<(), Error> {
+    kernel.uses_local_ids = !entries.is_empty();
+    for entry in entries {
+        let size: u32 = entry.or_default("size")?;
+        if entry.word("arg_type") != "local_id" || size != kernel.per_thread_registers() * REGISTER_BYTES {
+            return Err(entry.error("the only per-thread data supported is `local_id` for three axes"));
+        }
+    }
+    Ok(())
+}
+
+/// The argument whose index is under `key`.
+fn argument<'a>(kernel: &'a mut Kernel, entry: &Node<'_>, key: &str) -> Result<(u32, &'a mut Argument), Error> {
+    let index: u32 = entry.require(key)?.value()?;
+    let argument = kernel.arguments.get_mut(index as usize);
+    Ok((index, argument.ok_or_else(|| entry.error(format!("there is no argument {index}")))?))
+}
+
+/// Takes an argument's name, and its kind in case the kernel does not use it and so has no field for it.
+fn argument_info(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {
+    let (_, argument) = argument(kernel, entry, "index")?;
+    let (type_name, size) = entry.word("type_name").rsplit_once(';').unwrap_or_default();
+    argument.name = entry.word("name").to_string();
+    argument.type_name = type_name.to_string();
+    argument.kind = match entry.word("address_qualifier") {
+        "__global" => ArgumentKind::Buffer { access: Access::ReadWrite, surface: None },
+        "__constant" => ArgumentKind::Buffer { access: Access::Constant, surface: None },
+        "__local" => ArgumentKind::Local { align: 1 },
+        _ => ArgumentKind::Value { size: size.parse().unwrap_or(0) },
+    };
+    Ok(())
+}
+
+fn payload_argument(kernel: &mut Kernel, entry: &Node<'_>, sizes_known: bool) -> Result<(), Error> {
+    let (offset, mut size): (u32, u32) = (entry.or_default("offset")?, entry.or_default("size")?);
+    let content = match entry.word("arg_type") {
+        "arg_bypointer" => pointer(kernel, entry)?,
+        "buffer_address" => Content::Address(argument(kernel, entry, "arg_index")?.0),
+        "buffer_offset" => Content::SurfaceOffset(argument(kernel, entry, "arg_index")?.0),
+        "arg_byvalue" => {
+            let start: u32 = entry.or_default("source_offset")?;
+            let (index, argument) = argument(kernel, entry, "arg_index")?;
+            match &mut argument.kind {
+                // IGC gives a byte or a word a whole dword.
+                ArgumentKind::Value { size: whole } if sizes_known => size = size.min(whole.saturating_sub(start)),
+                ArgumentKind::Value { size: whole } => *whole = start.saturating_add(size).max(*whole),
+                _ => {}
+            }
+            Content::Value { argument: index, start }
+        }
+        other => match IMPLICIT_FIELDS.iter().find(|(_, name)| *name == other) {
+            Some(&(content, _)) => content,
+            None => return Err(entry.error(format!("arguments of type `{other}` are not supported"))),
+        },
+    };
+    if size > 0 {
+        kernel.fields.push(Field::new(content, offset, size));
+    }
+    Ok(())
+}
+
+fn pointer(kernel: &mut Kernel, entry: &Node<'_>) -> Result<Content, Error> {
+    let (index, argument) = argument(kernel, entry, "arg_index")?;
+    let access = match (entry.word("addrmode"), entry.word("addrspace"), entry.word("access_type")) {
+        ("slm", ..) => {
+            argument.kind = ArgumentKind::Local { align: entry.optional("slm_alignment")?.unwrap_or(16) };
+            return Ok(Content::LocalOffset(index));
+        }
+        ("stateful" | "stateless", "constant", _) => Access::Constant,
+        ("stateful" | "stateless", "global", "readonly") => Access::ReadOnly,
+        ("stateful" | "stateless", "global", _) => Access::ReadWrite,
+        (mode, space, _) => return Err(entry.error(format!("`{mode}` arguments in `{space}` are not supported"))),
+    };
+    argument.kind = ArgumentKind::Buffer { access, surface: None };
+    Ok(Content::Address(index))
+}
+
+fn surface(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {
+    match &mut argument(kernel, entry, "arg_index")?.1.kind {
+        ArgumentKind::Buffer { surface, .. } => *surface = Some(entry.require("bti_value")?.value()?),
+        _ => return Err(entry.error("only a buffer can have a binding-table index")),
+    }
+    Ok(())
+}
+
+fn memory(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {
+    let lanes = if entry.or_default("is_simt_thread")? { kernel.simd } else { 1 };
+    let size = entry.require("size")?.value::<u32>()?.saturating_mul(lanes);
+    match (entry.word("type"), entry.or_default::<u32>("slot")?) {
+        ("global", _) => kernel.private_bytes = size,
+        ("scratch", 0) => kernel.scratch_bytes = size,
+        (kind, slot) => return Err(entry.error(format!("memory of type `{kind}` in slot {slot} is not supported"))),
+    }
+    Ok(())
+}
+
+fn shader_role(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {
+    let (_, argument) = argument(kernel, entry, "index")?;
+    if let Some(binding) = entry.optional("binding")? {
+        argument.binding = Some(Binding::Resource { group: entry.or_default("group")?, binding });
+    }
+    if entry.or_default("push_constants")? {
+        argument.binding = Some(Binding::PushConstants);
+    }
+    if let Some(buffer) = entry.optional("length_of")? {
+        argument.kind = ArgumentKind::BufferLength { buffer };
+    }
+    Ok(())
+}

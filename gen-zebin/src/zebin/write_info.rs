@@ -1,0 +1,236 @@
+//! Writes `.ze_info`.
+//!
+//! What the format has no key for (the exact target, a shader's bindings) goes under a last top-level key,
+//! `gen_compiler`. Intel's runtime stops reading before it.
+
+use alloc::string::String;
+use core::fmt::{self, Display, Write};
+
+use super::{IMPLICIT_FIELDS, VERSION};
+use crate::kernel::REGISTER_BYTES;
+use crate::{Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program};
+
+pub(super) fn write(text: &mut String, program: &Program) {
+    let mut out = Yaml { text, depth: 0, starts_item: false };
+    out.text.push_str("---\n");
+    out.pair("version", Quoted(VERSION));
+    out.list("kernels", &program.kernels, kernel);
+    out.list("kernels_misc_info", &program.kernels, |out, kernel| {
+        out.pair("name", Quoted(&kernel.name));
+        out.list("args_info", kernel.arguments.iter().enumerate(), argument_info);
+    });
+    out.map("gen_compiler", |out| {
+        out.word("target", program.target.name());
+        out.list("shaders", program.kernels.iter().filter(|kernel| kernel.arguments.iter().any(has_role)), shader);
+    });
+    out.text.push_str("...\n");
+}
+
+fn kernel(out: &mut Yaml<'_>, kernel: &Kernel) {
+    out.pair("name", Quoted(&kernel.name));
+    out.map("execution_env", |out| execution_environment(out, kernel));
+    let placeholders =
+        (0..).zip(&kernel.arguments).filter_map(|(index, argument)| placeholder(kernel, index, argument));
+    let fields = kernel.fields.iter().copied().chain(placeholders);
+    out.list("payload_arguments", fields, |out, field| payload_argument(out, kernel, field));
+    out.list("per_thread_payload_arguments", kernel.uses_local_ids.then_some(()), |out, ()| {
+        out.word("arg_type", "local_id");
+        out.pair("offset", 0);
+        out.pair("size", kernel.per_thread_registers() * REGISTER_BYTES);
+    });
+    let surfaces = kernel.arguments.iter().enumerate().filter_map(|(index, argument)| match argument.kind {
+        ArgumentKind::Buffer { surface, .. } => Some((surface?, index)),
+        _ => None,
+    });
+    out.list("binding_table_indices", surfaces, |out, (surface, index)| {
+        out.pair("bti_value", surface);
+        out.pair("arg_index", index);
+    });
+    let memory = [("global", "private_space", kernel.private_bytes), ("scratch", "single_space", kernel.scratch_bytes)];
+    out.list("per_thread_memory_buffers", memory.iter().filter(|(.., size)| *size > 0), |out, (kind, usage, size)| {
+        out.word("type", kind);
+        out.word("usage", usage);
+        out.pair("size", size);
+    });
+}
+
+fn execution_environment(out: &mut Yaml<'_>, kernel: &Kernel) {
+    if kernel.uses_barrier {
+        out.pair("barrier_count", 1);
+    }
+    // A thread that may be preempted must leave r0 intact, which a `Kernel` does not promise.
+    out.word("disable_mid_thread_preemption", "true");
+    out.pair("grf_count", 128);
+    if kernel.uses_global_atomics {
+        out.word("has_global_atomics", "true");
+    }
+    if kernel.requires_simd {
+        out.pair("required_sub_group_size", kernel.simd);
+    }
+    if let Some([x, y, z]) = kernel.required_group_size {
+        out.pair("required_work_group_size", format_args!("[ {x}, {y}, {z} ]"));
+    }
+    out.pair("simd_size", kernel.simd);
+    if kernel.local_bytes > 0 {
+        out.pair("slm_size", kernel.local_bytes);
+    }
+    out.word("subgroup_independent_forward_progress", "true");
+}
+
+/// An empty field for an argument that has no other: the runtime learns an argument's kind from its fields.
+fn placeholder(kernel: &Kernel, index: u32, argument: &Argument) -> Option<Field> {
+    let content = match argument.kind {
+        ArgumentKind::Buffer { .. } => Content::Address(index),
+        _ => Content::Value { argument: index, start: 0 },
+    };
+    let declares =
+        |field: &Field| field.content.argument() == Some(index) && field.content != Content::SurfaceOffset(index);
+    (!kernel.fields.iter().any(declares)).then_some(Field::new(content, 0, 0))
+}
+
+fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset, size }: Field) {
+    let kind = match content {
+        Content::Address(_) | Content::LocalOffset(_) => "arg_bypointer",
+        Content::SurfaceOffset(_) => "buffer_offset",
+        Content::Value { .. } => "arg_byvalue",
+        _ => IMPLICIT_FIELDS.iter().find(|(implicit, _)| *implicit == content).map_or("", |(_, name)| name),
+    };
+    out.word("arg_type", kind);
+    out.pair("offset", offset);
+    out.pair("size", size);
+    let Some(index) = content.argument() else { return };
+    out.pair("arg_index", index);
+    match (content, kernel.arguments[index as usize].kind) {
+        (Content::Address(_), ArgumentKind::Buffer { access, .. }) => {
+            out.word("addrmode", if size == 0 { "stateful" } else { "stateless" });
+            out.word("addrspace", if access == Access::Constant { "constant" } else { "global" });
+            out.word("access_type", if access == Access::ReadWrite { "readwrite" } else { "readonly" });
+        }
+        (_, ArgumentKind::Local { align }) => {
+            out.word("addrmode", "slm");
+            out.word("addrspace", "local");
+            out.word("access_type", "readwrite");
+            out.pair("slm_alignment", align);
+        }
+        (Content::Value { start, .. }, _) => out.pair("source_offset", start),
+        _ => {}
+    }
+}
+
+fn argument_info(out: &mut Yaml<'_>, (index, argument): (usize, &Argument)) {
+    let (space, size) = match argument.kind {
+        ArgumentKind::Buffer { access: Access::Constant, .. } => ("__constant", 8),
+        ArgumentKind::Buffer { .. } => ("__global", 8),
+        ArgumentKind::Local { .. } => ("__local", 8),
+        ArgumentKind::Value { size } => ("__private", size),
+        ArgumentKind::BufferLength { .. } => ("__private", 4),
+    };
+    out.pair("index", index);
+    out.pair("name", Quoted(&argument.name));
+    out.word("address_qualifier", space);
+    out.word("access_qualifier", "NONE");
+    out.pair("type_name", format_args!("\"{};{size}\"", Escaped(&argument.type_name)));
+    out.word("type_qualifiers", "NONE");
+}
+
+fn has_role(argument: &Argument) -> bool {
+    argument.binding.is_some() || argument.is_hidden()
+}
+
+fn shader(out: &mut Yaml<'_>, kernel: &Kernel) {
+    out.pair("name", Quoted(&kernel.name));
+    let arguments = kernel.arguments.iter().enumerate().filter(|(_, argument)| has_role(argument));
+    out.list("arguments", arguments, |out, (index, argument)| {
+        out.pair("index", index);
+        match argument.binding {
+            Some(Binding::Resource { group, binding }) => {
+                out.pair("group", group);
+                out.pair("binding", binding);
+            }
+            Some(Binding::PushConstants) => out.word("push_constants", "true"),
+            None => {}
+        }
+        if let ArgumentKind::BufferLength { buffer } = argument.kind {
+            out.pair("length_of", buffer);
+        }
+    });
+}
+
+/// Block-style YAML, as much of it as the runtime's own parser reads.
+struct Yaml<'a> {
+    text: &'a mut String,
+    depth: usize,
+    starts_item: bool,
+}
+
+impl Yaml<'_> {
+    fn key(&mut self, key: &str) {
+        const SPACES: &str = "                ";
+        if core::mem::take(&mut self.starts_item) {
+            self.text.push_str(&SPACES[..2 * self.depth - 2]);
+            self.text.push_str("- ");
+        } else {
+            self.text.push_str(&SPACES[..2 * self.depth]);
+        }
+        self.text.push_str(key);
+        self.text.push(':');
+    }
+
+    fn word(&mut self, key: &str, word: &str) {
+        self.key(key);
+        self.text.extend([" ", word, "\n"]);
+    }
+
+    fn pair(&mut self, key: &str, value: impl Display) {
+        self.key(key);
+        // Writing to a string cannot fail.
+        let _ = writeln!(self.text, " {value}");
+    }
+
+    fn map(&mut self, key: &str, body: impl FnOnce(&mut Self)) {
+        self.key(key);
+        self.text.push('\n');
+        self.depth += 1;
+        body(self);
+        self.depth -= 1;
+    }
+
+    /// Writes a list of maps, or nothing at all if it is empty.
+    fn list<T>(&mut self, key: &str, items: impl IntoIterator<Item = T>, body: impl Fn(&mut Self, T)) {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_some() {
+            self.map(key, |out| {
+                out.depth += 1;
+                for item in items {
+                    out.starts_item = true;
+                    body(out, item);
+                }
+                out.depth -= 1;
+            });
+        }
+    }
+}
+
+/// A string in double quotes.
+struct Quoted<'a>(&'a str);
+
+impl Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", Escaped(self.0))
+    }
+}
+
+/// The inside of a quoted string. The runtime resolves no escapes, so only what YAML cannot hold gets one.
+struct Escaped<'a>(&'a str);
+
+impl Display for Escaped<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let needs_escape = |c: char| c.is_control() || matches!(c, '"' | '\\' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+        if !self.0.contains(needs_escape) {
+            return f.write_str(self.0);
+        }
+        self.0
+            .chars()
+            .try_for_each(|c| if needs_escape(c) { write!(f, "\\u{:04x}", c as u32) } else { f.write_char(c) })
+    }
+}
