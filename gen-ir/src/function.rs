@@ -122,6 +122,8 @@ pub struct Function {
     pub(crate) insts: PrimaryMap<Id, Inst>,
     pub(crate) incoming: Vec<Incoming>,
     pub(crate) lists: Vec<Id>,
+    /// For the first instructions, the bits that are known to be zero.
+    pub(crate) zeros: Vec<u64>,
 }
 
 impl Function {
@@ -205,6 +207,12 @@ impl Function {
             Op::Const(bits) => Some(bits),
             _ => None,
         }
+    }
+
+    /// Bits that are zero whenever the value is computed, those beyond its type included.
+    #[inline]
+    pub fn known_zeros(&self, id: Id) -> u64 {
+        self.zeros.get(id.index()).copied().unwrap_or_else(|| !self.constant(id).unwrap_or(self[id].ty.mask()))
     }
 
     /// Calls `visit` with each operand of an instruction, those of phis and calls included.

@@ -33,6 +33,8 @@ mod function;
 mod id;
 mod module;
 mod op;
+pub mod pass;
+pub mod rewrite;
 mod types;
 mod typing;
 

@@ -95,6 +95,11 @@ impl Cfg {
         &self.order
     }
 
+    /// How many blocks the function has, reachable or not.
+    pub(crate) fn block_count(&self) -> usize {
+        self.position.len()
+    }
+
     /// A reachable block's place in [`Cfg::order`].
     #[inline]
     pub fn position(&self, block: Block) -> usize {

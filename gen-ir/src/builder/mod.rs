@@ -6,10 +6,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::analysis::Cfg;
+use crate::pass::{promote, remove_dead_code, stored};
 use crate::typing::{result_type, well_typed};
 use crate::{
     Access, Block, Builtin, Error, ErrorKind, Function, FunctionId, GlobalId, Id, Incoming, Inst, Kernel, List, Op,
-    Slot, Space, Terminator, Type,
+    Slot, SlotId, Space, Terminator, Type,
 };
 
 /// A value in the function that a [`Builder`] is making.
@@ -47,6 +49,8 @@ pub struct Builder {
     current: Block,
     terminated: Vec<bool>,
     incoming: Vec<(Id, Incoming)>,
+    /// The slots that stand for variables, in order.
+    variables: Vec<SlotId>,
     fault: Option<String>,
 }
 
@@ -69,8 +73,15 @@ impl Builder {
 
     fn start(function: Function) -> Self {
         let owner = function.name.bytes().fold(0u16, |hash, byte| hash.wrapping_mul(251).wrapping_add(byte.into()));
-        let mut builder =
-            Self { function, owner, current: Block::ENTRY, terminated: Vec::new(), incoming: Vec::new(), fault: None };
+        let mut builder = Self {
+            function,
+            owner,
+            current: Block::ENTRY,
+            terminated: Vec::new(),
+            incoming: Vec::new(),
+            variables: Vec::new(),
+            fault: None,
+        };
         builder.block();
         for index in 0..builder.function.params.len() {
             builder.inst(Op::Param(index as u32), builder.function.params[index], &[]);
@@ -94,6 +105,11 @@ impl Builder {
         self.incoming.dedup();
         for run in self.incoming.chunk_by(|a, b| a.0 == b.0) {
             self.function.set_incoming(run[0].0, run.iter().map(|&(_, incoming)| incoming));
+        }
+        if !self.variables.is_empty() {
+            let cfg = Cfg::new(&self.function);
+            promote(&mut self.function, &cfg, |slot| self.variables.binary_search(&slot).is_ok());
+            remove_dead_code(&mut self.function);
         }
         Ok(self.function)
     }
@@ -217,19 +233,16 @@ impl Builder {
 
     /// A new variable that starts as `initial`.
     pub fn variable(&mut self, initial: Value) -> Variable {
-        let bytes = Self::stored(initial.ty).bytes().max(1);
+        let bytes = stored(initial.ty).bytes().max(1);
+        self.variables.push(self.function.slots.next_key());
         let variable = Variable { address: self.slot(bytes, bytes), ty: initial.ty };
         self.set(variable, initial);
         variable
     }
 
-    fn stored(ty: Type) -> Type {
-        if ty == Type::Bool { Type::I32 } else { ty }
-    }
-
     /// The value last given to a variable.
     pub fn get(&mut self, variable: Variable) -> Value {
-        let value = self.load(Self::stored(variable.ty), Space::Private, variable.address);
+        let value = self.load(stored(variable.ty), Space::Private, variable.address);
         if variable.ty != Type::Bool {
             return value;
         }
@@ -242,7 +255,7 @@ impl Builder {
         if value.ty != variable.ty {
             self.fail(|| format!("a variable of {} is given a value of {}", variable.ty, value.ty));
         }
-        let value = self.convert(Op::ZExt, Self::stored(value.ty), value);
+        let value = self.convert(Op::ZExt, stored(value.ty), value);
         self.store(Space::Private, variable.address, value);
     }
 

@@ -1,0 +1,312 @@
+//! Turning private memory into values.
+//!
+//! A slot qualifies if its address is only ever offset by constants and accessed. It is cut into cells at every
+//! access's edges, so unions and copies of any grain work. The cells then become SSA values as in Cytron et al.,
+//! "Efficiently Computing Static Single Assignment Form", with phis only for cells that live across blocks.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use crate::analysis::{Cfg, Groups};
+use crate::{Block, Function, Id, Incoming, List, Op, SlotId, Type};
+
+const NONE: u32 = u32::MAX;
+
+/// A byte of a slot.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    slot: u32,
+    offset: u32,
+}
+
+/// A run of bytes that every access covers whole or not at all.
+#[derive(Clone, Copy)]
+struct Cell {
+    start: Place,
+    ty: Type,
+}
+
+/// A load or a store to be replaced.
+#[derive(Clone, Copy)]
+struct Touch {
+    inst: Id,
+    block: Block,
+    start: Place,
+    ty: Type,
+}
+
+/// Promotes the slots that qualify and that `wanted` picks. Tells whether any had an access.
+pub(crate) fn promote(function: &mut Function, cfg: &Cfg, wanted: impl Fn(SlotId) -> bool) -> bool {
+    let touches = find_touches(function, cfg, wanted);
+    if touches.is_empty() {
+        return false;
+    }
+    let cells = cut(&touches);
+    let mut spans = vec![0..0; function.insts.len()];
+    for touch in &touches {
+        let first = cells.partition_point(|cell| cell.start < touch.start);
+        let end = Place { offset: touch.start.offset + touch.ty.bytes(), ..touch.start };
+        spans[touch.inst.index()] =
+            first as u32..(first + cells[first..].iter().take_while(|cell| cell.start < end).count()) as u32;
+    }
+    let phis = place_phis(function, cfg, &touches, &spans, cells.len());
+    Renamer { current: vec![Id::NONE; cells.len()], undo: Vec::new(), cells, spans, function }.run(cfg, &phis);
+    true
+}
+
+fn find_touches(function: &Function, cfg: &Cfg, wanted: impl Fn(SlotId) -> bool) -> Vec<Touch> {
+    if function.slots.is_empty() {
+        return Vec::new();
+    }
+    let mut usable: Vec<bool> = function.slots.keys().map(wanted).collect();
+    let mut places: Vec<Place> = (function.insts.values())
+        .map(|inst| Place { slot: if let Op::SlotAddr(slot) = inst.op { slot.0 } else { NONE }, offset: 0 })
+        .collect();
+    let mut touches = Vec::new();
+    let mut phis = Vec::new();
+    let mut escape = |place: Place| _ = usable.get_mut(place.slot as usize).map(|usable| *usable = false);
+    for &block in cfg.order() {
+        for &id in function.insts(block) {
+            let inst = &function[id];
+            let base = inst.args().first().map_or(Place { slot: NONE, offset: 0 }, |arg| places[arg.index()]);
+            let fits = |offset: u64, bytes: u32| {
+                let size = function.slots[SlotId(base.slot)].size;
+                offset.checked_add(bytes.into()).is_some_and(|end| end <= size.into())
+            };
+            match inst.op {
+                Op::Phi(_) => phis.push(id),
+                Op::PtrAdd if base.slot != NONE => {
+                    let offset = function.constant(inst.args[1]).map(|bytes| bytes.wrapping_add(base.offset.into()));
+                    match offset.filter(|&offset| fits(offset, 0)) {
+                        Some(offset) => places[id.index()] = Place { offset: offset as u32, ..base },
+                        None => escape(base),
+                    }
+                }
+                Op::Load(access) | Op::Store(access) if base.slot != NONE => {
+                    let value = inst.args().get(1).copied();
+                    let ty = function[value.unwrap_or(id)].ty;
+                    value.into_iter().for_each(|value| escape(places[value.index()]));
+                    touches.push(Touch { inst: id, block, start: base, ty });
+                    if access.volatile || !fits(base.offset.into(), ty.bytes()) {
+                        escape(base);
+                    }
+                }
+                _ => function.for_each_operand(id, |operand| escape(places[operand.index()])),
+            }
+        }
+        function.terminator_operands(block).iter().for_each(|operand| escape(places[operand.index()]));
+    }
+    phis.into_iter().for_each(|phi| function.for_each_operand(phi, |operand| escape(places[operand.index()])));
+    touches.retain(|touch| usable[touch.start.slot as usize]);
+    touches
+}
+
+/// The cells, in order. One that an access covers exactly takes its type.
+fn cut(touches: &[Touch]) -> Vec<Cell> {
+    let mut shapes: Vec<(Place, Type)> = touches.iter().map(|touch| (touch.start, touch.ty)).collect();
+    shapes.sort_unstable();
+    shapes.dedup();
+    let after = |start: Place, bytes: u32| Place { offset: start.offset + bytes, ..start };
+    let mut edges: Vec<Place> = shapes.iter().flat_map(|&(start, ty)| [start, after(start, ty.bytes())]).collect();
+    edges.sort_unstable();
+    let (mut cells, mut edge) = (Vec::<Cell>::new(), 0);
+    let mut covered = Place { slot: 0, offset: 0 };
+    for (start, ty) in shapes {
+        covered = covered.max(start);
+        while covered < after(start, ty.bytes()) {
+            edge += edges[edge..].iter().take_while(|&&edge| edge <= covered).count();
+            let bytes = 1 << (edges[edge].offset - covered.offset).ilog2();
+            cells.push(Cell { start: covered, ty: Type::int(8 * bytes).unwrap_or(Type::I8) });
+            covered = after(covered, bytes);
+        }
+        // Floats and pointers sort after integers, and win.
+        if let Some(cell) =
+            cells.iter_mut().rev().take(8).find(|cell| cell.start == start && cell.ty.bytes() == ty.bytes())
+        {
+            cell.ty = ty;
+        }
+    }
+    cells
+}
+
+/// The cells that need a phi in each block: the iterated dominance frontiers of their stores.
+fn place_phis(function: &Function, cfg: &Cfg, touches: &[Touch], spans: &[Range<u32>], cells: usize) -> Groups<u32> {
+    let blocks = function.blocks.len();
+    let (mut last_store, mut crosses, mut stores) = (vec![Block(NONE); cells], vec![false; cells], Vec::new());
+    for touch in touches {
+        for cell in spans[touch.inst.index()].clone().map(|cell| cell as usize) {
+            if last_store[cell] == touch.block {
+                continue;
+            }
+            if matches!(function[touch.inst].op, Op::Store(_)) {
+                last_store[cell] = touch.block;
+                stores.push((cell, touch.block));
+            } else {
+                crosses[cell] = true;
+            }
+        }
+    }
+    let stores = Groups::new(cells, stores.iter().copied().filter(|&(cell, _)| crosses[cell]));
+    let (mut frontier, mut marks) = (Vec::new(), vec![NONE; blocks]);
+    for &join in cfg.order().iter().filter(|&&block| cfg.preds(block).len() > 1) {
+        for &(mut runner) in cfg.preds(join) {
+            while runner != cfg.idom(join) && core::mem::replace(&mut marks[runner.index()], join.0) != join.0 {
+                frontier.push((runner.index(), join));
+                runner = cfg.idom(runner);
+            }
+        }
+    }
+    let frontier = Groups::new(blocks, frontier.iter().copied());
+    let (mut phis, mut work) = (Vec::new(), Vec::new());
+    marks.fill(NONE);
+    for cell in 0..cells as u32 {
+        work.extend(&stores[cell as usize]);
+        while let Some(block) = work.pop() {
+            for &join in &frontier[Block::index(block)] {
+                if core::mem::replace(&mut marks[join.index()], cell) != cell {
+                    phis.push((join.index(), cell));
+                    work.push(join);
+                }
+            }
+        }
+    }
+    Groups::new(blocks, phis.iter().copied())
+}
+
+struct Renamer<'a> {
+    function: &'a mut Function,
+    cells: Vec<Cell>,
+    /// The cells that each instruction touches.
+    spans: Vec<Range<u32>>,
+    current: Vec<Id>,
+    undo: Vec<(u32, Id)>,
+}
+
+impl Renamer<'_> {
+    fn run(mut self, cfg: &Cfg, phis: &Groups<u32>) {
+        let first_phi = self.make_phis(cfg, phis);
+        let mut replaced: Vec<Id> = self.function.ids().collect();
+        let resolve = |replaced: &[Id], id: Id| replaced.get(id.index()).copied().unwrap_or(id);
+        let mut filled = vec![0; first_phi.len()];
+        let mut scopes: Vec<(Block, usize)> = Vec::new();
+        let mut list = Vec::new();
+        for block in cfg.dominator_preorder() {
+            while let Some((_, mark)) = scopes.pop_if(|&mut (outer, _)| !cfg.dominates(outer, block)) {
+                self.undo.drain(mark..).rev().for_each(|(cell, value)| self.current[cell as usize] = value);
+            }
+            scopes.push((block, self.undo.len()));
+            for (phi, &cell) in (first_phi[block.index()]..).map(Id).zip(&phis[block.index()]) {
+                list.push(phi);
+                self.assign(cell, phi);
+            }
+            let mut old = core::mem::take(&mut self.function.blocks[block].insts);
+            for id in old.drain(..) {
+                let (span, inst) = (self.spans[id.index()].clone(), self.function[id]);
+                match inst.op {
+                    _ if span.is_empty() => list.push(id),
+                    Op::Load(_) => replaced[id.index()] = self.load(&mut list, span, inst.ty),
+                    _ => self.store(&mut list, span, resolve(&replaced, inst.args[1])),
+                }
+            }
+            self.function.blocks[block].insts = core::mem::replace(&mut list, old);
+            for to in { *self.function.terminator(block) }.successors() {
+                for (phi, &cell) in (first_phi[to.index()]..).map(Id).zip(&phis[to.index()]) {
+                    let Op::Phi(operands) = self.function[phi].op else { continue };
+                    let value = self.value(cell);
+                    self.function.incoming[operands.start as usize + filled[to.index()]] =
+                        Incoming { from: block, value };
+                }
+                filled[to.index()] += 1;
+            }
+        }
+        for block in self.function.blocks() {
+            for n in 0..self.function.insts(block).len() {
+                self.function.map_operands(self.function.insts(block)[n], |id| resolve(&replaced, id));
+            }
+            self.function.map_terminator(block, |id| resolve(&replaced, id));
+        }
+    }
+
+    /// Makes the phis with room for their operands, and gives the id of each block's first.
+    fn make_phis(&mut self, cfg: &Cfg, phis: &Groups<u32>) -> Vec<u32> {
+        let first = |block: Block| {
+            let first = self.function.insts.len() as u32;
+            for &cell in &phis[block.index()] {
+                let phi = self.function.make(Op::Phi(List::default()), self.cells[cell as usize].ty, &[]);
+                self.function.set_incoming(phi, cfg.preds(block).iter().map(|&from| Incoming { from, value: phi }));
+            }
+            first
+        };
+        (0..cfg.block_count() as u32).map(Block).map(first).collect()
+    }
+
+    fn assign(&mut self, cell: u32, value: Id) {
+        self.undo.push((cell, core::mem::replace(&mut self.current[cell as usize], value)));
+    }
+
+    fn value(&mut self, cell: u32) -> Id {
+        if self.current[cell as usize] == Id::NONE {
+            self.current[cell as usize] = self.function.make(Op::Undef, self.cells[cell as usize].ty, &[]);
+        }
+        self.current[cell as usize]
+    }
+
+    fn cast(&mut self, list: &mut Vec<Id>, op: Op, ty: Type, value: Id) -> Id {
+        if self.function[value].ty == ty { value } else { self.function.make_in(list, op, ty, &[value]) }
+    }
+
+    /// Shifts `value` by as far as `cell` lies from `first`.
+    fn shift(&mut self, list: &mut Vec<Id>, op: Op, value: Id, first: u32, cell: u32) -> Id {
+        let bytes = self.cells[cell as usize].start.offset - self.cells[first as usize].start.offset;
+        if bytes == 0 {
+            return value;
+        }
+        let count = self.function.make(Op::Const(u64::from(8 * bytes)), Type::I32, &[]);
+        self.function.make_in(list, op, self.function[value].ty, &[value, count])
+    }
+
+    fn load(&mut self, list: &mut Vec<Id>, span: Range<u32>, ty: Type) -> Id {
+        let mut whole = self.value(span.start);
+        if span.len() == 2 && ty.bytes() == 8 && self.function[whole].ty.bytes() == 4 {
+            let halves = [span.start, span.start + 1].map(|cell| {
+                let half = self.value(cell);
+                self.cast(list, Op::Bitcast, Type::I32, half)
+            });
+            return self.function.make_in(list, Op::Pack, ty, &halves);
+        }
+        for cell in span.clone().filter(|_| span.len() > 1) {
+            let part = self.value(cell);
+            let part = self.cast(list, Op::Bitcast, self.function[part].ty.to_int(), part);
+            let part = self.cast(list, Op::ZExt, ty.to_int(), part);
+            let part = self.shift(list, Op::Shl, part, span.start, cell);
+            whole = if cell == span.start {
+                part
+            } else {
+                self.function.make_in(list, Op::Or, ty.to_int(), &[whole, part])
+            };
+        }
+        self.cast(list, Op::Bitcast, ty, whole)
+    }
+
+    fn store(&mut self, list: &mut Vec<Id>, span: Range<u32>, value: Id) {
+        let halves = span.len() == 2 && self.function[value].ty.bytes() == 8;
+        for cell in span.clone() {
+            let (ty, mut part) = (self.cells[cell as usize].ty, value);
+            if halves {
+                part = self.function.make_in(
+                    list,
+                    if cell == span.start { Op::Low } else { Op::High },
+                    Type::I32,
+                    &[value],
+                );
+            } else if span.len() > 1 {
+                part = self.cast(list, Op::Bitcast, self.function[value].ty.to_int(), part);
+                part = self.shift(list, Op::ShrU, part, span.start, cell);
+                part = self.cast(list, Op::Trunc, ty.to_int(), part);
+            }
+            let part = self.cast(list, Op::Bitcast, ty, part);
+            self.assign(cell, part);
+        }
+    }
+}

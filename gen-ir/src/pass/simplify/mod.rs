@@ -1,0 +1,101 @@
+//! Constant folding and algebraic identities, applied to each pure instruction as it is written.
+//!
+//! A rule looks a fixed depth into its operands, and writes only simpler instructions, so the recursion is shallow.
+//! Canonical forms: a constant is the last operand, a shift's constant count is an `i32` within the width, and a
+//! difference with a constant or of floats is a sum.
+
+mod compare;
+mod convert;
+mod divide;
+mod float;
+mod integer;
+
+use crate::eval::evaluate;
+use crate::rewrite::Writer;
+use crate::{Id, Inst, Op, Type};
+
+impl Writer {
+    /// A simpler value equal to `inst`, if there is one. Else `inst` is left in canonical form.
+    pub(crate) fn simplify(&mut self, inst: &mut Inst) -> Option<Id> {
+        if let Some(bits) = self.fold(inst) {
+            return Some(self.constant(inst.ty, bits));
+        }
+        if inst.len >= 2 {
+            self.order_operands(inst);
+        }
+        let Inst { op, ty, args: [a, b, c], .. } = *inst;
+        match op {
+            Op::Select => self.select(ty, a, b, c),
+            Op::ICmp(cond) => self.compare(cond, a, b),
+            Op::ZExt | Op::SExt | Op::Trunc | Op::Bitcast | Op::Low | Op::High | Op::Pack => {
+                self.reinterpret(op, ty, a, b)
+            }
+            Op::SToF | Op::UToF | Op::FConvert => self.change_number(op, ty, a),
+            Op::DivS | Op::DivU | Op::RemS | Op::RemU => self.divide(op, ty, a, b),
+            Op::PtrAdd => self.ptr_add(a, b),
+            _ if ty == Type::Bool => self.logic(op, a, b),
+            _ if ty.is_int() => self.integer(op, ty, a, b),
+            _ => self.float(op, ty, a, b, c),
+        }
+    }
+
+    fn fold(&self, inst: &Inst) -> Option<u64> {
+        let mut operands = [0; 3];
+        for (operand, &arg) in operands.iter_mut().zip(inst.args()) {
+            *operand = self.known(arg)?;
+        }
+        evaluate(inst.op, inst.ty, self.ty(inst.args[0]), operands)
+    }
+
+    fn order_operands(&self, inst: &mut Inst) {
+        let rank = |id: Id| (self.known(id).is_some(), id);
+        let swapped = match inst.op {
+            Op::ICmp(cond) => Op::ICmp(cond.swapped()),
+            Op::FCmp(cond) => Op::FCmp(cond.swapped()),
+            op if op.is_commutative() => op,
+            _ => return,
+        };
+        if rank(inst.args[0]) > rank(inst.args[1]) {
+            inst.op = swapped;
+            inst.args.swap(0, 1);
+        }
+    }
+
+    #[inline]
+    fn known(&self, id: Id) -> Option<u64> {
+        self.function.constant(id)
+    }
+
+    /// The operation that defines `id`, and its operands.
+    #[inline]
+    fn def(&self, id: Id) -> (Op, [Id; 3]) {
+        (self.function[id].op, self.function[id].args)
+    }
+
+    /// `x` and `k`, if `id` is `op(x, k)` with a constant `k`.
+    #[inline]
+    fn with_constant(&self, op: Op, id: Id) -> Option<(Id, u64)> {
+        let (found, [x, k, _]) = self.def(id);
+        if found == op { Some((x, self.known(k)?)) } else { None }
+    }
+
+    /// The bits that `id` may have set.
+    #[inline]
+    fn ones(&self, id: Id) -> u64 {
+        !self.function.known_zeros(id)
+    }
+
+    fn is_positive(&self, id: Id) -> bool {
+        self.ones(id) & self.ty(id).sign_bit() == 0
+    }
+
+    fn ptr_add(&mut self, base: Id, offset: Id) -> Option<Id> {
+        let bytes = self.known(offset)?;
+        if bytes == 0 {
+            return Some(base);
+        }
+        let (root, first) = self.with_constant(Op::PtrAdd, base)?;
+        let sum = self.constant(Type::I64, first.wrapping_add(bytes));
+        Some(self.op(Op::PtrAdd, [root, sum]))
+    }
+}

@@ -1,0 +1,157 @@
+//! The edges of the new function whose targets do not exist yet, and the phi operands that they carry.
+
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::Writer;
+use crate::analysis::Cfg;
+use crate::{Block, Function, Id, Incoming, Terminator};
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
+struct Edge {
+    /// A block of the new function, and which of its successors this is.
+    from: Block,
+    slot: u8,
+    /// Where in `carried` its values start: two for each phi of the target.
+    values: u32,
+    /// The previous edge to the same target.
+    previous: u32,
+}
+
+pub(super) struct Edges {
+    /// The old function's phi operands as (phi, value), edge by edge, and where each edge's start.
+    operands: Vec<(Id, Id)>,
+    operand_starts: Vec<u32>,
+    phi_counts: Vec<u32>,
+    /// For each old block, the last edge that waits for it.
+    waiting: Vec<u32>,
+    edges: Vec<Edge>,
+    carried: Vec<Id>,
+    taken: Vec<Edge>,
+}
+
+impl Edges {
+    pub(super) fn new(old: &Function, cfg: &Cfg) -> Self {
+        let phi_counts: Vec<u32> = old.blocks().map(|block| old.phis(block).len() as u32).collect();
+        let mut operand_starts = vec![0; 2 * phi_counts.len()];
+        let mut total = 0;
+        for &from in cfg.order() {
+            for (slot, to) in old.terminator(from).successors().iter().enumerate() {
+                operand_starts[2 * from.index() + slot] = total;
+                total += phi_counts[to.index()];
+            }
+        }
+        let mut this = Self {
+            operands: vec![(Id::NONE, Id::NONE); total as usize],
+            operand_starts,
+            waiting: vec![NONE; phi_counts.len()],
+            phi_counts,
+            edges: Vec::with_capacity(2 * old.blocks.len()),
+            carried: Vec::with_capacity(2 * total as usize),
+            taken: Vec::new(),
+        };
+        for &to in cfg.order() {
+            for (n, &phi) in old.phis(to).iter().enumerate() {
+                for incoming in old.incoming(phi).iter().filter(|incoming| cfg.is_reachable(incoming.from)) {
+                    let start = this.sent(old, incoming.from, to).start;
+                    this.operands[start + n] = (phi, incoming.value);
+                }
+            }
+        }
+        this
+    }
+
+    /// The numbers, for [`Edges::operand`], of what an old edge sends to the phis of its target.
+    pub(super) fn sent(&self, old: &Function, from: Block, to: Block) -> Range<usize> {
+        let slot = usize::from(old.terminator(from).successors().first() != Some(&to));
+        let start = self.operand_starts[2 * from.index() + slot] as usize;
+        start..start + self.phi_counts[to.index()] as usize
+    }
+
+    pub(super) fn operand(&self, number: usize) -> (Id, Id) {
+        self.operands[number]
+    }
+
+    /// Starts an edge from a new block to whatever the old block `to` will become.
+    pub(super) fn depart(&mut self, from: Block, slot: usize, to: Block) {
+        let previous = core::mem::replace(&mut self.waiting[to.index()], self.edges.len() as u32);
+        self.edges.push(Edge { from, slot: slot as u8, values: self.carried.len() as u32, previous });
+    }
+
+    /// Adds the values for one phi to the edge last started.
+    pub(super) fn carry(&mut self, values: [Id; 2]) {
+        self.carried.extend(values);
+    }
+
+    pub(super) fn is_awaited(&self, old: Block) -> bool {
+        self.waiting[old.index()] != NONE
+    }
+
+    fn take(&mut self, old: Block) {
+        self.taken.clear();
+        let mut next = core::mem::replace(&mut self.waiting[old.index()], NONE);
+        while let Some(&edge) = self.edges.get(next as usize) {
+            self.taken.push(edge);
+            next = edge.previous;
+        }
+        self.taken.reverse();
+    }
+
+    /// Makes `out` write where the edges that wait for `old` meet, and leaves what they carry in `values`.
+    /// Tells whether there were any.
+    pub(super) fn arrive(&mut self, out: &mut Writer, old: Block, values: &mut Vec<Id>) -> bool {
+        self.take(old);
+        match self.taken[..] {
+            [] => return false,
+            [only] if matches!(out.function.terminator(only.from), Terminator::Jump(_)) => out.resume(only.from),
+            _ => self.join(out),
+        }
+        self.merge(out, old, values);
+        true
+    }
+
+    /// Leads the edges that wait for `old` to `header` over one back edge, and gives that edge's source.
+    pub(super) fn return_to(
+        &mut self,
+        out: &mut Writer,
+        old: Block,
+        header: Block,
+        values: &mut Vec<Id>,
+    ) -> Option<Block> {
+        self.take(old);
+        if self.taken.len() > 1 {
+            self.join(out);
+            self.merge(out, old, values);
+            out.terminate(Terminator::Jump(header));
+            return Some(out.current());
+        }
+        let edge = *self.taken.first()?;
+        self.merge(out, old, values);
+        out.function.blocks[edge.from].terminator.successors_mut()[edge.slot as usize] = header;
+        Some(edge.from)
+    }
+
+    fn join(&mut self, out: &mut Writer) {
+        let block = out.start_block(self.taken.iter().map(|edge| edge.from));
+        for edge in &self.taken {
+            out.function.blocks[edge.from].terminator.successors_mut()[edge.slot as usize] = block;
+        }
+        if let [only] = self.taken[..] {
+            out.inherit_memory(only.from);
+        }
+    }
+
+    fn merge(&mut self, out: &mut Writer, old: Block, values: &mut Vec<Id>) {
+        values.clear();
+        for n in 0..2 * self.phi_counts[old.index()] as usize {
+            let incoming = self
+                .taken
+                .iter()
+                .map(|edge| Incoming { from: edge.from, value: self.carried[edge.values as usize + n] });
+            values.push(out.merge(incoming));
+        }
+    }
+}
