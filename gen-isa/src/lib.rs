@@ -13,6 +13,7 @@
 extern crate alloc;
 
 mod instruction;
+mod latency;
 mod message;
 mod opcode;
 mod operand;
@@ -24,6 +25,7 @@ mod target;
 mod types;
 
 pub use instruction::{Instruction, Options};
+pub use latency::{Timing, Unit};
 pub use message::{AtomicOp, Coherence, Lengths, Message, MessageError, MessageOp, Surface};
 pub use opcode::{Format, MathFn, Opcode, SyncFn};
 pub use operand::{Arf, Operand, Place, Swizzle};
