@@ -1,0 +1,262 @@
+//! What the client tells the allocator.
+
+use core::fmt;
+use core::ops::Range;
+
+/// Code on virtual registers. Instructions are numbered from 0 in the order in which they are laid out.
+///
+/// A register may be defined many times. One that is read before any definition has no particular value, unless it
+/// is [fixed](Shape::fixed).
+pub trait Function {
+    /// The shape of each virtual register.
+    fn regs(&self) -> &[Shape];
+
+    /// The blocks, in layout order. The first is the entry.
+    fn blocks(&self) -> &[Block];
+
+    /// What an instruction reads and writes.
+    fn operands(&self, inst: usize) -> &[Operand];
+
+    /// Whether the instruction does nothing but copy its second operand to its first. The client drops such a copy
+    /// if both get one address.
+    fn is_copy(&self, inst: usize) -> bool;
+
+    /// How many instructions there are.
+    fn inst_count(&self) -> usize {
+        self.blocks().last().map_or(0, |block| block.insts().end)
+    }
+}
+
+/// A virtual register: an index into [`Function::regs`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Reg(pub u32);
+
+impl Reg {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl fmt::Display for Reg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+/// The size and constraints of a virtual register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub(crate) part_bytes: u32,
+    pub(crate) parts: u8,
+    pub(crate) align: u32,
+    pub(crate) layout: u8,
+    pub(crate) fixed: Option<u32>,
+    pub(crate) pinned: bool,
+}
+
+impl Shape {
+    /// One part of `bytes`, aligned to the greatest power of two that divides it.
+    ///
+    /// The size is a power of two below the file's register size, or a multiple of that size.
+    pub const fn new(bytes: u32) -> Self {
+        Self { part_bytes: bytes, parts: 1, align: bytes & bytes.wrapping_neg(), layout: 0, fixed: None, pinned: false }
+    }
+
+    /// `count` such parts side by side, each a whole number of registers and live on its own.
+    #[must_use]
+    pub const fn parts(self, count: u8) -> Self {
+        Self { parts: count, ..self }
+    }
+
+    /// With another alignment, a power of two. A register that is smaller than the file's keeps its size as that.
+    #[must_use]
+    pub const fn aligned(self, align: u32) -> Self {
+        Self { align, ..self }
+    }
+
+    /// Promises that a write changes only the active lanes' bytes of a part. Registers that give the same `layout`,
+    /// any number but 0, promise that their lanes lie at the same bytes.
+    #[must_use]
+    pub const fn lanes(self, layout: u8) -> Self {
+        Self { layout, ..self }
+    }
+
+    /// At this byte of the file, which starts a register and holds its value when the function begins.
+    #[must_use]
+    pub const fn fixed(self, address: u32) -> Self {
+        Self { fixed: Some(address), pinned: true, ..self }
+    }
+
+    /// Never spilled, so that its address is the same for all instructions.
+    #[must_use]
+    pub const fn pinned(self) -> Self {
+        Self { pinned: true, ..self }
+    }
+
+    /// The size of one part.
+    #[inline]
+    pub const fn part_bytes(self) -> u32 {
+        self.part_bytes
+    }
+
+    /// The size of all parts.
+    #[inline]
+    pub const fn bytes(self) -> u32 {
+        self.part_bytes.saturating_mul(self.parts as u32)
+    }
+}
+
+/// What an instruction does with an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// Reads it before writing anything, so that a result may take its place.
+    Read,
+    /// Reads it while writing, so that no result may overlap it.
+    LateRead,
+    /// Gives it a new value. What it held in the active lanes is no longer needed.
+    Def,
+    /// Changes some of it and keeps the rest.
+    Update,
+}
+
+/// Some neighbouring parts of a virtual register, and what an instruction does with them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub(crate) reg: Reg,
+    pub(crate) role: Role,
+    pub(crate) first: u8,
+    pub(crate) count: u8,
+}
+
+impl Operand {
+    /// The first part of `reg`.
+    #[inline]
+    pub const fn new(reg: Reg, role: Role) -> Self {
+        Self { reg, role, first: 0, count: 1 }
+    }
+
+    /// See [`Role::Read`].
+    pub const fn read(reg: Reg) -> Self {
+        Self::new(reg, Role::Read)
+    }
+
+    /// See [`Role::Def`].
+    pub const fn def(reg: Reg) -> Self {
+        Self::new(reg, Role::Def)
+    }
+
+    /// `count` parts from `first` on.
+    #[must_use]
+    #[inline]
+    pub const fn parts(self, first: u8, count: u8) -> Self {
+        Self { first, count, ..self }
+    }
+
+    /// The virtual register.
+    #[inline]
+    pub const fn reg(self) -> Reg {
+        self.reg
+    }
+
+    /// What is done with it.
+    #[inline]
+    pub const fn role(self) -> Role {
+        self.role
+    }
+
+    #[inline]
+    pub(crate) fn part_range(self) -> Range<u32> {
+        self.first.into()..u32::from(self.first) + u32::from(self.count)
+    }
+
+    #[inline]
+    pub(crate) fn writes(self) -> bool {
+        matches!(self.role, Role::Def | Role::Update)
+    }
+}
+
+/// A run of instructions. Its last writes no register: spills go before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+    successors: [u32; 2],
+    successor_count: u8,
+    pub(crate) depth: u8,
+    pub(crate) awaited_since: Option<u32>,
+}
+
+impl Block {
+    /// A block with no instructions yet, after which a lane goes on in one of at most two `successors`.
+    pub fn new(successors: impl IntoIterator<Item = u32>) -> Self {
+        let mut block =
+            Self { start: 0, end: 0, successors: [0; 2], successor_count: 0, depth: 0, awaited_since: None };
+        for successor in successors {
+            // A third makes the block invalid.
+            block.successors[usize::from(block.successor_count.min(1))] =
+                if block.successor_count < 2 { successor } else { u32::MAX };
+            block.successor_count = 2.min(block.successor_count + 1);
+        }
+        block
+    }
+
+    /// With these instructions.
+    #[must_use]
+    pub const fn spanning(self, insts: Range<u32>) -> Self {
+        Self { start: insts.start, end: insts.end, ..self }
+    }
+
+    /// Inside this many loops, which makes spilling here dearer.
+    #[must_use]
+    pub const fn in_loops(self, depth: u8) -> Self {
+        Self { depth, ..self }
+    }
+
+    /// Says that some lanes may already be waiting for this block while the thread runs any instruction from `inst` up
+    /// to it. What they will need here is kept all that while.
+    #[must_use]
+    pub const fn awaited_since(self, inst: u32) -> Self {
+        Self { awaited_since: Some(inst), ..self }
+    }
+
+    /// Its instructions.
+    #[inline]
+    pub const fn insts(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// Where a lane can go next.
+    #[inline]
+    pub fn successors(&self) -> &[u32] {
+        &self.successors[..self.successor_count.into()]
+    }
+}
+
+/// The register file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct File {
+    pub(crate) registers: u32,
+    pub(crate) register_bytes: u32,
+    pub(crate) may_spill: bool,
+}
+
+impl File {
+    /// `registers` registers of `register_bytes` each. Values smaller than one share it, and spills move whole ones.
+    pub const fn new(registers: u32, register_bytes: u32) -> Self {
+        Self { registers, register_bytes, may_spill: true }
+    }
+
+    /// Whether to spill, or to fail with [`Error::Pressure`](crate::Error::Pressure) instead.
+    #[must_use]
+    pub const fn with_spilling(self, may_spill: bool) -> Self {
+        Self { may_spill, ..self }
+    }
+
+    /// How many registers it takes to hold `bytes`.
+    #[inline]
+    pub(crate) const fn registers_for(&self, bytes: u32) -> u32 {
+        (bytes + self.register_bytes - 1) >> self.register_bytes.trailing_zeros()
+    }
+}
