@@ -1,1 +1,16 @@
 //! Assembler, disassembler and encoder for Intel Gen7 to Xe-LP GPUs.
+#![no_std]
+
+extern crate alloc;
+
+mod binary;
+mod compact;
+mod encoder;
+mod error;
+mod program;
+pub mod text;
+
+pub use binary::{Decoder, Encoded, decode, encode, without_padding};
+pub use compact::{compact, expand};
+pub use error::{AtOffset, DecodeError, EncodeError, Part};
+pub use text::{assemble, disassemble};

@@ -212,7 +212,7 @@ opcodes! {
     /// `src0 * src1 + (1 - src0) * src2`.
     Lrp "lrp" Ternary 92 92 Gen7..=Gen9;
     /// `mad` with the extended exponents of the division and square-root macros.
-    Madm "madm" Ternary 93 93 Gen8..=Gen12;
+    Madm "madm" Ternary 93 93 Gen8..=Gen11;
 }
 
 impl Opcode {

@@ -349,6 +349,12 @@ impl Operand {
         if self.mme == NO_MME { None } else { Some(self.mme) }
     }
 
+    /// Whether it has no swizzle, write mask or `mme` accumulator.
+    #[inline]
+    pub const fn is_align1(&self) -> bool {
+        self.modifiers >> MASKED_SHIFT == 0 && self.swizzle.0 == Swizzle::XYZW.0 && self.mme == NO_MME
+    }
+
     /// The bytes from the first element's start to the last one's end, over `lanes` lanes.
     #[inline]
     pub const fn extent(&self, lanes: u8) -> u32 {

@@ -1,3 +1,34 @@
-//! The `genc` command.
+//! The `genc` command. Each subcommand has a file, with its arguments and a `run` function.
 
-fn main() {}
+mod asm;
+mod code;
+mod disasm;
+mod failure;
+mod files;
+mod target;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Compiles, assembles, inspects and simulates kernels for Intel Gen7 to Xe-LP GPUs.
+#[derive(Parser)]
+#[command(name = "genc", version, after_help = "Exit status: 0 success, 1 wrong or unsupported input, 2 usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Asm(asm::Args),
+    Disasm(disasm::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Asm(args) => asm::run(&args),
+        Command::Disasm(args) => disasm::run(&args),
+    };
+    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,450 @@
+//! The format of one- and two-source instructions, whose operand fields sends and branches share.
+
+use gen_isa::{Arf, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Type};
+
+use super::layout::{IMMEDIATE, OperandFields};
+use super::{Bits, Decoding, Encoding, require};
+use crate::{EncodeError, Part};
+
+pub(super) const ARF: u32 = 0;
+pub(super) const GRF: u32 = 1;
+pub(super) const IMM: u32 = 3;
+/// The vertical stride of a region whose rows have their own addresses.
+const ADDRESSED_ROWS: u32 = 15;
+/// The code of an operand that no `mme` accumulator extends.
+const NO_MME: u8 = 8;
+
+/// The codes of the strides 0, 1, 2, 4 and so on up to 32. Other strides get one that fits no field.
+const STRIDES: [u8; 256] = {
+    let (mut codes, mut code) = ([u8::MAX; 256], 0);
+    while code <= 6 {
+        codes[1 << code >> 1] = code as u8;
+        code += 1;
+    }
+    codes
+};
+
+#[inline(always)]
+pub(super) fn stride_code(stride: u8) -> u32 {
+    STRIDES[usize::from(stride)].into()
+}
+
+#[inline(always)]
+pub(super) fn stride_of(code: u32) -> u8 {
+    (1u32 << code >> 1) as u8
+}
+
+pub(super) fn mme_code(operand: &Operand) -> Encoding<u8> {
+    require(operand.mme().is_none_or(|index| index < NO_MME), Part::Mme)?;
+    require(operand.is_grf(), Part::File)?;
+    require(operand.byte_in_register() == 0, Part::Subregister)?;
+    require(operand.region().stride(32) == Some(1), Part::Region)?;
+    require(operand.swizzle() == Swizzle::XYZW && operand.write_mask() == 0xf, Part::Swizzle)?;
+    Ok(operand.mme().unwrap_or(NO_MME))
+}
+
+/// A macro operand at the start of `read`'s register, extended as `code` says.
+pub(super) fn macro_operand(read: Operand, code: u8) -> Decoding<Operand> {
+    let Place::Grf { number, .. } = read.place() else { return Err(Part::File.into()) };
+    require(code <= NO_MME, Part::Mme)?;
+    let operand = Operand::grf(number, read.ty()).with_modifiers(read.is_negated(), read.is_abs());
+    Ok(operand.with_mme((code < NO_MME).then_some(code)))
+}
+
+/// Refuses what only Align16 and macro instructions can say.
+#[inline(always)]
+pub(super) fn require_align1(operand: &Operand) -> Result<(), Part> {
+    require(operand.is_align1(), if operand.mme().is_some() { Part::Mme } else { Part::Swizzle })
+}
+
+impl<const G: usize> Bits<G> {
+    /// Whether the instruction is of the common kind, which has a path of its own for speed.
+    #[inline(always)]
+    pub(super) fn is_plain(instruction: &Instruction) -> bool {
+        !instruction.options.has(Options::ALIGN16) && !matches!(instruction.opcode, Opcode::Math | Opcode::Dim)
+    }
+
+    #[inline(always)]
+    pub(super) fn put_plain(&mut self, instruction: &Instruction) -> Encoding {
+        let layout = Self::LAYOUT;
+        self.put_header(instruction, instruction.state.width, false, layout.header.flag)?;
+        self.put_result_controls(instruction)?;
+        self.put_dst(&instruction.dst, false)?;
+        self.put_src(&layout.src[0], &instruction.src[0], false)?;
+        if instruction.opcode.format() == gen_isa::Format::Binary {
+            Self::require_room_for_src1(instruction)?;
+            self.put_src(&layout.src[1], &instruction.src[1], false)
+        } else {
+            Self::require_room_for_function(instruction)
+        }
+    }
+
+    #[inline(always)]
+    fn require_room_for_src1(instruction: &Instruction) -> Result<(), Part> {
+        let [src0, src1, _] = &instruction.src;
+        let is_wide = src1.is_imm() && src1.ty().bytes() == 8;
+        require(!src0.is_imm() && !is_wide, Part::Immediate)
+    }
+
+    /// From Gen12 a 64-bit immediate covers the condition modifier.
+    #[inline(always)]
+    fn require_room_for_function(instruction: &Instruction) -> Encoding {
+        let covered = Self::GENERATION >= Generation::Gen12
+            && instruction.src[0].is_imm()
+            && instruction.src[0].ty().bytes() == 8;
+        Ok(require(!covered || (instruction.cond_mod.is_none() && instruction.opcode != Opcode::Math), Part::CondMod)?)
+    }
+
+    pub(super) fn with_basic(mut self, instruction: &Instruction) -> Encoding<Self> {
+        let (layout, src0) = (Self::LAYOUT, &instruction.src[0]);
+        let align16 = instruction.options.has(Options::ALIGN16);
+        let macro16 = instruction.is_macro() && Self::GENERATION < Generation::Gen11;
+        self.put_header(instruction, instruction.state.width, align16 || macro16, layout.header.flag)?;
+        self.put_result_controls(instruction)?;
+        if instruction.is_macro() {
+            require(!align16, Part::AccessMode)?;
+            return self.put_macro_operands(instruction, macro16).map(|()| self);
+        }
+        self.put_any_dst(&instruction.dst, align16)?;
+        if instruction.opcode == Opcode::Dim {
+            // Haswell has no type for a double immediate, and calls this one a float.
+            let bits = src0.imm_bits().filter(|_| src0.ty() == Type::DF).ok_or(Part::Immediate)?;
+            require(!instruction.state.is_predicated() && instruction.state.flag.index() == 0, Part::Flag)?;
+            self.put_any_src(0, &Operand::imm(0, Type::F), false)?;
+            self.put_wide_immediate(bits);
+        } else {
+            self.put_any_src(0, src0, align16)?;
+        }
+        if instruction.source_count() == 2 {
+            Self::require_room_for_src1(instruction)?;
+            self.put_any_src(1, &instruction.src[1], align16)?;
+        } else if align16 {
+            self.put_absent_align16_src1(instruction)?;
+        }
+        Self::require_room_for_function(instruction).map(|()| self)
+    }
+
+    /// Intel's assembler has no Align16, so there the unused fields are as Mesa fills them.
+    fn put_absent_align16_src1(&mut self, instruction: &Instruction) -> Encoding {
+        let (layout, src0) = (Self::LAYOUT, &instruction.src[0]);
+        if src0.is_imm() && (src0.ty().bytes() < 8 || instruction.opcode == Opcode::Dim) {
+            self.put(layout.src[1].ty, self.get(layout.src[0].ty));
+        } else if instruction.opcode == Opcode::Math && !src0.is_imm() {
+            self.put_align16_null_src1(Type::F)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn put_align16_null_src1(&mut self, ty: Type) -> Encoding {
+        self.put_any_src(1, &Operand::null(ty).with_region(Region::new(4, 4, 1)), true)
+    }
+
+    /// The `mme` accumulator takes the low bits of the subregister, in either access mode.
+    fn put_macro_operands(&mut self, instruction: &Instruction, align16: bool) -> Encoding {
+        let layout = Self::LAYOUT;
+        let operands = core::iter::once(&instruction.dst).chain(instruction.sources());
+        for (operand, fields) in operands.zip([&layout.dst, &layout.src[0], &layout.src[1]]) {
+            let code = mme_code(operand)?;
+            self.put_place(fields, operand)?;
+            self.put_register_type(fields, operand.ty())?;
+            self.put(fields.byte, code);
+            if !fields.vertical.exists() {
+                require(!operand.has_modifier(), Part::Modifier)?;
+                self.put(fields.horizontal, !align16);
+                continue;
+            }
+            self.put(fields.negate, operand.is_negated());
+            self.put(fields.abs, operand.is_abs());
+            match Self::GENERATION {
+                _ if align16 => self.put(fields.vertical, stride_code(if operand.ty() == Type::DF { 2 } else { 4 })),
+                Generation::Gen11 => self.put_region(fields, Region::new(2, 2, 1))?,
+                _ => self.put_region(fields, Region::linear(1))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the number names an architecture register that Align1 can reach.
+    fn arf_exists(register: Arf) -> bool {
+        let count = match register.kind() {
+            // Gen8 and Gen9 reach the other macro accumulators through Align16 swizzles of the first.
+            Arf::ACC0 if matches!(Self::GENERATION, Generation::Gen8 | Generation::Gen9) => 3,
+            Arf::ACC0 => Self::LAYOUT.first_mme + 8,
+            Arf::F0 | Arf::SR0 => 2,
+            Arf::MSG0 => 8,
+            Arf::FC0 => 5,
+            kind if kind.number() == 0xe0 => 0,
+            _ => 1,
+        };
+        register.index() < count
+    }
+
+    pub(super) fn arf_number(register: Arf) -> Result<u8, Part> {
+        require(Self::arf_exists(register), Part::Register).map(|()| register.number())
+    }
+
+    /// Writes where a register operand is.
+    #[inline(always)]
+    pub(super) fn put_place(&mut self, fields: &OperandFields, operand: &Operand) -> Encoding {
+        if let Some(address) = operand.grf_address() {
+            if fields.file.exists() {
+                self.put(fields.file, GRF);
+            }
+            self.try_put(fields.number, address >> 5, Part::Register)?;
+            return self.try_put(fields.byte, address & 31, Part::Subregister);
+        }
+        match operand.place() {
+            Place::Arf { register, byte } if fields.file.exists() => {
+                self.put(fields.number, Self::arf_number(register)?);
+                self.try_put(fields.byte, byte, Part::Subregister)
+            }
+            Place::Indirect { address, offset } if fields.indirect.exists() => {
+                if Self::GENERATION < Generation::Gen12 && fields.file.exists() {
+                    self.put(fields.file, GRF);
+                }
+                self.put(fields.indirect, true);
+                self.try_put(fields.address, address, Part::Address)?;
+                self.try_put_signed(fields.address_offset, offset.into(), Part::AddressOffset)
+            }
+            _ => Err(Part::File.into()),
+        }
+    }
+
+    /// Reads where a register operand is. With `aligned`, the low four bits of its offset belong to something else.
+    #[inline(always)]
+    pub(super) fn place(self, fields: &OperandFields, aligned: bool) -> Decoding<Place> {
+        let keep: i16 = if aligned { !15 } else { !0 };
+        let file = if fields.file.exists() { self.get(fields.file) } else { GRF };
+        if self.is_set(fields.indirect) {
+            require(file == GRF || Self::GENERATION >= Generation::Gen12, Part::File)?;
+            let offset = fields.address_offset.get_signed(self.0) as i16 & keep;
+            return Ok(Place::Indirect { address: self.byte(fields.address), offset });
+        }
+        let (number, byte) = (self.byte(fields.number), self.byte(fields.byte) & keep as u8);
+        match file {
+            GRF => Ok(Place::Grf { number: number.into(), byte }),
+            ARF if number < 16 => Ok(Place::Arf { register: Arf::NULL, byte: 0 }),
+            ARF => Ok(Place::Arf { register: Arf::from_number(Self::arf_number(Arf::from_number(number))?), byte }),
+            _ => Err(Part::File.into()),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn put_register_type(&mut self, fields: &OperandFields, ty: Type) -> Encoding {
+        self.put(fields.ty, Self::LAYOUT.register_types.code(ty).ok_or(EncodeError::Type(ty))?);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn register_type(self, fields: &OperandFields) -> Decoding<Type> {
+        Ok(Self::LAYOUT.register_types.value(self.get(fields.ty)).ok_or(Part::Type)?)
+    }
+
+    /// Requires the 16-byte alignment that leaves room for a swizzle or a descriptor's bits.
+    pub(super) fn require_aligned(operand: &Operand) -> Result<(), Part> {
+        match operand.place() {
+            Place::Indirect { offset, .. } => require(offset % 16 == 0, Part::AddressOffset),
+            _ => require(operand.byte_in_register().is_multiple_of(16), Part::Subregister),
+        }
+    }
+
+    #[inline(always)]
+    fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
+        let (fields, region) = (&Self::LAYOUT.dst, operand.region());
+        self.put_place(fields, operand)?;
+        self.put_register_type(fields, operand.ty())?;
+        require(!operand.has_modifier(), Part::Modifier)?;
+        let stride = region.stride(32).filter(|&stride| stride != 0).ok_or(Part::Region)?;
+        self.try_put(fields.horizontal, stride_code(stride), Part::Region)?;
+        if !align16 {
+            return Ok(require_align1(operand)?);
+        }
+        Self::require_aligned(operand)?;
+        require(stride == 1, Part::Region)?;
+        require(operand.mme().is_none(), Part::Mme)?;
+        self.try_put(fields.channels, operand.write_mask(), Part::Swizzle)
+    }
+
+    #[inline(never)]
+    pub(super) fn put_any_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
+        self.put_dst(operand, align16)
+    }
+
+    #[inline(always)]
+    pub(super) fn dst(self, align16: bool) -> Decoding<Operand> {
+        let fields = &Self::LAYOUT.dst;
+        let operand = Operand::new(self.place(fields, align16)?, self.register_type(fields)?);
+        if align16 {
+            return Ok(operand.with_write_mask(self.byte(fields.channels)));
+        }
+        require(self.is_set(fields.horizontal), Part::Region)?;
+        Ok(operand.with_stride(stride_of(self.get(fields.horizontal))))
+    }
+
+    #[inline(always)]
+    pub(super) fn put_region(&mut self, fields: &OperandFields, region: Region) -> Encoding {
+        let vertical = region.vertical().map_or(ADDRESSED_ROWS, stride_code);
+        let width = stride_code(region.width()).wrapping_sub(1);
+        require(width <= 4, Part::Region)?;
+        self.put(fields.width, width);
+        self.try_put(fields.vertical, vertical, Part::Region)?;
+        self.try_put(fields.horizontal, stride_code(region.horizontal()), Part::Region)
+    }
+
+    #[inline(always)]
+    fn put_src(&mut self, fields: &OperandFields, operand: &Operand, align16: bool) -> Encoding {
+        if let Some(bits) = operand.imm_bits() {
+            require(!operand.has_modifier(), Part::Modifier)?;
+            return self.put_immediate(fields, bits, operand.ty());
+        }
+        self.put_place(fields, operand)?;
+        self.put_register_type(fields, operand.ty())?;
+        self.put(fields.negate, operand.is_negated());
+        self.put(fields.abs, operand.is_abs());
+        let region = operand.region();
+        if !align16 {
+            require_align1(operand)?;
+            return self.put_region(fields, region);
+        }
+        Self::require_aligned(operand)?;
+        require(region.width() == 4 && region.horizontal() == 1, Part::Region)?;
+        require(operand.mme().is_none(), Part::Mme)?;
+        self.try_put(fields.vertical, region.vertical().map_or(ADDRESSED_ROWS, stride_code), Part::Region)?;
+        self.try_put(fields.channels, operand.swizzle().bits(), Part::Swizzle)
+    }
+
+    #[inline(never)]
+    pub(super) fn put_any_src(&mut self, index: usize, operand: &Operand, align16: bool) -> Encoding {
+        match index {
+            0 => self.put_src(&Self::LAYOUT.src[0], operand, align16),
+            _ => self.put_src(&Self::LAYOUT.src[1], operand, align16),
+        }
+    }
+
+    /// Marks a source as an immediate of a type, leaving its value's bits to the caller.
+    #[inline(always)]
+    pub(super) fn put_immediate_type(&mut self, fields: &OperandFields, ty: Type) -> Encoding {
+        if fields.is_immediate.exists() {
+            self.put(fields.is_immediate, true);
+        } else {
+            self.put(fields.file, IMM);
+        }
+        self.put(fields.ty, Self::LAYOUT.immediate_types.code(ty).ok_or(EncodeError::Type(ty))?);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn put_immediate(&mut self, fields: &OperandFields, bits: u64, ty: Type) -> Encoding {
+        self.put_immediate_type(fields, ty)?;
+        match ty {
+            Type::UQ | Type::Q | Type::DF => self.put_wide_immediate(bits),
+            // The hardware wants a word in both halves.
+            Type::UW | Type::W | Type::HF => self.put(IMMEDIATE, bits as u32 * 0x1_0001),
+            _ => self.put(IMMEDIATE, bits as u32),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn put_wide_immediate(&mut self, bits: u64) {
+        let [low, high] = Self::LAYOUT.wide_immediate;
+        self.put(low, bits as u32);
+        self.put(high, (bits >> 32) as u32);
+    }
+
+    fn wide_immediate(self) -> u64 {
+        let [low, high] = Self::LAYOUT.wide_immediate;
+        u64::from(self.get(low)) | u64::from(self.get(high)) << 32
+    }
+
+    #[inline(always)]
+    pub(super) fn is_immediate(self, fields: &OperandFields) -> bool {
+        if fields.is_immediate.exists() { self.is_set(fields.is_immediate) } else { self.get(fields.file) == IMM }
+    }
+
+    #[inline(always)]
+    pub(super) fn src(self, fields: &OperandFields, align16: bool) -> Decoding<Operand> {
+        if self.is_immediate(fields) {
+            let ty = Self::LAYOUT.immediate_types.value(self.get(fields.ty)).ok_or(Part::Type)?;
+            return Ok(Operand::imm(
+                if ty.bytes() == 8 { self.wide_immediate() } else { self.get(IMMEDIATE).into() },
+                ty,
+            ));
+        }
+        let mut operand = Operand::new(self.place(fields, align16)?, self.register_type(fields)?)
+            .with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs));
+        let (mut width, mut horizontal) = (self.get(fields.width), stride_of(self.get(fields.horizontal)));
+        if align16 {
+            (width, horizontal) = (2, 1);
+            operand = operand.with_swizzle(Swizzle::from_bits(self.byte(fields.channels)));
+        }
+        require(width <= 4, Part::Region)?;
+        Ok(operand.with_region(match self.get(fields.vertical) {
+            code @ 0..=6 => Region::new(stride_of(code), 1 << width, horizontal),
+            ADDRESSED_ROWS => Region::addressed_rows(1 << width, horizontal),
+            _ => return Err(Part::Region.into()),
+        }))
+    }
+
+    #[inline(always)]
+    pub(super) fn basic(self, opcode: Opcode) -> Decoding<Instruction> {
+        let layout = Self::LAYOUT;
+        let src0_type = || layout.immediate_types.value(self.get(layout.src[0].ty));
+        let function_is_covered = Self::GENERATION >= Generation::Gen12
+            && self.is_immediate(&layout.src[0])
+            && src0_type().is_some_and(|ty| ty.bytes() == 8);
+        let mut instruction = if opcode == Opcode::Math {
+            require(!function_is_covered, Part::Function)?;
+            self.math_header()?
+        } else {
+            let cond_mod = if function_is_covered { None } else { self.cond_mod()? };
+            let mut instruction = self.header(opcode, layout.header.flag, cond_mod.is_some())?;
+            instruction.cond_mod = cond_mod;
+            instruction
+        };
+        instruction.state.saturate = self.is_set(layout.header.saturate);
+        if instruction.is_macro() {
+            return self.macro_operands(instruction);
+        }
+        let align16 = instruction.options.has(Options::ALIGN16);
+        instruction.dst = self.dst(align16)?;
+        instruction.src[0] = self.src(&layout.src[0], align16)?;
+        if instruction.source_count() == 2 {
+            instruction.src[1] = self.src(&layout.src[1], align16)?;
+            Self::require_room_for_src1(&instruction)?;
+        } else if opcode == Opcode::Dim {
+            require(instruction.src[0].is_imm(), Part::File)?;
+            require(!instruction.state.is_predicated() && instruction.cond_mod.is_none(), Part::Flag)?;
+            instruction.src[0] = Operand::imm(self.wide_immediate(), Type::DF);
+        }
+        Ok(instruction)
+    }
+
+    fn math_header(self) -> Decoding<Instruction> {
+        let header = &Self::LAYOUT.header;
+        let function = MathFn::from_number(self.byte(header.function)).ok_or(Part::Function)?;
+        require(!function.is_macro() || Self::GENERATION >= Generation::Gen8, Part::Function)?;
+        let read = self.header(Opcode::Math, header.flag, function.is_macro())?;
+        let mut math = Instruction::math(function, read.state, Operand::NONE, Operand::NONE, Operand::NONE);
+        (math.options, math.swsb) = (read.options, read.swsb);
+        Ok(math)
+    }
+
+    #[cold]
+    fn macro_operands(self, mut instruction: Instruction) -> Decoding<Instruction> {
+        let layout = Self::LAYOUT;
+        require(instruction.options.has(Options::ALIGN16) == (Self::GENERATION < Generation::Gen11), Part::AccessMode)?;
+        instruction.options = instruction.options.with(Options::ALIGN16, false);
+        let read = |fields: &OperandFields| {
+            require(!self.is_immediate(fields), Part::File)?;
+            let operand = Operand::new(self.place(fields, true)?, self.register_type(fields)?);
+            let operand = operand.with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs));
+            macro_operand(operand, self.byte(fields.byte) & 15)
+        };
+        instruction.dst = read(&layout.dst)?;
+        for index in 0..instruction.source_count() {
+            instruction.src[index] = read(&layout.src[index])?;
+        }
+        Ok(instruction)
+    }
+}

@@ -1,0 +1,141 @@
+//! Bit fields of an instruction.
+
+/// Adjacent bits.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    low: u8,
+    width: u8,
+}
+
+impl Run {
+    const EMPTY: Self = Self { low: 0, width: 0 };
+
+    #[inline(always)]
+    const fn ones(self) -> u64 {
+        (1 << self.width) - 1
+    }
+}
+
+/// A field of up to 32 bits, in one or two runs. A format that lacks a field has it as [`ABSENT`], where only 0 fits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field([Run; 2]);
+
+pub(crate) const ABSENT: Field = Field([Run::EMPTY; 2]);
+
+/// Bits `high` down to `low`, as the manuals give them.
+pub(crate) const fn bits(high: u8, low: u8) -> Field {
+    Field([Run { low, width: high - low + 1 }, Run::EMPTY])
+}
+
+pub(crate) const fn bit(position: u8) -> Field {
+    bits(position, position)
+}
+
+impl Field {
+    /// This run as the low bits of the value, and `high` as the rest.
+    pub(crate) const fn then(self, high: Field) -> Self {
+        Self([self.0[0], high.0[0]])
+    }
+
+    #[inline(always)]
+    pub(crate) const fn width(self) -> u32 {
+        (self.0[0].width + self.0[1].width) as u32
+    }
+
+    #[inline(always)]
+    pub(crate) const fn exists(self) -> bool {
+        self.width() != 0
+    }
+
+    #[inline(always)]
+    pub(crate) const fn fits(self, value: u32) -> bool {
+        (value as u64) >> self.width() == 0
+    }
+
+    /// The bits of an instruction that the field takes.
+    #[inline(always)]
+    pub(crate) const fn mask(self) -> u128 {
+        self.place(((1u64 << self.width()) - 1) as u32)
+    }
+
+    /// `value`, which fits, moved into the field.
+    #[inline(always)]
+    pub(crate) const fn place(self, value: u32) -> u128 {
+        let [low, high] = self.0;
+        if high.width == 0 {
+            return (value as u128) << low.low;
+        }
+        ((value as u64 & low.ones()) as u128) << low.low | ((value >> low.width) as u128) << high.low
+    }
+
+    #[inline(always)]
+    pub(crate) const fn get(self, bits: u128) -> u32 {
+        let [low, high] = self.0;
+        ((bits >> low.low) as u64 & low.ones() | ((bits >> high.low) as u64 & high.ones()) << low.width) as u32
+    }
+
+    #[inline(always)]
+    pub(crate) const fn get_signed(self, bits: u128) -> i32 {
+        let unused = 64 - self.width();
+        if self.exists() { ((self.get(bits) as i64) << unused >> unused) as i32 } else { 0 }
+    }
+}
+
+/// A word whose bits lie all over an instruction: each field, with the word's bit that it starts at.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scattered(pub(crate) &'static [(Field, u8)]);
+
+impl Scattered {
+    /// `word` moved into the fields, unless it has a bit that none of them holds.
+    #[inline(always)]
+    pub(crate) fn place(self, word: u32) -> Option<u128> {
+        let pieces = self.0.iter().map(|&(field, low)| field.place(word >> low & field.get(u128::MAX)));
+        (word & !self.get(u128::MAX) == 0).then(|| pieces.fold(0, |all, piece| all | piece))
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(self, bits: u128) -> u32 {
+        self.0.iter().fold(0, |word, &(field, low)| word | field.get(bits) << low)
+    }
+}
+
+/// A small enumeration's codes, both ways.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Codes<T: 'static> {
+    values: [Option<T>; 16],
+    codes: [u8; 16],
+}
+
+/// What [`Codes`] has for a value without a code. It fits no field.
+const NO_CODE: u8 = u8::MAX;
+
+macro_rules! codes_of {
+    ($($kind:ty),*) => {$(
+        impl Codes<$kind> {
+            pub(crate) const fn new(pairs: &[($kind, u8)]) -> Self {
+                let (mut values, mut codes, mut at) = ([None; 16], [NO_CODE; 16], 0);
+                while at < pairs.len() {
+                    let (value, code) = pairs[at];
+                    (values[code as usize], codes[value as usize]) = (Some(value), code);
+                    at += 1;
+                }
+                Self { values, codes }
+            }
+
+            #[inline(always)]
+            pub(crate) const fn code(&self, value: $kind) -> Option<u32> {
+                match self.codes[value as usize & 15] {
+                    NO_CODE => None,
+                    code => Some(code as u32),
+                }
+            }
+
+            #[inline(always)]
+            pub(crate) const fn value(&self, code: u32) -> Option<$kind> {
+                self.values[code as usize & 15]
+            }
+        }
+    )*};
+}
+
+codes_of!(gen_isa::Type, gen_isa::CondMod);

@@ -1,0 +1,132 @@
+//! The formats of sends.
+
+use gen_isa::{Arf, Descriptor, Generation, Instruction, Opcode, Operand, Options, Place, SendInfo, Sfid, Type};
+
+use super::basic::require_align1;
+use super::field::bit;
+use super::layout::{OperandFields, SendFields};
+use super::{Bits, Decoding, Encoding, require};
+use crate::Part;
+
+impl<const G: usize> Bits<G> {
+    pub(super) fn with_send(mut self, instruction: &Instruction) -> Encoding<Self> {
+        self.put_control_header(instruction)?;
+        match instruction.opcode {
+            Opcode::Sends | Opcode::Sendsc => self.put_send(&Self::LAYOUT.split_send, instruction)?,
+            _ => self.put_send(&Self::LAYOUT.send, instruction)?,
+        }
+        Ok(self)
+    }
+
+    pub(super) fn send(self, opcode: Opcode) -> Decoding<Instruction> {
+        match opcode {
+            Opcode::Sends | Opcode::Sendsc => self.read_send(&Self::LAYOUT.split_send, opcode),
+            _ => self.read_send(&Self::LAYOUT.send, opcode),
+        }
+    }
+
+    /// Whether the format has the fields for Align16: from Gen9 they hold the extended descriptor.
+    const fn has_align16_sends() -> bool {
+        Self::LAYOUT.send.ex_desc.0.is_empty()
+    }
+
+    #[inline(always)]
+    fn put_send(&mut self, fields: &SendFields, instruction: &Instruction) -> Encoding {
+        let info = instruction.send_info().ok_or(Part::Descriptor)?;
+        let [src0, src1, _] = &instruction.src;
+        if instruction.options.has(Options::ALIGN16) {
+            require(Self::has_align16_sends() && !src0.is_imm(), Part::AccessMode)?;
+            self.put_any_dst(&instruction.dst, true)?;
+            self.put_any_src(0, src0, true)?;
+        } else {
+            self.put_payload(&fields.dst, &instruction.dst)?;
+            self.put_payload(&fields.src[0], src0)?;
+            if fields.dst.horizontal.exists() {
+                self.put(fields.dst.horizontal, 1u32);
+            }
+        }
+        if !src1.is_null() {
+            require(fields.src[1].number.exists(), Part::File)?;
+            self.put_payload(&fields.src[1], src1)?;
+        }
+        self.try_put(Self::LAYOUT.header.function, info.sfid.number(), Part::Function)?;
+        self.put(fields.end_of_thread, info.end_of_thread);
+        match info.ex_desc {
+            Descriptor::Imm(word) => self.0 |= fields.ex_desc.place(word).ok_or(Part::ExDescriptor)?,
+            Descriptor::Address(dword) => {
+                self.try_put(fields.ex_desc_in_register, true, Part::ExDescriptor)?;
+                self.try_put(fields.ex_desc_address, dword, Part::ExDescriptor)?;
+            }
+        }
+        self.put_descriptor(fields, info.desc, instruction)
+    }
+
+    #[inline(always)]
+    fn put_descriptor(&mut self, fields: &SendFields, desc: Descriptor, instruction: &Instruction) -> Encoding {
+        let src1 = &Self::LAYOUT.src[1];
+        let is_src1 = !fields.desc_in_register.exists();
+        let Descriptor::Imm(word) = desc else {
+            require(desc == Descriptor::Address(0), Part::Descriptor)?;
+            // Gen9 takes the descriptor's half-precision bit from the instruction even so.
+            let half = instruction.dst.ty() == Type::HF || instruction.src[0].ty() == Type::HF;
+            self.put(bit(126), half && Self::GENERATION == Generation::Gen9);
+            if !is_src1 {
+                return self.try_put(fields.desc_in_register, true, Part::Descriptor);
+            }
+            self.put(src1.number, Arf::A0.number());
+            return Ok(());
+        };
+        self.0 |= fields.desc.place(word).ok_or(Part::Descriptor)?;
+        if is_src1 { self.put_immediate_type(src1, Type::UD) } else { Ok(()) }
+    }
+
+    /// Writes a payload or a response. Only some formats keep its type, which means nothing to the hardware.
+    #[inline(always)]
+    fn put_payload(&mut self, fields: &OperandFields, operand: &Operand) -> Encoding {
+        require_align1(operand)?;
+        require(!operand.has_modifier(), Part::Modifier)?;
+        require(operand.byte_in_register() == 0, Part::Subregister)?;
+        Self::require_aligned(operand)?;
+        self.put_place(fields, operand)?;
+        if fields.ty.exists() { self.put_register_type(fields, operand.ty()) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn payload(self, fields: &OperandFields) -> Decoding<Operand> {
+        let ty = if fields.ty.exists() { self.register_type(fields)? } else { Type::UD };
+        let place = match self.place(fields, true)? {
+            Place::Grf { number, .. } => Place::Grf { number, byte: 0 },
+            Place::Arf { register, .. } => Place::Arf { register, byte: 0 },
+            indirect => indirect,
+        };
+        Ok(Operand::new(place, ty))
+    }
+
+    #[inline(always)]
+    fn read_send(self, fields: &SendFields, opcode: Opcode) -> Decoding<Instruction> {
+        let layout = Self::LAYOUT;
+        let mut instruction = self.header(opcode, layout.header.flag, false)?;
+        if instruction.options.has(Options::ALIGN16) {
+            require(Self::has_align16_sends() && !self.is_immediate(&layout.src[0]), Part::AccessMode)?;
+            (instruction.dst, instruction.src[0]) = (self.dst(true)?, self.src(&layout.src[0], true)?);
+        } else {
+            (instruction.dst, instruction.src[0]) =
+                (self.payload(&fields.dst)?, self.payload(&fields.src[0])?.scalar());
+        }
+        if self.is_set(fields.src[1].file) {
+            instruction.src[1] = self.payload(&fields.src[1])?.scalar();
+        }
+        let desc_in_register = match fields.desc_in_register.exists() {
+            true => self.is_set(fields.desc_in_register),
+            false => !self.is_immediate(&layout.src[1]),
+        };
+        let desc = if desc_in_register { Descriptor::Address(0) } else { Descriptor::Imm(fields.desc.get(self.0)) };
+        let ex_desc = match self.is_set(fields.ex_desc_in_register) {
+            true => Descriptor::Address(self.byte(fields.ex_desc_address)),
+            false => Descriptor::Imm(fields.ex_desc.get(self.0)),
+        };
+        let mut info = SendInfo::new(Sfid::from_number(self.byte(layout.header.function)), desc, ex_desc);
+        info.end_of_thread = self.is_set(fields.end_of_thread);
+        Ok(instruction.with_send_info(info))
+    }
+}

@@ -1,0 +1,296 @@
+//! The three-source formats: Align16 up to Gen9, Align1 from Gen11.
+//!
+//! An [`Instruction`] has ordinary regions on every target. As in Intel's assembler, they map to Align16 so: a vector
+//! is `.xyzw`; a scalar is replicated, or for a double `.xyxy` or `.zwzw`; and width 1 is one group of four (of two
+//! doubles) with a write mask. What does not map back is decoded with [`Options::ALIGN16`].
+
+use gen_isa::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Predicate, Region, Swizzle, Type};
+
+use super::basic::{macro_operand, mme_code, require_align1, stride_code, stride_of};
+use super::layout::TernaryOperand;
+use super::{Bits, Decoding, Encoding, require};
+use crate::{EncodeError, Part};
+
+/// The swizzles that repeat the first and the second double of 16 bytes.
+const DOUBLE_SCALARS: [Swizzle; 2] = [Swizzle::new([0, 1, 0, 1]), Swizzle::new([2, 3, 2, 3])];
+/// The bit of a type's code that [`super::layout::Ternary::is_float`] holds.
+const FLOAT: u32 = 8;
+
+/// The region that `<vertical;horizontal>` stands for: the width is implied.
+pub(crate) fn ternary_region(vertical: u8, horizontal: u8) -> Region {
+    Region::new(vertical, vertical.checked_div(horizontal).unwrap_or(vertical), horizontal)
+}
+
+impl<const G: usize> Bits<G> {
+    const ALIGN1_TERNARY: bool = Self::LAYOUT.ternary.is_float.exists();
+
+    pub(super) fn with_ternary(mut self, instruction: &Instruction) -> Encoding<Self> {
+        let fields = &Self::LAYOUT.ternary;
+        let (dst, stated16) = (&instruction.dst, instruction.options.has(Options::ALIGN16));
+        require(!dst.has_modifier(), Part::Modifier)?;
+        require(!stated16 || !(Self::ALIGN1_TERNARY || instruction.is_macro()), Part::AccessMode)?;
+        let one_lane = !Self::ALIGN1_TERNARY && instruction.state.width == 1 && !stated16 && !instruction.is_macro();
+        let width = if one_lane { group_lanes(dst.ty()) } else { instruction.state.width };
+        self.put_header(instruction, width, !Self::ALIGN1_TERNARY, fields.flag)?;
+        self.put_result_controls(instruction)?;
+        if Self::ALIGN1_TERNARY {
+            self.put(fields.is_float, instruction.src[0].ty().is_float());
+            self.put_align1_operand(&fields.dst, dst, instruction)?;
+            self.put_align1_operand(&fields.src[0], &instruction.src[0], instruction)?;
+            self.put_align1_operand(&fields.src[1], &instruction.src[1], instruction)?;
+            self.put_align1_operand(&fields.src[2], &instruction.src[2], instruction)?;
+        } else {
+            self.put_align16_dst(instruction, one_lane)?;
+            self.put_align16_src(&fields.src[0], &instruction.src[0], instruction)?;
+            self.put_align16_src(&fields.src[1], &instruction.src[1], instruction)?;
+            self.put_align16_src(&fields.src[2], &instruction.src[2], instruction)?;
+        }
+        Ok(self)
+    }
+
+    pub(super) fn ternary(self, opcode: Opcode) -> Decoding<Instruction> {
+        let (layout, fields) = (Self::LAYOUT, &Self::LAYOUT.ternary);
+        let cond_mod = self.cond_mod()?;
+        let mut instruction = self.header(opcode, fields.flag, cond_mod.is_some())?;
+        instruction.cond_mod = cond_mod;
+        instruction.state.saturate = self.is_set(layout.header.saturate);
+        require(instruction.options.has(Options::ALIGN16) != Self::ALIGN1_TERNARY, Part::AccessMode)?;
+        let is_macro = opcode == Opcode::Madm;
+        if Self::ALIGN1_TERNARY {
+            instruction.dst = self.align1_operand(&fields.dst, is_macro)?;
+            instruction.src[0] = self.align1_operand(&fields.src[0], is_macro)?;
+            instruction.src[1] = self.align1_operand(&fields.src[1], is_macro)?;
+            instruction.src[2] = self.align1_operand(&fields.src[2], is_macro)?;
+            return Ok(instruction);
+        }
+        let ty = fields.types.value(self.get(fields.dst.ty)).ok_or(Part::Type)?;
+        instruction.dst = self.ternary_register(&fields.dst, ty).with_write_mask(self.byte(fields.dst.channels));
+        instruction.src =
+            [self.align16_src(&fields.src[0])?, self.align16_src(&fields.src[1])?, self.align16_src(&fields.src[2])?];
+        if !is_macro {
+            return Ok(as_align1(&instruction).unwrap_or(instruction));
+        }
+        instruction.options = instruction.options.with(Options::ALIGN16, false);
+        instruction.dst = macro_operand(instruction.dst, instruction.dst.write_mask())?;
+        for source in &mut instruction.src {
+            *source = macro_operand(*source, source.swizzle().bits() & 15)?;
+        }
+        Ok(instruction)
+    }
+
+    /// Writes a register's number, offset and modifiers.
+    #[inline(always)]
+    fn put_ternary_register(&mut self, fields: &TernaryOperand, number: u32, byte: u32, operand: &Operand) -> Encoding {
+        let dropped = 5 - fields.subregister.width();
+        require(byte.trailing_zeros() >= dropped, Part::Subregister)?;
+        self.put(fields.subregister, byte >> dropped);
+        self.try_put(fields.negate, operand.is_negated(), Part::Modifier)?;
+        self.try_put(fields.abs, operand.is_abs(), Part::Modifier)?;
+        self.try_put(fields.number, number, Part::Register)
+    }
+
+    #[inline(always)]
+    fn ternary_register(self, fields: &TernaryOperand, ty: Type) -> Operand {
+        let byte = self.byte(fields.subregister) << (5 - fields.subregister.width());
+        Operand::new(Place::Grf { number: self.byte(fields.number).into(), byte }, ty)
+            .with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs))
+    }
+
+    #[inline(always)]
+    fn put_align16_dst(&mut self, instruction: &Instruction, one_lane: bool) -> Encoding {
+        let (format, dst) = (&Self::LAYOUT.ternary, &instruction.dst);
+        let mut address = dst.grf_address().ok_or(Part::File)?;
+        require(one_lane || dst.region().stride(32) == Some(1), Part::Region)?;
+        let channels = if instruction.is_macro() {
+            mme_code(dst)?
+        } else if instruction.options.has(Options::ALIGN16) {
+            require(dst.mme().is_none(), Part::Mme).map(|()| dst.write_mask())?
+        } else if one_lane {
+            require_align1(dst)?;
+            require(address.is_multiple_of(dst.ty().bytes()), Part::Subregister)?;
+            let lane = address / dst.ty().bytes() % u32::from(group_lanes(dst.ty()));
+            address -= lane * dst.ty().bytes();
+            lane_mask(dst.ty(), lane)
+        } else {
+            require_align1(dst).map(|()| 0xf)?
+        };
+        self.put(format.dst.channels, channels);
+        self.put(format.dst.ty, format.types.code(dst.ty()).ok_or(EncodeError::Type(dst.ty()))?);
+        self.put_ternary_register(&format.dst, address >> 5, address & 31, dst)
+    }
+
+    #[inline(always)]
+    fn put_align16_src(&mut self, fields: &TernaryOperand, source: &Operand, instruction: &Instruction) -> Encoding {
+        let mut address = source.grf_address().ok_or(Part::File)?;
+        let (ty, first) = (source.ty(), instruction.src[0].ty());
+        if fields.ty.width() > 1 {
+            self.put(fields.ty, Self::LAYOUT.ternary.types.code(ty).ok_or(EncodeError::Type(ty))?);
+        } else if fields.ty.exists() && [ty, first].iter().all(|ty| matches!(ty, Type::F | Type::HF)) {
+            self.put(fields.ty, ty == Type::HF);
+        } else if ty != first {
+            return Err(EncodeError::Type(ty));
+        }
+        let mut replicate = source.region().is_scalar();
+        require(replicate || source.region().stride(instruction.state.width) == Some(1), Part::Region)?;
+        let mut channels = source.swizzle().bits();
+        if instruction.is_macro() {
+            channels = mme_code(source)?;
+        } else if instruction.options.has(Options::ALIGN16) {
+            require(source.mme().is_none(), Part::Mme)?;
+        } else {
+            require_align1(source)?;
+            if replicate && ty == Type::DF {
+                (replicate, channels) = (false, DOUBLE_SCALARS[address as usize >> 3 & 1].bits());
+                address &= !8;
+            }
+        }
+        self.put(fields.replicate, replicate);
+        self.put(fields.channels, channels);
+        self.put_ternary_register(fields, address >> 5, address & 31, source)
+    }
+
+    #[inline(always)]
+    fn align16_src(self, fields: &TernaryOperand) -> Decoding<Operand> {
+        let format = &Self::LAYOUT.ternary;
+        let ty = match format.types.value(self.get(format.src[0].ty)).ok_or(Part::Type)? {
+            Type::F | Type::HF if fields.ty.width() == 1 => [Type::F, Type::HF][self.get(fields.ty) as usize],
+            shared => shared,
+        };
+        let is_third = fields.number.mask() == format.src[2].number.mask();
+        let vector = if is_third { Region::linear(1) } else { ternary_region(2, 1) };
+        let source = self.ternary_register(fields, ty).with_swizzle(Swizzle::from_bits(self.byte(fields.channels)));
+        Ok(source.with_region(if self.is_set(fields.replicate) { Region::SCALAR } else { vector }))
+    }
+
+    /// Up to Gen11 one bit says "not a general register": an accumulator where it can be one, else an immediate.
+    #[inline(always)]
+    fn is_gen11_immediate(fields: &TernaryOperand, ty: Type) -> bool {
+        fields.immediate.exists() && ty != Type::NF
+    }
+
+    #[inline(always)]
+    fn put_align1_operand(
+        &mut self,
+        fields: &TernaryOperand,
+        operand: &Operand,
+        instruction: &Instruction,
+    ) -> Encoding {
+        let (format, ty) = (&Self::LAYOUT.ternary, operand.ty());
+        let code = format.types.code(ty).filter(|code| (code & FLOAT != 0) == self.is_set(format.is_float));
+        self.put(fields.ty, code.ok_or(EncodeError::Type(ty))? & !FLOAT);
+        if instruction.is_macro() {
+            self.try_put(fields.mme, mme_code(operand)?, Part::Mme)?;
+        } else {
+            require_align1(operand)?;
+        }
+        let number = match operand.place() {
+            Place::Imm(bits) => {
+                require(fields.immediate.exists() && ty.bytes() == 2, Part::Immediate)?;
+                require(!operand.has_modifier(), Part::Modifier)?;
+                self.put(if format.file_marks_grf { fields.is_immediate } else { fields.file }, true);
+                return self.try_put(fields.immediate, bits as u32, Part::Immediate);
+            }
+            Place::Grf { number, .. } => number,
+            Place::Arf { register, .. } if format.file_marks_grf || !Self::is_gen11_immediate(fields, ty) => {
+                Self::arf_number(register)?.into()
+            }
+            _ => return Err(Part::File.into()),
+        };
+        self.put(fields.file, operand.is_grf() == format.file_marks_grf);
+        self.put_ternary_register(fields, number.into(), operand.byte_in_register(), operand)?;
+        let region = if instruction.is_macro() { Region::new(4, 4, 1) } else { operand.region() };
+        self.put_align1_region(fields, region, instruction.state.width)
+    }
+
+    #[inline(always)]
+    fn put_align1_region(&mut self, fields: &TernaryOperand, region: Region, lanes: u8) -> Encoding {
+        let stride = region.stride(lanes).ok_or(Part::Region);
+        if fields.horizontal.width() == 1 {
+            return self.try_put(fields.horizontal, stride?.wrapping_sub(1), Part::Region);
+        }
+        if !fields.vertical.exists() {
+            return self.try_put(fields.horizontal, stride_code(stride?), Part::Region);
+        }
+        let verticals = &Self::LAYOUT.ternary.verticals;
+        let exact = verticals.iter().position(|&vertical| ternary_region(vertical, region.horizontal()) == region);
+        let (vertical, horizontal) = match exact {
+            Some(vertical) => (vertical as u32, region.horizontal()),
+            None => (if stride? == 0 { 0 } else { 3 }, stride?),
+        };
+        self.put(fields.vertical, vertical);
+        self.try_put(fields.horizontal, stride_code(horizontal), Part::Region)
+    }
+
+    #[inline(always)]
+    fn align1_operand(self, fields: &TernaryOperand, is_macro: bool) -> Decoding<Operand> {
+        let format = &Self::LAYOUT.ternary;
+        let ty = format.types.value(self.get(fields.ty) | (self.get(format.is_float) * FLOAT)).ok_or(Part::Type)?;
+        let is_grf = self.is_set(fields.file) == format.file_marks_grf;
+        let is_immediate = match Self::GENERATION {
+            Generation::Gen11 => !is_grf && Self::is_gen11_immediate(fields, ty),
+            _ => self.is_set(fields.is_immediate),
+        };
+        if is_immediate {
+            require(ty.bytes() == 2 && !is_macro, Part::Immediate)?;
+            return Ok(Operand::imm(self.get(fields.immediate).into(), ty));
+        }
+        let mut operand = self.ternary_register(fields, ty);
+        if !is_grf {
+            let register = Arf::from_number(Self::arf_number(Arf::from_number(self.byte(fields.number)))?);
+            let byte = if register == Arf::NULL { 0 } else { operand.byte_in_register() as u8 };
+            operand =
+                Operand::new(Place::Arf { register, byte }, ty).with_modifiers(operand.is_negated(), operand.is_abs());
+        }
+        if is_macro {
+            return macro_operand(operand, self.byte(fields.mme));
+        }
+        let horizontal = self.get(fields.horizontal);
+        Ok(operand.with_region(match (fields.horizontal.width(), fields.vertical.exists()) {
+            (1, _) => Region::linear(horizontal as u8 + 1),
+            (_, false) => Region::linear(stride_of(horizontal)),
+            (_, true) => ternary_region(format.verticals[self.get(fields.vertical) as usize], stride_of(horizontal)),
+        }))
+    }
+}
+
+/// The lanes that one write mask covers.
+fn group_lanes(ty: Type) -> u8 {
+    if ty == Type::DF { 2 } else { 4 }
+}
+
+/// The write mask of one lane of a group.
+fn lane_mask(ty: Type, lane: u32) -> u8 {
+    if ty == Type::DF { 3 << (2 * lane) } else { 1 << lane }
+}
+
+/// The Align16 instruction with ordinary regions, if it has an exact form with them.
+fn as_align1(align16: &Instruction) -> Option<Instruction> {
+    let mut plain = *align16;
+    plain.options = plain.options.with(Options::ALIGN16, false);
+    for source in &mut plain.src {
+        let double = DOUBLE_SCALARS.iter().position(|&swizzle| swizzle == source.swizzle());
+        *source = match (source.ty() == Type::DF, source.is_scalar(), double) {
+            (true, false, Some(index)) if source.byte_in_register() & 8 == 0 => source.at(index as u32).scalar(),
+            (false, true, _) => *source,
+            (_, false, _) if source.swizzle() == Swizzle::XYZW => *source,
+            _ => return None,
+        }
+        .with_swizzle(Swizzle::XYZW);
+    }
+    let (state, dst) = (align16.state, align16.dst);
+    if !matches!(state.predicate, Predicate::None | Predicate::Normal) {
+        return None;
+    }
+    if dst.write_mask() == 0xf {
+        return (state.width > 1).then_some(plain);
+    }
+    let lanes = group_lanes(dst.ty());
+    let lane = (0..lanes.into()).find(|&lane| lane_mask(dst.ty(), lane) == dst.write_mask())?;
+    // Another lane than the first has its own bits of the mask and the flag, and its own elements of a vector.
+    let any_lane_serves =
+        state.no_mask && !state.is_predicated() && !plain.writes_flag() && plain.src.iter().all(Operand::is_scalar);
+    let starts_group = dst.byte_in_register().is_multiple_of(dst.ty().bytes() * u32::from(lanes));
+    plain.dst = dst.at(lane).with_write_mask(0xf);
+    plain.state.width = 1;
+    (state.width == lanes && starts_group && (lane == 0 || any_lane_serves)).then_some(plain)
+}

@@ -1,0 +1,265 @@
+//! The 8-byte forms: groups of fields are replaced with indices into the hardware's tables.
+//!
+//! Where several entries serve, because they differ only in fields that the instruction does not use, the first is
+//! taken, as Intel's assembler does. Each search is a perfect hash that is built at compile time.
+
+mod forms;
+mod tables;
+
+use gen_isa::{Format, Generation, Opcode, Target, Type};
+
+use self::forms::{BASIC, Form, LOOKUPS, Lookup, TERNARY};
+use crate::binary::field::Field;
+use crate::binary::layout::{COMPACTED, IMMEDIATE, LAYOUTS, OPCODE, OperandFields};
+use crate::binary::{for_generation, opcode_of};
+use crate::{DecodeError, Part};
+
+/// The shapes of instruction that differ in which bits count.
+const TWO_REGISTERS: usize = 0;
+const REGISTER_AND_IMMEDIATE: usize = 1;
+const ONE_REGISTER: usize = 2;
+const ONE_IMMEDIATE: usize = 3;
+const THREE_SOURCES: usize = 4;
+
+impl Lookup {
+    /// The entry that holds these bits of a full instruction.
+    #[inline(always)]
+    const fn gather(&self, full: u128) -> u64 {
+        let (mut entry, mut at) = (0, self.fields.len());
+        while at > 0 {
+            at -= 1;
+            entry = entry << self.fields[at].width() | self.fields[at].get(full) as u64;
+        }
+        entry
+    }
+
+    /// The bits of a full instruction that an entry holds.
+    const fn scatter(&self, mut entry: u64) -> u128 {
+        let (mut full, mut at) = (0, 0);
+        while at < self.fields.len() {
+            let field = self.fields[at];
+            full |= field.place(entry as u32 & field.get(u128::MAX));
+            entry >>= field.width();
+            at += 1;
+        }
+        full
+    }
+}
+
+/// A [`Lookup`] made ready for both directions, over the bits of a full instruction that count.
+#[derive(Clone, Copy)]
+struct Table {
+    index: Field,
+    mask: u128,
+    entries: [u128; 32],
+    multipliers: [u64; 2],
+    slots: [u8; 256],
+}
+
+impl Table {
+    const fn new(lookup: &Lookup, counted: u128) -> Self {
+        let mask = lookup.scatter(u64::MAX) & counted;
+        let index = if mask == 0 { crate::binary::field::ABSENT } else { lookup.index };
+        // Entries past the table's end match nothing.
+        let mut table = Self { index, mask, entries: [u128::MAX; 32], multipliers: [0; 2], slots: [0; 256] };
+        let mut at = 0;
+        while at < lookup.entries.len() {
+            assert!(lookup.gather(lookup.scatter(lookup.entries[at])) == lookup.entries[at]);
+            table.entries[at] = lookup.scatter(lookup.entries[at]) & mask;
+            at += 1;
+        }
+        let mut seed: u64 = 1;
+        loop {
+            seed = seed.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
+            table.multipliers = [seed | 1, seed.rotate_left(29) | 1];
+            if table.fill_slots(lookup.entries.len()) {
+                return table;
+            }
+        }
+    }
+
+    /// Hashes the first of each set of equal entries. Fails if two others collide.
+    const fn fill_slots(&mut self, count: usize) -> bool {
+        let (mut taken, mut at) = ([false; 256], 0);
+        self.slots = [0; 256];
+        while at < count {
+            let slot = self.slot(self.entries[at]);
+            if !taken[slot] {
+                (taken[slot], self.slots[slot]) = (true, at as u8);
+            } else if self.entries[self.slots[slot] as usize] != self.entries[at] {
+                return false;
+            }
+            at += 1;
+        }
+        true
+    }
+
+    #[inline(always)]
+    const fn slot(&self, key: u128) -> usize {
+        let [low, high] = self.multipliers;
+        ((key as u64).wrapping_mul(low).wrapping_add(((key >> 64) as u64).wrapping_mul(high)) >> 56) as usize
+    }
+
+    /// The index of the instruction's entry, in its place in the compact form.
+    #[inline(always)]
+    fn find(&self, full: u128) -> Option<u128> {
+        let index = self.slots[self.slot(full & self.mask)];
+        (self.entries[usize::from(index & 31)] == full & self.mask).then(|| self.index.place(index.into()))
+    }
+}
+
+/// The compact form of one shape of instruction on generation `G`.
+struct Compactor<const G: usize, const SHAPE: usize>;
+
+impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
+    const FORM: Form = match TERNARY[G] {
+        Some(form) if SHAPE == THREE_SOURCES => form,
+        _ => BASIC[G],
+    };
+    const HAS_IMMEDIATE: bool = SHAPE == REGISTER_AND_IMMEDIATE || SHAPE == ONE_IMMEDIATE;
+    /// The bits of the full form that the tables and copies must reproduce.
+    const COUNTED: u128 = !(ignored(G, SHAPE) | if Self::HAS_IMMEDIATE { IMMEDIATE.mask() } else { 0 });
+    const TABLES: &'static [Table; LOOKUPS] = &{
+        let [a, b, c, d, e] = &Self::FORM.lookups;
+        let counted = Self::COUNTED;
+        [
+            Table::new(a, counted),
+            Table::new(b, counted),
+            Table::new(c, counted),
+            Table::new(d, counted),
+            Table::new(e, counted),
+        ]
+    };
+    /// The bits that the compact form cannot hold, which must be zero.
+    const LOST: u128 = {
+        let (mut lost, mut at) = (Self::COUNTED, 0);
+        while at < Self::FORM.copied.len() {
+            lost &= !Self::FORM.copied[at].1.mask();
+            at += 1;
+        }
+        let [a, b, c, d, e] = Self::TABLES;
+        lost & !(a.mask | b.mask | c.mask | d.mask | e.mask)
+    };
+
+    #[inline(always)]
+    fn compact(full: u128) -> Option<u64> {
+        let [a, b, c, d, e] = Self::TABLES;
+        let mut compact = a.find(full)? | b.find(full)? | c.find(full)? | d.find(full)? | e.find(full)?;
+        if Self::HAS_IMMEDIATE {
+            compact |= Self::FORM.immediate.place(Self::short_immediate(full)?);
+        }
+        for &(to, from) in Self::FORM.copied {
+            compact |= to.place(from.get(full & Self::COUNTED));
+        }
+        (full & Self::LOST == 0).then_some((compact | COMPACTED.mask()) as u64)
+    }
+
+    #[inline(always)]
+    fn expand(compact: u128) -> u128 {
+        let entry = |table: &Table| table.entries[table.index.get(compact) as usize & 31];
+        let [a, b, c, d, e] = Self::TABLES;
+        let mut full = entry(a) | entry(b) | entry(c) | entry(d) | entry(e);
+        for &(to, from) in Self::FORM.copied {
+            full |= from.place(to.get(compact)) & Self::COUNTED;
+        }
+        if Self::HAS_IMMEDIATE {
+            full |=
+                IMMEDIATE.place(Self::long_immediate(Self::FORM.immediate.get(compact), Self::immediate_type(full)));
+        }
+        full
+    }
+
+    fn immediate_type(full: u128) -> Option<Type> {
+        let layout = const { &LAYOUTS[G] };
+        layout.immediate_types.value(layout.src[usize::from(SHAPE == REGISTER_AND_IMMEDIATE)].ty.get(full))
+    }
+
+    #[inline(always)]
+    fn short_immediate(full: u128) -> Option<u32> {
+        let (long, ty) = (IMMEDIATE.get(full), Self::immediate_type(full));
+        let short = match ty {
+            Some(Type::F) if G >= Generation::Gen12 as usize => long >> 20,
+            Some(Type::HF) if G >= Generation::Gen12 as usize => long >> 4,
+            Some(ty) if ty.bytes() < 8 => long,
+            _ => return None,
+        } & Self::FORM.immediate.get(u128::MAX);
+        (Self::long_immediate(short, ty) == long).then_some(short)
+    }
+
+    /// Up to Gen11 an immediate is sign-extended. Gen12 extends it by type, and keeps the top bits of a float.
+    #[inline(always)]
+    fn long_immediate(short: u32, ty: Option<Type>) -> u32 {
+        let unused = 32 - Self::FORM.immediate.width();
+        let signed = ((short << unused) as i32 >> unused) as u32;
+        let both_halves = |word: u32| (word & 0xffff) * 0x1_0001;
+        match ty {
+            _ if G < Generation::Gen12 as usize => signed,
+            Some(Type::F) => short << 20,
+            Some(Type::HF) => both_halves(short << 4),
+            Some(Type::D) => signed,
+            Some(Type::W) => both_halves(signed),
+            Some(Type::UW) => both_halves(short),
+            _ => short,
+        }
+    }
+}
+
+/// The bits that mean nothing in an instruction of this shape.
+const fn ignored(generation: usize, shape: usize) -> u128 {
+    let [src0, _] = &LAYOUTS[generation].src;
+    match shape {
+        ONE_IMMEDIATE => src0.byte.mask(),
+        _ => 0,
+    }
+}
+
+/// The shape of an instruction, from its opcode and the bits that tell immediates.
+#[inline(always)]
+fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
+    let is_immediate = |fields: &OperandFields| fields.is_immediate.get(full) == 1 || fields.file.get(full) == 3;
+    let [src0, src1] = const { &LAYOUTS[G].src };
+    Some(match opcode.format() {
+        Format::Ternary => TERNARY[G].map(|_| THREE_SOURCES)?,
+        Format::Send if G >= Generation::Gen12 as usize || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => {
+            return None;
+        }
+        _ if is_immediate(src0) => ONE_IMMEDIATE,
+        Format::Unary => ONE_REGISTER,
+        _ if is_immediate(src1) => REGISTER_AND_IMMEDIATE,
+        _ => TWO_REGISTERS,
+    })
+}
+
+#[inline(never)]
+pub(crate) fn compact_on<const G: usize>(full: u128) -> Option<u64> {
+    let opcode = opcode_of::<G>(full).filter(|&opcode| opcode != Opcode::Dim)?;
+    match shape::<G>(opcode, full)? {
+        TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::compact(full),
+        REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::compact(full),
+        ONE_REGISTER => Compactor::<G, ONE_REGISTER>::compact(full),
+        ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::compact(full),
+        _ => Compactor::<G, THREE_SOURCES>::compact(full),
+    }
+}
+
+fn expand_on<const G: usize>(compact: u128) -> Result<u128, DecodeError> {
+    let opcode = opcode_of::<G>(compact).ok_or(DecodeError::Opcode(OPCODE.get(compact) as u8))?;
+    let types = &Compactor::<G, TWO_REGISTERS>::TABLES[1];
+    Ok(match shape::<G>(opcode, types.entries[types.index.get(compact) as usize]).ok_or(Part::Compaction)? {
+        TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::expand(compact),
+        REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
+        ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
+        ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
+        _ => Compactor::<G, THREE_SOURCES>::expand(compact),
+    })
+}
+
+/// The 64 bits that stand for a full instruction, if it has a compact form. Jump offsets are not adjusted.
+pub fn compact(target: Target, full: u128) -> Option<u64> {
+    for_generation!(target, G => compact_on::<G>(full))
+}
+
+/// The full instruction that a compact one stands for. Jump offsets are not adjusted.
+pub fn expand(target: Target, compact: u64) -> Result<u128, DecodeError> {
+    for_generation!(target, G => expand_on::<G>(compact.into()))
+}

@@ -1,0 +1,118 @@
+//! Whole programs from text.
+
+use alloc::{format, string::ToString, vec::Vec};
+use core::ops::Range;
+
+use gen_isa::{Instruction, Options, Target};
+use hashbrown::HashMap;
+
+use super::cursor::{Cursor, ParseError, Parsed};
+use super::parse::LabelSpans;
+use crate::program::{has_offsets, origin, targets};
+use crate::{Encoded, encode};
+
+/// Turns text in IGA's syntax into machine code, one instruction for each that is written.
+#[derive(Clone, Copy, Debug)]
+pub struct Assembler {
+    target: Target,
+    numeric_labels: bool,
+    compact: bool,
+}
+
+/// A branch, which is encoded once all labels are known.
+struct Branch {
+    instruction: Instruction,
+    offset: usize,
+    span: Range<usize>,
+    labels: LabelSpans,
+}
+
+impl Assembler {
+    /// Compacts only where the text says `{Compacted}`, and refuses branches that leave the code.
+    pub fn new(target: Target) -> Self {
+        Self { target, numeric_labels: false, compact: false }
+    }
+
+    /// Accepts byte offsets that lead outside the code.
+    #[must_use]
+    pub fn numeric_labels(self, numeric_labels: bool) -> Self {
+        Self { numeric_labels, ..self }
+    }
+
+    /// Compacts whatever has a compact form and is not marked `{NoCompact}`. Branches must then use labels.
+    #[must_use]
+    pub fn compact(self, compact: bool) -> Self {
+        Self { compact, ..self }
+    }
+
+    /// The machine code of `text`, or its first error.
+    pub fn assemble(&self, text: &str) -> Result<Vec<u8>, ParseError> {
+        let mut cursor = Cursor::new(self.target, text);
+        let (mut code, mut labels, mut branches) = (Vec::with_capacity(text.len() / 4), HashMap::new(), Vec::new());
+        loop {
+            cursor.separators();
+            if cursor.is_done() {
+                break;
+            }
+            let start = cursor.position();
+            let name = cursor.word();
+            if !name.is_empty() && cursor.eat(b':') {
+                if name[0].is_ascii_digit() || labels.insert(name, code.len()).is_some() {
+                    let fault = if name[0].is_ascii_digit() { "starts with a digit" } else { "is defined twice" };
+                    return Err(cursor.error_from(start, format!("the label `{}` {fault}", name.escape_ascii())));
+                }
+                continue;
+            }
+            cursor.rewind(start);
+            let mut spans = LabelSpans::default();
+            let instruction = cursor.instruction(&mut spans)?;
+            let span = start..cursor.position();
+            if !cursor.at_end_of_statement() {
+                return Err(cursor.expected("the end of the instruction"));
+            }
+            if has_offsets(&instruction) {
+                branches.push(Branch { instruction, offset: code.len(), span, labels: spans });
+                code.resize(code.len() + instruction.encoded_bytes(), 0);
+            } else {
+                self.encode(text, &instruction, span)?.append_to(&mut code);
+            }
+        }
+        branches.into_iter().try_for_each(|branch| self.patch(text, branch, &labels, &mut code))?;
+        Ok(code)
+    }
+
+    fn encode(&self, text: &str, instruction: &Instruction, span: Range<usize>) -> Parsed<Encoded> {
+        let may_compact = self.compact && crate::encoder::may_compact(instruction);
+        let compacted = may_compact.then(|| encode(self.target, &instruction.with_options(Options::COMPACTED)).ok());
+        let encoded = compacted.flatten().map_or_else(|| encode(self.target, instruction), Ok);
+        encoded.map_err(|error| ParseError::new(text, span, error.to_string()))
+    }
+
+    fn patch(&self, text: &str, branch: Branch, labels: &HashMap<&[u8], usize>, code: &mut [u8]) -> Parsed<()> {
+        let Branch { instruction, offset, span, labels: spans } = branch;
+        let fail = |span: &Range<usize>, message| ParseError::new(text, span.clone(), message);
+        let mut offsets = [instruction.jip(), instruction.uip()];
+        let reached = targets(self.target, &instruction, offset);
+        for index in 0..1 + usize::from(instruction.opcode.has_uip(self.target)) {
+            if let Some(label) = &spans[index] {
+                let name = &text[label.clone()];
+                let at =
+                    *labels.get(name.as_bytes()).ok_or_else(|| fail(label, format!("there is no label `{name}`")))?;
+                let distance = i32::try_from(at as i64 - origin(instruction.opcode, offset) as i64);
+                offsets[index] = distance.map_err(|_| fail(label, "the label is out of reach".into()))?;
+            } else if self.compact {
+                return Err(fail(&span, "compaction moves instructions, so this branch needs a label".into()));
+            } else if !self.numeric_labels && reached[index].is_none_or(|at| at > code.len()) {
+                return Err(fail(&span, "the branch leads outside the code".into()));
+            }
+        }
+        let encoded = self.encode(text, &instruction.with_offsets(offsets[0], offsets[1]), span)?;
+        code[offset..offset + encoded.len()].copy_from_slice(&encoded);
+        Ok(())
+    }
+}
+
+/// The machine code of a program in IGA's syntax. [`Assembler`] has options.
+pub fn assemble(target: Target, text: &str) -> Result<Vec<u8>, ParseError> {
+    Assembler::new(target).assemble(text)
+}

@@ -1,0 +1,147 @@
+//! Whole programs to text.
+
+use alloc::{string::String, vec, vec::Vec};
+use core::fmt::Write;
+
+use gen_isa::{Instruction, Message, Target};
+
+use super::classic;
+use super::print::{Labels, Printer, push_decimal};
+use crate::{AtOffset, DecodeError, Decoder};
+
+/// A syntax to print in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Syntax {
+    /// That of Intel's assembler, which [`super::Assembler`] reads back.
+    #[default]
+    Iga,
+    /// That of Beignet's and Mesa's disassemblers.
+    Classic,
+}
+
+/// Prints programs, one instruction a line, with labels and with each message explained in a comment.
+#[derive(Clone, Copy, Debug)]
+pub struct Disassembler {
+    target: Target,
+    syntax: Syntax,
+    numeric_labels: bool,
+    offsets: bool,
+    base: usize,
+}
+
+/// What is known of each 8 bytes of code.
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    starts_instruction: bool,
+    is_target: bool,
+}
+
+impl Disassembler {
+    /// Prints IGA's syntax with labels.
+    pub fn new(target: Target) -> Self {
+        Self { target, syntax: Syntax::Iga, numeric_labels: false, offsets: false, base: 0 }
+    }
+
+    /// Prints another syntax.
+    #[must_use]
+    pub fn syntax(self, syntax: Syntax) -> Self {
+        Self { syntax, ..self }
+    }
+
+    /// Prints branch targets as byte offsets from the branch. Targets outside the code always are.
+    #[must_use]
+    pub fn numeric_labels(self, numeric_labels: bool) -> Self {
+        Self { numeric_labels, ..self }
+    }
+
+    /// Starts each line with a comment that gives the instruction's offset.
+    #[must_use]
+    pub fn offsets(self, offsets: bool) -> Self {
+        Self { offsets, ..self }
+    }
+
+    /// Adds `base` to the number in each label, so that several programs can share a listing.
+    #[must_use]
+    pub fn label_base(self, base: usize) -> Self {
+        Self { base, ..self }
+    }
+
+    /// Appends the listing of `code` to `out`, or nothing if the code does not decode.
+    pub fn write(&self, code: &[u8], out: &mut String) -> Result<(), AtOffset<DecodeError>> {
+        let slots = self.survey(code)?;
+        out.reserve(8 * code.len());
+        for (offset, instruction) in Decoder::new(self.target, code).flatten() {
+            self.label(&slots, offset, out);
+            let is_label =
+                |target: &usize| slots.get(target / 8).is_some_and(|slot| slot.starts_instruction && slot.is_target);
+            let targets = crate::program::targets(self.target, &instruction, offset);
+            let labels =
+                targets.map(|target| target.filter(|at| at % 8 == 0).filter(is_label).map(|at| self.base + at));
+            self.line(&instruction, offset, labels, out);
+        }
+        self.label(&slots, code.len(), out);
+        Ok(())
+    }
+
+    /// Finds where instructions start and which of them are branched to.
+    fn survey(&self, code: &[u8]) -> Result<Vec<Slot>, AtOffset<DecodeError>> {
+        let mut slots = vec![Slot::default(); code.len() / 8 + 1];
+        slots[code.len() / 8].starts_instruction = true;
+        for decoded in Decoder::new(self.target, code) {
+            let (offset, instruction) = decoded?;
+            slots[offset / 8].starts_instruction = true;
+            for target in crate::program::targets(self.target, &instruction, offset).into_iter().flatten() {
+                if let Some(slot) = slots.get_mut(target / 8).filter(|_| target % 8 == 0) {
+                    slot.is_target = !self.numeric_labels;
+                }
+            }
+        }
+        Ok(slots)
+    }
+
+    fn label(&self, slots: &[Slot], offset: usize, out: &mut String) {
+        if slots[offset / 8].is_target {
+            out.push('L');
+            push_decimal(out, (self.base + offset) as i64);
+            out.push_str(":\n");
+        }
+    }
+
+    // Writing to a string cannot fail.
+    fn line(&self, instruction: &Instruction, offset: usize, labels: Labels, out: &mut String) {
+        if self.offsets {
+            _ = write!(out, "/* {offset:05x} */ ");
+        }
+        if self.syntax == Syntax::Classic {
+            _ = classic::write(out, self.target, instruction, labels);
+        } else {
+            Printer::aligned(self.target, out).instruction(instruction, labels);
+            self.explain(instruction, out);
+        }
+        out.push('\n');
+    }
+
+    fn explain(&self, instruction: &Instruction, out: &mut String) {
+        let Some(info) = instruction.send_info() else { return };
+        let Some((sent, received)) = info.src0_registers().zip(info.response_registers()) else { return };
+        out.push_str(" // ");
+        if let Some(message) = Message::of(self.target, instruction) {
+            _ = write!(out, "{message}; ");
+        }
+        out.push_str("sends ");
+        push_decimal(out, sent.into());
+        if let Some(more @ 1..) = info.src1_registers() {
+            out.push('+');
+            push_decimal(out, more.into());
+        }
+        out.push_str(", receives ");
+        push_decimal(out, received.into());
+    }
+}
+
+/// The listing of a program in IGA's syntax. [`Disassembler`] has options.
+pub fn disassemble(target: Target, code: &[u8]) -> Result<String, AtOffset<DecodeError>> {
+    let mut out = String::new();
+    Disassembler::new(target).write(code, &mut out).map(|()| out)
+}

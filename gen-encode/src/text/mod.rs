@@ -1,0 +1,50 @@
+//! Assembly text: the syntax of Intel's assembler IGA, read and printed, and the classic syntax of Mesa, printed.
+//!
+//! ```
+//! use gen_encode::text;
+//! use gen_isa::Target;
+//!
+//! let line = "(~f1.0) sel (16|M0) r95.0<2>:b r100.0<16;8,2>:b 0:w";
+//! let select = text::parse(Target::HSW, line)?;
+//! assert_eq!(text::display(Target::HSW, &select).to_string(), line);
+//! assert_eq!(
+//!     text::display_classic(Target::HSW, &select).to_string(),
+//!     "(-f1) sel(16) g95<2>:B g100<16,8,2>:B 0W { align1 WE_normal 1H };"
+//! );
+//! # Ok::<(), text::ParseError>(())
+//! ```
+
+mod assemble;
+mod classic;
+mod cursor;
+mod disassemble;
+mod immediate;
+mod names;
+mod operand;
+mod parse;
+mod print;
+
+use core::fmt;
+
+use gen_isa::{Instruction, Target};
+
+pub use self::assemble::{Assembler, assemble};
+pub use self::cursor::ParseError;
+pub use self::disassemble::{Disassembler, Syntax, disassemble};
+pub use self::parse::parse;
+
+/// One instruction in IGA's syntax, with branch targets as byte offsets.
+pub fn display(target: Target, instruction: &Instruction) -> impl fmt::Display + use<> {
+    let instruction = *instruction;
+    fmt::from_fn(move |f| {
+        let mut line = alloc::string::String::new();
+        print::Printer::new(target, &mut line).instruction(&instruction, [None; 2]);
+        f.pad(&line)
+    })
+}
+
+/// One instruction in the classic syntax of Beignet and Mesa.
+pub fn display_classic(target: Target, instruction: &Instruction) -> impl fmt::Display + use<> {
+    let instruction = *instruction;
+    fmt::from_fn(move |f| classic::write(f, target, &instruction, [None; 2]))
+}

@@ -1,0 +1,69 @@
+//! The words of the syntax that `gen-isa` does not already name.
+
+use gen_isa::{Arf, Options, Target};
+
+use crate::binary::layout::LAYOUTS;
+
+/// The options that are written in braces, in the order of printing.
+pub(super) const OPTIONS: [(&str, Options); 11] = [
+    ("Align16", Options::ALIGN16),
+    ("Atomic", Options::ATOMIC),
+    ("Breakpoint", Options::BREAKPOINT),
+    ("Compacted", Options::COMPACTED),
+    ("NoCompact", Options::NO_COMPACT),
+    ("NoDDChk", Options::NO_DD_CHECK),
+    ("NoDDClr", Options::NO_DD_CLEAR),
+    ("NoPreempt", Options::NO_PREEMPT),
+    ("NoSrcDepSet", Options::NO_SRC_DEP_SET),
+    ("Serialize", Options::SERIALIZE),
+    ("Switch", Options::SWITCH),
+];
+
+/// What follows `send.` from Gen12, by the receiver's number. IGA has no names for the reserved ones.
+pub(super) const RECEIVERS: [&str; 16] = [
+    "null", "sfid1", "smpl", "gtwy", "dc2", "rc", "urb", "ts", "vme", "dcro", "dc0", "pixi", "dc1", "cre", "sfid14",
+    "sfid15",
+];
+
+pub(super) const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];
+
+/// By the high four bits of the number: the name, and whether an index follows it.
+const ARCHITECTURE_REGISTERS: [(&str, bool); 16] = [
+    ("null", false),
+    ("a", true),
+    ("acc", true),
+    ("f", true),
+    ("ce", false),
+    ("msg", true),
+    ("sp", false),
+    ("sr", true),
+    ("cr", true),
+    ("n", true),
+    ("ip", false),
+    ("tdr", true),
+    ("tm", true),
+    ("fc", true),
+    ("reserved", true),
+    ("dbg", true),
+];
+
+fn first_mme(target: Target) -> u8 {
+    LAYOUTS[target.generation() as usize].first_mme
+}
+
+/// An architecture register's name, and the index that follows it.
+pub(super) fn arf_name(target: Target, register: Arf) -> (&'static str, Option<u8>) {
+    let (name, indexed) = ARCHITECTURE_REGISTERS[usize::from(register.number() >> 4)];
+    match register.index().checked_sub(first_mme(target)) {
+        Some(index) if register.kind() == Arf::ACC0 => ("mme", Some(index)),
+        _ => (name, (indexed || register.index() != 0).then_some(register.index())),
+    }
+}
+
+/// The architecture register with a name and an index.
+pub(super) fn arf_named(target: Target, name: &[u8], index: u32) -> Option<Arf> {
+    let (name, index) =
+        if name == b"mme" { (&b"acc"[..], index.checked_add(first_mme(target).into())?) } else { (name, index) };
+    let kind = ARCHITECTURE_REGISTERS.iter().position(|(known, _)| known.as_bytes() == name)?;
+    (index < 16).then(|| Arf::from_number((kind as u8) << 4 | index as u8))
+}

@@ -1,0 +1,167 @@
+//! Reads operands.
+
+use gen_isa::{Format, Instruction, Operand, Options, Place, Region, Swizzle, Type};
+
+use super::cursor::{Cursor, Parsed};
+use super::names::{COMPONENTS, arf_named};
+use crate::binary::ternary_region;
+
+/// A register as it is written, before its type gives the subregister a size.
+struct Register {
+    start: usize,
+    place: Place,
+    subregister: u8,
+    in_bytes: bool,
+    mme: Option<u8>,
+}
+
+impl Cursor<'_> {
+    #[inline]
+    fn register(&mut self) -> Parsed<Register> {
+        let start = self.position();
+        let name = self.letters();
+        let place = if name == b"r" && self.eat(b'[') {
+            self.indirect()?
+        } else if name == b"r" {
+            Place::Grf { number: self.small()?.into(), byte: 0 }
+        } else if name.is_empty() {
+            return Err(self.expected("an operand"));
+        } else {
+            let index = if self.peek().is_ascii_digit() { self.small()? } else { 0 };
+            let register = arf_named(self.target, name, index.into());
+            Place::Arf { register: register.ok_or_else(|| self.error_from(start, "unknown register"))?, byte: 0 }
+        };
+        let mut register = Register { start, place, subregister: 0, in_bytes: false, mme: None };
+        if self.peek() == b'.' && self.peek_at(1).is_ascii_digit() && !matches!(place, Place::Indirect { .. }) {
+            self.eat(b'.');
+            (register.subregister, register.in_bytes) = (self.small()?, self.eat(b'b'));
+        } else if self.eat_word(".mme") {
+            register.mme = Some(self.small()?);
+        } else {
+            self.eat_word(".nomme");
+        }
+        Ok(register)
+    }
+
+    /// What follows `r[`.
+    fn indirect(&mut self) -> Parsed<Place> {
+        self.blanks();
+        if !self.eat_word("a0") {
+            return Err(self.expected("`a0`"));
+        }
+        let address = if self.eat(b'.') { self.small()? } else { 0 };
+        let has_offset = self.eat_after_blanks(b',') || matches!(self.peek(), b'+' | b'-');
+        let offset = if has_offset { self.signed()? } else { 0 };
+        self.expect(b']').map(|()| Place::Indirect { address, offset })
+    }
+
+    #[inline]
+    fn typed(&self, register: &Register, ty: Type) -> Parsed<Operand> {
+        let byte = u32::from(register.subregister) * if register.in_bytes { 1 } else { ty.bytes() };
+        if byte >= self.target.register_bytes() {
+            return Err(self.error_from(register.start, "the subregister lies outside the register"));
+        }
+        Ok(Operand::new(register.place, ty).offset(byte).with_mme(register.mme))
+    }
+
+    /// The components after a dot, as in `.xxyz`, each from 0 to 3.
+    fn components(&mut self) -> Parsed<impl Iterator<Item = u8> + Clone> {
+        let (start, letters) = (self.position(), self.letters());
+        let index = |&letter: &u8| COMPONENTS.iter().position(|&known| known == char::from(letter)).map(|at| at as u8);
+        if letters.is_empty() || letters.len() > 4 || letters.iter().any(|letter| index(letter).is_none()) {
+            return Err(self.error_from(start, "expected one to four of x, y, z and w"));
+        }
+        let mut found = [0; 4];
+        found.iter_mut().zip(letters.iter().filter_map(index)).for_each(|(slot, component)| *slot = component);
+        Ok(found.into_iter().take(letters.len()))
+    }
+
+    /// A destination. Its type may be left out where there is a `usual` one.
+    #[inline]
+    pub(super) fn destination(&mut self, usual: Option<Type>) -> Parsed<Operand> {
+        self.blanks();
+        let register = self.register()?;
+        let stride = if self.eat(b'<') { (self.small()?, self.expect(b'>')?).0 } else { 1 };
+        let mask = match self.eat(b'.') {
+            true if self.eat(b'0') => 0,
+            true => self.components()?.fold(0, |mask, component| mask | 1 << component),
+            false => 0xf,
+        };
+        let ty = self.type_or(usual)?;
+        Ok(self.typed(&register, ty)?.with_stride(stride).with_write_mask(mask))
+    }
+
+    #[inline]
+    fn type_or(&mut self, usual: Option<Type>) -> Parsed<Type> {
+        match usual {
+            Some(usual) => Ok(self.optional_type()?.unwrap_or(usual)),
+            None => self.required_type(),
+        }
+    }
+
+    /// What follows `<` in a source.
+    #[inline]
+    fn region(&mut self, ternary: bool) -> Parsed<Region> {
+        let start = self.position();
+        let first = self.small()?;
+        let (vertical, width, horizontal) = if self.eat_after_blanks(b';') {
+            let second = self.small()?;
+            if ternary && !(self.eat_after_blanks(b',')) {
+                return self.expect(b'>').map(|()| ternary_region(first, second));
+            }
+            if !ternary {
+                self.expect(b',')?;
+            }
+            (Some(first), second, self.small()?)
+        } else if self.eat(b',') {
+            (None, first, self.small()?)
+        } else if ternary {
+            (Some(first), 1, 0)
+        } else {
+            return Err(self.expected("a region, such as `<8;8,1>`"));
+        };
+        if width == 0 || vertical == Some(u8::MAX) {
+            return Err(self.error_from(start, "no region has this shape"));
+        }
+        self.expect(b'>')?;
+        Ok(vertical
+            .map_or(Region::addressed_rows(width, horizontal), |vertical| Region::new(vertical, width, horizontal)))
+    }
+
+    /// A source of `instruction`, whose opcode and width are known. Its type may be left out where there is a
+    /// `usual` one.
+    #[inline]
+    pub(super) fn source(&mut self, instruction: &Instruction, usual: Option<Type>) -> Parsed<Operand> {
+        self.blanks();
+        let start = self.position();
+        let minus = self.eat(b'-');
+        if self.peek() != b'r' && self.at_literal() {
+            return self.immediate(start, minus);
+        }
+        let (negate, abs) = (minus || self.eat(b'~'), self.eat_word("(abs)"));
+        let register = self.register()?;
+        let format = instruction.opcode.format();
+        let region = match self.eat(b'<') {
+            true => self.region(format == Format::Ternary)?,
+            false if instruction.is_macro() => Region::linear(1),
+            false if instruction.state.width == 1 || !instruction.opcode.is_alu() => Region::SCALAR,
+            false => Region::linear(1),
+        };
+        let mut swizzle = Swizzle::XYZW;
+        if self.eat(b'.') {
+            // The last component repeats, so `.x` is `.xxxx`.
+            let given = self.components()?;
+            swizzle = Swizzle::new([0, 1, 2, 3].map(|at| given.clone().take(at + 1).last().unwrap_or(0)));
+        }
+        let ty = self.type_or(usual)?;
+        Ok(self.typed(&register, ty)?.with_region(region).with_modifiers(negate, abs).with_swizzle(swizzle))
+    }
+}
+
+/// Outside Align16, a send's operands have no region.
+pub(super) fn drop_payload_regions(instruction: &mut Instruction) {
+    if !instruction.options.has(Options::ALIGN16) {
+        instruction.dst = instruction.dst.with_stride(1);
+        instruction.src = instruction.src.map(Operand::scalar);
+    }
+}

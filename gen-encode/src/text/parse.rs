@@ -1,0 +1,326 @@
+//! Reads one instruction in IGA's syntax.
+
+use core::ops::Range;
+
+use gen_isa::{
+    CondMod, Descriptor, ExecState, Flag, Format, Instruction, MathFn, Opcode, Operand, Options, Predicate, SendInfo,
+    Sfid, SyncFn, Target, Token, Type,
+};
+
+use super::cursor::{Cursor, ParseError, Parsed};
+use super::names::{OPTIONS, RECEIVERS};
+use super::operand::drop_payload_regions;
+
+/// Where the text names a label for JIP and for UIP.
+pub(super) type LabelSpans = [Option<Range<usize>>; 2];
+
+/// A name of up to eight bytes as one number.
+const fn key(name: &[u8]) -> u64 {
+    let (mut key, mut at) = (0, 0);
+    while at < name.len() {
+        key = key << 8 | name[at] as u64;
+        at += 1;
+    }
+    if name.len() <= 8 { key } else { 0 }
+}
+
+const OPCODE_KEYS: [u64; Opcode::ALL.len()] = {
+    let (mut keys, mut at) = ([0; Opcode::ALL.len()], 0);
+    while at < keys.len() {
+        keys[at] = key(Opcode::ALL[at].name().as_bytes());
+        at += 1;
+    }
+    keys
+};
+
+/// Other names that IGA accepts for conditions.
+const CONDITION_ALIASES: [(&str, CondMod); 8] = {
+    use CondMod::*;
+    [("e", Eq), ("z", Eq), ("ze", Eq), ("nz", Ne), ("g", Gt), ("l", Lt), ("o", Overflow), ("u", Unordered)]
+};
+
+/// Reads a text of one instruction, whose branch targets are byte offsets. [`super::assemble`] reads programs.
+pub fn parse(target: Target, text: &str) -> Result<Instruction, ParseError> {
+    let mut cursor = Cursor::new(target, text);
+    let mut labels = LabelSpans::default();
+    cursor.separators();
+    let instruction = cursor.instruction(&mut labels)?;
+    if let Some(span) = labels.into_iter().flatten().next() {
+        return Err(ParseError::new(text, span, "a lone instruction has no labels: give a byte offset"));
+    }
+    cursor.separators();
+    if cursor.is_done() { Ok(instruction) } else { Err(cursor.expected("the end of the text")) }
+}
+
+impl Cursor<'_> {
+    /// Reads up to the end of the statement.
+    pub(super) fn instruction(&mut self, labels: &mut LabelSpans) -> Parsed<Instruction> {
+        let state = self.predicate()?;
+        let mut instruction = self.mnemonic(state)?;
+        self.lanes(&mut instruction.state)?;
+        self.condition(&mut instruction)?;
+        match instruction.opcode.format() {
+            Format::Unary | Format::Binary | Format::Ternary => self.arithmetic(&mut instruction)?,
+            Format::Send => self.send(&mut instruction)?,
+            Format::Branch => self.branch(&mut instruction, labels)?,
+            Format::Sync => instruction.src[0] = self.sync_source(&instruction)?,
+            _ => {}
+        }
+        let end = self.position();
+        if self.eat_after_blanks(b'{') {
+            self.options(&mut instruction)?;
+        } else {
+            self.rewind(end);
+        }
+        if instruction.opcode.is_send() {
+            drop_payload_regions(&mut instruction);
+        }
+        Ok(instruction)
+    }
+
+    /// Reads a word and looks it up.
+    fn named<T>(&mut self, what: &'static str, find: impl FnOnce(&[u8]) -> Option<T>) -> Parsed<T> {
+        let (start, word) = (self.position(), self.word());
+        match find(word) {
+            Some(found) => Ok(found),
+            None if word.is_empty() => Err(self.expected(&alloc::format!("the {what}"))),
+            None => Err(self.error_from(start, alloc::format!("unknown {what} `{}`", word.escape_ascii()))),
+        }
+    }
+
+    fn flag(&mut self) -> Parsed<Flag> {
+        self.blanks();
+        let start = self.position();
+        if !self.eat(b'f') {
+            return Err(self.expected("a flag, such as `f0.0`"));
+        }
+        let register = self.small()?;
+        let half = if self.peek_at(1).is_ascii_digit() && self.eat(b'.') { self.small()? } else { 0 };
+        let index = 2 * u32::from(register) + u32::from(half);
+        if half > 1 || index >= self.target.flag_count() {
+            return Err(self.error_from(start, "unknown flag"));
+        }
+        Ok(Flag::from_index(index as u8))
+    }
+
+    fn predicate(&mut self) -> Parsed<ExecState> {
+        let mut state = ExecState::new(1);
+        if !self.eat(b'(') {
+            return Ok(state);
+        }
+        state.no_mask = self.eat_after_blanks(b'W');
+        if !state.no_mask || self.eat_after_blanks(b'&') {
+            state.invert = self.eat_after_blanks(b'~');
+            state.flag = self.flag()?;
+            state.predicate = Predicate::Normal;
+            if self.eat(b'.') {
+                let find = |word: &[u8]| Predicate::ALL[2..].iter().find(|known| known.name().as_bytes() == word);
+                state.predicate = *self.named("predicate", find)?;
+            }
+        }
+        self.expect(b')').map(|()| state)
+    }
+
+    fn mnemonic(&mut self, state: ExecState) -> Parsed<Instruction> {
+        self.blanks();
+        let start = self.position();
+        let opcode = self.named("mnemonic", |word| {
+            let wanted = key(word);
+            OPCODE_KEYS.iter().position(|&known| known == wanted).map(|index| Opcode::ALL[index])
+        })?;
+        if !opcode.exists_on(self.target) {
+            return Err(self.error_from(start, alloc::format!("{} has no `{opcode}`", self.target)));
+        }
+        let mut instruction = Instruction::new(opcode, state);
+        if opcode == Opcode::Math {
+            self.expect(b'.')?;
+            let function = self.named("function", |word| match word {
+                b"sqrt" => Some(MathFn::Sqrt),
+                b"rsqrt" => Some(MathFn::Rsqrt),
+                _ => MathFn::ALL.iter().copied().find(|known| known.name().as_bytes() == word),
+            })?;
+            instruction = Instruction::math(function, state, Operand::NONE, Operand::NONE, Operand::NONE);
+        } else if opcode == Opcode::Sync {
+            self.expect(b'.')?;
+            let find = |word: &[u8]| SyncFn::ALL.iter().find(|known| known.name().as_bytes() == word);
+            instruction = Instruction::sync(*self.named("function", find)?);
+            instruction.state = state;
+        } else if opcode.is_send() && self.target.has_software_scoreboard() {
+            self.expect(b'.')?;
+            let number = self.named("receiver", |word| RECEIVERS.iter().position(|known| known.as_bytes() == word))?;
+            let zero = Descriptor::Imm(0);
+            instruction = instruction.with_send_info(SendInfo::new(Sfid::from_number(number as u8), zero, zero));
+        } else if opcode.is_branch() && self.eat_word(".b") {
+            instruction = instruction.with_options(Options::BRANCH_CONTROL);
+        }
+        Ok(instruction)
+    }
+
+    /// `(width|Moffset)`, or `(width)`, or nothing for width 1.
+    fn lanes(&mut self, state: &mut ExecState) -> Parsed<()> {
+        let start = self.position();
+        if !(self.eat_after_blanks(b'(') && (self.blanks(), self.peek().is_ascii_digit()).1) {
+            self.rewind(start);
+            return Ok(());
+        }
+        state.width = self.small()?;
+        if self.eat_after_blanks(b'|') {
+            self.expect(b'M')?;
+            state.offset = self.small()?;
+        }
+        self.expect(b')')
+    }
+
+    /// `(condition)flag`, if it is there.
+    fn condition(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+        let start = self.position();
+        if !instruction.opcode.is_alu() || !self.eat_after_blanks(b'(') || self.looking_at("sat") {
+            self.rewind(start);
+            return Ok(());
+        }
+        let names = CondMod::ALL.iter().map(|&condition| (condition.name(), condition)).chain(CONDITION_ALIASES);
+        let condition = self.named("condition", |word| names.clone().find(|(name, _)| name.as_bytes() == word))?.1;
+        self.expect(b')')?;
+        let (flag_start, flag) = (self.position(), self.flag()?);
+        if instruction.state.is_predicated() && flag != instruction.state.flag {
+            return Err(self.error_from(flag_start, "the condition must use the predicate's flag"));
+        }
+        (instruction.cond_mod, instruction.state.flag) = (Some(condition), flag);
+        Ok(())
+    }
+
+    fn arithmetic(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+        self.blanks();
+        instruction.state.saturate = self.eat_word("(sat)");
+        instruction.dst = self.destination(None)?;
+        for index in 0..instruction.source_count() {
+            instruction.src[index] = self.source(instruction, None)?;
+        }
+        if instruction.opcode == Opcode::Movi && (self.blanks(), self.looking_at("null")).1 {
+            self.source(instruction, Some(Type::UD))?;
+        }
+        Ok(())
+    }
+
+    fn descriptor(&mut self) -> Parsed<Descriptor> {
+        self.blanks();
+        if self.eat_word("a0.") { self.small().map(Descriptor::Address) } else { self.signed().map(Descriptor::Imm) }
+    }
+
+    fn send(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+        let is_gen12 = self.target.has_software_scoreboard();
+        instruction.dst = self.destination(Some(Type::UD))?;
+        instruction.src[0] = self.source(instruction, Some(Type::UD))?;
+        if is_gen12 || matches!(instruction.opcode, Opcode::Sends | Opcode::Sendsc) {
+            instruction.src[1] = self.source(instruction, Some(Type::UD))?;
+        }
+        let sfid = instruction.send_info().map_or(Sfid::NULL, |info| info.sfid);
+        let mut info = SendInfo::new(sfid, Descriptor::Imm(0), self.descriptor()?);
+        info.desc = self.descriptor()?;
+        if let (Descriptor::Imm(word), false) = (info.ex_desc, is_gen12) {
+            (info.sfid, info.end_of_thread) = (Sfid::from_number(word as u8 & 0x0f), word & 0x20 != 0);
+            info.ex_desc = Descriptor::Imm(word & !0x2f);
+        }
+        *instruction = instruction.with_send_info(info);
+        Ok(())
+    }
+
+    /// Whether a register, and not a label, starts here.
+    fn at_register(&mut self) -> bool {
+        self.blanks();
+        let (start, word) = (self.position(), self.word());
+        let is_general =
+            matches!(word, [b'r', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit));
+        let found = is_general || (self.peek() == b'.' && !word.is_empty());
+        self.rewind(start);
+        found
+    }
+
+    fn branch(&mut self, instruction: &mut Instruction, labels: &mut LabelSpans) -> Parsed<()> {
+        let opcode = instruction.opcode;
+        if matches!(opcode, Opcode::Call | Opcode::Calla) {
+            instruction.dst = self.destination(Some(Type::D))?;
+        }
+        if opcode == Opcode::Ret || self.at_register() {
+            instruction.src[0] = self.source(instruction, Some(Type::D))?.scalar();
+            self.blanks();
+            self.eat_word("null");
+            return Ok(());
+        }
+        let mut offsets = [0; 2];
+        for index in 0..1 + usize::from(opcode.has_uip(self.target)) {
+            self.blanks();
+            let start = self.position();
+            if self.peek().is_ascii_alphabetic() || self.peek() == b'_' {
+                labels[index] = Some(start..start + self.word().len());
+            } else if matches!(self.peek(), b'0'..=b'9' | b'-' | b'+') {
+                offsets[index] = self.signed()?;
+            } else {
+                return Err(self.expected("a label or a byte offset"));
+            }
+            self.optional_type()?;
+        }
+        *instruction = instruction.with_offsets(offsets[0], offsets[1]);
+        Ok(())
+    }
+
+    fn token(&mut self) -> Parsed<u8> {
+        let (start, id) = (self.position(), self.small()?);
+        if id < Token::COUNT { Ok(id) } else { Err(self.error_from(start, "tokens go from $0 to $15")) }
+    }
+
+    /// A source, or a list of tokens such as `($0,$3)`.
+    fn sync_source(&mut self, instruction: &Instruction) -> Parsed<Operand> {
+        self.blanks();
+        if self.looking_at("(abs)") || !self.eat(b'(') {
+            return self.source(instruction, Some(Type::UD));
+        }
+        let mut tokens = 0u32;
+        while self.eat_after_blanks(b'$') {
+            tokens |= 1 << self.token()?;
+            self.eat_after_blanks(b',');
+        }
+        self.expect(b')').map(|()| tokens.into())
+    }
+
+    /// What follows `{`.
+    fn options(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+        while !self.eat_after_blanks(b'}') {
+            let start = self.position();
+            let repeats = if self.eat(b'@') {
+                core::mem::replace(&mut instruction.swsb.distance, self.small()?) != 0
+            } else if self.eat(b'$') {
+                let id = self.token()?;
+                let token = if self.eat_word(".src") {
+                    Token::Src(id)
+                } else if self.eat_word(".dst") {
+                    Token::Dst(id)
+                } else {
+                    Token::Set(id)
+                };
+                instruction.swsb.token.replace(token).is_some()
+            } else {
+                *instruction = self.named("option", |word| with_option(instruction, word))?;
+                false
+            };
+            if repeats {
+                return Err(self.error_from(start, "an instruction has room for one distance and one token"));
+            }
+            self.eat_after_blanks(b',');
+        }
+        Ok(())
+    }
+}
+
+fn with_option(instruction: &Instruction, name: &[u8]) -> Option<Instruction> {
+    let mut changed = *instruction;
+    match name {
+        b"AccWrEn" => changed.state.acc_write = true,
+        b"NoMask" => changed.state.no_mask = true,
+        b"Align1" => {}
+        b"Uncompacted" => changed = changed.with_options(Options::NO_COMPACT),
+        b"EOT" => changed = changed.with_send_info(instruction.send_info()?.ending_thread()),
+        _ => changed = changed.with_options(OPTIONS.iter().find(|(known, _)| known.as_bytes() == name)?.1),
+    }
+    Some(changed)
+}

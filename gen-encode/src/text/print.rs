@@ -1,0 +1,356 @@
+//! Prints one instruction in IGA's syntax.
+
+use alloc::string::String;
+
+use gen_isa::{
+    Descriptor, Format, Instruction, Opcode, Operand, Options, Place, Region, SendInfo, Swizzle, Target, Token, Type,
+};
+
+use super::immediate::push_value;
+use super::names::{COMPONENTS, OPTIONS, RECEIVERS, arf_name};
+use crate::binary::ternary_region;
+
+/// For JIP and UIP, the offset that names the label to print in place of a number.
+pub(super) type Labels = [Option<usize>; 2];
+
+/// Where the mnemonic, the destination and each source start in a listing.
+const COLUMNS: [usize; 5] = [8, 32, 48, 68, 88];
+
+pub(super) fn push_decimal(out: &mut String, value: i64) {
+    if value < 0 {
+        out.push('-');
+    }
+    let (mut rest, mut digits, mut count) = (value.unsigned_abs(), [0; 20], 0);
+    loop {
+        digits[count] = b'0' + (rest % 10) as u8;
+        (rest, count) = (rest / 10, count + 1);
+        if rest == 0 {
+            break;
+        }
+    }
+    digits[..count].iter().rev().for_each(|&digit| out.push(char::from(digit & 0x7f)));
+}
+
+pub(super) fn push_hex(out: &mut String, value: u64, least_digits: u32) {
+    out.push_str("0x");
+    for digit in (0..(16 - value.leading_zeros() / 4).max(least_digits)).rev() {
+        out.push(char::from(b"0123456789ABCDEF"[(value >> (4 * digit)) as usize & 15] & 0x7f));
+    }
+}
+
+/// Appends to a string, which is several times faster than `core::fmt`.
+pub(super) struct Printer<'a> {
+    target: Target,
+    out: &'a mut String,
+    line_start: usize,
+    /// The columns that are still to come on this line.
+    columns: &'static [usize],
+}
+
+impl<'a> Printer<'a> {
+    /// Prints with single spaces.
+    pub(super) fn new(target: Target, out: &'a mut String) -> Self {
+        Self { target, line_start: out.len(), out, columns: &[] }
+    }
+
+    /// Prints in the columns of a listing.
+    pub(super) fn aligned(target: Target, out: &'a mut String) -> Self {
+        Self { columns: &COLUMNS, ..Self::new(target, out) }
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.out.push_str(text);
+        self
+    }
+
+    #[inline]
+    fn char(&mut self, character: char) -> &mut Self {
+        self.out.push(character);
+        self
+    }
+
+    #[inline]
+    fn number(&mut self, value: impl Into<i64>) -> &mut Self {
+        match value.into() {
+            digit @ 0..10 => self.out.push(char::from(b'0' + digit as u8)),
+            value => push_decimal(self.out, value),
+        }
+        self
+    }
+
+    /// Separates two fields of the line.
+    fn gap(&mut self) -> &mut Self {
+        let used = self.out.len() - self.line_start;
+        let column = self.columns.split_off_first().map_or(0, |&column| column);
+        let spaces = column.saturating_sub(used).clamp(usize::from(used != 0), 32);
+        self.text(&"                                "[..spaces])
+    }
+
+    pub(super) fn instruction(&mut self, instruction: &Instruction, labels: Labels) {
+        self.predicate(instruction);
+        self.gap().mnemonic(instruction);
+        match instruction.opcode.format() {
+            Format::Unary | Format::Binary | Format::Ternary => self.arithmetic(instruction),
+            Format::Branch => self.branch(instruction, labels),
+            Format::Sync => self.sync(instruction),
+            _ => instruction.send_info().into_iter().for_each(|info| self.send(instruction, info)),
+        }
+        self.options(instruction);
+    }
+
+    fn flag(&mut self, instruction: &Instruction) -> &mut Self {
+        let flag = instruction.state.flag;
+        self.char('f').number(flag.register()).char('.').number(flag.half())
+    }
+
+    fn predicate(&mut self, instruction: &Instruction) {
+        let state = instruction.state;
+        if !state.is_predicated() {
+            self.text(if state.no_mask { "(W)" } else { "" });
+            return;
+        }
+        self.text(if state.no_mask { "(W&" } else { "(" }).text(if state.invert { "~" } else { "" }).flag(instruction);
+        if !state.predicate.name().is_empty() {
+            self.char('.').text(state.predicate.name());
+        }
+        self.char(')');
+    }
+
+    fn mnemonic(&mut self, instruction: &Instruction) {
+        let (opcode, state) = (instruction.opcode, instruction.state);
+        let receiver = instruction.send_info().filter(|_| self.target.has_software_scoreboard());
+        let function = (instruction.math_function().map(|function| function.name()))
+            .or(instruction.sync_function().map(|function| function.name()))
+            .or(receiver.map(|info| RECEIVERS[usize::from(info.sfid.number() & 15)]))
+            .or(instruction.options.has(Options::BRANCH_CONTROL).then_some("b"));
+        self.text(opcode.name());
+        if let Some(function) = function {
+            self.char('.').text(function);
+        }
+        let width_is_implied = matches!(opcode.format(), Format::Nullary | Format::Sync) || opcode == Opcode::Jmpi;
+        if !width_is_implied || state.width != 1 || state.offset != 0 {
+            self.text(" (").number(state.width).text("|M").number(state.offset).char(')');
+        }
+        if let Some(condition) = instruction.cond_mod {
+            self.text(" (").text(condition.name()).char(')').flag(instruction);
+        }
+    }
+
+    /// A register without its subregister.
+    fn register(&mut self, place: Place) -> &mut Self {
+        match place {
+            Place::Grf { number, .. } => self.char('r').number(number),
+            Place::Arf { register, .. } => match arf_name(self.target, register) {
+                (name, Some(index)) => self.text(name).number(index),
+                (name, None) => self.text(name),
+            },
+            Place::Indirect { address, offset: 0 } => self.text("r[a0.").number(address).char(']'),
+            Place::Indirect { address, offset } => {
+                self.text("r[a0.").number(address).char(',').number(offset).char(']')
+            }
+            Place::Imm(_) => self,
+        }
+    }
+
+    /// A register with its subregister. An offset that is no whole number of elements is given in bytes, as `.3b`.
+    fn place(&mut self, operand: &Operand) -> &mut Self {
+        let (byte, size) = (operand.byte_in_register(), operand.ty().log2_bytes());
+        let is_whole = operand.arf_register().is_some_and(|register| arf_name(self.target, register).1.is_none());
+        self.register(operand.place());
+        if operand.is_indirect() || (is_whole && byte == 0) {
+            self
+        } else if byte.trailing_zeros() >= size {
+            self.char('.').number(byte >> size)
+        } else {
+            self.char('.').number(byte).char('b')
+        }
+    }
+
+    fn ty(&mut self, operand: &Operand) -> &mut Self {
+        self.char(':').text(operand.ty().name())
+    }
+
+    fn macro_register(&mut self, operand: &Operand) -> &mut Self {
+        match operand.mme() {
+            Some(index) => self.register(operand.place()).text(".mme").number(index),
+            None => self.register(operand.place()).text(".nomme"),
+        }
+    }
+
+    fn destination(&mut self, instruction: &Instruction) {
+        let dst = &instruction.dst;
+        self.gap().text(if instruction.state.saturate { "(sat)" } else { "" });
+        if instruction.is_macro() {
+            self.macro_register(dst).ty(dst);
+            return;
+        }
+        self.place(dst).char('<').number(dst.region().stride(32).unwrap_or(0)).char('>');
+        if dst.write_mask() != 0xf {
+            self.char('.').text(if dst.write_mask() == 0 { "0" } else { "" });
+            (0..4)
+                .filter(|index| dst.write_mask() >> index & 1 != 0)
+                .for_each(|index| _ = self.char(COMPONENTS[index]));
+        }
+        self.ty(dst);
+    }
+
+    fn region(&mut self, region: Region) {
+        self.char('<');
+        if let Some(vertical) = region.vertical() {
+            self.number(vertical).char(';');
+        }
+        self.number(region.width()).char(',').number(region.horizontal()).char('>');
+    }
+
+    /// The short forms of a three-source instruction: `<vertical;horizontal>`, and for the third `<horizontal>`.
+    fn ternary_region(&mut self, region: Region, index: usize, lanes: u8) {
+        let exact = region.vertical().filter(|&vertical| ternary_region(vertical, region.horizontal()) == region);
+        let is_stated = exact.is_some_and(|vertical| vertical != 1 || self.target.has_software_scoreboard());
+        let (vertical, horizontal) = match (exact, region.stride(lanes)) {
+            (_, Some(stride)) if index == 2 => {
+                self.char('<').number(stride).char('>');
+                return;
+            }
+            (Some(vertical), _) if is_stated && index < 2 => (vertical, region.horizontal()),
+            (_, Some(stride)) => (if stride == 0 { 0 } else { 8 }, stride),
+            _ => return self.region(region),
+        };
+        self.char('<').number(vertical).char(';').number(horizontal).char('>');
+    }
+
+    fn source(&mut self, instruction: &Instruction, index: usize) {
+        let source = &instruction.src[index];
+        self.gap();
+        if source.is_negated() && matches!(instruction.opcode, Opcode::Rol | Opcode::Ror) {
+            // IGC sets this bit on Gen11, but IGA neither prints nor accepts it.
+            self.text("/*-*/");
+        } else if source.is_negated() {
+            self.char(if instruction.opcode.is_logic() && self.target.has_logic_not_modifier() { '~' } else { '-' });
+        }
+        if source.is_abs() {
+            self.text("(abs)");
+        }
+        if let Some(bits) = source.imm_bits() {
+            push_value(self.out, bits, source.ty());
+        } else if instruction.is_macro() {
+            self.macro_register(source);
+        } else if instruction.opcode.format() == Format::Ternary {
+            self.place(source).ternary_region(source.region(), index, instruction.state.width);
+        } else {
+            self.place(source).region(source.region());
+        }
+        if source.swizzle() != Swizzle::XYZW {
+            self.char('.');
+            (0..4).for_each(|index| _ = self.char(COMPONENTS[usize::from(source.swizzle().component(index))]));
+        }
+        self.ty(source);
+    }
+
+    fn arithmetic(&mut self, instruction: &Instruction) {
+        self.destination(instruction);
+        (0..instruction.source_count()).for_each(|index| self.source(instruction, index));
+        if instruction.opcode == Opcode::Movi && self.target.has_align1_ternary() {
+            self.gap().text("null<0;1,0>:ud");
+        }
+    }
+
+    /// An operand whose type is left out if it is the usual one.
+    fn bare(&mut self, operand: &Operand, usual: Type, with_subregister: bool) {
+        self.gap();
+        if with_subregister || operand.byte_in_register() != 0 {
+            self.place(operand);
+        } else {
+            self.register(operand.place());
+        }
+        if operand.ty() != usual {
+            self.ty(operand);
+        }
+    }
+
+    fn send(&mut self, instruction: &Instruction, info: SendInfo) {
+        let is_gen12 = self.target.has_software_scoreboard();
+        let is_split = is_gen12 || matches!(instruction.opcode, Opcode::Sends | Opcode::Sendsc);
+        if instruction.options.has(Options::ALIGN16) {
+            self.destination(instruction);
+            self.source(instruction, 0);
+        } else {
+            let untyped = |operand: &Operand, drop: bool| if drop { operand.with_type(Type::UD) } else { *operand };
+            self.bare(&untyped(&instruction.dst, is_gen12), Type::UD, false);
+            self.columns = &[];
+            self.bare(&untyped(&instruction.src[0], is_split), Type::UD, false);
+        }
+        if is_split {
+            self.bare(&instruction.src[1].with_type(Type::UD), Type::UD, false);
+        }
+        // Up to Gen11 the text has the receiver and the end of the thread in the extended descriptor.
+        let folded = if is_gen12 { 0 } else { u32::from(info.sfid.number()) | u32::from(info.end_of_thread) << 5 };
+        for (descriptor, low_bits, digits) in [(info.ex_desc, folded, 1), (info.desc, 0, 8)] {
+            match descriptor {
+                Descriptor::Imm(word) => push_hex(self.char(' ').out, (word | low_bits).into(), digits),
+                Descriptor::Address(dword) => _ = self.text(" a0.").number(dword),
+            }
+        }
+    }
+
+    fn branch(&mut self, instruction: &Instruction, labels: Labels) {
+        let opcode = instruction.opcode;
+        if matches!(opcode, Opcode::Call | Opcode::Calla) {
+            self.bare(&instruction.dst, Type::D, true);
+        }
+        if !instruction.src[0].is_null() || opcode == Opcode::Ret {
+            self.bare(&instruction.src[0], Type::D, true);
+            self.text(if opcode == Opcode::Brc { " null" } else { "" });
+            return;
+        }
+        let offsets = [instruction.jip(), instruction.uip()];
+        for (offset, label) in offsets.into_iter().zip(labels).take(1 + usize::from(opcode.has_uip(self.target))) {
+            match label {
+                Some(label) => self.gap().char('L').number(label as i64),
+                None => self.gap().number(offset),
+            };
+        }
+    }
+
+    fn sync(&mut self, instruction: &Instruction) {
+        let source = &instruction.src[0];
+        match source.imm_bits() {
+            Some(tokens @ 1..=0xffff) if source.ty() == Type::UD => {
+                let mut separator = '(';
+                self.gap();
+                for token in (0..Token::COUNT).filter(|token| tokens >> token & 1 != 0) {
+                    self.char(core::mem::replace(&mut separator, ',')).char('$').number(token);
+                }
+                self.char(')');
+            }
+            None if instruction.opcode == Opcode::Sync && source.is_null() => _ = self.gap().text("null"),
+            _ => self.source(instruction, 0),
+        }
+    }
+
+    fn options(&mut self, instruction: &Instruction) {
+        let start = self.out.len();
+        let next = |printer: &mut Self| _ = printer.text(if printer.out.len() == start { " {" } else { "," });
+        let implied = [("AccWrEn", instruction.state.acc_write), ("EOT", instruction.ends_thread())];
+        let listed = if instruction.options == Options::NONE { &[][..] } else { &OPTIONS };
+        let listed = listed.iter().map(|&(name, option)| (name, instruction.options.has(option)));
+        for (name, _) in implied.into_iter().chain(listed).filter(|&(_, is_set)| is_set) {
+            next(self);
+            self.text(name);
+        }
+        if instruction.swsb.distance != 0 {
+            next(self);
+            self.char('@').number(instruction.swsb.distance);
+        }
+        if let Some(token) = instruction.swsb.token {
+            next(self);
+            self.char('$').number(token.id()).text(match token {
+                Token::Set(_) => "",
+                Token::Src(_) => ".src",
+                Token::Dst(_) => ".dst",
+            });
+        }
+        if self.out.len() != start {
+            self.char('}');
+        }
+    }
+}

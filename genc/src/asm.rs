@@ -1,0 +1,37 @@
+//! `genc asm`.
+
+use std::path::PathBuf;
+
+use gen_encode::text::Assembler;
+
+use crate::failure::{Failure, Outcome};
+use crate::files;
+use crate::target::TargetArg;
+
+/// Assembles IGA syntax to bare machine code
+#[derive(clap::Args)]
+pub struct Args {
+    /// The assembly text, or `-` for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    target: TargetArg,
+    /// Where to write the code, or `-` for standard output
+    #[arg(short, long)]
+    output: PathBuf,
+    /// Accept branch targets, given as byte offsets, that lie outside the file
+    #[arg(long)]
+    numeric_labels: bool,
+    /// Compact every instruction that can be, not only those marked {Compacted}
+    #[arg(long)]
+    compact: bool,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let text = files::text(&args.file, files::read(&args.file)?, "assembly text")?;
+    let assembler = Assembler::new(args.target.target).numeric_labels(args.numeric_labels).compact(args.compact);
+    let code = assembler.assemble(&text);
+    files::write(
+        &args.output,
+        code.map_err(|error| Failure::in_source(&args.file, &text, error.span(), error.message()))?,
+    )
+}

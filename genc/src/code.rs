@@ -1,0 +1,55 @@
+//! The machine code in a file: a zebin's kernels, or bare code.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use gen_isa::Target;
+use gen_zebin::Program;
+
+use crate::failure::{Failure, Outcome};
+use crate::files::{self, Kind};
+
+/// One kernel's code, without padding.
+pub struct Code {
+    /// The kernel's name, unless the code is bare.
+    pub name: Option<String>,
+    pub bytes: Vec<u8>,
+}
+
+impl Code {
+    fn new(name: Option<String>, mut bytes: Vec<u8>) -> Self {
+        bytes.truncate(gen_encode::without_padding(&bytes).len());
+        Self { name, bytes }
+    }
+
+    /// `message`, after the kernel's name if it has one.
+    pub fn describe(&self, message: impl Display) -> String {
+        match &self.name {
+            Some(name) => format!("kernel `{}` {message}", name.escape_debug()),
+            None => message.to_string(),
+        }
+    }
+}
+
+/// Reads every kernel of a file, or the one named `kernel`.
+pub fn read(path: &Path, target: Target, kernel: Option<&str>) -> Outcome<Vec<Code>> {
+    let bytes = files::read(path)?;
+    let mut codes = match Kind::of(&bytes) {
+        Kind::Other => vec![Code::new(None, bytes)],
+        Kind::Elf => {
+            let program = Program::from_zebin(&bytes).map_err(|error| Failure::in_file(path, error))?;
+            if program.target.generation() != target.generation() {
+                return Err(Failure::in_file(path, format_args!("the file is for {}, not {target}", program.target)));
+            }
+            program.kernels.into_iter().map(|kernel| Code::new(Some(kernel.name), kernel.code.bytes)).collect()
+        }
+        other => return Err(other.mismatch(path, "a zebin or machine code")),
+    };
+    if let Some(name) = kernel {
+        codes.retain(|code| code.name.as_deref() == Some(name));
+        if codes.is_empty() {
+            return Err(Failure::in_file(path, format_args!("there is no kernel `{name}`")));
+        }
+    }
+    Ok(codes)
+}
