@@ -167,7 +167,7 @@ impl<F: Function> Checker<'_, F> {
         let in_other_lanes = |need: &Need| {
             let (ours, theirs) = (regs[operand.reg.index()], regs[need.reg.index()]);
             let same_lanes = (ours.layout, ours.part_bytes) == (theirs.layout, theirs.part_bytes)
-                && (need.place - need.offset % theirs.part_bytes).abs_diff(address) % ours.part_bytes == 0;
+                && (need.place - need.offset % theirs.part_bytes).abs_diff(address).is_multiple_of(ours.part_bytes);
             waiting && ours.layout != 0 && same_lanes
         };
         let is_lost = |need: &&Need| match is_own(need) {
