@@ -35,8 +35,10 @@ mod module;
 mod op;
 pub mod pass;
 pub mod rewrite;
+mod text;
 mod types;
 mod typing;
+mod verify;
 
 pub use builder::{Builder, Value, Variable};
 pub use error::{Error, ErrorKind};
@@ -44,4 +46,5 @@ pub use function::{Function, Incoming, Inst, Slot, Terminator};
 pub use id::{Block, FunctionId, GlobalId, Id, SlotId};
 pub use module::{Global, Kernel, Module, Param, ParamKind};
 pub use op::{Access, AtomicOp, Axis, Builtin, Fence, FloatCond, IntCond, List, Op, Reduction, Space};
+pub use text::ParseError;
 pub use types::Type;

@@ -6,6 +6,12 @@ use super::{Builder, Value};
 use crate::{Axis, Builtin, IntCond, Op, Type};
 
 impl Builder {
+    /// The mistake that [`Builder::finish`] will report, for a front end that wants to say where it was made.
+    #[inline]
+    pub fn first_mistake(&self) -> Option<&str> {
+        self.fault.as_deref()
+    }
+
     /// The work-item's place in the launch along dimension 0, 1 or 2, as `i32`.
     pub fn global_id(&mut self, dimension: usize) -> Value {
         let Some(&axis) = Axis::ALL.get(dimension) else {

@@ -1,0 +1,166 @@
+//! Text to a module: variables and the heads of functions.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use hashbrown::HashMap;
+
+use super::VERSION;
+use super::body::Body;
+use super::cursor::{Cursor, Result};
+use super::lex::{Lexeme, Token};
+use super::names::Spelled;
+use crate::verify::{self, Place};
+use crate::{Function, FunctionId, Global, GlobalId, Kernel, Module, Param, ParamKind, Space};
+
+/// What a label at the top level names.
+#[derive(Clone, Copy)]
+pub(super) enum Item {
+    Function(FunctionId),
+    Variable(GlobalId),
+}
+
+pub(super) type Items<'t> = HashMap<&'t str, Item>;
+
+pub(super) fn module(source: &str) -> Result<Module> {
+    let mut cursor = Cursor::new(source);
+    version(&mut cursor)?;
+    let items = items(&cursor)?;
+    let mut module = Module::new();
+    let (mut variables, mut functions) = (Vec::new(), Vec::new());
+    while cursor.peek().token != Token::End {
+        let start = cursor.peek();
+        if cursor.eat("variable") {
+            module.add_global(variable(&mut cursor, &items)?);
+            variables.push(start);
+        } else if cursor.eat("function") || cursor.eat("kernel") {
+            let (function, params) = head(&mut cursor, start.text == "kernel")?;
+            let (function, places) = Body::parse(&mut cursor, &items, function, &params)?;
+            module.add_function(function);
+            functions.push((start, places));
+        } else {
+            return Err(cursor.expected("`kernel`, `function` or `variable`"));
+        }
+    }
+    verify::module(&module).map_err(|fault| {
+        let at = match fault.place {
+            Place::Variable(id) => variables[id.index()],
+            Place::Function(id, part) => functions[id.index()].1.find(part).unwrap_or(functions[id.index()].0),
+        };
+        cursor.error(at, fault.message)
+    })?;
+    Ok(module)
+}
+
+fn version(cursor: &mut Cursor<'_>) -> Result<()> {
+    if !cursor.eat("version") {
+        return Err(cursor.expected(&format!("`version {VERSION}`")));
+    }
+    let at = cursor.peek();
+    match cursor.number()? {
+        VERSION => cursor.end_line(),
+        other => Err(cursor.error(at, format!("this is version {other} of the text form; only {VERSION} is known"))),
+    }
+}
+
+/// Numbers the functions and variables, so that they can be named before they are defined.
+fn items<'t>(cursor: &Cursor<'t>) -> Result<Items<'t>> {
+    let (mut items, mut functions, mut variables) = (Items::new(), 0, 0);
+    let count = |counter: &mut u32| core::mem::replace(counter, *counter + 1);
+    for line in cursor.lines() {
+        let [keyword, label @ Lexeme { token: Token::Word, .. }, ..] = line else { continue };
+        let item = match keyword.text {
+            "kernel" | "function" => Item::Function(FunctionId(count(&mut functions))),
+            "variable" => Item::Variable(GlobalId(count(&mut variables))),
+            _ => continue,
+        };
+        if items.insert(label.text, item).is_some() {
+            return Err(cursor.error(*label, format!("`{}` is defined twice", label.text)));
+        }
+    }
+    Ok(items)
+}
+
+fn variable(cursor: &mut Cursor<'_>, items: &Items<'_>) -> Result<Global> {
+    let (_, name) = cursor.label_and_name()?;
+    cursor.expect(":")?;
+    let space = cursor.spelled("a space")?;
+    let (size, align) = cursor.layout()?;
+    let mut global = Global::new(name, space, size, align);
+    loop {
+        cursor.end_line()?;
+        if cursor.eat("data") {
+            global.data.extend(cursor.bytes()?);
+        } else if cursor.eat("pointer") {
+            let offset = cursor.number()?;
+            let Some(&Item::Variable(to)) = items.get(cursor.peek().text) else {
+                return Err(cursor.expected("a variable"));
+            };
+            cursor.advance();
+            global.pointers.push((offset, to));
+        } else {
+            return Ok(global);
+        }
+    }
+}
+
+/// A function with no blocks yet, and the labels of its parameters.
+fn head<'t>(cursor: &mut Cursor<'t>, is_kernel: bool) -> Result<(Function, Vec<Lexeme<'t>>)> {
+    let (_, name) = cursor.label_and_name()?;
+    let mut function = Function { name, kernel: is_kernel.then(Kernel::default), ..Function::default() };
+    let mut labels = Vec::new();
+    cursor.parenthesised(|cursor| {
+        let (label, name) = cursor.label_and_name()?;
+        labels.push(label);
+        cursor.expect(":")?;
+        match &mut function.kernel {
+            Some(kernel) => {
+                let param = kernel_param(cursor, name)?;
+                function.params.push(param.ty());
+                kernel.params.push(param);
+            }
+            None => function.params.push(cursor.ty()?),
+        }
+        Ok(())
+    })?;
+    if let Some(kernel) = &mut function.kernel {
+        kernel_demands(cursor, kernel)?;
+    } else if cursor.eat("->") {
+        cursor.separated(|cursor| cursor.ty().map(|ty| function.results.push(ty)))?;
+    }
+    Ok((function, labels))
+}
+
+fn kernel_param(cursor: &mut Cursor<'_>, name: alloc::string::String) -> Result<Param> {
+    let kind = if cursor.peek().text == "size" {
+        cursor.layout().map(|(size, align)| ParamKind::Bytes { size, align })?
+    } else if Space::read(cursor.peek().text).is_some() {
+        ParamKind::Pointer(cursor.spelled("a space")?)
+    } else {
+        ParamKind::Scalar(cursor.ty().map_err(|_| cursor.expected("a type, a space or `size`"))?)
+    };
+    let mut param = Param::new(name, kind);
+    loop {
+        if cursor.eat("restrict") {
+            param.restrict = true;
+        } else if cursor.eat("binding") {
+            param.binding = Some((cursor.number()?, cursor.number()?));
+        } else {
+            return Ok(param);
+        }
+    }
+}
+
+fn kernel_demands(cursor: &mut Cursor<'_>, kernel: &mut Kernel) -> Result<()> {
+    loop {
+        if cursor.eat("group_size") {
+            kernel.group_size = Some([cursor.number()?, cursor.number()?, cursor.number()?]);
+        } else if cursor.eat("subgroup_width") {
+            kernel.subgroup_width = Some(cursor.number()?);
+        } else if cursor.eat("contract") {
+            kernel.contract = true;
+        } else {
+            return Ok(());
+        }
+    }
+}
