@@ -1,1 +1,31 @@
 //! A strict simulator of Intel Gen7 to Xe-LP GPUs, with a timing model.
+
+mod alu;
+mod code;
+mod error;
+mod flow;
+mod footprint;
+mod group;
+mod job;
+mod launch;
+mod memory;
+mod message;
+mod operand;
+mod port;
+mod raw;
+mod registers;
+mod report;
+mod scoreboard;
+mod simulator;
+mod thread;
+mod timing;
+mod trace;
+
+pub use alu::MathAccuracy;
+pub use error::{Cause, Error, Fault, ThreadId};
+pub use launch::Argument;
+pub use raw::{RawBuffer, RawLaunch};
+pub use registers::Registers;
+pub use report::{Profiled, Report};
+pub use simulator::Simulator;
+pub use trace::Step;

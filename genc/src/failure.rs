@@ -50,6 +50,12 @@ impl Failure {
         Self { text: Renderer::styled().render(&[group]), status: 1 }
     }
 
+    /// The bare message, to be made part of another.
+    pub fn into_message(self) -> String {
+        let plain = anstream::adapter::strip_str(&self.text).to_string();
+        plain.trim_start_matches("error: ").into()
+    }
+
     /// Prints the message, and gives the exit status.
     pub fn report(&self) -> ExitCode {
         if !self.text.is_empty() {

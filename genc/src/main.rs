@@ -5,6 +5,7 @@ mod code;
 mod disasm;
 mod failure;
 mod files;
+mod run;
 mod target;
 
 use std::process::ExitCode;
@@ -23,12 +24,14 @@ struct Cli {
 enum Command {
     Asm(asm::Args),
     Disasm(disasm::Args),
+    Run(Box<run::Args>),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Asm(args) => asm::run(&args),
         Command::Disasm(args) => disasm::run(&args),
+        Command::Run(args) => run::run(&args),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }

@@ -1,0 +1,210 @@
+//! Launches a described kernel, doing what a driver does.
+
+use gen_isa::Target;
+use gen_zebin::{Access, Addresses, ArgumentKind, Dispatch, Grid, Kernel, Program, Value};
+
+use crate::code::Code;
+use crate::job::Job;
+use crate::memory::Buffer;
+use crate::port::ThreadMemory;
+use crate::registers::REGISTER;
+use crate::{Error, Registers, Report, Simulator, ThreadId};
+
+/// The most private memory that a hardware thread may have.
+const MAX_PRIVATE_BYTES: u32 = 16 << 20;
+
+/// The value of a kernel's argument.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// The content of a global or constant buffer. A launch updates it.
+    Buffer(Vec<u8>),
+    /// A null pointer.
+    Null,
+    /// A value passed by copy, in memory order.
+    Bytes(Vec<u8>),
+    /// The number of bytes behind a local pointer.
+    Local(u32),
+}
+
+impl Argument {
+    /// The content of a buffer or a value; else nothing.
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Buffer(bytes) | Self::Bytes(bytes) => bytes,
+            Self::Null | Self::Local(_) => &[],
+        }
+    }
+}
+
+impl Simulator<'_> {
+    /// Runs the kernel of `program` called `kernel` over `grid`, with a value for each argument that is not hidden.
+    /// Program-scope variables start afresh.
+    ///
+    /// # Errors
+    /// If the launch does not suit the kernel, or a thread faults. The buffers are then left as they were.
+    pub fn run(
+        &self,
+        program: &Program,
+        kernel: &str,
+        grid: &Grid,
+        arguments: &mut [Argument],
+    ) -> Result<Report, Error> {
+        let kernel = self.find_kernel(program, kernel)?;
+        let mut space = AddressSpace::new(self.target, kernel);
+        let mut addresses = Addresses::default();
+        addresses.private = space.allocate(u64::from(kernel.private_bytes) * space.thread_ids);
+        addresses.constants = space.allocate(program.constants.bytes.len() as u64);
+        addresses.globals = space.allocate(program.globals.bytes.len() as u64);
+        let values: Vec<_> = arguments.iter().map(|argument| space.value(argument)).collect();
+        let dispatch = Dispatch::new(self.target, kernel, grid, &values, &addresses)?;
+
+        let mut buffers = argument_buffers(kernel, arguments, &values);
+        let segments = [
+            ("the program's constants", addresses.constants, false, &program.constants),
+            ("the program's variables", addresses.globals, true, &program.globals),
+        ];
+        for (name, address, is_writable, segment) in
+            segments.into_iter().filter(|(.., segment)| !segment.bytes.is_empty())
+        {
+            buffers.push(Buffer::new(name.into(), address, is_writable, whole_dwords(&segment.link(&addresses)?)));
+        }
+        let code = Code::decode(self.target, &kernel.code.link(&addresses)?);
+        let report = self.run_dispatch(&code, kernel, &dispatch, &space, addresses.private, &mut buffers)?;
+        let outputs = arguments
+            .iter_mut()
+            .filter_map(|argument| if let Argument::Buffer(bytes) = argument { Some(bytes) } else { None });
+        for (bytes, buffer) in outputs.zip(&buffers) {
+            let length = bytes.len();
+            bytes.copy_from_slice(&buffer.bytes[..length]);
+        }
+        Ok(report)
+    }
+
+    fn find_kernel<'p>(&self, program: &'p Program, name: &str) -> Result<&'p Kernel, Error> {
+        if program.target != self.target {
+            return Err(Error::Launch(format!("the program is for {}, not {}", program.target, self.target)));
+        }
+        let kernel = program.kernel(name).ok_or_else(|| {
+            let names: Vec<_> = program.kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect();
+            Error::Launch(format!("there is no kernel `{name}`; the program has {}", names.join(", ")))
+        })?;
+        if kernel.private_bytes > MAX_PRIVATE_BYTES {
+            let bytes = kernel.private_bytes;
+            return Err(Error::Launch(format!(
+                "a thread has {bytes} bytes of private memory, and the limit is {MAX_PRIVATE_BYTES}"
+            )));
+        }
+        Ok(kernel)
+    }
+
+    fn run_dispatch(
+        &self,
+        code: &Code,
+        kernel: &Kernel,
+        dispatch: &Dispatch,
+        space: &AddressSpace,
+        private: u64,
+        buffers: &mut [Buffer<'_>],
+    ) -> Result<Report, Error> {
+        let threads = 0..dispatch.threads_per_group();
+        let masks: Vec<_> = threads.clone().map(|thread| dispatch.execution_mask(thread)).collect();
+        let payloads: Vec<_> = threads.filter_map(|thread| dispatch.registers(thread)).collect();
+        let buffer_at = |address| buffers.iter().position(|buffer| buffer.address == address);
+        let surfaces: Vec<_> =
+            dispatch.surfaces().iter().map(|surface| (surface.index, buffer_at(surface.address))).collect();
+        let dispatcher = |id: ThreadId, registers: &mut Registers, memory: &mut ThreadMemory| {
+            let hardware_id = (id.group * masks.len() as u64 + u64::from(id.thread) + 1) % space.thread_ids;
+            let scratch = SCRATCH_BASE + hardware_id * u64::from(dispatch.scratch_bytes());
+            memory.scratch_address = Some(scratch);
+            memory.private_address = Some(private + hardware_id * u64::from(kernel.private_bytes));
+            let header = header(self.target, dispatch, id.group, (scratch | hardware_id) as u32);
+            registers.set_general(0, header.map(u32::to_le_bytes).as_flattened());
+            registers.set_general(REGISTER, &payloads[id.thread as usize]);
+        };
+        let job = Job {
+            simulator: self,
+            code,
+            groups: dispatch
+                .group_count()
+                .into_iter()
+                .fold(1, |groups: u64, count| groups.saturating_mul(count.into())),
+            masks: &masks,
+            surfaces: &surfaces,
+            local_bytes: dispatch.local_bytes().next_multiple_of(4),
+            scratch_bytes: dispatch.scratch_bytes(),
+            private_bytes: kernel.private_bytes,
+            has_barrier: kernel.uses_barrier,
+            is_fragment: false,
+            dispatcher: &dispatcher,
+        };
+        job.run(buffers)
+    }
+}
+
+/// A buffer for each argument that is one, in order.
+fn argument_buffers(kernel: &Kernel, arguments: &[Argument], values: &[Value<'_>]) -> Vec<Buffer<'static>> {
+    let described = kernel.arguments.iter().enumerate().filter(|(_, argument)| !argument.is_hidden());
+    let buffers = described.zip(arguments).zip(values).filter_map(|(((index, described), argument), value)| {
+        let (Argument::Buffer(bytes), &Value::Buffer { address, .. }) = (argument, value) else { return None };
+        let is_constant = matches!(described.kind, ArgumentKind::Buffer { access: Access::Constant, .. });
+        Some(Buffer::new(format!("argument {index}"), address, !is_constant, whole_dwords(bytes)))
+    });
+    buffers.collect()
+}
+
+/// A driver rounds a buffer up to whole dwords.
+fn whole_dwords(bytes: &[u8]) -> Vec<u8> {
+    let padding = (bytes.len()..bytes.len().next_multiple_of(4)).map(crate::registers::garbage);
+    bytes.iter().copied().chain(padding).collect()
+}
+
+/// r0, with bits set beside each field so that code which forgets a mask goes wrong.
+fn header(target: Target, dispatch: &Dispatch, group: u64, scratch_and_id: u32) -> [u32; 8] {
+    let [width, height, _] = dispatch.group_count().map(u64::from);
+    let slot = (group % 15 + 1) as u32;
+    let barrier = slot << 24 | !target.barrier_id_mask() & 0x30ff_0000;
+    let scratch_size = (dispatch.scratch_bytes() >> 10).checked_ilog2().unwrap_or(0);
+    let [x, y, z] = [group % width, group / width % height, group / width / height].map(|id| id as u32);
+    [slot << 24 | 0x20, x, barrier, 0x4000 | scratch_size, 0x1c0, scratch_and_id, y, z]
+}
+
+const SCRATCH_BASE: u64 = 0x10_0000;
+
+/// Hands out addresses, far enough apart that a stray access hits nothing.
+struct AddressSpace {
+    is_64_bit: bool,
+    /// How many hardware thread ids there are.
+    thread_ids: u64,
+    free: u64,
+}
+
+impl AddressSpace {
+    fn new(target: Target, kernel: &Kernel) -> Self {
+        // Fewer ids let large threads fit 32-bit addresses.
+        let thread_ids = if kernel.private_bytes.max(kernel.scratch_bytes) > 1 << 18 { 64 } else { 512 };
+        Self { is_64_bit: target.has_a64(), thread_ids, free: 0x1000_0000 }
+    }
+
+    /// A 64-bit address lies just below a multiple of 4 GiB, so that code which drops a carry goes wrong.
+    fn allocate(&mut self, size: u64) -> u64 {
+        let address = if self.is_64_bit {
+            (self.free + (1 << 33)).next_multiple_of(1 << 32) - 256
+        } else {
+            (self.free + (1 << 20)).next_multiple_of(1 << 20)
+        };
+        self.free = address + size;
+        address
+    }
+
+    fn value<'a>(&mut self, argument: &'a Argument) -> Value<'a> {
+        match argument {
+            Argument::Buffer(bytes) => {
+                Value::Buffer { address: self.allocate(bytes.len() as u64), size: bytes.len() as u64 }
+            }
+            Argument::Null => Value::Buffer { address: 0, size: 0 },
+            Argument::Bytes(bytes) => Value::Bytes(bytes),
+            &Argument::Local(size) => Value::Local(size),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Launches bare code with thread payloads that the caller has built.
+
+use gen_isa::{Flag, Generation};
+
+use crate::code::Code;
+use crate::job::Job;
+use crate::memory::Buffer;
+use crate::port::ThreadMemory;
+use crate::registers::{GRF_BYTES, Tracked};
+use crate::{Error, Registers, Report, Simulator, ThreadId};
+
+/// The threads of a launch of bare code. The simulator provides local memory and scratch space, whatever r0 says.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct RawLaunch<'a> {
+    payload: &'a [u8],
+    thread_bytes: usize,
+    masks: &'a [u32],
+    groups: u64,
+    local_bytes: u32,
+    scratch_bytes: u32,
+}
+
+impl<'a> RawLaunch<'a> {
+    /// `groups` work-groups, each with a thread for each dispatch mask in `masks`. `payload` holds `thread_bytes` for
+    /// each thread of each group in order, which it finds in its registers from r0 up.
+    pub fn new(groups: u64, masks: &'a [u32], payload: &'a [u8], thread_bytes: usize) -> Self {
+        Self { payload, thread_bytes, masks, groups, local_bytes: 0, scratch_bytes: 0 }
+    }
+
+    /// Gives each group local memory.
+    pub fn local_bytes(self, local_bytes: u32) -> Self {
+        Self { local_bytes, ..self }
+    }
+
+    /// Gives each thread scratch space, for scratch block messages.
+    pub fn scratch_bytes(self, scratch_bytes: u32) -> Self {
+        Self { scratch_bytes, ..self }
+    }
+}
+
+/// Global memory in a [`RawLaunch`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RawBuffer {
+    /// The content. A launch updates it.
+    pub bytes: Vec<u8>,
+    /// Where stateless messages find it.
+    pub address: u64,
+    /// The binding-table indices at which it is a raw surface.
+    pub surfaces: Vec<u8>,
+}
+
+impl RawBuffer {
+    /// `bytes` at `address`, and bound at the indices `surfaces`.
+    pub fn new(bytes: Vec<u8>, address: u64, surfaces: &[u8]) -> Self {
+        Self { bytes, address, surfaces: surfaces.to_vec() }
+    }
+
+    fn end(&self) -> u64 {
+        self.address.saturating_add(self.bytes.len() as u64)
+    }
+}
+
+impl Simulator<'_> {
+    /// Runs bare machine code.
+    ///
+    /// # Errors
+    /// If the launch is malformed or exceeds a limit, or a thread faults. The buffers are then left as they were.
+    pub fn run_raw(&self, code: &[u8], launch: &RawLaunch<'_>, buffers: &mut [RawBuffer]) -> Result<Report, Error> {
+        self.check_raw(launch).and_then(|()| check_buffers(buffers)).map_err(Error::Launch)?;
+        let numbered = || buffers.iter().enumerate();
+        let surfaces: Vec<_> =
+            numbered().flat_map(|(n, buffer)| buffer.surfaces.iter().map(move |&index| (index, Some(n)))).collect();
+        let mut memory: Vec<_> = numbered()
+            .map(|(n, buffer)| Buffer::new(format!("buffer {n}"), buffer.address, true, buffer.bytes.clone()))
+            .collect();
+        let dispatcher = |id: ThreadId, registers: &mut Registers, _: &mut ThreadMemory| {
+            let index = id.group as usize * launch.masks.len() + id.thread as usize;
+            registers.set_general(0, &launch.payload[index * launch.thread_bytes..][..launch.thread_bytes]);
+            if self.target.generation() < Generation::Gen8 {
+                clear_idle_flag_bits(registers);
+            }
+        };
+        let job = Job {
+            simulator: self,
+            code: &Code::decode(self.target, code),
+            groups: launch.groups,
+            masks: launch.masks,
+            surfaces: &surfaces,
+            local_bytes: launch.local_bytes,
+            scratch_bytes: launch.scratch_bytes,
+            private_bytes: 0,
+            has_barrier: true,
+            is_fragment: false,
+            dispatcher: &dispatcher,
+        };
+        let report = job.run(&mut memory)?;
+        buffers.iter_mut().zip(memory).for_each(|(buffer, after)| buffer.bytes = after.bytes.into_owned());
+        Ok(report)
+    }
+
+    fn check_raw(&self, launch: &RawLaunch<'_>) -> Result<(), String> {
+        let target = self.target;
+        let limits = [
+            ("threads in a group", launch.masks.len() as u64, 1, target.max_threads_per_group()),
+            ("bytes of payload a thread", launch.thread_bytes as u64, 32, GRF_BYTES as u32),
+            ("bytes of local memory", launch.local_bytes.into(), 0, target.max_slm_bytes()),
+            ("bytes of scratch space", launch.scratch_bytes.into(), 0, target.max_scratch_bytes()),
+        ];
+        if let Some((what, given, least, most)) =
+            limits.into_iter().find(|&(_, given, least, most)| given < least || given > most.into())
+        {
+            return Err(format!("{target} takes {least} to {most} {what}, not {given}"));
+        }
+        let wanted = u128::from(launch.groups) * (launch.masks.len() * launch.thread_bytes) as u128;
+        if wanted != launch.payload.len() as u128 {
+            return Err(format!("the payload has {} bytes, and the threads take {wanted}", launch.payload.len()));
+        }
+        Ok(())
+    }
+}
+
+/// Beignet's loops vote on the flag bits of lanes that were never dispatched, and run on real chips. The manual
+/// promises nothing of those bits, so described kernels get no such favour.
+fn clear_idle_flag_bits(registers: &mut Registers) {
+    let idle = !registers.execution_mask() & 0xffff;
+    (0..4).for_each(|flag| registers.write_flag(Flag::from_index(flag), idle, Tracked::default()));
+}
+
+fn check_buffers(buffers: &[RawBuffer]) -> Result<(), String> {
+    let mut sorted: Vec<_> = buffers.iter().filter(|buffer| !buffer.bytes.is_empty()).collect();
+    sorted.sort_by_key(|buffer| buffer.address);
+    if let Some(pair) = sorted.windows(2).find(|pair| pair[0].end() > pair[1].address) {
+        return Err(format!("the buffers at {:#x} and {:#x} overlap", pair[0].address, pair[1].address));
+    }
+    let mut is_bound = [false; 256];
+    match buffers
+        .iter()
+        .flat_map(|buffer| &buffer.surfaces)
+        .find(|&&index| std::mem::replace(&mut is_bound[usize::from(index)], true))
+    {
+        Some(index) => Err(format!("binding-table index {index} is given twice")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,106 @@
+//! The simulator's settings.
+
+use gen_isa::{Instruction, Target};
+
+use crate::code::Code;
+use crate::job::Job;
+use crate::port::ThreadMemory;
+use crate::{Cause, Error, MathAccuracy, Registers, Step, ThreadId};
+
+type Tracer<'a> = &'a (dyn Fn(&Step<'_>) + Sync);
+type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// Runs machine code for one target. It holds settings only, so it is cheap to make and to copy.
+#[derive(Clone, Copy)]
+#[must_use]
+pub struct Simulator<'a> {
+    pub(crate) target: Target,
+    pub(crate) step_limit: u64,
+    pub(crate) math: MathAccuracy,
+    pub(crate) workers: Option<usize>,
+    pub(crate) enters_empty_blocks: bool,
+    pub(crate) tracer: Option<(ThreadId, Tracer<'a>)>,
+    pub(crate) progress: Option<Progress<'a>>,
+}
+
+impl<'a> Simulator<'a> {
+    /// The instructions that a work-group may issue unless [`Simulator::step_limit`] says otherwise.
+    pub const DEFAULT_STEP_LIMIT: u64 = 100_000_000;
+
+    /// A simulator of `target`, with exact `math` and the default step limit.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            step_limit: Self::DEFAULT_STEP_LIMIT,
+            math: MathAccuracy::Exact,
+            workers: None,
+            enters_empty_blocks: false,
+            tracer: None,
+            progress: None,
+        }
+    }
+
+    /// Sets how many instructions the threads of one work-group may issue before that counts as a hang.
+    pub fn step_limit(self, step_limit: u64) -> Self {
+        Self { step_limit, ..self }
+    }
+
+    /// Sets how exact the math unit is.
+    pub fn math(self, math: MathAccuracy) -> Self {
+        Self { math, ..self }
+    }
+
+    /// Sets the most host threads to use; by default, one for each processor. Results never depend on it.
+    pub fn workers(self, workers: usize) -> Self {
+        Self { workers: Some(workers), ..self }
+    }
+
+    /// Makes threads run through the blocks that all their lanes skip, NoMask instructions included. A Gen12 thread
+    /// does so whenever the one that it is fused with enters the block (Intel's workaround 1407528679).
+    pub fn enter_empty_blocks(self, enters_empty_blocks: bool) -> Self {
+        Self { enters_empty_blocks, ..self }
+    }
+
+    /// Calls `tracer` after each instruction of `thread`.
+    pub fn trace(self, thread: ThreadId, tracer: Tracer<'a>) -> Self {
+        Self { tracer: Some((thread, tracer)), ..self }
+    }
+
+    /// Calls `progress` with the work-groups that are done and their total, as each ends.
+    pub fn progress(self, progress: Progress<'a>) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
+    /// Runs a few loose instructions on `registers`, with no memory.
+    ///
+    /// They are not held to the target's rules or to its scoreboard, and each reads all its sources before it writes.
+    /// So an instruction that is too wide for the hardware shows what its pieces must add up to.
+    ///
+    /// # Errors
+    /// On a fault, which leaves `registers` as they were just before it.
+    pub fn execute(&self, instructions: &[Instruction], registers: &mut Registers) -> Result<(), Error> {
+        if instructions.is_empty() {
+            return Ok(());
+        }
+        let code = Code::unchecked(self.target, instructions);
+        let job = Job {
+            simulator: self,
+            code: &code,
+            groups: 1,
+            masks: &[],
+            surfaces: &[],
+            local_bytes: 0,
+            scratch_bytes: 0,
+            private_bytes: 0,
+            has_barrier: false,
+            is_fragment: true,
+            dispatcher: &|_, _, _| {},
+        };
+        let mut thread =
+            crate::thread::Thread::new(&job, ThreadId::default(), registers.clone(), ThreadMemory::default());
+        let outcome = thread.run(&mut job.share(&mut []), self.step_limit);
+        registers.clone_from(&thread.registers);
+        outcome?;
+        if thread.can_run() { Err(thread.fault(&code, Cause::StepLimit(self.step_limit)).into()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,133 @@
+//! Runs a launch on a GPU, through the OpenCL library that the system has at run time.
+//!
+//! This is the only `unsafe` code of the project: OpenCL takes pointers and sizes on trust.
+#![allow(unsafe_code)]
+
+use std::ptr;
+
+use gen_sim::Argument;
+use gen_zebin::{Addresses, ArgumentKind, Dispatch, Program, Value};
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::{CL_DEVICE_TYPE_GPU, Device};
+use opencl3::error_codes::ClError;
+use opencl3::kernel::{Kernel, set_kernel_arg};
+use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::types::{CL_BLOCKING, cl_mem};
+
+use super::KernelLaunch;
+
+const INTEL: u32 = 0x8086;
+
+/// Runs `launch` on the first Intel GPU that takes the program, and leaves the results in its arguments. Returns a
+/// description of the GPU.
+pub(super) fn run(program: &Program, launch: &mut KernelLaunch) -> Result<String, String> {
+    let described = program.kernel(&launch.kernel).ok_or_else(|| format!("there is no kernel `{}`", launch.kernel))?;
+    let group_size = check(program, described, launch)?;
+    launch.local = Some(group_size[..launch.global.len()].to_vec());
+    let (device, context, built) = load(program)?;
+    let kernel = Kernel::create(&built, &launch.kernel).map_err(failed("creating the kernel"))?;
+    let queue = CommandQueue::create_default(&context, 0).map_err(failed("creating a queue"))?;
+    let buffers = launch.arguments.iter().map(|argument| upload(&context, argument)).collect::<Result<Vec<_>, _>>()?;
+    set_arguments(&kernel, described, &launch.arguments, &buffers)?;
+    enqueue(&queue, &kernel, launch, group_size)?;
+    for (argument, buffer) in launch.arguments.iter_mut().zip(&buffers) {
+        if let (Argument::Buffer(bytes), Some(buffer)) = (argument, buffer) {
+            // SAFETY: the read blocks, and the buffer was made with the size of `bytes`.
+            unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) }
+                .map_err(failed("reading a buffer"))?;
+        }
+    }
+    Ok(describe(device))
+}
+
+fn failed<E: Into<ClError>>(step: &str) -> impl Fn(E) -> String {
+    move |error| format!("OpenCL failed at {step}: {}", error.into())
+}
+
+/// Refuses what does not suit the kernel, and returns the group size that the simulator would use too.
+fn check(program: &Program, kernel: &gen_zebin::Kernel, launch: &KernelLaunch) -> Result<[u32; 3], String> {
+    let values = launch.arguments.iter().map(|argument| match argument {
+        Argument::Bytes(bytes) => Value::Bytes(bytes),
+        &Argument::Local(size) => Value::Local(size),
+        buffer => Value::Buffer { address: 0, size: buffer.bytes().len() as u64 },
+    });
+    let dispatch =
+        Dispatch::new(program.target, kernel, &launch.grid(), &values.collect::<Vec<_>>(), &Addresses::default());
+    dispatch.map(|dispatch| dispatch.group_size()).map_err(|error| error.to_string())
+}
+
+fn describe(device: Device) -> String {
+    let [name, driver] = [device.name(), device.driver_version()].map(|text| text.unwrap_or_else(|_| "unknown".into()));
+    format!("{name}, driver {driver}")
+}
+
+fn load(program: &Program) -> Result<(Device, Context, opencl3::program::Program), String> {
+    let zebin = program.to_zebin().map_err(|error| error.to_string())?;
+    let platforms = opencl3::platform::get_platforms().unwrap_or_default();
+    let gpus = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_GPU).unwrap_or_default());
+    let mut refusals = Vec::new();
+    for device in gpus.map(Device::new).filter(|device| device.vendor_id().is_ok_and(|vendor| vendor == INTEL)) {
+        let context = Context::from_device(&device).map_err(failed("creating a context"))?;
+        match opencl3::program::Program::create_and_build_from_binary(&context, &[&zebin], "") {
+            Ok(built) => return Ok((device, context, built)),
+            Err(error) => {
+                refusals.push(format!("{} refuses a program for {}: {error}", describe(device), program.target))
+            }
+        }
+    }
+    if refusals.is_empty() {
+        return Err("OpenCL offers no Intel GPU; on Debian, install intel-opencl-icd and ocl-icd-opencl-dev".into());
+    }
+    Err(refusals.join("\n"))
+}
+
+/// OpenCL has no empty buffers, so one of those becomes a null pointer.
+fn upload(context: &Context, argument: &Argument) -> Result<Option<Buffer<u8>>, String> {
+    let Argument::Buffer(bytes) = argument else { return Ok(None) };
+    let (flags, content) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.as_ptr().cast_mut().cast());
+    // SAFETY: with these flags the runtime only reads `bytes.len()` bytes, and only during the call.
+    let create = || unsafe { Buffer::create(context, flags, bytes.len(), content) };
+    (!bytes.is_empty()).then(create).transpose().map_err(failed("creating a buffer"))
+}
+
+fn set_arguments(
+    kernel: &Kernel,
+    described: &gen_zebin::Kernel,
+    arguments: &[Argument],
+    buffers: &[Option<Buffer<u8>>],
+) -> Result<(), String> {
+    let position = |index: usize| described.arguments[..index].iter().filter(|argument| !argument.is_hidden()).count();
+    for (index, argument) in described.arguments.iter().enumerate() {
+        let (size, value) = match (argument.kind, arguments.get(position(index))) {
+            (ArgumentKind::BufferLength { buffer }, _) => {
+                (4, Some((arguments[position(buffer as usize)].bytes().len() as u32).to_le_bytes().to_vec()))
+            }
+            (_, Some(Argument::Bytes(bytes))) => (bytes.len(), Some(bytes.clone())),
+            (_, Some(&Argument::Local(size))) => (size as usize, None),
+            _ => {
+                let handle = buffers[position(index)].as_ref().map(|buffer| buffer.get().expose_provenance());
+                (size_of::<cl_mem>(), handle.map(|handle| handle.to_ne_bytes().to_vec()))
+            }
+        };
+        let pointer = value.as_ref().map_or(ptr::null(), |value| value.as_ptr().cast());
+        // SAFETY: `pointer` is null or has `size` bytes, which the runtime copies, and the value is of the argument's
+        // kind, as `check` has seen to. The buffers outlive the launch.
+        unsafe { set_kernel_arg(kernel.get(), index as u32, size, pointer) }
+            .map_err(|code| failed("setting an argument")(ClError(code)))?;
+    }
+    Ok(())
+}
+
+fn enqueue(queue: &CommandQueue, kernel: &Kernel, launch: &KernelLaunch, group_size: [u32; 3]) -> Result<(), String> {
+    let axes = |given: &[u32]| [0, 1, 2].map(|axis| given.get(axis).map_or(0, |&size| size as usize));
+    let (offset, global, local) =
+        (axes(launch.offset.as_deref().unwrap_or_default()), axes(&launch.global), axes(&group_size));
+    let dimensions = launch.global.len() as u32;
+    // SAFETY: the three arrays have three axes, `check` allows no more, and every argument is set.
+    unsafe {
+        queue.enqueue_nd_range_kernel(kernel.get(), dimensions, offset.as_ptr(), global.as_ptr(), local.as_ptr(), &[])
+    }
+    .map_err(failed("enqueueing the kernel"))?;
+    queue.finish().map_err(failed("running the kernel"))
+}

@@ -1,0 +1,167 @@
+//! The JSON file of launches.
+
+use std::path::{Component, Path, PathBuf};
+
+use gen_sim::{Argument, RawBuffer};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+
+use super::machine::Machine;
+use super::{Input, KernelLaunch, Launched, RawJob, array};
+use crate::failure::{Failure, Outcome};
+use crate::files;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Described {
+    kernel: String,
+    global: Vec<u32>,
+    local: Option<Vec<u32>>,
+    offset: Option<Vec<u32>>,
+    #[serde(default)]
+    args: Vec<Given>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Given {
+    /// Present and null for a null pointer.
+    #[serde(default, deserialize_with = "present")]
+    buffer: Option<Option<PathBuf>>,
+    save: Option<PathBuf>,
+    bytes: Option<String>,
+    local: Option<u32>,
+}
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<PathBuf>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Raw {
+    raw: Threads,
+    #[serde(default)]
+    buffers: Vec<Placed>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Threads {
+    payload: PathBuf,
+    thread_bytes: usize,
+    masks: Vec<u32>,
+    groups: u64,
+    #[serde(default)]
+    slm: u32,
+    #[serde(default)]
+    scratch: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Placed {
+    buffer: PathBuf,
+    address: u64,
+    #[serde(default)]
+    bti: Vec<u8>,
+    save: Option<PathBuf>,
+}
+
+/// Runs every launch of the file at `path`. One that fails does not stop the others.
+pub(super) fn run(path: &Path, input: &Input, machine: &Machine<'_>, out_dir: Option<&Path>) -> Outcome<Vec<Launched>> {
+    let text = files::text(path, files::read(path)?, "a launch file")?;
+    let text = text.trim_start_matches('\u{feff}');
+    let launches = match serde_json::from_str(text).map_err(|error| syntax_error(path, text, &error))? {
+        Value::Array(launches) => launches,
+        launch => vec![launch],
+    };
+    let folders = Folders { input: path.parent().unwrap_or(Path::new("")), output: out_dir.unwrap_or(Path::new(".")) };
+    let malformed = |error| format!("{}: {error}", path.display());
+    let run = |launch: &Value| match launch.get("raw") {
+        Some(_) => folders.run_raw(&Raw::deserialize(launch).map_err(malformed)?, input, machine),
+        None => folders.run_described(Described::deserialize(launch).map_err(malformed)?, input, machine),
+    };
+    Ok(launches.iter().map(run).collect())
+}
+
+fn syntax_error(path: &Path, text: &str, error: &serde_json::Error) -> Failure {
+    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let at = (line_start + error.column().saturating_sub(1)).min(text.len());
+    Failure::in_source(path, text, at..(at + 1).min(text.len()), error)
+}
+
+/// What the file's paths are relative to.
+struct Folders<'a> {
+    input: &'a Path,
+    output: &'a Path,
+}
+
+impl Folders<'_> {
+    fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
+        files::read(&self.input.join(".").join(path)).map_err(Failure::into_message)
+    }
+
+    fn destination(&self, save: Option<&Path>) -> Result<Option<PathBuf>, String> {
+        let stays_inside =
+            |path: &Path| path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+        match save {
+            Some(path) if !stays_inside(path) => {
+                Err(format!("`save` path {} leaves the output folder", path.display()))
+            }
+            _ => Ok(save.map(|path| self.output.join(path))),
+        }
+    }
+
+    fn argument(&self, given: &Given) -> Result<Argument, String> {
+        match (&given.buffer, &given.bytes, given.local, &given.save) {
+            (Some(Some(path)), None, None, _) => self.read(path).map(Argument::Buffer),
+            (Some(None), None, None, None) => Ok(Argument::Null),
+            (None, Some(digits), None, None) => array::from_hex(digits).map(Argument::Bytes),
+            (None, None, Some(size), None) => Ok(Argument::Local(size)),
+            _ => Err("it needs exactly one of `buffer`, `bytes` and `local`, and `save` needs a buffer".into()),
+        }
+    }
+
+    fn run_described(
+        &self,
+        Described { kernel, global, local, offset, args }: Described,
+        input: &Input,
+        machine: &Machine<'_>,
+    ) -> Launched {
+        let numbered = args.iter().enumerate();
+        let arguments =
+            numbered.map(|(index, given)| self.argument(given).map_err(|error| format!("argument {index}: {error}")));
+        let arguments = arguments.collect::<Result<_, _>>()?;
+        let saves = args.iter().map(|given| self.destination(given.save.as_deref())).collect::<Result<Vec<_>, _>>()?;
+        let mut launch = KernelLaunch { kernel, global, local, offset, arguments, layouts: vec![None; args.len()] };
+        let report = machine.run(input.program()?, &mut launch)?;
+        save_all(&saves, launch.arguments.iter().map(Argument::bytes))?;
+        Ok(report)
+    }
+
+    fn run_raw(&self, Raw { raw, buffers }: &Raw, input: &Input, machine: &Machine<'_>) -> Launched {
+        let saves =
+            buffers.iter().map(|placed| self.destination(placed.save.as_deref())).collect::<Result<Vec<_>, _>>()?;
+        let load = |placed: &Placed| Ok(RawBuffer::new(self.read(&placed.buffer)?, placed.address, &placed.bti));
+        let mut job = RawJob {
+            payload: self.read(&raw.payload)?,
+            thread_bytes: raw.thread_bytes,
+            masks: raw.masks.clone(),
+            groups: raw.groups,
+            local_bytes: raw.slm,
+            scratch_bytes: raw.scratch,
+            buffers: buffers.iter().map(load).collect::<Result<_, String>>()?,
+        };
+        let report = machine.run_raw(input.bare_code()?, &mut job)?;
+        save_all(&saves, job.buffers.iter().map(|buffer| buffer.bytes.as_slice()))?;
+        Ok(Some(report))
+    }
+}
+
+fn save_all<'a>(paths: &[Option<PathBuf>], contents: impl Iterator<Item = &'a [u8]>) -> Result<(), String> {
+    paths
+        .iter()
+        .zip(contents)
+        .try_for_each(|(path, bytes)| path.as_ref().map_or(Ok(()), |path| super::save(path, bytes)))
+}

@@ -1,0 +1,170 @@
+//! Where launches run: the simulator, a GPU, or both.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use gen_isa::Target;
+use gen_sim::{MathAccuracy, RawLaunch, Report, Simulator, Step, ThreadId};
+use gen_zebin::Program;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{KernelLaunch, Launched, RawJob, check, device, show};
+use crate::failure::Failure;
+use crate::files;
+
+/// A simulation that is over sooner than this shows no progress bar.
+const QUIET_TIME: Duration = Duration::from_millis(500);
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Simulator and GPU")]
+pub(super) struct Options {
+    /// Print the code with execution counts and stalls
+    #[arg(long)]
+    profile: bool,
+    /// Print each instruction of one hardware thread, with the values that it writes
+    #[arg(long, value_name = "GROUP[:THREAD]", value_parser = thread_id)]
+    trace: Option<ThreadId>,
+    /// Give up on a work-group after this many instructions
+    #[arg(long, value_name = "N", default_value_t = Simulator::DEFAULT_STEP_LIMIT)]
+    step_limit: u64,
+    /// How exact the math unit is
+    #[arg(long, value_enum, default_value_t = Math::Exact)]
+    math: Math,
+    /// Run through blocks that all lanes skip, as Gen12's fused threads may
+    #[arg(long)]
+    enter_empty_blocks: bool,
+    /// Use at most this many host threads
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<usize>,
+    /// Run on an Intel GPU, through the system's OpenCL library
+    #[arg(long)]
+    device: bool,
+    /// Simulate too, and report where the GPU's results differ
+    #[arg(long, requires = "device")]
+    check: bool,
+    /// Let floats differ by this many units in the last place
+    #[arg(long, value_name = "ULPS", requires = "check", default_value_t = 0)]
+    tolerance: u64,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Math {
+    /// The true value, rounded
+    Exact,
+    /// The largest documented error, up or down
+    Worst,
+    /// The largest documented error, up
+    High,
+    /// The largest documented error, down
+    Low,
+}
+
+fn thread_id(text: &str) -> Result<ThreadId, std::num::ParseIntError> {
+    let (group, thread) = text.split_once(':').unwrap_or((text, "0"));
+    Ok(ThreadId { group: group.parse()?, thread: thread.parse()? })
+}
+
+/// Prints to standard output, and carries on if its reader has gone: there may still be files to write.
+pub(super) fn print(text: String) -> Result<(), String> {
+    match files::print(text).map_err(Failure::into_message) {
+        Err(message) if !message.is_empty() => Err(message),
+        _ => Ok(()),
+    }
+}
+
+pub(super) struct Machine<'a> {
+    target: Target,
+    options: &'a Options,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(target: Target, options: &'a Options) -> Self {
+        Self { target, options }
+    }
+
+    /// Runs a launch, and leaves the results in its arguments.
+    pub fn run(&self, program: &Program, launch: &mut KernelLaunch) -> Launched {
+        if program.target != self.target {
+            return Err(format!("the program is for {}, not {}", program.target, self.target));
+        }
+        let (name, grid) = (launch.kernel.clone(), launch.grid());
+        let simulate = |arguments: &mut [_]| {
+            self.simulate(|simulator| {
+                simulator.run(program, &name, &grid, arguments).map_err(|error| match error {
+                    gen_sim::Error::Fault(fault) => format!("kernel `{name}`, {fault}"),
+                    other => other.to_string(),
+                })
+            })
+        };
+        if !self.options.device {
+            return simulate(&mut launch.arguments).map(Some);
+        }
+        // What faults in the simulator may hang a GPU, so the simulator goes first.
+        let mut expected = launch.arguments.clone();
+        let report = self.options.check.then(|| simulate(&mut expected)).transpose()?;
+        let device = device::run(program, launch)?;
+        if self.options.check {
+            let (text, agrees) = check::report(program, launch, &expected, &device, self.options.tolerance);
+            print(text)?;
+            if !agrees {
+                return Err(format!("kernel `{name}`: the GPU's results differ from the simulator's"));
+            }
+        }
+        Ok(report)
+    }
+
+    pub fn run_raw(&self, code: &[u8], job: &mut RawJob) -> Result<Report, String> {
+        if self.options.device {
+            return Err("a raw launch cannot run through OpenCL".into());
+        }
+        let launch = RawLaunch::new(job.groups, &job.masks, &job.payload, job.thread_bytes);
+        let launch = launch.local_bytes(job.local_bytes).scratch_bytes(job.scratch_bytes);
+        self.simulate(|simulator| simulator.run_raw(code, &launch, &mut job.buffers).map_err(|error| error.to_string()))
+    }
+
+    fn simulate(&self, run: impl FnOnce(Simulator<'_>) -> Result<Report, String>) -> Result<Report, String> {
+        let (bar, start, is_traced) = (progress_bar(), Instant::now(), AtomicBool::new(false));
+        let progress = |done, total| {
+            if start.elapsed() > QUIET_TIME {
+                bar.set_length(total);
+                bar.set_position(done);
+            }
+        };
+        let tracer = |step: &Step<'_>| {
+            is_traced.store(true, Ordering::Relaxed);
+            _ = print(format!("{step}\n"));
+        };
+        let outcome = run(match self.options.trace {
+            Some(thread) => self.simulator().trace(thread, &tracer),
+            None => self.simulator().progress(&progress),
+        });
+        bar.finish_and_clear();
+        let report = outcome?;
+        if let Some(thread) = self.options.trace.filter(|_| !is_traced.into_inner()) {
+            return Err(format!("the launch has no {thread} to trace"));
+        }
+        if self.options.profile {
+            print(show::profile(self.target, &report))?;
+        }
+        Ok(report)
+    }
+
+    fn simulator<'s>(&self) -> Simulator<'s> {
+        let math = match self.options.math {
+            Math::Exact => MathAccuracy::Exact,
+            Math::Worst => MathAccuracy::WorstCase,
+            Math::High => MathAccuracy::High,
+            Math::Low => MathAccuracy::Low,
+        };
+        let simulator = Simulator::new(self.target).step_limit(self.options.step_limit).math(math);
+        let simulator = simulator.enter_empty_blocks(self.options.enter_empty_blocks);
+        self.options.jobs.map_or(simulator, |jobs| simulator.workers(jobs))
+    }
+}
+
+/// It draws on standard error, only if that is a terminal, and not before its first update.
+fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("simulating {wide_bar} {human_pos}/{human_len} groups, {eta} left");
+    ProgressBar::no_length().with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

@@ -1,0 +1,95 @@
+//! Results and profiles, for people.
+
+use std::fmt::Write;
+
+use gen_isa::Target;
+use gen_sim::{Argument, Report};
+use gen_zebin::Program;
+
+use super::KernelLaunch;
+use super::array::{Element, Layout};
+
+/// How many elements show at each end of a long buffer.
+const EDGE: usize = 8;
+
+/// A buffer argument of a launch.
+pub(super) struct Buffer<'a> {
+    pub index: usize,
+    pub name: String,
+    pub layout: Layout,
+    pub bytes: &'a [u8],
+}
+
+impl Buffer<'_> {
+    pub fn file_name(&self) -> String {
+        format!("{}.npy", self.name)
+    }
+}
+
+/// The buffers of a launch. One whose name is missing, shared or unfit for a file is called `argN`.
+pub(super) fn buffers<'a>(program: &Program, launch: &'a KernelLaunch) -> Vec<Buffer<'a>> {
+    let all = program.kernel(&launch.kernel).into_iter().flat_map(|kernel| &kernel.arguments);
+    let described: Vec<_> = all.filter(|argument| !argument.is_hidden()).collect();
+    let is_fit = |name: &str| {
+        let is_unique = described.iter().filter(|other| other.name == name).count() == 1;
+        is_unique && !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    };
+    let given = described.iter().zip(&launch.arguments).zip(&launch.layouts).enumerate();
+    let buffers = given.filter_map(|(index, ((described, argument), layout))| {
+        let Argument::Buffer(bytes) = argument else { return None };
+        let name = if is_fit(&described.name) { described.name.clone() } else { format!("arg{index}") };
+        let layout =
+            layout.clone().unwrap_or_else(|| Layout::row(Element::declared(&described.type_name), bytes.len()));
+        Some(Buffer { index, name, layout, bytes })
+    });
+    buffers.collect()
+}
+
+/// The buffers that differ from `before`, and what the launch cost.
+pub(super) fn results(buffers: &[Buffer<'_>], before: &[Argument], report: Option<&Report>, is_full: bool) -> String {
+    let mut text = String::new();
+    for buffer in buffers.iter().filter(|buffer| buffer.bytes != before[buffer.index].bytes()) {
+        let Layout { element, shape } = &buffer.layout;
+        let count = buffer.bytes.len() / element.size;
+        let elements = |range: std::ops::Range<usize>| {
+            let bytes = &buffer.bytes[range.start * element.size..range.end * element.size];
+            element.unpack(bytes).map(|bits| element.show(bits)).collect::<Vec<_>>().join(", ")
+        };
+        let values = match count {
+            _ if is_full || count <= 4 * EDGE => elements(0..count),
+            _ => format!("{}, ..., {}", elements(0..EDGE), elements(count - EDGE..count)),
+        };
+        _ = writeln!(text, "{}: {}{shape:?} = [{values}]", buffer.name, element.name());
+    }
+    if text.is_empty() {
+        text += "no buffer changed\n";
+    }
+    text + &report.map_or(String::new(), summary)
+}
+
+fn summary(Report { instructions, threads, cycles, .. }: &Report) -> String {
+    format!("{instructions} instructions in {threads} hardware threads; {cycles} modelled cycles on one EU\n")
+}
+
+/// The code, each instruction with its count and the share of all threads' time that went into waiting before it.
+pub(super) fn profile(target: Target, report: &Report) -> String {
+    let mut text = format!("{:>10} {:>11} {:>6} offset\n", "count", "stall", "");
+    for line in &report.profile {
+        let share = match 100.0 * line.stall_cycles as f64 / report.thread_cycles.max(1) as f64 {
+            share if share >= 0.1 => format!("{share:.1}%"),
+            _ => String::new(),
+        };
+        let instruction = gen_encode::text::display(target, &line.instruction);
+        _ = writeln!(
+            text,
+            "{:>10} {:>11} {share:>6} {:#06x} {instruction}",
+            line.count, line.stall_cycles, line.offset
+        );
+    }
+    let busy = |cycles: u64| 100 * cycles / report.cycles.max(1);
+    let (alu, math, memory) = (busy(report.alu_cycles), busy(report.math_cycles), busy(report.memory_cycles));
+    let (cycles, resident) = (report.cycles, report.resident_threads);
+    text + &format!(
+        "{cycles} cycles, {resident} threads at a time; busy: arithmetic {alu}%, math {math}%, data port {memory}%\n"
+    )
+}
