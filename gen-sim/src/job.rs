@@ -20,6 +20,16 @@ const PARALLEL_BYTES: usize = 1 << 30;
 /// Gives a thread its payload, and says where its memory is.
 pub(crate) type Dispatcher<'a> = dyn Fn(ThreadId, &mut Registers, &mut ThreadMemory) + Sync + 'a;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A kernel with a description.
+    Described,
+    /// Bare code, with the caller's payloads.
+    Raw,
+    /// A few loose instructions, which end where they stop.
+    Fragment,
+}
+
 pub(crate) struct Job<'a> {
     pub simulator: &'a Simulator<'a>,
     pub code: &'a Code,
@@ -32,8 +42,7 @@ pub(crate) struct Job<'a> {
     pub scratch_bytes: u32,
     pub private_bytes: u32,
     pub has_barrier: bool,
-    /// Whether the code is a few loose instructions, which end where they stop.
-    pub is_fragment: bool,
+    pub kind: Kind,
     pub dispatcher: &'a Dispatcher<'a>,
 }
 

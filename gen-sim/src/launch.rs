@@ -4,7 +4,7 @@ use gen_isa::Target;
 use gen_zebin::{Access, Addresses, ArgumentKind, Dispatch, Grid, Kernel, Program, Value};
 
 use crate::code::Code;
-use crate::job::Job;
+use crate::job::{Job, Kind};
 use crate::memory::Buffer;
 use crate::port::ThreadMemory;
 use crate::registers::REGISTER;
@@ -135,7 +135,7 @@ impl Simulator<'_> {
             scratch_bytes: dispatch.scratch_bytes(),
             private_bytes: kernel.private_bytes,
             has_barrier: kernel.uses_barrier,
-            is_fragment: false,
+            kind: Kind::Described,
             dispatcher: &dispatcher,
         };
         job.run(buffers)

@@ -1,12 +1,12 @@
 //! Launches bare code with thread payloads that the caller has built.
 
-use gen_isa::{Flag, Generation};
+
 
 use crate::code::Code;
-use crate::job::Job;
+use crate::job::{Job, Kind};
 use crate::memory::Buffer;
 use crate::port::ThreadMemory;
-use crate::registers::{GRF_BYTES, Tracked};
+use crate::registers::GRF_BYTES;
 use crate::{Error, Registers, Report, Simulator, ThreadId};
 
 /// The threads of a launch of bare code. The simulator provides local memory and scratch space, whatever r0 says.
@@ -78,9 +78,7 @@ impl Simulator<'_> {
         let dispatcher = |id: ThreadId, registers: &mut Registers, _: &mut ThreadMemory| {
             let index = id.group as usize * launch.masks.len() + id.thread as usize;
             registers.set_general(0, &launch.payload[index * launch.thread_bytes..][..launch.thread_bytes]);
-            if self.target.generation() < Generation::Gen8 {
-                clear_idle_flag_bits(registers);
-            }
+            
         };
         let job = Job {
             simulator: self,
@@ -92,7 +90,7 @@ impl Simulator<'_> {
             scratch_bytes: launch.scratch_bytes,
             private_bytes: 0,
             has_barrier: true,
-            is_fragment: false,
+            kind: Kind::Raw,
             dispatcher: &dispatcher,
         };
         let report = job.run(&mut memory)?;
@@ -119,13 +117,6 @@ impl Simulator<'_> {
         }
         Ok(())
     }
-}
-
-/// Beignet's loops vote on the flag bits of lanes that were never dispatched, and run on real chips. The manual
-/// promises nothing of those bits, so described kernels get no such favour.
-fn clear_idle_flag_bits(registers: &mut Registers) {
-    let idle = !registers.execution_mask() & 0xffff;
-    (0..4).for_each(|flag| registers.write_flag(Flag::from_index(flag), idle, Tracked::default()));
 }
 
 fn check_buffers(buffers: &[RawBuffer]) -> Result<(), String> {

@@ -3,7 +3,7 @@
 use gen_isa::{Instruction, Target};
 
 use crate::code::Code;
-use crate::job::Job;
+use crate::job::{Job, Kind};
 use crate::port::ThreadMemory;
 use crate::{Cause, Error, MathAccuracy, Registers, Step, ThreadId};
 
@@ -93,7 +93,7 @@ impl<'a> Simulator<'a> {
             scratch_bytes: 0,
             private_bytes: 0,
             has_barrier: false,
-            is_fragment: true,
+            kind: Kind::Fragment,
             dispatcher: &|_, _, _| {},
         };
         let mut thread =

@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use gen_isa::{Arf, MessageOp, Surface, Timing};
+use gen_isa::{Arf, MessageOp, Opcode, Surface, Timing};
 
 use crate::alu::Workspace;
 use crate::code::{Action, Code, Op};
 use crate::error::{Outcome, fault};
 use crate::flow::Flow;
 use crate::footprint::Footprint;
-use crate::job::Job;
+use crate::job::{Job, Kind};
 use crate::memory::{Buffer, Ram};
 use crate::message::{Send, Transfer};
 use crate::port::{Port, ThreadMemory};
@@ -75,7 +75,7 @@ impl<'a> Thread<'a> {
             clock: Clock::new(target),
             next: 0,
             flow: Flow::default(),
-            scoreboard: (target.has_software_scoreboard() && !job.is_fragment).then(Scoreboard::default),
+            scoreboard: (target.has_software_scoreboard() && job.kind != Kind::Fragment).then(Scoreboard::default),
         }
     }
 
@@ -164,6 +164,12 @@ impl<'a> Thread<'a> {
                 }
             }
             Action::Branch(branch) => {
+                if shared.job.kind == Kind::Raw && op.instruction.opcode == Opcode::Jmpi {
+                    // Beignet lets lanes that were never dispatched vote on going round a loop. Either way is right,
+                    // as the loop's head leaves again if no real lane is there.
+                    let idle = !shared.job.masks[self.id.thread as usize];
+                    self.registers.accept_flag(op.instruction.state.flag, idle);
+                }
                 effect.next =
                     self.flow.branch(&op.instruction, branch, !simulator.enters_empty_blocks, &mut self.registers)?;
                 effect.lanes = self.registers.active;
@@ -190,7 +196,7 @@ impl<'a> Thread<'a> {
         match job.code.index(offset) {
             _ if self.status == Status::Ended => {}
             Some(index) => self.next = index,
-            None if job.is_fragment && job.code.ops.last().is_some_and(|last| last.next() == offset) => {
+            None if job.kind == Kind::Fragment && job.code.ops.last().is_some_and(|last| last.next() == offset) => {
                 self.flow.arrive(offset, &mut self.registers);
                 self.status = Status::Ended;
             }
@@ -252,7 +258,7 @@ impl<'a> Thread<'a> {
     /// The spawner frees the thread's resources by the handle and the id that it finds in the message.
     fn check_last_message(&self, send: &Send, job: &Job<'_>) -> Outcome {
         for dword in [0, 5] {
-            if send.header(&self.registers, dword, "which thread ends")? != self.header[dword] && !job.is_fragment {
+            if send.header(&self.registers, dword, "which thread ends")? != self.header[dword] && job.kind != Kind::Fragment {
                 fault!(Illegal, "the message that ends the thread is not a copy of r0");
             }
         }
