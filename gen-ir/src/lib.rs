@@ -31,6 +31,7 @@ mod error;
 mod eval;
 mod function;
 mod id;
+pub mod interp;
 mod module;
 mod op;
 pub mod pass;

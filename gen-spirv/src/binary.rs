@@ -1,0 +1,142 @@
+//! SPIR-V's physical layout: the header, words of either byte order, and instructions.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use spirv::Op;
+
+use crate::error::{Result, malformed, too_large, unsupported};
+use crate::limits;
+
+/// The number by which SPIR-V names a type, a value, a block or a function.
+pub(crate) type Id = u32;
+
+const HEADER_WORDS: usize = 5;
+const NEWEST_MINOR_VERSION: u8 = 6;
+
+/// A module's words in host order, with a checked header.
+pub(crate) struct Binary {
+    words: Vec<u32>,
+}
+
+impl Binary {
+    pub(crate) fn new(bytes: &[u8]) -> Result<Self> {
+        if !crate::is_spirv(bytes) {
+            return Err(malformed!("it does not start with SPIR-V's magic number"));
+        }
+        if bytes.len() > limits::MODULE_BYTES {
+            return Err(too_large("bytes in a module", limits::MODULE_BYTES));
+        }
+        let (chunks, rest) = bytes.as_chunks::<4>();
+        if !rest.is_empty() || chunks.len() < HEADER_WORDS {
+            return Err(malformed!("{} bytes are not a header and a whole number of words", bytes.len()));
+        }
+        let words: Vec<u32> = if u32::from_le_bytes(chunks[0]) == spirv::MAGIC_NUMBER {
+            chunks.iter().map(|&chunk| u32::from_le_bytes(chunk)).collect()
+        } else {
+            chunks.iter().map(|&chunk| u32::from_be_bytes(chunk)).collect()
+        };
+        let [_, major, minor, _] = words[1].to_be_bytes();
+        if major != 1 || minor > NEWEST_MINOR_VERSION {
+            return Err(unsupported!("SPIR-V version {major}.{minor}"));
+        }
+        let binary = Self { words };
+        if binary.id_bound() > limits::IDS {
+            return Err(too_large("ids in a module", limits::IDS));
+        }
+        Ok(binary)
+    }
+
+    /// Every id is below this.
+    pub(crate) fn id_bound(&self) -> usize {
+        self.words[3] as usize
+    }
+
+    /// The first instruction, if there is one.
+    pub(crate) fn first(&self) -> Result<Option<Instruction<'_>>> {
+        self.starting_at(HEADER_WORDS as u32)
+    }
+
+    /// The instruction at word `at`, or `None` at the module's end.
+    #[inline]
+    pub(crate) fn starting_at(&self, at: u32) -> Result<Option<Instruction<'_>>> {
+        let start = at as usize;
+        let Some(&head) = self.words.get(start) else { return Ok(None) };
+        let Some(operands) = self.words.get(start + 1..start + (head >> 16) as usize) else {
+            return Err(malformed!("an instruction has no words, or runs past the module's end").at_word(at));
+        };
+        let Some(op) = Op::from_u32(head & 0xffff) else {
+            return Err(unsupported!("opcode {}", head & 0xffff).at_word(at));
+        };
+        Ok(Some(Instruction { op, at, operands }))
+    }
+
+    /// The opcode of the instruction at word `at` and where the next one starts, with no check of the opcode.
+    #[inline]
+    pub(crate) fn skim(&self, at: u32) -> Result<(u32, u32)> {
+        match self.words.get(at as usize) {
+            Some(&head) if head >> 16 != 0 => Ok((head & 0xffff, at + (head >> 16))),
+            Some(_) => Err(malformed!("an instruction has no words").at_word(at)),
+            None => Err(malformed!("the module ends inside a function")),
+        }
+    }
+
+    /// The instruction at word `at`.
+    #[inline]
+    pub(crate) fn instruction(&self, at: u32) -> Result<Instruction<'_>> {
+        self.starting_at(at)?.ok_or_else(|| malformed!("the module ends inside a function"))
+    }
+}
+
+/// One instruction, borrowed from its module.
+#[derive(Clone, Copy)]
+pub(crate) struct Instruction<'m> {
+    pub(crate) op: Op,
+    /// The index of its first word in the module.
+    pub(crate) at: u32,
+    /// Every word after the first, the result's type and id included.
+    pub(crate) operands: &'m [u32],
+}
+
+impl<'m> Instruction<'m> {
+    /// Where the next instruction starts.
+    pub(crate) fn end(self) -> u32 {
+        self.at + 1 + self.operands.len() as u32
+    }
+
+    /// The first `N` operands.
+    #[inline]
+    pub(crate) fn take<const N: usize>(self) -> Result<[u32; N]> {
+        Ok(self.split()?.0)
+    }
+
+    /// The first `N` operands, and the rest.
+    #[inline]
+    pub(crate) fn split<const N: usize>(self) -> Result<([u32; N], &'m [u32])> {
+        split(self.operands)
+    }
+}
+
+/// The first `N` of `operands`, and the rest.
+#[inline]
+pub(crate) fn split<const N: usize>(operands: &[u32]) -> Result<([u32; N], &[u32])> {
+    match operands.split_first_chunk() {
+        Some((first, rest)) => Ok((*first, rest)),
+        None => Err(malformed!("an operand is missing")),
+    }
+}
+
+/// The literal string at the start of `words`.
+pub(crate) fn string(words: &[u32]) -> String {
+    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+    String::from_utf8(bytes.collect()).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
+}
+
+/// The literal number of one or two words that `words` holds.
+pub(crate) fn number(words: &[u32]) -> Result<u64> {
+    match *words {
+        [low] => Ok(low.into()),
+        [low, high] => Ok(u64::from(high) << 32 | u64::from(low)),
+        _ => Err(malformed!("a literal number has {} words", words.len())),
+    }
+}

@@ -1,0 +1,143 @@
+//! Specialisation constants: their given values, and the operations on them.
+
+use alloc::vec::Vec;
+
+use gen_ir::{Op as IrOp, Type as Scalar};
+use spirv::{Decoration, Op};
+
+use super::{ConstantScalar, Module, Pointee};
+use crate::binary::{self, Id};
+use crate::error::{Result, bad_option, malformed, unsupported};
+use crate::operations;
+
+/// A constant operand with its scalars.
+struct Operand {
+    ty: Id,
+    scalars: Vec<ConstantScalar>,
+}
+
+impl Module<'_> {
+    /// The bits that the options give to the constant `id`, if any.
+    pub(super) fn specialization(&self, id: Id, ty: Scalar) -> Result<Option<u64>> {
+        let number = self.decorations.value(id, Decoration::SpecId);
+        let Some((number, value)) = self.options.constants.iter().rev().find(|given| Some(given.0) == number) else {
+            return Ok(None);
+        };
+        let bits =
+            value.bits(ty).ok_or_else(|| bad_option!("specialisation constant {number} is {ty}: {value} does not fit"));
+        bits.map(Some)
+    }
+
+    pub(super) fn check_specializations(&self) -> Result<()> {
+        self.options.constants.iter().try_for_each(|&(number, _)| {
+            let found = self.decorations.find(|kind, value| kind == Decoration::SpecId && value == number);
+            found.map(drop).ok_or_else(|| bad_option!("the module has no specialisation constant {number}"))
+        })
+    }
+
+    fn operand(&mut self, id: Id) -> Result<Operand> {
+        let start = self.constants.len();
+        Ok(Operand { ty: self.push_copy(id)?, scalars: self.constants.split_off(start) })
+    }
+
+    /// Appends the result of an `OpSpecConstantOp`.
+    pub(super) fn push_result(&mut self, ty: Id, operands: &[u32]) -> Result<()> {
+        let ([opcode, first], rest) = binary::split(operands)?;
+        let op = Op::from_u32(opcode).ok_or_else(|| unsupported!("opcode {opcode}"))?;
+        let misfit = || malformed!("the operands of Op{op:?} do not fit");
+        let mut first = self.operand(first)?;
+        let result = match op {
+            Op::CompositeExtract => {
+                let (part, start) = self.part(first.ty, rest)?;
+                first.scalars.get(start..start + self.ty(part)?.scalars as usize).ok_or_else(misfit)?.to_vec()
+            }
+            Op::CompositeInsert => {
+                let ([whole], indices) = binary::split(rest)?;
+                let mut whole = self.operand(whole)?;
+                let start = self.part(whole.ty, indices)?.1;
+                whole
+                    .scalars
+                    .get_mut(start..start + first.scalars.len())
+                    .ok_or_else(misfit)?
+                    .copy_from_slice(&first.scalars);
+                whole.scalars
+            }
+            Op::VectorShuffle => {
+                let ([second], picks) = binary::split(rest)?;
+                first.scalars.extend(self.operand(second)?.scalars);
+                picks.iter().map(|&pick| first.scalars.get(pick as usize).copied().unwrap_or_default()).collect()
+            }
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                let offset = self.chain_offset(op, first.ty, rest)?;
+                first.scalars.iter_mut().for_each(|address| address.bits = address.bits.wrapping_add(offset));
+                first.scalars
+            }
+            Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::Bitcast | Op::ConvertPtrToU | Op::ConvertUToPtr => {
+                if self.ty(ty)?.component()?.bits() != self.ty(first.ty)?.component()?.bits() {
+                    return Err(unsupported!("a constant cast between sizes"));
+                }
+                first.scalars
+            }
+            _ => {
+                let mut all = alloc::vec![first];
+                for &id in rest.iter().take(2) {
+                    all.push(self.operand(id)?);
+                }
+                (0..self.ty(ty)?.scalars as usize).map(|lane| self.fold(op, ty, &all, lane)).collect::<Result<_>>()?
+            }
+        };
+        self.constants.extend(result);
+        Ok(())
+    }
+
+    fn chain_offset(&self, op: Op, pointer_type: Id, mut indices: &[Id]) -> Result<u64> {
+        let mut pointee = Pointee::plain(self.pointer_type(pointer_type)?.1);
+        let mut offset = 0;
+        if let (Op::PtrAccessChain | Op::InBoundsPtrAccessChain, [element, rest @ ..]) = (op, indices) {
+            offset = self.ty(pointee.ty)?.size.wrapping_mul(self.signed_constant(*element)? as u64);
+            indices = rest;
+        }
+        for &index in indices {
+            let index = self.signed_constant(index)? as u64;
+            let step;
+            (pointee, step) = match self.member(self.ty(pointee.ty)?, index) {
+                Some(member) => member.map(|member| (member.pointee, member.offset))?,
+                None => self.elements(pointee).map(|(element, stride)| (element, stride.wrapping_mul(index)))?,
+            };
+            offset = offset.wrapping_add(step);
+        }
+        Ok(offset)
+    }
+
+    /// One component of the result of arithmetic. An undefined one, as of a division by zero, is 0.
+    fn fold(&self, op: Op, ty: Id, operands: &[Operand], lane: usize) -> Result<ConstantScalar> {
+        let ty = self.ty(ty)?.component()?;
+        let mut args = Vec::new();
+        for operand in operands {
+            match operand.scalars.get(lane).or(operand.scalars.first()) {
+                Some(&ConstantScalar { bits, base: 0 }) => args.push((self.ty(operand.ty)?.component()?, bits)),
+                _ => return Err(unsupported!("constant arithmetic on an address")),
+            }
+        }
+        let run = |op, args: &[(Scalar, u64)]| gen_ir::interp::evaluate(op, ty, args).unwrap_or(0);
+        let bits = match (op, &args[..]) {
+            (Op::SNegate, &[(_, bits)]) => bits.wrapping_neg(),
+            (Op::SConvert, &[(from, bits)]) => from.signed(bits) as u64,
+            (Op::UConvert, &[(_, bits)]) => bits,
+            (Op::FConvert, _) => run(IrOp::FConvert, &args),
+            (Op::ConvertFToS, _) => run(IrOp::FToS, &args),
+            (Op::ConvertFToU, _) => run(IrOp::FToU, &args),
+            (Op::ConvertSToF, _) => run(IrOp::SToF, &args),
+            (Op::ConvertUToF, _) => run(IrOp::UToF, &args),
+            (Op::SMod, &[_, (_, divisor)]) => match run(IrOp::RemS, &args) {
+                rest if rest != 0 && ty.signed(rest ^ divisor) < 0 => rest.wrapping_add(divisor),
+                rest => rest,
+            },
+            _ => {
+                let direct = operations::direct(op).ok_or_else(|| unsupported!("Op{op:?} on constants"))?;
+                run(direct.op, &args) ^ u64::from(direct.negate)
+            }
+        };
+        Ok(ConstantScalar::number(bits & ty.mask()))
+    }
+}

@@ -1,0 +1,187 @@
+//! What the host passes: an OpenCL kernel's parameters, or the resources that a shader uses.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_ir::{Access, Kernel, Param, ParamKind, Space, Type};
+use hashbrown::HashSet;
+use spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass};
+
+use super::Translator;
+use super::control::{is_by_value, parameters};
+use super::values::{Bound, Origin};
+use super::variables::layout;
+use crate::binary::{Id, Instruction};
+use crate::error::{Result, malformed, unsupported};
+use crate::module::{Definition, EntryPoint, Kind, Module, Pointee, Variable};
+
+/// Which parameter of the IR's kernel each id stands for.
+#[derive(Default)]
+pub(super) struct Interface {
+    /// The type, id and kind of each `OpFunctionParameter`, in order.
+    parameters: Vec<(Id, Id, ParamKind)>,
+    /// The variables of a shader, sorted by id.
+    resources: Vec<Resource>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Resource {
+    variable: Id,
+    pub(super) param: usize,
+    pub(super) space: Space,
+}
+
+impl Interface {
+    pub(super) fn of(module: &Module<'_>, entry: &EntryPoint) -> Result<(Kernel, Self)> {
+        let (mut kernel, mut interface) = (Kernel::default(), Self::default());
+        (kernel.group_size, kernel.subgroup_width) = (entry.group_size, entry.subgroup_width);
+        kernel.contract = entry.contract;
+        parameters(module, entry.function, |ty, id| {
+            let param = parameter(module, ty, id)?;
+            interface.parameters.push((ty, id, param.kind));
+            kernel.params.push(param);
+            Ok(())
+        })?;
+        if entry.is_shader {
+            interface.add_resources(module, entry, &mut kernel.params)?;
+        }
+        Ok((kernel, interface))
+    }
+
+    /// One parameter for each binding, by set and then binding, and last the push constants.
+    fn add_resources(&mut self, module: &Module<'_>, entry: &EntryPoint, params: &mut Vec<Param>) -> Result<()> {
+        let mut used = Vec::new();
+        for variable in used_variables(module, entry.function)? {
+            used.extend(resource(module, variable)?.map(|param| (param, variable.id)));
+        }
+        used.sort_by_key(|(param, id)| (param.binding.is_none(), param.binding, *id));
+        for aliases in used.chunk_by(|a, b| a.0.binding == b.0.binding) {
+            let mut param = aliases[0].0.clone();
+            if aliases.iter().any(|(alias, _)| alias.kind != param.kind) {
+                return Err(malformed!("`{}` shares its binding with a resource of another kind", param.name));
+            }
+            param.restrict &= aliases.len() == 1;
+            let space = if let ParamKind::Pointer(space) = param.kind { space } else { Space::Private };
+            self.resources.extend(aliases.iter().map(|&(_, variable)| Resource {
+                variable,
+                param: params.len(),
+                space,
+            }));
+            params.push(param);
+        }
+        self.resources.sort_unstable_by_key(|resource| resource.variable);
+        Ok(())
+    }
+
+    pub(super) fn parameter_ids(&self) -> impl Iterator<Item = Id> {
+        self.parameters.iter().map(|&(_, id, _)| id)
+    }
+
+    pub(super) fn resource(&self, variable: Id) -> Result<Resource> {
+        let index = self.resources.binary_search_by_key(&variable, |resource| resource.variable);
+        index.map(|index| self.resources[index]).map_err(|_| malformed!("a shader's buffer is needed here"))
+    }
+}
+
+fn parameter(module: &Module<'_>, ty: Id, id: Id) -> Result<Param> {
+    let bytes = |ty| layout(module, ty, id).map(|(size, align)| ParamKind::Bytes { size, align });
+    let kind = match module.ty(ty)?.kind {
+        Kind::Scalar(Type::Bool) => ParamKind::Scalar(Type::I8),
+        Kind::Scalar(scalar) => ParamKind::Scalar(scalar),
+        Kind::Pointer { class, pointee, .. } => match class {
+            StorageClass::CrossWorkgroup => ParamKind::Pointer(Space::Global),
+            StorageClass::UniformConstant => ParamKind::Pointer(Space::Constant),
+            StorageClass::Workgroup => ParamKind::Pointer(Space::Local),
+            StorageClass::Function if is_by_value(module, id) => bytes(pointee)?,
+            _ => return Err(malformed!("a kernel's parameter cannot point to {class:?} memory")),
+        },
+        _ => bytes(ty)?,
+    };
+    let mut param = Param::new(module.name(id), kind);
+    let no_alias = FunctionParameterAttribute::NoAlias as u32;
+    param.restrict = matches!(kind, ParamKind::Pointer(_))
+        && (module.decorations.has_value(id, Decoration::FuncParamAttr, no_alias)
+            || module.decorations.has(id, Decoration::Restrict));
+    Ok(param)
+}
+
+/// The parameter that a variable becomes, if the host provides it.
+fn resource(module: &Module<'_>, variable: Variable) -> Result<Option<Param>> {
+    let Variable { id, pointee, class, .. } = variable;
+    let decorations = &module.decorations;
+    let kind = match class {
+        StorageClass::StorageBuffer => ParamKind::Pointer(Space::Global),
+        StorageClass::Uniform if decorations.has(pointee, Decoration::BufferBlock) => ParamKind::Pointer(Space::Global),
+        StorageClass::Uniform => ParamKind::Pointer(Space::Constant),
+        StorageClass::PushConstant => {
+            let align = module.ty(pointee)?.align.min(8);
+            let size =
+                module.extent(pointee)?.try_into().map_err(|_| malformed!("the push constants are too large"))?;
+            ParamKind::Bytes { size, align }
+        }
+        _ => return Ok(None),
+    };
+    if let Kind::Array { .. } = module.ty(pointee)?.kind {
+        return Err(unsupported!("an array of buffers, `{}`", module.name(id)));
+    }
+    let name = Some(module.name(id)).filter(|name| !name.is_empty()).unwrap_or_else(|| module.name(pointee));
+    let mut param = Param::new(name, kind);
+    if class != StorageClass::PushConstant {
+        let number = |kind| decorations.value(id, kind).unwrap_or(0);
+        param.binding = Some((number(Decoration::DescriptorSet), number(Decoration::Binding)));
+        param.restrict = decorations.has(id, Decoration::Restrict);
+    }
+    Ok(Some(param))
+}
+
+/// The module-scope variables that `function` and its callees name: what Vulkan calls statically used.
+fn used_variables(module: &Module<'_>, function: Id) -> Result<Vec<Variable>> {
+    let (mut seen, mut functions, mut variables) = (HashSet::<Id>::from_iter([function]), vec![function], Vec::new());
+    while let Some(function) = functions.pop() {
+        let mut instruction = module.function(function)?;
+        while instruction.op != Op::FunctionEnd {
+            for &id in pointer_operands(instruction) {
+                match module.definition(id) {
+                    Definition::Function { .. } if seen.insert(id) => functions.push(id),
+                    Definition::Variable { .. } if seen.insert(id) => variables.extend(module.global_variable(id)?),
+                    _ => {}
+                }
+            }
+            instruction = module.binary.instruction(instruction.end())?;
+        }
+    }
+    Ok(variables)
+}
+
+/// The operands that can name a buffer or a callee. None of them is a literal.
+fn pointer_operands(instruction: Instruction<'_>) -> &[Id] {
+    let all = instruction.operands.len();
+    let range = match instruction.op {
+        Op::Store | Op::CopyMemory => 0..2,
+        Op::ReturnValue => 0..1,
+        Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::ArrayLength => 2..3,
+        Op::CopyObject | Op::FunctionCall | Op::Select | Op::Phi => 2..all,
+        _ => 0..0,
+    };
+    instruction.operands.get(range).unwrap_or(&[])
+}
+
+impl Translator<'_, '_> {
+    /// The values of the kernel's parameters.
+    pub(super) fn kernel_arguments(&mut self) -> Result<Vec<Bound>> {
+        let mut arguments = Vec::with_capacity(self.interface.parameters.len());
+        for index in 0..self.interface.parameters.len() {
+            let (ty, _, kind) = self.interface.parameters[index];
+            let param = self.e.val(|b| b.param(index));
+            let span = match (self.module.ty(ty)?.kind, kind) {
+                (Kind::Scalar(Type::Bool), _) => self.push([param.ne(0)]),
+                (Kind::Vector { .. } | Kind::Array { .. } | Kind::Struct { .. }, ParamKind::Bytes { align, .. }) => {
+                    self.load_value(param, Pointee::plain(ty), Access::new(Space::Private, align))?
+                }
+                _ => self.push([param]),
+            };
+            arguments.push(Bound { ty, span, origin: Origin::default() });
+        }
+        Ok(arguments)
+    }
+}

@@ -1,0 +1,277 @@
+//! A kernel's instructions to IR.
+//!
+//! Every value is split into its scalars, and every call is inlined as it is met. Inlining here costs no more than
+//! reading the callee would, and it lets a pointer keep what only this crate knows of it: its true storage class, and
+//! the layout of a matrix behind it.
+
+mod arithmetic;
+mod atomic;
+mod composite;
+mod control;
+mod conversion;
+mod glsl;
+mod group;
+mod interface;
+mod matrix;
+mod memory;
+mod opencl;
+mod subgroup;
+mod values;
+mod variables;
+mod vector_memory;
+mod work_item;
+
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_ir::{Block, Builder, GlobalId};
+use hashbrown::HashMap;
+use spirv::{Decoration, FPFastMathMode, Op};
+
+use self::control::Calls;
+use self::interface::Interface;
+use self::values::Binding;
+use crate::binary::{self, Id, Instruction};
+use crate::emit::{Emitter, Val};
+use crate::error::{Error, Result, malformed, unsupported};
+use crate::module::{Definition, EntryPoint, InstructionSet, LeafWalk, Module};
+use crate::{limits, operations};
+
+/// What the kernels of a module share.
+struct Shared {
+    output: gen_ir::Module,
+    /// The variables that some kernel has used.
+    globals: HashMap<Id, GlobalId>,
+    bindings: Vec<Binding>,
+    /// Counts kernels and inlined calls, so that a binding made by an earlier one is known to be stale.
+    last_scope: u32,
+    walk: LeafWalk,
+}
+
+pub(crate) fn module(module: &Module<'_>) -> Result<gen_ir::Module> {
+    let mut shared = Shared {
+        output: gen_ir::Module::new(),
+        globals: HashMap::new(),
+        bindings: vec![Binding::NONE; module.binary.id_bound()],
+        last_scope: 0,
+        walk: LeafWalk::default(),
+    };
+    for entry in &module.entry_points {
+        let function = kernel(module, entry, &mut shared).map_err(|error| error.in_kernel(&entry.name))?;
+        shared.output.add_function(function);
+    }
+    shared.output.verify().map_err(|error| malformed!("{}", error.message()).in_kernel(error.function()))?;
+    Ok(shared.output)
+}
+
+fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Result<gen_ir::Function> {
+    let (kernel, interface) = Interface::of(module, entry)?;
+    let emitter = Emitter::new(Builder::kernel(entry.name.as_str(), kernel));
+    shared.last_scope += 1;
+    let mut translator = Translator {
+        module,
+        entry,
+        e: &emitter,
+        interface,
+        kernel_scope: shared.last_scope,
+        scope: shared.last_scope,
+        shared,
+        scalars: Vec::with_capacity(512),
+        calls: Calls::default(),
+        slots: HashMap::new(),
+        prologue: Some(Block::ENTRY),
+        clears_local_memory: false,
+        group_scratch: None,
+        line: None,
+        steps: 0,
+    };
+    translator.run().map_err(|error| error.in_source(translator.source_position()))?;
+    drop(translator);
+    emitter.into_builder().finish().map_err(|error| malformed!("{}", error.message()))
+}
+
+struct Translator<'m, 'e> {
+    module: &'m Module<'m>,
+    entry: &'m EntryPoint,
+    e: &'e Emitter,
+    interface: Interface,
+    shared: &'m mut Shared,
+    /// The scope of constants and module-scope variables.
+    kernel_scope: u32,
+    /// The scope of the call being inlined.
+    scope: u32,
+    /// The scalars of every value, which a [`values::Span`] indexes.
+    scalars: Vec<Val<'e>>,
+    calls: Calls,
+    /// The large variables of functions. There is no recursion, so all calls of a function can share them.
+    slots: HashMap<Id, Val<'e>>,
+    /// The open block, before the kernel's first, in which module-scope variables get their first values.
+    /// `None` while it is the current block.
+    prologue: Option<Block>,
+    clears_local_memory: bool,
+    /// Local memory through which work-group functions pass values.
+    group_scratch: Option<GlobalId>,
+    /// The operands of the last `OpLine`.
+    line: Option<[u32; 3]>,
+    steps: usize,
+}
+
+impl<'m> Translator<'m, '_> {
+    fn run(&mut self) -> Result<()> {
+        let body = self.e.builder().block();
+        self.e.builder().switch_to(body);
+        let mut next = Some(self.enter_kernel()?);
+        while let Some(at) = next {
+            let instruction = self.module.binary.instruction(at)?;
+            next = self.step(instruction).map_err(|error| error.at(instruction))?;
+        }
+        self.finish_prologue(body);
+        Ok(())
+    }
+
+    /// Translates one instruction, and returns where the next one is.
+    fn step(&mut self, instruction: Instruction<'m>) -> Result<Option<u32>> {
+        self.charge(1 + instruction.operands.len() / 4)?;
+        let next = match instruction.op {
+            Op::FunctionCall => Some(self.call(instruction)?),
+            Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue | Op::Unreachable => {
+                self.terminator(instruction)?;
+                self.next_block()?
+            }
+            _ => {
+                self.instruction(instruction)?;
+                Some(instruction.end())
+            }
+        };
+        self.e.builder().first_mistake().map_or(Ok(next), |mistake| Err(malformed!("{mistake}")))
+    }
+
+    fn instruction(&mut self, instruction: Instruction<'m>) -> Result<()> {
+        use Op::*;
+        if let Some(direct) = operations::direct(instruction.op) {
+            return self.direct(instruction, direct);
+        }
+        match instruction.op {
+            // Phis are made when the first edge reaches their block.
+            Phi | Nop | SelectionMerge | LoopMerge | LifetimeStart | LifetimeStop | AssumeTrueKHR => Ok(()),
+            Line | NoLine => {
+                self.line = instruction.take().ok();
+                Ok(())
+            }
+            Label | FunctionEnd | Function | FunctionParameter => Err(malformed!("a block has no terminator")),
+            ExtInst | ExtInstWithForwardRefsKHR => self.extended(instruction),
+
+            Variable => self.local_variable(instruction),
+            Load => self.load(instruction),
+            Store => self.store(instruction),
+            CopyMemory | CopyMemorySized => self.copy_memory(instruction),
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
+                self.access_chain(instruction)
+            }
+            ArrayLength => self.array_length(instruction),
+            PtrCastToGeneric | GenericCastToPtr | GenericCastToPtrExplicit | GenericPtrMemSemantics | PtrDiff => {
+                self.pointer_operation(instruction)
+            }
+
+            Undef | CopyObject | CopyLogical | ExpectKHR | CompositeConstruct | CompositeExtract | CompositeInsert
+            | VectorShuffle | VectorExtractDynamic | VectorInsertDynamic => self.composite(instruction),
+            Transpose | OuterProduct | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix => {
+                self.matrix(instruction)
+            }
+
+            Bitcast => self.bitcast(instruction),
+            UConvert | SConvert | FConvert | ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | SatConvertSToU
+            | SatConvertUToS | ConvertPtrToU | ConvertUToPtr | QuantizeToF16 => self.conversion(instruction),
+
+            AtomicLoad
+            | AtomicStore
+            | AtomicExchange
+            | AtomicCompareExchange
+            | AtomicCompareExchangeWeak
+            | AtomicIIncrement
+            | AtomicIDecrement
+            | AtomicIAdd
+            | AtomicISub
+            | AtomicSMin
+            | AtomicUMin
+            | AtomicSMax
+            | AtomicUMax
+            | AtomicAnd
+            | AtomicOr
+            | AtomicXor
+            | AtomicFlagTestAndSet
+            | AtomicFlagClear
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT => self.atomic(instruction),
+            ControlBarrier | MemoryBarrier => self.barrier(instruction),
+            GroupAsyncCopy => self.async_copy(instruction),
+            GroupWaitEvents => {
+                self.e.effect(gen_ir::Op::Barrier(gen_ir::Fence::Global));
+                Ok(())
+            }
+            op if group::is_collective(op) => self.collective(instruction),
+            op if subgroup::is_exchange(op) => self.exchange(instruction),
+            _ => self.arithmetic(instruction),
+        }
+    }
+
+    fn extended(&mut self, instruction: Instruction<'m>) -> Result<()> {
+        let ([ty, id, set, number], operands) = instruction.split()?;
+        let Definition::InstructionSet(set) = self.module.definition(set) else {
+            return Err(malformed!("%{set} is not an instruction set"));
+        };
+        let result = match set {
+            InstructionSet::OpenCl => self.opencl(ty, id, number, operands)?,
+            InstructionSet::Glsl => self.glsl(ty, number, operands)?,
+            InstructionSet::Ignored => return Ok(()),
+            InstructionSet::Unknown { at } => {
+                return Err(unsupported!("the instruction set `{}`", self.module.string_at(at)));
+            }
+        };
+        self.define(id, ty, result)
+    }
+
+    /// Whether the instruction that makes `id` may trade precision for speed.
+    fn is_fast(&self, id: Id) -> bool {
+        const APPROXIMATE: FPFastMathMode = FPFastMathMode::FAST.union(FPFastMathMode::ALLOW_TRANSFORM);
+        let mode = self.module.decorations.value(id, Decoration::FPFastMathMode);
+        self.module.options.fast_math || self.entry.is_shader || mode.is_some_and(|mode| mode & APPROXIMATE.bits() != 0)
+    }
+
+    /// Counts work toward [`limits::KERNEL_STEPS`].
+    #[inline]
+    fn charge(&mut self, steps: usize) -> Result<()> {
+        self.steps += steps;
+        limits::check_steps(self.steps + self.scalars.len())
+    }
+
+    fn source_position(&self) -> Option<(String, u32, u32)> {
+        let [file, line, column] = self.line?;
+        let Definition::String { at } = self.module.definition(file) else { return None };
+        Some((self.module.string_at(at), line, column))
+    }
+}
+
+/// The refusal of an instruction that nothing translates.
+fn refusal(op: Op) -> Error {
+    let name = alloc::format!("{op:?}");
+    let feature = match name.as_str() {
+        name if name.contains("Image") => "images",
+        name if name.contains("Pipe") => "pipes",
+        name if ["Enqueue", "Event", "Queue", "NDRange", "GetKernel"].iter().any(|word| name.contains(word)) => {
+            "device-side enqueue"
+        }
+        _ => "this instruction",
+    };
+    unsupported!("{feature}")
+}
+
+/// Exactly `N` operands.
+fn exactly<const N: usize>(operands: &[u32]) -> Result<[u32; N]> {
+    match binary::split(operands)? {
+        (first, []) => Ok(first),
+        _ => Err(malformed!("there are too many operands")),
+    }
+}

@@ -1,0 +1,275 @@
+//! What the ids inside a kernel stand for.
+
+use core::array;
+use core::ops::Range;
+
+use gen_ir::{Block, Space, Type};
+
+use super::{Translator, exactly};
+use crate::binary::Id;
+use crate::emit::Val;
+use crate::error::{Result, malformed, too_large};
+use crate::limits;
+use crate::module::{ConstantScalar, Definition, Kind, Leaf, MatrixLayout, Pointee};
+
+/// The scalars of a value: a run of [`Translator::scalars`].
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    pub(super) const EMPTY: Self = Self { start: 0, len: 0 };
+
+    pub(super) fn len(self) -> usize {
+        self.len as usize
+    }
+
+    pub(super) fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len()
+    }
+
+    pub(super) fn part(self, skip: usize, len: usize) -> Result<Self> {
+        if skip.saturating_add(len) > self.len() {
+            return Err(malformed!("a part lies outside its value"));
+        }
+        Ok(Self { start: self.start + skip as u32, len: len as u32 })
+    }
+}
+
+/// What is known of a pointer beyond its type.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Origin {
+    pub(super) space: Option<Space>,
+    pub(super) matrix: MatrixLayout,
+    /// The variable that it is in, or 0.
+    pub(super) variable: Id,
+}
+
+/// A translated value.
+#[derive(Clone, Copy)]
+pub(super) struct Bound {
+    pub(super) ty: Id,
+    pub(super) span: Span,
+    pub(super) origin: Origin,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Meaning {
+    Value(Bound),
+    /// A label that some edge has reached.
+    Block(Block),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Binding {
+    /// The kernel or inlined call that made it.
+    pub(super) scope: u32,
+    pub(super) meaning: Meaning,
+}
+
+impl Binding {
+    pub(super) const NONE: Self = Self { scope: 0, meaning: Meaning::Block(Block::ENTRY) };
+}
+
+impl<'e> Translator<'_, 'e> {
+    /// The value that `id` names. Constants and module-scope variables are translated at their first use.
+    #[inline]
+    pub(super) fn value(&mut self, id: Id) -> Result<Bound> {
+        match self.shared.bindings.get(id as usize) {
+            Some(&Binding { scope, meaning: Meaning::Value(bound) })
+                if scope == self.scope || scope == self.kernel_scope =>
+            {
+                Ok(bound)
+            }
+            _ => self.first_use(id),
+        }
+    }
+
+    fn first_use(&mut self, id: Id) -> Result<Bound> {
+        let module = self.module;
+        let plain = |ty, span| Bound { ty, span, origin: Origin::default() };
+        let bound = match module.definition(id) {
+            Definition::Constant { ty, .. } => {
+                plain(ty, self.constant(ty, module.constant_scalars(id).unwrap_or(&[]))?)
+            }
+            Definition::Zero { ty } => plain(ty, self.constant(ty, &[])?),
+            Definition::Undefined { ty } => plain(ty, self.undefined(ty)?),
+            Definition::Variable { at } => {
+                return self.global_variable(module.variable(module.binary.instruction(at)?)?);
+            }
+            Definition::Unsupported { at } => return Err(module.unsupported_constant(at)),
+            _ => return Err(malformed!("%{id} is used where it is not a defined value")),
+        };
+        self.remember(id, bound);
+        Ok(bound)
+    }
+
+    /// Binds a module-scope id for the rest of the kernel.
+    pub(super) fn remember(&mut self, id: Id, bound: Bound) {
+        self.shared.bindings[id as usize] = Binding { scope: self.kernel_scope, meaning: Meaning::Value(bound) };
+    }
+
+    /// A constant; the scalars that `given` lacks are zero.
+    fn constant(&mut self, ty: Id, given: &[ConstantScalar]) -> Result<Span> {
+        let e = self.e;
+        let scalar = |index: usize| given.get(index).copied().unwrap_or_default();
+        let span = self.each_leaf(Pointee::plain(ty), |index, leaf| e.constant(leaf.ty, scalar(index).bits))?;
+        for (index, address) in span.range().zip(given).filter(|(_, scalar)| scalar.base != 0) {
+            let base = self.scalar(address.base)?;
+            let ty = self.scalars[index].ty();
+            self.scalars[index] = self.in_prologue(|_| base.offset(address.bits).cast(ty));
+        }
+        Ok(span)
+    }
+
+    pub(super) fn undefined(&mut self, ty: Id) -> Result<Span> {
+        let e = self.e;
+        self.each_leaf(Pointee::plain(ty), |_, leaf| e.undefined(leaf.ty))
+    }
+
+    /// Calls `visit` with the index, type and offset of each scalar of a type.
+    pub(super) fn for_leaves(&mut self, of: Pointee, mut visit: impl FnMut(&mut Self, usize, Leaf)) -> Result<()> {
+        let ty = self.module.ty(of.ty)?;
+        match ty.kind {
+            Kind::Scalar(_) | Kind::Pointer { .. } => visit(self, 0, Leaf { ty: ty.component()?, offset: 0 }),
+            _ if ty.scalars as usize > limits::VALUE_SCALARS => {
+                return Err(too_large("scalars in one value", limits::VALUE_SCALARS));
+            }
+            _ => {
+                let steps = self.module.leaves(of, &mut self.shared.walk)?;
+                self.charge(steps)?;
+                (0..self.shared.walk.leaves.len()).for_each(|index| visit(self, index, self.shared.walk.leaves[index]));
+            }
+        }
+        Ok(())
+    }
+
+    /// A value of a type, each of whose scalars `make` supplies.
+    pub(super) fn each_leaf(&mut self, of: Pointee, mut make: impl FnMut(usize, Leaf) -> Val<'e>) -> Result<Span> {
+        let start = self.scalars.len();
+        self.for_leaves(of, |this, index, leaf| this.scalars.push(make(index, leaf)))?;
+        Ok(self.since(start))
+    }
+
+    /// The scalars that were pushed since there were `start` of them.
+    pub(super) fn since(&self, start: usize) -> Span {
+        Span { start: start as u32, len: (self.scalars.len() - start) as u32 }
+    }
+
+    pub(super) fn push(&mut self, scalars: impl IntoIterator<Item = Val<'e>>) -> Span {
+        let start = self.scalars.len();
+        self.scalars.extend(scalars);
+        self.since(start)
+    }
+
+    /// A value of `count` scalars, which `make` supplies from their index and those of the earlier values.
+    pub(super) fn generate(&mut self, count: usize, mut make: impl FnMut(&[Val<'e>], usize) -> Val<'e>) -> Span {
+        let start = self.scalars.len();
+        for index in 0..count {
+            let scalar = make(&self.scalars, index);
+            self.scalars.push(scalar);
+        }
+        self.since(start)
+    }
+
+    pub(super) fn span(&mut self, id: Id) -> Result<Span> {
+        Ok(self.value(id)?.span)
+    }
+
+    /// The operand `id`, which must be one scalar.
+    pub(super) fn scalar(&mut self, id: Id) -> Result<Val<'e>> {
+        match self.span(id)? {
+            Span { start, len: 1 } => Ok(self.scalars[start as usize]),
+            _ => Err(malformed!("%{id} is not a scalar")),
+        }
+    }
+
+    /// The type of the components of `ty`.
+    pub(super) fn component(&self, ty: Id) -> Result<Type> {
+        self.module.ty(ty)?.component()
+    }
+
+    /// `N` operands that have `count` components each, or one that serves for all.
+    pub(super) fn spans<const N: usize>(&mut self, operands: &[Id], count: usize) -> Result<[Span; N]> {
+        let mut spans = [Span::EMPTY; N];
+        for (span, id) in spans.iter_mut().zip(exactly::<N>(operands)?) {
+            *span = self.span(id)?;
+            if span.len() != count && span.len != 1 {
+                return Err(malformed!("%{id} has {} components where {count} are needed", span.len));
+            }
+        }
+        Ok(spans)
+    }
+
+    /// A value of type `ty`: `apply` on each component of the operands.
+    #[inline]
+    pub(super) fn map<const N: usize>(
+        &mut self,
+        ty: Id,
+        operands: &[Id],
+        mut apply: impl FnMut([Val<'e>; N]) -> Val<'e>,
+    ) -> Result<Span> {
+        let count = self.module.ty(ty)?.scalars as usize;
+        if count > limits::VALUE_SCALARS {
+            return Err(too_large("scalars in one value", limits::VALUE_SCALARS));
+        }
+        let spans = self.spans(operands, count)?;
+        Ok(self.generate(count, |scalars, lane| apply(lanes(scalars, spans, lane))))
+    }
+
+    /// Two values with as many components as the first operand, one after the other.
+    pub(super) fn map_pair<const N: usize>(
+        &mut self,
+        operands: &[Id],
+        mut apply: impl FnMut([Val<'e>; N]) -> [Val<'e>; 2],
+    ) -> Result<[Span; 3]> {
+        let count = self.span(exactly::<N>(operands)?[0])?.len();
+        let spans = self.spans(operands, count)?;
+        let woven = self.scalars.len();
+        for lane in 0..count {
+            self.scalars.extend(apply(lanes(&self.scalars, spans, lane)));
+        }
+        let both = self.generate(2 * count, |scalars, index| scalars[woven + index % count * 2 + index / count]);
+        Ok([both.part(0, count)?, both.part(count, count)?, both])
+    }
+
+    /// Binds the result of an instruction.
+    #[inline]
+    pub(super) fn define(&mut self, id: Id, ty: Id, span: Span) -> Result<()> {
+        self.bind(id, Bound { ty, span, origin: Origin::default() })
+    }
+
+    pub(super) fn define_scalar(&mut self, id: Id, ty: Id, scalar: Val<'e>) -> Result<()> {
+        let span = self.push([scalar]);
+        self.define(id, ty, span)
+    }
+
+    pub(super) fn bind(&mut self, id: Id, bound: Bound) -> Result<()> {
+        let ty = self.module.ty(bound.ty)?;
+        let fits = bound.span.len == ty.scalars
+            && match ty.kind {
+                Kind::Scalar(scalar) | Kind::Vector { scalar, .. } => {
+                    self.scalars[bound.span.start as usize].ty() == scalar
+                }
+                _ => true,
+            };
+        if !fits {
+            return Err(malformed!("the value of %{id} does not have its type"));
+        }
+        match (self.module.definition(id), self.shared.bindings.get_mut(id as usize)) {
+            (Definition::None, Some(binding)) if binding.scope != self.scope => {
+                *binding = Binding { scope: self.scope, meaning: Meaning::Value(bound) };
+                Ok(())
+            }
+            _ => Err(malformed!("%{id} is defined twice, or is outside the id bound")),
+        }
+    }
+}
+
+/// Component `lane` of each span; a span of one scalar serves for every lane.
+#[inline]
+fn lanes<'e, const N: usize>(scalars: &[Val<'e>], spans: [Span; N], lane: usize) -> [Val<'e>; N] {
+    array::from_fn(|n| scalars[spans[n].start as usize + lane.min(spans[n].len() - 1)])
+}

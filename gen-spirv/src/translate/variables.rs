@@ -1,0 +1,204 @@
+//! Variables: their memory and their first values.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_ir::{Access, Block, Fence, Global, GlobalId, Op as Ir, Space, Type};
+use spirv::{Decoration, StorageClass};
+
+use super::Translator;
+use super::memory::{copy_bytes, space_of, zero_bytes};
+use super::values::{Bound, Origin};
+use crate::binary::{Id, Instruction};
+use crate::emit::Val;
+use crate::error::{Result, malformed, too_large, unsupported};
+use crate::limits;
+use crate::module::{ConstantScalar, Definition, Module, Pointee, Variable, stored_bytes};
+
+/// Calls of a function share its variables beyond this size, which are likely to stay in memory.
+const SHARED_SLOT_BYTES: u32 = 64;
+const LARGEST_ALIGNMENT: u32 = 1 << 16;
+
+/// The size and alignment of a `ty` that the variable or parameter `id` holds.
+pub(super) fn layout(module: &Module<'_>, ty: Id, id: Id) -> Result<(u32, u32)> {
+    let ty = module.ty(ty)?;
+    if ty.size > limits::VARIABLE_BYTES as u64 {
+        return Err(too_large("bytes in one variable", limits::VARIABLE_BYTES));
+    }
+    let align = module.decorations.value(id, Decoration::Alignment).unwrap_or(1).max(ty.align);
+    if !align.is_power_of_two() || align > LARGEST_ALIGNMENT {
+        return Err(malformed!("{align} is no alignment"));
+    }
+    Ok((ty.size as u32, align))
+}
+
+impl<'e> Translator<'_, 'e> {
+    pub(super) fn local_variable(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let variable = self.module.variable(instruction)?;
+        let address = self.slot(variable.id, variable.pointee)?;
+        self.initialize(variable, address)?;
+        let bound = self.address_of(variable, address, Space::Private);
+        self.bind(variable.id, bound)
+    }
+
+    fn slot(&mut self, id: Id, ty: Id) -> Result<Val<'e>> {
+        let (size, align) = layout(self.module, ty, id)?;
+        let new = || self.e.val(|b| b.slot(size, align));
+        Ok(if size > SHARED_SLOT_BYTES { *self.slots.entry(id).or_insert_with(new) } else { new() })
+    }
+
+    fn initialize(&mut self, variable: Variable, address: Val<'e>) -> Result<()> {
+        let Some(value) = variable.initializer else { return Ok(()) };
+        let access = Access::new(Space::Private, self.module.ty(variable.pointee)?.align);
+        self.store_id(address, Pointee::plain(variable.pointee), value, access)
+    }
+
+    fn address_of(&mut self, variable: Variable, address: Val<'e>, space: Space) -> Bound {
+        let origin = Origin { space: Some(space), variable: variable.id, ..Origin::default() };
+        Bound { ty: variable.pointer_type, span: self.push([address]), origin }
+    }
+
+    /// A pointer to a copy of what `original` points to, for the by-value parameter `id`.
+    pub(super) fn private_copy(&mut self, id: Id, original: Bound) -> Result<Bound> {
+        let from = self.pointer_from(original)?;
+        let (size, align) = layout(self.module, from.pointee.ty, 0)?;
+        let copy = self.slot(id, from.pointee.ty)?;
+        let [to_access, from_access] = [Space::Private, from.space].map(|space| Access::new(space, align));
+        copy_bytes((copy, to_access), (from.address, from_access), self.e.constant(Type::I32, size.into()));
+        Ok(Bound { span: self.push([copy]), origin: Origin::default(), ..original })
+    }
+
+    /// The address of a module-scope variable that the kernel has not yet used.
+    pub(super) fn global_variable(&mut self, variable: Variable) -> Result<Bound> {
+        let e = self.e;
+        let (address, space) = match variable.class {
+            StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::PushConstant => {
+                let resource = self.interface.resource(variable.id)?;
+                (e.val(|b| b.param(resource.param)), resource.space)
+            }
+            StorageClass::Private => {
+                let address = self.slot(variable.id, variable.pointee)?;
+                self.in_prologue(|this| this.initialize(variable, address))?;
+                (address, Space::Private)
+            }
+            // A built-in variable that is not simply loaded gets a copy where it is used.
+            StorageClass::Input => {
+                let (address, value) = (self.slot(variable.id, variable.pointee)?, self.builtin(variable)?);
+                let access = Access::new(Space::Private, self.module.ty(variable.pointee)?.align);
+                self.store_value(address, Pointee::plain(variable.pointee), value, access)?;
+                return Ok(self.address_of(variable, address, Space::Private));
+            }
+            class => {
+                let global = self.output_global(variable)?;
+                (e.val(|b| b.global(global)), space_of(class)?)
+            }
+        };
+        if space == Space::Local && variable.initializer.is_some() {
+            self.clear_local(variable, address)?;
+        }
+        let bound = self.address_of(variable, address, space);
+        self.remember(variable.id, bound);
+        Ok(bound)
+    }
+
+    /// Runs `emit` at the end of the kernel's prologue.
+    pub(super) fn in_prologue<R>(&mut self, emit: impl FnOnce(&mut Self) -> R) -> R {
+        let Some(prologue) = self.prologue.take() else { return emit(self) };
+        let here = self.e.builder().current();
+        self.e.builder().switch_to(prologue);
+        let result = emit(self);
+        self.prologue = Some(self.e.builder().current());
+        self.e.builder().switch_to(here);
+        result
+    }
+
+    pub(super) fn finish_prologue(&mut self, body: Block) {
+        self.in_prologue(|this| {
+            if this.clears_local_memory {
+                this.e.effect(Ir::Barrier(Fence::Local));
+            }
+            this.e.builder().jump(body);
+        });
+    }
+
+    /// Has the group's work-items share the zeroing of a variable in local memory.
+    fn clear_local(&mut self, variable: Variable, address: Val<'e>) -> Result<()> {
+        match variable.initializer.map(|id| self.module.definition(id)) {
+            Some(Definition::Zero { .. }) => self.clears_local_memory = true,
+            Some(Definition::Undefined { .. }) => return Ok(()),
+            _ => return Err(malformed!("local memory can start only as zero")),
+        }
+        let (size, align) = layout(self.module, variable.pointee, variable.id)?;
+        self.in_prologue(|this| {
+            let share = [this.local_index(), this.group_items()];
+            zero_bytes(address, Access::new(Space::Local, align), size, Some(share));
+        });
+        Ok(())
+    }
+
+    /// The IR's variable for `root`, made along with all that its data points to.
+    fn output_global(&mut self, root: Variable) -> Result<GlobalId> {
+        let mut unfilled = Vec::new();
+        let id = self.declare_global(root, &mut unfilled)?;
+        while let Some((global, variable)) = unfilled.pop() {
+            let Some(initializer) = variable.initializer else { continue };
+            let scalars = match (self.module.definition(initializer), self.module.constant_scalars(initializer)) {
+                (Definition::Zero { .. } | Definition::Undefined { .. }, _) => continue,
+                (Definition::Variable { .. }, _) => &[ConstantScalar { bits: 0, base: initializer }],
+                (Definition::Unsupported { at }, _) => return Err(self.module.unsupported_constant(at)),
+                (_, scalars) => scalars.ok_or_else(|| malformed!("%{initializer} is not a constant"))?,
+            };
+            self.fill_global(global, variable.pointee, scalars, &mut unfilled)?;
+        }
+        Ok(id)
+    }
+
+    fn declare_global(&mut self, variable: Variable, unfilled: &mut Vec<(GlobalId, Variable)>) -> Result<GlobalId> {
+        if let Some(&global) = self.shared.globals.get(&variable.id) {
+            return Ok(global);
+        }
+        let (name, space) = (self.module.name(variable.id), space_of(variable.class)?);
+        let (size, align) = layout(self.module, variable.pointee, variable.id)?;
+        if space == Space::Local && self.module.decorations.has(variable.pointee, Decoration::Block) {
+            return Err(unsupported!("work-group memory with an explicit layout, `{name}`"));
+        }
+        if space != Space::Local && variable.initializer.is_none() && self.module.is_imported(variable.id) {
+            return Err(unsupported!("the variable `{name}`, which the module does not define"));
+        }
+        // Whole words let the back end use its fastest messages.
+        let global = self.shared.output.add_global(Global::new(name, space, size, align.max(4)));
+        self.shared.globals.insert(variable.id, global);
+        if space != Space::Local {
+            unfilled.push((global, variable));
+        }
+        Ok(global)
+    }
+
+    fn fill_global(
+        &mut self,
+        global: GlobalId,
+        ty: Id,
+        scalars: &[ConstantScalar],
+        unfilled: &mut Vec<(GlobalId, Variable)>,
+    ) -> Result<()> {
+        let misfit = || malformed!("a variable's first value does not fit its type");
+        if scalars.len() != self.module.ty(ty)?.scalars as usize {
+            return Err(misfit());
+        }
+        self.module.leaves(Pointee::plain(ty), &mut self.shared.walk)?;
+        let (mut data, mut pointers) = (vec![0; self.module.ty(ty)?.size as usize], Vec::new());
+        for (index, scalar) in scalars.iter().enumerate() {
+            let leaf = self.shared.walk.leaves[index];
+            let bytes = &scalar.bits.to_le_bytes()[..stored_bytes(leaf.ty) as usize];
+            let place = usize::try_from(leaf.offset).ok().and_then(|at| data.get_mut(at..)?.get_mut(..bytes.len()));
+            place.ok_or_else(misfit)?.copy_from_slice(bytes);
+            if let Some(target) = self.module.global_variable(scalar.base)? {
+                pointers.push((leaf.offset as u32, self.declare_global(target, unfilled)?));
+            }
+        }
+        if let Some(global) = self.shared.output.global_mut(global) {
+            (global.data, global.pointers) = (data, pointers);
+        }
+        Ok(())
+    }
+}
