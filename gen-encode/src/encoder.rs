@@ -1,9 +1,456 @@
-//! Builds programs.
+//! Builds programs from instructions and labels.
 
-use gen_isa::{Instruction, Options};
+use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
+use core::mem;
+
+use gen_isa::rules;
+use gen_isa::{
+    Arf, CondMod, ExecState, Instruction, MathFn, Message, MessageError, Opcode, Operand, Options, Target, Type,
+};
+
+use crate::binary::{for_generation, native};
+use crate::compact::compact_on;
+use crate::program::{has_offsets, origin};
+use crate::scoreboard::Filler;
+use crate::split::{fit_in_place, split_objectionable};
+use crate::{EncodeError, Encoded, Part, SplitError, encode, text};
+
+/// A place in the code that branches can name before or after it is [bound](Encoder::bind).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(u32);
+
+/// Why an [`Encoder`] has no program to give.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}at offset {offset:#x}: {kind}", instruction.as_ref().map_or(String::new(), |text| alloc::format!("`{text}` ")))]
+pub struct Error {
+    offset: usize,
+    instruction: Option<Box<str>>,
+    kind: ErrorKind,
+}
+
+impl Error {
+    /// Where the instruction would have gone.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+/// The cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An instruction is illegal, and splitting does not help.
+    #[error(transparent)]
+    Split(#[from] SplitError),
+    /// An instruction has no encoding.
+    #[error(transparent)]
+    Encode(#[from] EncodeError),
+    /// A message has no descriptor.
+    #[error(transparent)]
+    Message(#[from] MessageError),
+    /// A branch names a label that is never bound, or that this encoder did not make.
+    #[error("the label is not bound")]
+    UnboundLabel,
+    /// A label is bound twice.
+    #[error("the label is bound twice")]
+    ReboundLabel,
+    /// A branch comes without labels, or labels without a branch.
+    #[error("branches, and only they, are emitted with labels")]
+    BranchWithoutLabel,
+}
 
 /// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.
+#[inline]
 pub(crate) fn may_compact(instruction: &Instruction) -> bool {
-    (instruction.opcode.is_alu() || instruction.opcode == gen_isa::Opcode::Sync)
-        && !instruction.options.has(Options::NO_COMPACT)
+    let opcode = instruction.opcode;
+    (opcode.is_alu() || opcode == Opcode::Sync) && !instruction.options.has(Options::NO_COMPACT)
+}
+
+/// A branch whose offsets are filled in at the end.
+#[derive(Clone, Debug)]
+struct Patch {
+    offset: usize,
+    instruction: Instruction,
+    labels: [Label; 2],
+}
+
+/// Turns instructions of any width into legal machine code.
+///
+/// Each instruction is [split](crate::split) as far as the target needs, checked against the hardware's rules, given
+/// its scoreboard annotation on targets that have one, and compacted if it can be. The first error is kept, and
+/// returned by [`Encoder::finish`].
+///
+/// ```
+/// use gen_encode::Encoder;
+/// use gen_isa::{CondMod, ExecState, Flag, Opcode, Operand, Predicate, Target, Type};
+///
+/// let (count, sum) = (Operand::grf(2, Type::D).scalar(), Operand::grf(4, Type::F));
+/// let mut encoder = Encoder::new(Target::TGL);
+/// let again = encoder.label();
+/// encoder.bind(again);
+/// // Four registers wide, so this becomes two instructions.
+/// encoder.with(ExecState::new(32), |e| e.binary(Opcode::Add, sum, sum, 1.5f32));
+/// encoder.with(ExecState::SCALAR, |e| {
+///     e.binary(Opcode::Add, count, count, -1);
+///     e.cmp(CondMod::Gt, Operand::null(Type::D), count, 0);
+///     e.with(e.state().predicated(Predicate::Normal, Flag::F0_0), |e| e.jump(again));
+/// });
+/// let listing = gen_encode::disassemble(Target::TGL, encoder.finish()?)?;
+/// assert!(listing.contains("add (16|M16)"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Encoder {
+    target: Target,
+    state: ExecState,
+    compacts: bool,
+    fills_scoreboard: bool,
+    padding: usize,
+    code: Vec<u8>,
+    count: usize,
+    last_offset: usize,
+    /// By label.
+    offsets: Vec<Option<usize>>,
+    patches: Vec<Patch>,
+    pieces: Vec<Instruction>,
+    filler: Filler,
+    error: Option<Error>,
+}
+
+impl Encoder {
+    /// An empty program, in the state of 8 masked lanes.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            state: ExecState::new(8),
+            compacts: true,
+            fills_scoreboard: true,
+            padding: 0,
+            code: Vec::new(),
+            count: 0,
+            last_offset: 0,
+            offsets: Vec::new(),
+            patches: Vec::new(),
+            pieces: Vec::new(),
+            filler: Filler::default(),
+            error: None,
+        }
+    }
+
+    /// Whether to compact all that can be, which is the default, or only what is marked [`Options::COMPACTED`].
+    #[must_use]
+    pub fn compaction(self, compacts: bool) -> Self {
+        Self { compacts, ..self }
+    }
+
+    /// Whether to work out scoreboard annotations, which is the default, or to keep those of the instructions.
+    #[must_use]
+    pub fn scoreboard(self, fills_scoreboard: bool) -> Self {
+        Self { fills_scoreboard, ..self }
+    }
+
+    /// Ends the code with this many zero bytes. The hardware prefetches up to 128 bytes past the last instruction.
+    #[must_use]
+    pub fn padding(self, padding: usize) -> Self {
+        Self { padding, ..self }
+    }
+
+    /// Starts another program, keeping the options and the memory. Earlier labels must not be used again.
+    pub fn reset(&mut self, target: Target) {
+        (self.target, self.state, self.error, self.count, self.last_offset) = (target, ExecState::new(8), None, 0, 0);
+        self.code.clear();
+        self.offsets.clear();
+        self.patches.clear();
+        self.filler.reset();
+    }
+
+    /// The target.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// The bytes so far.
+    pub fn offset(&self) -> usize {
+        self.code.len()
+    }
+
+    /// Where the last instruction starts. If that is marked [`Options::NO_COMPACT`], a 32-bit immediate of it is 12
+    /// bytes further, and up to Gen11 a 64-bit one 8.
+    pub fn last_offset(&self) -> usize {
+        self.last_offset
+    }
+
+    /// The machine instructions so far, with all pieces and scoreboard waits.
+    pub fn instruction_count(&self) -> usize {
+        self.count
+    }
+
+    /// The state that the methods named after operations use.
+    pub fn state(&self) -> ExecState {
+        self.state
+    }
+
+    /// Runs `body` in another state.
+    pub fn with<R>(&mut self, state: ExecState, body: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = mem::replace(&mut self.state, state);
+        let result = body(self);
+        self.state = outer;
+        result
+    }
+
+    /// A new label.
+    pub fn label(&mut self) -> Label {
+        self.offsets.push(None);
+        Label(self.offsets.len() as u32 - 1)
+    }
+
+    /// Places `label` before the next instruction.
+    pub fn bind(&mut self, label: Label) {
+        match self.offsets.get_mut(label.0 as usize) {
+            Some(offset @ None) => *offset = Some(self.code.len()),
+            Some(_) => return self.fail(None, ErrorKind::ReboundLabel),
+            None => return self.fail(None, ErrorKind::UnboundLabel),
+        }
+        if self.has_scoreboard() {
+            self.filler.arrive(label.0 as usize);
+        }
+    }
+
+    /// Emits an instruction that states all of its own state. A branch to a label goes through [`Encoder::branch`].
+    #[inline]
+    pub fn emit(&mut self, mut instruction: Instruction) {
+        if has_offsets(&instruction) {
+            return self.fail(Some(&instruction), ErrorKind::BranchWithoutLabel);
+        }
+        let stated = instruction;
+        fit_in_place(self.target, &mut instruction);
+        match rules::objections(self.target, &instruction) {
+            objections if objections.is_empty() => self.place(&mut instruction),
+            objections => self.emit_split(&stated, objections),
+        }
+    }
+
+    /// Emits a piece that [`crate::split`] made for this target, without checking it against the rules again.
+    #[inline]
+    pub fn emit_piece(&mut self, mut piece: Instruction) {
+        debug_assert!(rules::is_legal(self.target, &piece), "{}", text::display(self.target, &piece));
+        if has_offsets(&piece) {
+            return self.fail(Some(&piece), ErrorKind::BranchWithoutLabel);
+        }
+        self.place(&mut piece);
+    }
+
+    fn emit_split(&mut self, instruction: &Instruction, objections: rules::Rules) {
+        let mut pieces = mem::take(&mut self.pieces);
+        match split_objectionable(self.target, instruction, objections, &mut pieces) {
+            Ok(_) => pieces.iter_mut().for_each(|piece| self.place(piece)),
+            Err(error) => self.fail(Some(instruction), error.into()),
+        }
+        pieces.clear();
+        self.pieces = pieces;
+    }
+
+    /// Emits a branch whose offsets lead to labels. `uip` is ignored where the opcode has none.
+    ///
+    /// On Gen7 the offsets have 16 bits. `jmpi` and `while` reach any distance all the same; the rest reach 256 KiB.
+    pub fn branch(&mut self, instruction: Instruction, jip: Label, uip: Label) {
+        let mut instruction = instruction.with_offsets(0, 0);
+        instruction.options = instruction.options.with(Options::COMPACTED, false);
+        let labels = [jip, if instruction.opcode.has_uip(self.target) { uip } else { jip }];
+        let violations = rules::violations(self.target, &instruction);
+        if !has_offsets(&instruction) {
+            return self.fail(Some(&instruction), ErrorKind::BranchWithoutLabel);
+        } else if !violations.is_empty() {
+            return self.fail(Some(&instruction), SplitError::Illegal(violations).into());
+        } else if labels.iter().any(|label| label.0 as usize >= self.offsets.len()) {
+            return self.fail(Some(&instruction), ErrorKind::UnboundLabel);
+        } else if self.is_far_loop(&instruction, jip) {
+            return self.far_loop(instruction, jip);
+        }
+        if self.has_scoreboard() {
+            let ahead = labels.map(|label| Some(label.0 as usize).filter(|&index| self.offsets[index].is_none()));
+            self.annotate(&mut instruction, Some(ahead));
+        }
+        self.patches.push(Patch { offset: self.code.len(), instruction, labels });
+        self.push(Encoded::new(0));
+    }
+
+    fn is_far_loop(&self, instruction: &Instruction, head: Label) -> bool {
+        let Some(offset) = self.offsets[head.0 as usize].filter(|_| instruction.opcode == Opcode::While) else {
+            return false;
+        };
+        let distance = i32::try_from(self.code.len() - offset).unwrap_or(i32::MAX);
+        encode(self.target, &instruction.with_offsets(-distance, 0)) == Err(Part::Jump.into())
+    }
+
+    /// The lanes that loop go back to a jump nearby, and that takes the thread the rest of the way.
+    fn far_loop(&mut self, instruction: Instruction, head: Label) {
+        let (relay, past) = (self.label(), self.label());
+        self.with(ExecState::SCALAR, |encoder| {
+            encoder.jump(past);
+            encoder.bind(relay);
+            encoder.jump(head);
+        });
+        self.bind(past);
+        self.branch(instruction, relay, relay);
+    }
+
+    /// Resolves the branches, and gives the code or the first error. More can be emitted only after a reset.
+    pub fn finish(&mut self) -> Result<&[u8], Error> {
+        for index in 0..self.patches.len() {
+            let Patch { offset, instruction, .. } = self.patches[index];
+            match self.resolve(&self.patches[index]) {
+                Ok(encoded) => self.code[offset..offset + encoded.len()].copy_from_slice(&encoded),
+                Err(kind) => self.fail_at(offset, Some(&instruction), kind),
+            }
+        }
+        self.patches.clear();
+        if let Some(error) = &self.error {
+            return Err(error.clone());
+        }
+        let end = self.last_offset + if self.count == 0 { 0 } else { Encoded::size_at(&self.code[self.last_offset..]) };
+        self.code.resize(end + self.padding, 0);
+        Ok(&self.code)
+    }
+
+    fn resolve(&self, Patch { offset, instruction, labels }: &Patch) -> Result<Encoded, ErrorKind> {
+        let distance = |label: Label| -> Result<i32, ErrorKind> {
+            let at = self.offsets[label.0 as usize].ok_or(ErrorKind::UnboundLabel)?;
+            Ok(i32::try_from(at as i64 - origin(instruction.opcode, *offset) as i64)
+                .map_err(|_| EncodeError::from(Part::Jump))?)
+        };
+        let jip = distance(labels[0])?;
+        let uip = if instruction.opcode.has_uip(self.target) { distance(labels[1])? } else { 0 };
+        Ok(match encode(self.target, &instruction.with_offsets(jip, uip)) {
+            Err(EncodeError::Field(Part::Jump)) if instruction.opcode == Opcode::Jmpi => {
+                let ip = Operand::arf(Arf::IP, Type::UD).scalar();
+                encode(self.target, &Instruction::binary(Opcode::Add, instruction.state, ip, ip, jip.into()))?
+            }
+            other => other?,
+        })
+    }
+
+    #[inline]
+    fn has_scoreboard(&self) -> bool {
+        self.target.has_software_scoreboard() && self.fills_scoreboard
+    }
+
+    /// Sets the instruction's scoreboard annotation, and emits the waits that it has no room for.
+    fn annotate(&mut self, instruction: &mut Instruction, ahead: Option<[Option<usize>; 2]>) {
+        let waits = self.filler.annotate(self.target, instruction, ahead);
+        if let Some(swsb) = waits.on_previous {
+            crate::binary::replace_swsb(&mut self.code[self.last_offset..], swsb);
+        }
+        waits.syncs().for_each(|sync| self.write(&sync));
+    }
+
+    #[inline]
+    fn place(&mut self, instruction: &mut Instruction) {
+        if self.has_scoreboard() {
+            self.annotate(instruction, None);
+        }
+        self.write(instruction);
+    }
+
+    fn write(&mut self, instruction: &Instruction) {
+        let is_marked = instruction.options.has(Options::COMPACTED);
+        let compacts = (self.compacts || is_marked) && may_compact(instruction);
+        let bits = for_generation!(self.target, G => native::<G>(instruction).map(|full| {
+            compacts.then(|| compact_on::<G>(full)).flatten().map_or(full, u128::from)
+        }));
+        match bits {
+            Ok(bits) => self.push(Encoded::new(bits)),
+            Err(error) => self.fail(Some(instruction), error.into()),
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, encoded: Encoded) {
+        (self.last_offset, self.count) = (self.code.len(), self.count + 1);
+        encoded.append_to(&mut self.code);
+    }
+
+    fn fail(&mut self, instruction: Option<&Instruction>, kind: ErrorKind) {
+        self.fail_at(self.code.len(), instruction, kind);
+        // The previous instruction may be missing now, so nothing more is added to it.
+        self.filler.reset();
+    }
+
+    #[cold]
+    fn fail_at(&mut self, offset: usize, instruction: Option<&Instruction>, kind: ErrorKind) {
+        if self.error.is_none() {
+            let instruction = instruction.map(|instruction| text::display(self.target, instruction).to_string().into());
+            self.error = Some(Error { offset, instruction, kind });
+        }
+    }
+}
+
+/// Operations in the current [state](Encoder::state). Rust's numbers serve as immediates.
+impl Encoder {
+    /// `dst = src`.
+    pub fn mov(&mut self, dst: Operand, src: impl Into<Operand>) {
+        self.unary(Opcode::Mov, dst, src);
+    }
+
+    /// `dst = opcode(src)`.
+    pub fn unary(&mut self, opcode: Opcode, dst: Operand, src: impl Into<Operand>) {
+        self.emit(Instruction::unary(opcode, self.state, dst, src.into()));
+    }
+
+    /// `dst = opcode(a, b)`.
+    pub fn binary(&mut self, opcode: Opcode, dst: Operand, a: Operand, b: impl Into<Operand>) {
+        self.emit(Instruction::binary(opcode, self.state, dst, a, b.into()));
+    }
+
+    /// `dst = opcode(a, b, c)`.
+    pub fn ternary(&mut self, opcode: Opcode, dst: Operand, a: impl Into<Operand>, b: Operand, c: impl Into<Operand>) {
+        self.emit(Instruction::ternary(opcode, self.state, dst, a.into(), b, c.into()));
+    }
+
+    /// Compares `a` with `b` into the state's flag, and into `dst`.
+    pub fn cmp(&mut self, condition: CondMod, dst: Operand, a: Operand, b: impl Into<Operand>) {
+        self.emit(Instruction::cmp(condition, self.state, dst, a, b.into()));
+    }
+
+    /// `dst = function(a, b)`. A function of one source takes [`Operand::NONE`] as `b`.
+    pub fn math(&mut self, function: MathFn, dst: Operand, a: Operand, b: impl Into<Operand>) {
+        self.emit(Instruction::math(function, self.state, dst, a, b.into()));
+    }
+
+    /// Sends a message whose whole payload starts at `payload`.
+    pub fn send(&mut self, message: Message, response: Operand, payload: Operand) {
+        match message.send_info(self.target) {
+            Ok(info) => self.emit(Instruction::send(self.target, self.state, response, payload, Operand::NONE, info)),
+            Err(error) => self.fail(None, error.into()),
+        }
+    }
+
+    /// Sends a message whose header and addresses start at `addresses`, and whose data at `data`.
+    pub fn split_send(&mut self, message: Message, response: Operand, addresses: Operand, data: Operand) {
+        match message.split_send_info(self.target) {
+            Ok(info) => self.emit(Instruction::send(self.target, self.state, response, addresses, data, info)),
+            Err(error) => self.fail(None, error.into()),
+        }
+    }
+
+    /// Jumps with the whole thread, under the state's predicate.
+    pub fn jump(&mut self, label: Label) {
+        let mut state = ExecState::SCALAR.predicated(self.state.predicate, self.state.flag);
+        state.invert = self.state.invert;
+        self.branch(Instruction::new(Opcode::Jmpi, state), label, label);
+    }
+
+    /// Ends the thread, by sending a copy of r0 from the last register.
+    pub fn end_thread(&mut self) {
+        let copy = Operand::grf(self.target.register_count() as u16 - 1, Type::UD);
+        self.with(ExecState::new(8).unmasked(), |encoder| {
+            encoder.mov(copy, Operand::grf(0, Type::UD));
+            encoder.send(Message::END_OF_THREAD, Operand::NONE, copy);
+        });
+    }
 }

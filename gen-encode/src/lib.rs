@@ -8,9 +8,15 @@ mod compact;
 mod encoder;
 mod error;
 mod program;
+pub mod scoreboard;
+mod split;
 pub mod text;
+mod validate;
 
 pub use binary::{Decoder, Encoded, decode, encode, without_padding};
 pub use compact::{compact, expand};
+pub use encoder::{Encoder, Error, ErrorKind, Label};
 pub use error::{AtOffset, DecodeError, EncodeError, Part};
+pub use split::{SplitError, fit, split};
 pub use text::{assemble, disassemble};
+pub use validate::{Fault, validate};

@@ -12,18 +12,21 @@
 
 extern crate alloc;
 
+mod footprint;
 mod instruction;
 mod latency;
 mod message;
 mod opcode;
 mod operand;
 mod region;
+pub mod rules;
 mod send;
 mod state;
 mod swsb;
 mod target;
 mod types;
 
+pub use footprint::{Footprint, RegisterSet};
 pub use instruction::{Instruction, Options};
 pub use latency::{Timing, Unit};
 pub use message::{AtomicOp, Coherence, Lengths, Message, MessageError, MessageOp, Surface};

@@ -90,6 +90,8 @@ capabilities! {
     has_manual_slm_index: MANUAL_SLM_INDEX = 21;
     /// `math` on halves.
     has_half_math: HALF_MATH = 22;
+    /// A forward `goto` takes the lanes whose predicate is true. Otherwise it takes those where it is false, like `if`.
+    goto_jumps_on_true: GOTO_ON_TRUE = 23;
 }
 
 struct Row {
@@ -175,7 +177,7 @@ const ICL: Row = Row {
     code_name: "Ice Lake",
     generation: Generation::Gen11,
     capabilities: SKL.capabilities & !(FP64 | INT64 | DWORD_MULTIPLY | ALIGN16 | BYTE_SRC1)
-        | (ALIGN1_TERNARY | ROTATE | LOCAL_FENCE),
+        | (ALIGN1_TERNARY | ROTATE | LOCAL_FENCE | GOTO_ON_TRUE),
     barrier_id_mask: 0x7f00_0000,
     ..SKL
 };

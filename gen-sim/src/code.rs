@@ -140,7 +140,7 @@ impl Op {
 }
 
 fn broken_rule(target: Target, instruction: &Instruction) -> Option<String> {
-    (!instruction.opcode.exists_on(target)).then(|| format!("{target} has no `{}`", instruction.opcode))
+    gen_isa::rules::violations(target, instruction).iter().next().map(|rule| rule.to_string())
 }
 
 fn action(

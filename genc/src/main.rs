@@ -7,6 +7,7 @@ mod failure;
 mod files;
 mod run;
 mod target;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -24,6 +25,7 @@ struct Cli {
 enum Command {
     Asm(asm::Args),
     Disasm(disasm::Args),
+    Validate(validate::Args),
     Run(Box<run::Args>),
 }
 
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Asm(args) => asm::run(&args),
         Command::Disasm(args) => disasm::run(&args),
+        Command::Validate(args) => validate::run(&args),
         Command::Run(args) => run::run(&args),
     };
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)

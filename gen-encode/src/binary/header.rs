@@ -185,7 +185,7 @@ impl<const G: usize> Bits<G> {
             // The destination repeats the source.
             let mask = if align16 { 1 << source.swizzle().component(0) } else { 0xf };
             require(source.arf_register().is_some(), Part::File)?;
-            self.put_any_dst(&source.with_modifiers(false, false).as_destination().with_write_mask(mask), align16)?;
+            self.put_any_dst(&source.with_modifiers(false, false).with_stride(1).with_write_mask(mask), align16)?;
             self.put_any_src(0, source, align16)?;
             if align16 {
                 self.put_align16_null_src1(gen_isa::Type::F)?;
@@ -217,13 +217,18 @@ impl<const G: usize> Bits<G> {
             false => Operand::NONE,
         };
         let fits = match opcode {
-            Opcode::Wait => {
-                instruction.src[0].arf_register().is_some() && instruction.src[0].region().stride(32).is_some()
-            }
+            Opcode::Wait => instruction.src[0].arf_register().is_some(),
             _ => instruction.src[0].ty().bytes() < 8,
         };
         require(fits, Part::File)?;
         Ok(instruction)
+    }
+}
+
+/// Gives an encoded in-order instruction another annotation, which is the second byte of both forms.
+pub(crate) fn replace_swsb(encoded: &mut [u8], swsb: Swsb) {
+    if let (Some(code), [_, byte, ..]) = (swsb_code(&Instruction::NOP.with_swsb(swsb)), encoded) {
+        *byte = code as u8;
     }
 }
 

@@ -15,6 +15,7 @@ use core::ops::Deref;
 use gen_isa::{Format, Generation, Instruction, Opcode, Options, Target};
 
 use self::field::Field;
+pub(crate) use self::header::replace_swsb;
 use self::layout::{COMPACTED, LAYOUTS, Layout, OPCODE};
 pub(crate) use self::ternary::ternary_region;
 use crate::{AtOffset, DecodeError, EncodeError, Part};
@@ -176,6 +177,11 @@ impl Encoded {
     #[inline]
     pub(crate) fn new(bits: u128) -> Self {
         Self(bits.to_le_bytes())
+    }
+
+    /// The size of the instruction that starts with these bytes.
+    pub(crate) fn size_at(bytes: &[u8]) -> usize {
+        size_of_instruction(bytes)
     }
 
     /// Appends the bytes to `code`, faster than a copy of either length.

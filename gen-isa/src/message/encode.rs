@@ -134,7 +134,7 @@ impl Message {
                 };
                 Ok((kind, atomic(target, op, bytes, returns)? | u32::from(bytes == 8) << 4))
             }
-            ByteRead { bytes } | ByteWrite { bytes } => scattered(0, bytes, 4),
+            ByteRead { bytes } | ByteWrite { bytes } => scattered(0, bytes, 8),
             DwordRead { count, constant: false } | DwordWrite { count } => scattered(1, count, 8),
             QwordRead { count } | QwordWrite { count } => scattered(2, count, 4),
             BlockRead { owords, aligned, constant: false } => {

@@ -128,12 +128,12 @@ pub enum MessageOp {
     },
     /// Reads 1, 2 or 4 bytes a lane from any byte address into a dword slot, whose other bytes are undefined.
     ByteRead {
-        /// 1, 2 or 4.
+        /// 1, 2 or 4; with A64 also 8, in a qword slot.
         bytes: u8,
     },
     /// Writes the low 1, 2 or 4 bytes of each lane's dword slot at any byte address.
     ByteWrite {
-        /// 1, 2 or 4.
+        /// 1, 2 or 4; with A64 also 8, in a qword slot.
         bytes: u8,
     },
     /// Reads consecutive dwords for each lane. 32-bit addresses count dwords, 64-bit ones bytes.
@@ -325,8 +325,8 @@ impl Message {
                 let value = (bytes as u32).div_ceil(4) * dwords;
                 (op.operand_count() * value, returns as u32 * value)
             }
-            ByteRead { .. } => (0, dwords),
-            ByteWrite { .. } => (dwords, 0),
+            ByteRead { bytes } => (0, (bytes as u32).div_ceil(4) * dwords),
+            ByteWrite { bytes } => ((bytes as u32).div_ceil(4) * dwords, 0),
             DwordRead { count, .. } => (0, count as u32 * dwords),
             DwordWrite { count } => (count as u32 * dwords, 0),
             QwordRead { count } => (0, 2 * count as u32 * dwords),

@@ -1,0 +1,250 @@
+//! Splits an instruction into pieces that the target can run.
+
+use alloc::vec::Vec;
+
+use gen_isa::rules::{self, Rule, Rules};
+use gen_isa::{Arf, Format, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Target, Type};
+
+/// Why no sequence of narrower instructions does what an instruction says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SplitError {
+    /// It breaks these rules at any width.
+    #[error("it is illegal: {0}")]
+    Illegal(Rules),
+    /// It is too wide for these rules, but its lanes are not independent: it uses an accumulator, say.
+    #[error("it is too wide, and its lanes cannot be separated: {0}")]
+    Inseparable(Rules),
+    /// It is too wide for these rules, and in any order one piece would overwrite what another reads.
+    #[error("it is too wide, and its pieces would overwrite each other's sources: {0}")]
+    Clobbers(Rules),
+}
+
+/// Appends to `pieces` the legal instructions that do what `instruction` says, in the order in which they must run.
+/// Returns the rules that forced a split, which are none if there is one piece. On an error nothing is appended.
+///
+/// Each piece is also [fitted](fit). Indirect operands are taken not to overlap the other operands.
+///
+/// ```
+/// use gen_encode::{split, text};
+/// use gen_isa::{Target, rules::Rule};
+///
+/// let add = text::parse(Target::SKL, "add (16|M0) r10.0<1>:df r20.0<4;4,1>:df r30.0<0;1,0>:df")?;
+/// let mut pieces = Vec::new();
+/// assert!(split(Target::SKL, &add, &mut pieces)?.contains(Rule::TwoRegisters));
+/// let second = text::display(Target::SKL, &pieces[1]).to_string();
+/// assert_eq!(second, "add (8|M8) r12.0<1>:df r22.0<4;4,1>:df r30.0<0;1,0>:df");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[inline]
+pub fn split(target: Target, instruction: &Instruction, pieces: &mut Vec<Instruction>) -> Result<Rules, SplitError> {
+    let start = pieces.len();
+    pieces.push(*instruction);
+    fit_in_place(target, &mut pieces[start]);
+    let objections = rules::objections(target, &pieces[start]);
+    if objections.is_empty() {
+        return Ok(objections);
+    }
+    pieces.truncate(start);
+    split_objectionable(target, instruction, objections, pieces)
+}
+
+pub(crate) fn split_objectionable(
+    target: Target,
+    instruction: &Instruction,
+    objections: Rules,
+    pieces: &mut Vec<Instruction>,
+) -> Result<Rules, SplitError> {
+    let start = pieces.len();
+    let mut splitter = Splitter { target, whole: instruction, pieces, reasons: Rules::default() };
+    let outcome = splitter.halve(0, instruction.state.width, objections).map(|()| splitter.reasons);
+    let outcome = outcome.and_then(|reasons| match order(instruction, &mut pieces[start..]) {
+        true => Ok(reasons),
+        false => Err(SplitError::Clobbers(reasons)),
+    });
+    if outcome.is_err() {
+        pieces.truncate(start);
+    }
+    outcome
+}
+
+/// The instruction in the form that the target wants, with the same meaning.
+///
+/// A source whose lanes are evenly spaced gets a region that suits the width and the register boundaries, if it only
+/// states its stride (`<stride;1,0>`) or does not suit them. `{Switch}` is added where the hardware demands it.
+#[must_use]
+pub fn fit(target: Target, instruction: &Instruction) -> Instruction {
+    let mut fitted = *instruction;
+    fit_in_place(target, &mut fitted);
+    fitted
+}
+
+#[inline]
+pub(crate) fn fit_in_place(target: Target, instruction: &mut Instruction) {
+    let (format, lanes) = (instruction.opcode.format(), instruction.state.width);
+    if !instruction.opcode.is_alu() || instruction.options.has(Options::ALIGN16) || instruction.is_macro() {
+        return;
+    }
+    for source in &mut instruction.src {
+        if source.region() != Region::SCALAR && (format != Format::Ternary || lanes == 1) {
+            *source = source.with_region(fitted_region(target, source, lanes));
+        }
+    }
+    if !instruction.dst.is_grf() && !target.has_software_scoreboard() {
+        let is_compare = matches!(instruction.opcode, Opcode::Cmp | Opcode::Cmpn);
+        let compares_into_null = is_compare && instruction.dst.is_null() && target.generation() < Generation::Gen8;
+        if compares_into_null || instruction.dst.is_arf(Arf::CR0) {
+            instruction.options = instruction.options | Options::SWITCH;
+        }
+    }
+}
+
+#[inline]
+fn fitted_region(target: Target, source: &Operand, lanes: u8) -> Region {
+    let region = source.region();
+    if lanes == 1 && region.vertical().is_some() {
+        return Region::SCALAR;
+    }
+    let Some(stride) = region.stride(lanes) else { return region };
+    // Where an indirect operand starts is not known, and only rows of one element never cross a register's end.
+    if !matches!(stride, 1 | 2 | 4) || source.is_indirect() && region.width() == 1 {
+        return Region::linear(stride);
+    }
+    // Rows must tile a register, from the operand's offset on.
+    let log2_pitch = stride.ilog2() + source.ty().log2_bytes();
+    let aligned_start = source.byte_in_register() >> log2_pitch << log2_pitch;
+    let end = aligned_start + (u32::from(lanes) << log2_pitch);
+    let tile = if end <= target.register_bytes() {
+        lanes.into()
+    } else {
+        1 << (aligned_start | target.register_bytes()).trailing_zeros() >> log2_pitch
+    };
+    let most = tile.min(lanes.into()) as u8;
+    let width = match region.width() {
+        stated @ 2.. if stated <= most => stated,
+        _ => most.min(if stride == 1 { 16 } else { 8 }),
+    };
+    if width <= 1 { Region::linear(stride) } else { Region::new(width.saturating_mul(stride), width, stride) }
+}
+
+struct Splitter<'a> {
+    target: Target,
+    whole: &'a Instruction,
+    pieces: &'a mut Vec<Instruction>,
+    reasons: Rules,
+}
+
+impl Splitter<'_> {
+    /// Appends the pieces of `lanes` lanes from `first`, which as one instruction meet `objections`.
+    fn halve(&mut self, first: u8, lanes: u8, objections: Rules) -> Result<(), SplitError> {
+        let limits = objections.width_limits();
+        if limits.is_empty() || lanes == 1 || objections.contains(Rule::ExecutionWidth) {
+            return Err(SplitError::Illegal(objections));
+        }
+        self.reasons = self.reasons | limits;
+        for first in [first, first + lanes / 2] {
+            let mut piece = piece(self.target, self.whole, first, lanes / 2).ok_or(SplitError::Inseparable(limits))?;
+            fit_in_place(self.target, &mut piece);
+            match rules::objections(self.target, &piece) {
+                objections if objections.is_empty() => self.pieces.push(piece),
+                objections => self.halve(first, lanes / 2, objections)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether each lane's result depends on that lane's elements alone, and on nothing that another lane changes.
+fn is_separable(target: Target, whole: &Instruction) -> bool {
+    use Opcode::*;
+    let crosses_lanes = matches!(whole.opcode, Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Sad2 | Movi | Smov)
+        || whole.math_function() == Some(MathFn::IntDivRem);
+    let is_special = |operand: &Operand| {
+        // Ivy Bridge counts doubles in halves.
+        operand.is_accumulator() || operand.ty() == Type::DF && target.generation() == Generation::Gen7
+    };
+    let reads_flags = whole.state.predicate.group() > 1 || whole.sources().iter().any(|source| source.is_arf(Arf::F0));
+    let moves_addresses = whole.dst.is_arf(Arf::A0) && whole.sources().iter().any(|it| !it.is_grf() && !it.is_imm());
+    let writes_state = whole.dst.arf_register().is_some() && !whole.dst.is_null() && !whole.dst.is_arf(Arf::A0);
+    whole.opcode.is_alu()
+        && !(crosses_lanes || moves_addresses || writes_state || whole.options.has(Options::ALIGN16))
+        && !(whole.reads_accumulator_implicitly() || whole.writes_accumulator_implicitly())
+        && !(reads_flags && whole.writes_flag())
+        && !whole.sources().iter().chain([&whole.dst]).any(is_special)
+}
+
+/// The instruction for `lanes` of the lanes of `whole`, from its lane `first`.
+fn piece(target: Target, whole: &Instruction, first: u8, lanes: u8) -> Option<Instruction> {
+    let mut piece = *whole;
+    let (state, offset) = (whole.state, whole.state.offset.checked_add(first)?);
+    // Without a mask or a flag the channel offset means nothing, and need not be one that the hardware lacks.
+    let is_free = state.no_mask && !state.is_predicated() && !whole.writes_flag();
+    if !is_separable(target, whole) || offset % 4 != 0 && !is_free {
+        return None;
+    }
+    piece.state = state.with_lanes(lanes, if is_free { offset & !7 } else { offset });
+    piece.options = whole.options.with(Options::COMPACTED | Options::NO_DD_CHECK | Options::NO_DD_CLEAR, false);
+    piece.dst = advanced(target, &whole.dst, first, lanes)?;
+    for index in 0..whole.source_count() {
+        piece.src[index] = advanced(target, &whole.src[index], first, lanes)?;
+    }
+    Some(piece)
+}
+
+/// What `lanes` lanes from `first` use of an operand.
+fn advanced(target: Target, operand: &Operand, first: u8, lanes: u8) -> Option<Operand> {
+    if let Some(bits) = operand.imm_bits() {
+        let element_bits = if operand.ty() == Type::VF { 8 } else { 4 };
+        let rotated = || Operand::imm((bits as u32).rotate_right(element_bits * u32::from(first)).into(), operand.ty());
+        return Some(if operand.ty().is_packed_vector() { rotated() } else { *operand });
+    }
+    let (region, mut moved) = (operand.region(), operand.lane(first.into()));
+    if region.width() > lanes {
+        let horizontal = region.horizontal();
+        moved = moved.with_region(match region.vertical() {
+            Some(_) => Region::linear(horizontal),
+            None => Region::addressed_rows(lanes, if lanes == 1 { 0 } else { horizontal }),
+        });
+    }
+    match (operand.place(), moved.place()) {
+        // An offset's low bits do not carry into the register number.
+        (Place::Indirect { offset: old, .. }, Place::Indirect { offset: new, .. }) => {
+            (i32::from(new) - i32::from(old)).unsigned_abs().is_multiple_of(target.register_bytes()).then_some(moved)
+        }
+        _ => Some(moved),
+    }
+}
+
+/// Whether `early` writes a byte that `late` reads.
+fn clobbers(early: &Instruction, late: &Instruction) -> bool {
+    let elements = |operand: Operand, lanes: u8| {
+        let starts = (0..lanes.into()).filter_map(move |lane| operand.lane(lane).grf_address());
+        starts.map(move |start| (start, start + operand.ty().bytes()))
+    };
+    late.sources().iter().filter(|source| may_overlap(&early.dst, early.state.width, source, late.state.width)).any(
+        |source| {
+            elements(early.dst, early.state.width)
+                .any(|written| elements(*source, late.state.width).any(|read| written.0 < read.1 && read.0 < written.1))
+        },
+    )
+}
+
+#[inline]
+fn may_overlap(a: &Operand, a_lanes: u8, b: &Operand, b_lanes: u8) -> bool {
+    let Some((a_start, b_start)) = a.grf_address().zip(b.grf_address()) else { return false };
+    a_start < b_start + b.extent(b_lanes) && b_start < a_start + a.extent(a_lanes)
+}
+
+/// Puts the pieces in an order in which none overwrites what a later one reads, moving as few as it can.
+fn order(whole: &Instruction, pieces: &mut [Instruction]) -> bool {
+    let lanes = whole.state.width;
+    if !whole.sources().iter().any(|source| may_overlap(&whole.dst, lanes, source, lanes)) {
+        return true;
+    }
+    (0..pieces.len()).all(|done| {
+        let waiting = &mut pieces[done..];
+        let spares_others =
+            |at: usize| (0..waiting.len()).all(|other| other == at || !clobbers(&waiting[at], &waiting[other]));
+        (0..waiting.len()).find(|&at| spares_others(at)).map(|next| waiting[..=next].rotate_right(1)).is_some()
+    })
+}

@@ -1,0 +1,86 @@
+//! Checks whole programs.
+
+use alloc::vec::Vec;
+
+use gen_isa::rules::{self, Rule};
+use gen_isa::{Instruction, Opcode, Target};
+
+use crate::program::{has_offsets, targets};
+use crate::scoreboard::{self, Hazard};
+use crate::{AtOffset, DecodeError, Decoder, without_padding};
+
+/// Something that is wrong with a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// The bytes are no instruction.
+    #[error(transparent)]
+    Decode(DecodeError),
+    /// The instruction breaks a rule of the hardware.
+    #[error("{0}")]
+    Rule(Rule),
+    /// The branch leads outside the code or into an instruction.
+    #[error("the branch does not lead to an instruction")]
+    BranchTarget,
+    /// The branch leads the wrong way: `while` goes back, and the other structured branches ahead.
+    #[error("the branch leads the wrong way")]
+    BranchDirection,
+    /// The scoreboard annotations miss a dependency.
+    #[error(transparent)]
+    Scoreboard(Hazard),
+}
+
+/// Every fault of a program, in the order of their offsets. Zeros at its end are padding.
+///
+/// ```
+/// use gen_encode::{Fault, assemble, validate};
+/// use gen_isa::{Target, rules::Rule};
+///
+/// let code = assemble(Target::SKL, "nop\n mov (8|M0) r10.0<1>:b r20.0<8;8,1>:d")?;
+/// let faults = validate(Target::SKL, &code);
+/// assert_eq!((faults[0].offset, faults[0].error), (16, Fault::Rule(Rule::PackedBytes)));
+/// # Ok::<(), gen_encode::text::ParseError>(())
+/// ```
+pub fn validate(target: Target, code: &[u8]) -> Vec<AtOffset<Fault>> {
+    let code = without_padding(code);
+    let (mut program, mut faults) = (Vec::with_capacity(code.len() / 12), Vec::new());
+    let mut starts = alloc::vec![false; code.len() / 8 + 1];
+    starts[code.len() / 8] = true;
+    for decoded in Decoder::new(target, code) {
+        starts[decoded.map_or_else(|fault| fault.offset, |found| found.0) / 8] = true;
+        match decoded {
+            Ok(found) => program.push(found),
+            Err(AtOffset { offset, error }) => faults.push(AtOffset { offset, error: Fault::Decode(error) }),
+        }
+    }
+    let decodes = faults.is_empty();
+    for &(offset, ref instruction) in &program {
+        let broken = rules::violations(target, instruction).iter().map(Fault::Rule);
+        let astray = check_branch(target, instruction, offset, &starts);
+        faults.extend(broken.chain(astray).map(|error| AtOffset { offset, error }));
+    }
+    if decodes {
+        let hazards = scoreboard::check(target, &program).into_iter();
+        faults.extend(hazards.map(|AtOffset { offset, error }| AtOffset { offset, error: Fault::Scoreboard(error) }));
+    }
+    faults.sort_by_key(|fault| fault.offset);
+    faults
+}
+
+fn check_branch(target: Target, instruction: &Instruction, offset: usize, starts: &[bool]) -> Option<Fault> {
+    use Opcode::*;
+    // The target of `calla` counts from a base that is not known here.
+    if !has_offsets(instruction) || instruction.opcode == Calla {
+        return None;
+    }
+    let reached = &targets(target, instruction, offset)[..1 + usize::from(instruction.opcode.has_uip(target))];
+    if !reached.iter().all(|at| at.is_some_and(|at| at % 8 == 0 && starts.get(at / 8) == Some(&true))) {
+        return Some(Fault::BranchTarget);
+    }
+    let is_reversed = match instruction.opcode {
+        While => instruction.jip() > 0,
+        If | Else | Endif | Break | Cont | Join => instruction.jip() < 0 || instruction.uip() < 0,
+        _ => false,
+    };
+    is_reversed.then_some(Fault::BranchDirection)
+}

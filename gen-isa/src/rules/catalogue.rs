@@ -1,0 +1,292 @@
+//! Every rule's name, statement and source. "IVB ISA" is the Ivy Bridge PRM, volume 4 part 3.
+
+/// What follows from breaking a rule.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// The instruction is illegal at any width.
+    Form,
+    /// The instruction is illegal, but its halves may not be.
+    Width,
+    /// A reference compiler splits such an instruction, though no manual at hand forbids it.
+    Precaution,
+}
+
+macro_rules! rules {
+    ($($name:ident ($kind:ident) $statement:literal $source:literal;)*) => {
+        /// A restriction of the hardware.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $(#[doc = concat!($statement, "\n\nSource: ", $source, ".")] $name,)*
+        }
+
+        impl Rule {
+            /// Every rule.
+            pub const ALL: &'static [Self] = &[$(Self::$name),*];
+        }
+
+        const ROWS: &[(&str, Kind, &str, &str)] = &[$((stringify!($name), Kind::$kind, $statement, $source)),*];
+    };
+}
+
+impl Rule {
+    /// The name of the variant.
+    pub const fn name(self) -> &'static str {
+        ROWS[self as usize].0
+    }
+
+    /// What the rule demands, as a sentence.
+    pub const fn statement(self) -> &'static str {
+        ROWS[self as usize].2
+    }
+
+    /// Where it comes from.
+    pub const fn source(self) -> &'static str {
+        ROWS[self as usize].3
+    }
+
+    /// Whether fewer lanes can satisfy it.
+    pub const fn limits_width(self) -> bool {
+        !matches!(ROWS[self as usize].1, Kind::Form)
+    }
+
+    /// Whether it is only a reason to split: a reference compiler avoids the form, but it is not known to be illegal.
+    pub const fn is_precaution(self) -> bool {
+        matches!(ROWS[self as usize].1, Kind::Precaution)
+    }
+}
+
+rules! {
+    OpcodeExists (Form)
+        "The target has the opcode and its function."
+        "Mesa, brw_eu.c; IGC, HWCaps.inc";
+    ExecutionWidth (Form)
+        "The width is a power of two up to 32."
+        "IVB ISA, \"Execution Size\"";
+    ChannelOffset (Form)
+        "The channel offset is a multiple of 4 and of the width, and the lanes end by 32."
+        "Mesa, brw_eu_validate.c (invalid_values)";
+    NibbleOffset (Form)
+        "Before Gen8, only doubles take a channel offset that is no multiple of 8."
+        "IVB ISA, \"NibCtrl\"";
+    FlagBits (Form)
+        "The lanes' bits lie within one flag register."
+        "IVB ISA, \"Flag Register\"";
+    Align16Exists (Form)
+        "From Gen11 there is no Align16."
+        "Mesa, brw_eu_validate.c (alignment_supported)";
+    Simd32 (Width)
+        "Before Gen8, 32 lanes need NoMask and no flag."
+        "Mesa, brw_fs.cpp (get_fpu_lowered_simd_width)";
+    TypeExists (Form)
+        "The target has the types of the operands. Only immediates are packed vectors, and none is a byte."
+        "Mesa, brw_eu_validate.c (operand types)";
+    RegisterBounds (Form)
+        "An operand ends within the register file, or within its architecture register."
+        "IVB ISA, \"Register Region Restrictions\"";
+    ElementAlignment (Form)
+        "An operand starts at a multiple of its element's size."
+        "IVB ISA, \"Register Region Restrictions\"";
+    NullSource (Form)
+        "No source of an arithmetic instruction is null."
+        "Mesa, brw_eu_validate.c (sources_not_null)";
+    ImmediatePosition (Form)
+        "Of one or two sources only the last is an immediate, and a 64-bit one is the only source."
+        "IVB ISA, \"Immediate\"; Mesa, brw_eu_emit.c";
+    ArfPosition (Form)
+        "Of two sources only the first is an architecture register, unless the second is an accumulator from Gen11."
+        "IVB ISA, \"ARF Registers\"; IGC, HWConformity.cpp";
+    AddressRegisters (Width)
+        "An indirect operand's addresses lie within `a0`."
+        "IVB ISA, \"Register-Indirect Register Addressing\"";
+    AddressedRows (Form)
+        "Only an indirect first source has an address for each row."
+        "IVB ISA, \"Register Region Restrictions\"";
+    ControlSwitch (Form)
+        "Before Gen12, an instruction that writes `cr0` has `{Switch}`."
+        "IVB ISA, \"Control Register\"";
+    ByteSource1 (Form)
+        "From Gen11, no source but the first is a byte."
+        "Mesa, brw_eu_validate.c (operand types)";
+    IntegerFloatMix (Form)
+        "Sources are all integers or all floats, and doubles meet no other float."
+        "IVB ISA, \"Execution Data Type\"";
+    TwoRegisters (Width)
+        "An operand lies within two adjacent registers."
+        "Mesa, brw_eu_validate.c (region_alignment_rules)";
+    ExecutionBytes (Width)
+        "The lanes fill at most two registers in the execution type."
+        "IVB ISA, \"Register Region Restrictions\"";
+    DestinationStride (Form)
+        "A destination's stride is 1, 2 or 4."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    RowWidth (Form)
+        "A region's row has no more lanes than the instruction."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    FullRowStride (Form)
+        "Where one row has all lanes and a horizontal stride, the vertical stride is their product."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    SingleColumn (Form)
+        "A region of width 1 has horizontal stride 0."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    ScalarRegion (Form)
+        "A region with both strides 0 has width 1."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    RowInRegister (Form)
+        "A row does not cross a register's end."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    Align16Stride (Form)
+        "In Align16 the vertical stride is 0 or 4, or from Gen7.5 also 2."
+        "Mesa, brw_eu_validate.c (region parameters)";
+    OwordSplit (Width)
+        "Up to Gen8, a result in one register from a source in two lies in one half of it, or evenly in both."
+        "Mesa, brw_eu_validate.c (region_alignment_rules)";
+    EvenSplit (Width)
+        "Up to Gen8, and for `math`, a result in two registers has half its lanes in each."
+        "Mesa, brw_eu_validate.c (region_alignment_rules)";
+    SourceSplit (Width)
+        "Before Gen8, a result in two registers takes each from one register of a source, at one offset."
+        "Mesa, brw_eu_validate.c (region_alignment_rules)";
+    SourceSpan (Width)
+        "Before Gen8, a result in two registers needs sources in two, scalars, or packed words for packed dwords."
+        "Mesa, brw_eu_validate.c (region_alignment_rules)";
+    WordSource1 (Precaution)
+        "Before Gen8, a second source of packed words fails to advance when the first eight lanes are off."
+        "Mesa, brw_eu_validate.c (region_alignment_rules)";
+    MaskedHalves (Precaution)
+        "Before Gen8, the mask of a result in two registers is right only with 8 lanes in each, or 4 of doubles."
+        "Mesa, brw_fs.cpp (get_fpu_lowered_simd_width)";
+    ByteMix (Precaution)
+        "Before Gen8, 16 lanes of bytes stay whole only where each source is a scalar or has the result's type size \
+         and stride."
+        "Beignet, gen_encoder.cpp (needToSplitAlu2)";
+    OverlappingHalves (Precaution)
+        "An instruction on two registers runs as two halves, so the first must not write what the second reads."
+        "Mesa, brw_fs.cpp (has_source_and_destination_hazard)";
+    PackedBytes (Form)
+        "Only a raw `mov` writes packed bytes."
+        "Mesa, brw_eu_validate.c (operand types)";
+    NarrowingStride (Form)
+        "A result narrower than the execution type keeps that type's pitch; bytes may have a wider one."
+        "Mesa, brw_eu_validate.c (operand types)";
+    NarrowingAlignment (Form)
+        "A result narrower than the execution type is aligned to that type; a byte may be one further."
+        "Mesa, brw_eu_validate.c (operand types)";
+    DirectConversion (Form)
+        "There is no direct conversion between a 64-bit type and a byte or a half."
+        "Mesa, brw_eu_validate.c (operand types)";
+    HalfIntegerStride (Form)
+        "The result of a conversion between an integer and a half is aligned and strided by dwords."
+        "Mesa, brw_eu_validate.c (operand types)";
+    VectorImmediate (Form)
+        "The result of a packed vector is aligned to 16 bytes, at the pitch of the unpacked elements."
+        "Mesa, brw_eu_validate.c (vector_immediate_restrictions)";
+    MixedFloatExists (Form)
+        "On Broadwell, only `mov` mixes singles and halves."
+        "Mesa, brw_eu_validate.c (operand types); IGC, HWCaps.inc";
+    MixedFloatIndirect (Form)
+        "Where singles and halves mix, no source is indirect."
+        "Mesa, brw_eu_validate.c (mixed float mode)";
+    MixedFloatWidth (Width)
+        "Past Broadwell, where singles and halves mix, a result of singles or of packed halves has at most 8 lanes."
+        "Mesa, brw_eu_validate.c (mixed float mode)";
+    MixedFloatDestination (Form)
+        "Where singles and halves mix, a result of halves has stride 2, or is packed and aligned to 16 bytes."
+        "Mesa, brw_eu_validate.c (mixed float mode)";
+    LowPowerPitch (Form)
+        "On low-power parts, the vectors of a 64-bit operation or dword multiply share one pitch, a multiple of 8 \
+         bytes, and one offset."
+        "Broxton PRM vol. 6, \"Register Region Restrictions\"; Mesa, brw_eu_validate.c";
+    LowPowerIndirect (Form)
+        "On low-power parts, a 64-bit operation or dword multiply has no indirect operand."
+        "Broxton PRM vol. 6, \"Register Region Restrictions\"; Mesa, brw_eu_validate.c";
+    LowPowerArf (Form)
+        "On low-power parts, a 64-bit operation or dword multiply uses no architecture register and no dependency \
+         control."
+        "Broxton PRM vol. 6, \"Register Region Restrictions\"; Mesa, brw_eu_validate.c";
+    OperandTypes (Form)
+        "The operands have types that the opcode takes."
+        "IVB ISA, chapter 6; IGA's models";
+    SourceModifier (Form)
+        "The opcode takes the source's modifier: bit counts, bit fields, carries and integer division take none, \
+         logic no `abs`."
+        "IVB ISA, chapter 6; Mesa, brw_shader.cpp (can_do_source_mods)";
+    Saturation (Form)
+        "The opcode can saturate: logic, compares, bit counts and bit fields cannot."
+        "IVB ISA, chapter 6";
+    Condition (Form)
+        "A compare and `csel` have a condition; `sel` a condition or a predicate; `csel` no predicate; bit fields no \
+         condition."
+        "Mesa, brw_eu_validate.c (instruction_restrictions)";
+    CompareSwitch (Form)
+        "Before Gen8, a compare into null has `{Switch}`."
+        "Mesa, brw_eu_validate.c (instruction_restrictions)";
+    CompareWidth (Precaution)
+        "On Ivy Bridge, a compare of dwords or floats into a register has at most 8 lanes."
+        "Mesa, brw_fs.cpp (get_lowered_simd_width)";
+    MultiplyOrder (Form)
+        "Of a dword and a narrower factor, the dword is the first."
+        "Mesa, brw_eu_validate.c (instruction_restrictions)";
+    MultiplyDwords (Form)
+        "From Gen11, `mul` does not take two dwords."
+        "Mesa, intel_device_info.c; IGC, HWCaps.inc";
+    MultiplyControls (Form)
+        "A `mul` of a dword to an integer has no saturation and no condition, and from Gen12 no modifier on a \
+         narrower factor."
+        "Mesa, brw_eu_validate.c (instruction_restrictions)";
+    MultiplyAccumulator (Form)
+        "`mul` reads no integer accumulator, and before Gen8 none at all."
+        "Mesa, brw_eu_validate.c (instruction_restrictions)";
+    MathOperands (Form)
+        "`math` works on direct general registers, and from Gen8 immediates."
+        "IVB ISA, \"math\"; Mesa, brw_eu_emit.c (gfx6_math)";
+    MathWidth (Width)
+        "`math` has at most 16 lanes, and integer division at most 8."
+        "IVB ISA, \"math\"; Mesa, brw_fs.cpp (get_lowered_simd_width)";
+    HalfMathWidth (Precaution)
+        "`math` on halves has at most 8 lanes."
+        "Mesa, brw_fs.cpp (get_lowered_simd_width)";
+    BitFieldWidth (Width)
+        "On Haswell, `bfi1` and `bfi2` have at most 8 lanes."
+        "Mesa, brw_fs.cpp (get_lowered_simd_width)";
+    TernaryOperands (Form)
+        "Three sources are direct. Up to Gen9 all are general registers; from Gen11 the first and third may be 16-bit \
+         immediates."
+        "IVB ISA, \"Three-Source Instructions\"; Mesa, brw_eu_emit.c (brw_alu3)";
+    TernaryRegions (Form)
+        "Up to Gen9, the vectors of a three-source instruction are packed and aligned to 16 bytes. From Gen11 its \
+         result is aligned to 8, with stride 1 or 2."
+        "IVB ISA, \"Three-Source Instructions\"; IGC, HWConformity.cpp";
+    TernaryLane (Form)
+        "Up to Gen9, width 1 of three sources runs in its result's lane of a group, so past the first it needs \
+         scalars, NoMask and no flag."
+        "IGA, Encoder.cpp (encodeTernaryDestinationAlign16)";
+    TernaryWidth (Width)
+        "On Ivy Bridge, a three-source instruction writes one register. Up to Gen11, it has at most 16 lanes with a \
+         condition."
+        "Mesa, brw_fs.cpp (get_fpu_lowered_simd_width)";
+    SendOperands (Form)
+        "A payload is in the general registers, and a response there or null, each from a register's start."
+        "Mesa, brw_eu_validate.c (send_restrictions)";
+    SendLengths (Form)
+        "A payload has a register or more, a response at most 16, and both end within the register file."
+        "IVB ISA, \"send\"";
+    MessageLengths (Form)
+        "The lengths in a descriptor are those of its message."
+        "IGA, MessageDecoderHDC.cpp";
+    PayloadOverlap (Form)
+        "The two payloads of a split send do not overlap."
+        "Mesa, brw_eu_validate.c (send_restrictions)";
+    LastRegisterResponse (Form)
+        "From Gen8, a response that overlaps its payload does not reach the last register."
+        "Mesa, brw_eu_validate.c (send_restrictions)";
+    EndOfThread (Form)
+        "A thread ends with a payload in the last 16 registers, and no response."
+        "Mesa, brw_eu_validate.c (send_restrictions)";
+    JumpWidth (Form)
+        "`jmpi` has width 1."
+        "IVB ISA, \"jmpi\"";
+    BranchPredicate (Form)
+        "`else` and `endif` have no predicate."
+        "IVB ISA, \"else\" and \"endif\"";
+}

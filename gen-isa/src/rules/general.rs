@@ -1,0 +1,111 @@
+//! Rules about the execution state, the kinds and places of operands, and branches.
+
+use super::facts::{BYTES, DOUBLE, Facts, HALF, INTEGERS, PACKED, SINGLE, Span, is};
+use super::{Rule, Rules};
+use crate::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Target, Type};
+
+#[inline(always)]
+pub(super) fn check_state(target: Target, instruction: &Instruction, broken: &mut Rules) {
+    let (opcode, state) = (instruction.opcode, instruction.state);
+    let (width, offset) = (u32::from(state.width), u32::from(state.offset));
+    let function_exists = opcode != Opcode::Math || instruction.math_function().is_some_and(|f| f.exists_on(target));
+    broken.flag(Rule::OpcodeExists, !opcode.exists_on(target) || opcode == Opcode::Illegal || !function_exists);
+    broken.flag(Rule::ExecutionWidth, !width.is_power_of_two() || width > 32);
+    broken.flag(Rule::ChannelOffset, offset & (width.wrapping_sub(1) | 3) != 0 || offset + width > 32);
+    let uses_flag = state.is_predicated() || instruction.writes_flag();
+    let last_bit = 16 * u32::from(state.flag.half()) + offset + width;
+    broken.flag(Rule::FlagBits, uses_flag && (last_bit > 32 || u32::from(state.flag.index()) >= target.flag_count()));
+    broken.flag(Rule::Align16Exists, instruction.options.has(Options::ALIGN16) && !target.has_align16());
+    if !target.has_simd32() {
+        let has_double = || instruction.sources().iter().chain([&instruction.dst]).any(|it| it.ty() == Type::DF);
+        broken.flag(Rule::NibbleOffset, offset % 8 != 0 && !has_double());
+        broken.flag(Rule::Simd32, width == 32 && opcode.is_alu() && (!state.no_mask || uses_flag));
+    }
+}
+
+#[inline(always)]
+pub(super) fn check_operands(f: &Facts<'_>, broken: &mut Rules) {
+    if f.all_types & (INTEGERS | SINGLE) != f.all_types || f.all_types & (BYTES | PACKED | RARE) != 0 {
+        check_rare_types(f, broken);
+    }
+    let floats = f.source_types & !INTEGERS;
+    let is_mixed = floats != 0 && floats != f.source_types || floats & DOUBLE != 0 && floats & (SINGLE | HALF) != 0;
+    broken.flag(Rule::IntegerFloatMix, is_mixed && f.opcode != Opcode::Smov);
+    broken.flag(Rule::RegisterBounds, f.any_operand(|span| leaves_file(f.target, span)));
+    broken.flag(Rule::ElementAlignment, f.any_operand(|span| span.start & (span.size - 1) != 0));
+    let is_wide_immediate = |source: &Operand| source.is_imm() && source.ty().bytes() == 8;
+    let is_binary = f.sources().len() == 2;
+    let is_misplaced = f.instruction.dst.is_imm() || is_binary && (f.src(0).is_imm() || is_wide_immediate(f.src(1)));
+    broken.flag(Rule::ImmediatePosition, is_misplaced);
+    if f.any_operand(|span| {
+        !span.operand.is_grf() && !span.operand.is_imm() || span.operand.region().vertical().is_none()
+    }) {
+        check_rare_places(f, broken);
+    }
+}
+
+/// Integer and single types that some target lacks.
+const RARE: u32 = super::facts::types(&[Type::Q, Type::UQ, Type::NF]);
+
+fn check_rare_types(f: &Facts<'_>, broken: &mut Rules) {
+    let is_impossible = |operand: &Operand| {
+        let excluded = if operand.is_imm() { BYTES } else { PACKED };
+        let is_gen7_double = operand.is_imm() && operand.ty() == Type::DF && !f.target.has_fp64();
+        !f.target.has_type(operand.ty())
+            || is(operand, excluded)
+            || is_gen7_double && f.opcode != Opcode::Dim
+            || operand.ty() == Type::NF && !operand.is_accumulator()
+    };
+    broken.flag(Rule::TypeExists, f.any_operand(|span| is_impossible(span.operand)));
+    let has_late_byte = f.sources().iter().skip(1).any(|span| is(span.operand, BYTES));
+    broken.flag(Rule::ByteSource1, has_late_byte && !f.target.has_byte_src1());
+}
+
+/// Architecture registers and indirect operands.
+fn check_rare_places(f: &Facts<'_>, broken: &mut Rules) {
+    let (dst, src1) = (&f.instruction.dst, f.src(1));
+    broken.flag(Rule::NullSource, f.any_source(|span| span.operand.is_null()));
+    let is_late_arf = f.sources().len() == 2 && src1.arf_register().is_some() && !src1.is_null();
+    broken.flag(Rule::ArfPosition, is_late_arf && (!src1.is_accumulator() || f.before(Generation::Gen11)));
+    broken.flag(
+        Rule::AddressRegisters,
+        f.any_operand(|span| last_address(f, span.operand) >= f.target.address_registers()),
+    );
+    let has_rows = |operand: &Operand| operand.region().vertical().is_none();
+    let later_has_rows = f.sources().iter().skip(1).any(|span| has_rows(span.operand));
+    broken.flag(Rule::AddressedRows, has_rows(dst) || later_has_rows || has_rows(f.src(0)) && !f.src(0).is_indirect());
+    let needs_switch = dst.is_arf(Arf::CR0) && !f.target.has_software_scoreboard();
+    broken.flag(Rule::ControlSwitch, needs_switch && !f.instruction.options.has(Options::SWITCH));
+}
+
+fn last_address(f: &Facts<'_>, operand: &Operand) -> u32 {
+    let Place::Indirect { address, .. } = operand.place() else { return 0 };
+    let region = operand.region();
+    let rows = if region.vertical().is_none() { f.lanes.div_ceil(region.width()) } else { 1 };
+    u32::from(address) + u32::from(rows) - 1
+}
+
+#[inline(always)]
+fn leaves_file(target: Target, span: &Span<'_>) -> bool {
+    if let Some(address) = span.operand.grf_address() {
+        return address.saturating_add(span.end - span.start) > target.register_count() * target.register_bytes();
+    }
+    span.operand.arf_register().is_some_and(|register| match register.kind() {
+        Arf::A0 => span.end > 2 * target.address_registers(),
+        Arf::F0 => span.end > 4,
+        Arf::CR0 | Arf::N0 => span.end > 12,
+        Arf::IP | Arf::CE => span.end > 4,
+        _ => false,
+    })
+}
+
+pub(super) fn check_branch(target: Target, instruction: &Instruction, broken: &mut Rules) {
+    let (opcode, state) = (instruction.opcode, instruction.state);
+    broken.flag(Rule::JumpWidth, opcode == Opcode::Jmpi && state.width != 1);
+    broken.flag(Rule::BranchPredicate, matches!(opcode, Opcode::Else | Opcode::Endif) && state.is_predicated());
+    let file = target.register_count() * target.register_bytes();
+    let leaves =
+        |operand: &Operand, bytes: u32| operand.grf_address().is_some_and(|at| at.saturating_add(bytes) > file);
+    let source_leaves = leaves(&instruction.src[0], instruction.bytes_read(target, 0));
+    broken.flag(Rule::RegisterBounds, source_leaves || leaves(&instruction.dst, instruction.bytes_written(target)));
+}

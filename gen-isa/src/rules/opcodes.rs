@@ -1,0 +1,115 @@
+//! Rules of particular opcodes.
+
+use super::facts::{BYTES, DOUBLE, DWORDS, Facts, HALF, INTEGERS, QWORDS, SINGLE, WORDS, is};
+use super::{Rule, Rules};
+use crate::Opcode::*;
+use crate::{Generation, MathFn, Options};
+
+#[inline(always)]
+pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
+    let (state, has_condition) = (f.instruction.state, f.instruction.cond_mod.is_some());
+    let (sources, results) = allowed_types(f);
+    broken.flag(Rule::OperandTypes, f.source_types & !sources != 0 || !f.dst_is(results));
+    let works_on_bits = matches!(f.opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl);
+    if f.any_source(|source| source.operand.has_modifier()) {
+        broken.flag(Rule::SourceModifier, works_on_bits || refuses_modifier(f));
+    }
+    broken.flag(
+        Rule::Saturation,
+        state.saturate && (works_on_bits || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn)),
+    );
+    match f.opcode {
+        Cmp | Cmpn => check_compare(f, broken),
+        Sel => broken.flag(Rule::Condition, has_condition == state.is_predicated()),
+        Csel => broken.flag(Rule::Condition, !has_condition || state.is_predicated()),
+        Mul => check_multiply(f, broken),
+        Math => f.instruction.math_function().into_iter().for_each(|function| check_math(f, function, broken)),
+        Bfe | Bfi1 | Bfi2 | Bfrev => {
+            broken.flag(Rule::Condition, has_condition);
+            broken.flag(
+                Rule::BitFieldWidth,
+                matches!(f.opcode, Bfi1 | Bfi2) && f.generation == Generation::Gen75 && f.lanes > 8,
+            );
+        }
+        _ => {}
+    }
+}
+
+/// The types that the sources may have, and those that the result may.
+#[inline(always)]
+fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
+    const ANY: u32 = u32::MAX;
+    const NARROW: u32 = BYTES | WORDS | DWORDS;
+    let both = |set| (set, set);
+    let from_gen11 = |set| if f.before(Generation::Gen11) { 0 } else { set };
+    match f.opcode {
+        Not | And | Or | Xor | Shl | Shr | Asr => both(INTEGERS),
+        Rol | Ror => both(WORDS | DWORDS),
+        Avg | Lzd | Cbit | Sad2 | Sada2 => both(NARROW),
+        Mach => (NARROW, DWORDS),
+        Addc | Subb => (DWORDS | WORDS, DWORDS),
+        Bfe | Bfi2 | Bfrev | Fbh | Fbl | Dp4a => both(DWORDS),
+        Bfi1 => (DWORDS | WORDS, DWORDS),
+        Frc | Rndu | Rndd | Rnde | Rndz => (SINGLE, SINGLE | NARROW),
+        Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Lrp => both(SINGLE),
+        F32to16 => (SINGLE, WORDS | DWORDS),
+        F16to32 => (WORDS | DWORDS, SINGLE),
+        Mul => (!QWORDS, ANY),
+        Mad if f.source_types & INTEGERS != 0 => both(from_gen11(NARROW)),
+        Mad | Madm if f.all_types & DOUBLE != 0 => both(DOUBLE),
+        Mad | Madm => both(SINGLE | HALF),
+        Csel => both(SINGLE | if f.target.has_half_math() { HALF } else { 0 } | from_gen11(WORDS | DWORDS)),
+        Math => both(match f.instruction.math_function() {
+            Some(function) if function.is_integer() => DWORDS,
+            Some(function) if function.is_macro() => SINGLE | DOUBLE,
+            _ => SINGLE | if f.target.has_half_math() { HALF } else { 0 },
+        }),
+        _ => both(ANY),
+    }
+}
+
+fn refuses_modifier(f: &Facts<'_>) -> bool {
+    let takes_abs = f.any_source(|source| source.operand.is_abs());
+    match f.opcode {
+        _ if f.any_source(|source| source.operand.is_imm() && source.operand.has_modifier()) => true,
+        Addc | Subb | Dp4a => true,
+        // IGC negates the count on Gen11.
+        Rol | Ror => takes_abs || f.src(0).has_modifier() || f.generation != Generation::Gen11,
+        Math => f.source_types & INTEGERS != 0,
+        Not | And | Or | Xor if f.target.has_logic_not_modifier() => takes_abs,
+        _ => false,
+    }
+}
+
+fn check_compare(f: &Facts<'_>, broken: &mut Rules) {
+    let (instruction, into_null) = (f.instruction, f.instruction.dst.is_null());
+    broken.flag(Rule::Condition, instruction.cond_mod.is_none());
+    broken.flag(
+        Rule::CompareSwitch,
+        f.before(Generation::Gen8) && into_null && !instruction.options.has(Options::SWITCH),
+    );
+    let is_compressed = f.lanes > 8 && f.execution_size() == 4;
+    broken.flag(Rule::CompareWidth, f.generation == Generation::Gen7 && !into_null && is_compressed);
+}
+
+fn check_multiply(f: &Facts<'_>, broken: &mut Rules) {
+    let is_gen7 = f.before(Generation::Gen8);
+    let reads_accumulator = f.any_source(|it| it.operand.is_accumulator() && (is_gen7 || is(it.operand, INTEGERS)));
+    broken.flag(Rule::MultiplyAccumulator, reads_accumulator);
+    if f.source_types & DWORDS == 0 {
+        return;
+    }
+    broken.flag(Rule::MultiplyOrder, !is(f.src(0), DWORDS));
+    broken.flag(Rule::MultiplyDwords, f.is_dword_multiply() && !f.before(Generation::Gen11));
+    let has_controls = f.instruction.state.saturate || f.instruction.cond_mod.is_some();
+    let modifies_narrow = !f.before(Generation::Gen12) && f.src(1).has_modifier() && !is(f.src(1), DWORDS);
+    broken.flag(Rule::MultiplyControls, has_controls && f.dst_is(WORDS | DWORDS) || modifies_narrow);
+}
+
+fn check_math(f: &Facts<'_>, function: MathFn, broken: &mut Rules) {
+    let takes_immediates = !f.before(Generation::Gen8) && !function.is_macro();
+    let has_other_source = f.any_source(|it| !(it.operand.is_grf() || it.operand.is_imm() && takes_immediates));
+    broken.flag(Rule::MathOperands, has_other_source || !f.instruction.dst.is_grf());
+    broken.flag(Rule::MathWidth, f.lanes > if function.is_integer() { 8 } else { 16 });
+    broken.flag(Rule::HalfMathWidth, f.lanes > 8 && f.all_types & HALF != 0);
+}

@@ -1,0 +1,41 @@
+//! Rules about sends.
+
+use core::ops::Range;
+
+use super::{Rule, Rules};
+use crate::{Generation, Instruction, Message, Operand, Place, SendInfo, Target};
+
+/// The registers of a payload or response. An unknown length counts as one register.
+fn registers(operand: &Operand, length: Option<u32>) -> Range<u32> {
+    match operand.place() {
+        Place::Grf { number, .. } => number.into()..u32::from(number) + length.unwrap_or(1),
+        _ => 0..0,
+    }
+}
+
+fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
+}
+
+pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, broken: &mut Rules) {
+    let (dst, [src0, src1, _]) = (&instruction.dst, &instruction.src);
+    let is_whole = |operand: &Operand| operand.is_grf() && operand.byte_in_register() == 0;
+    let are_placed = is_whole(src0) && (is_whole(dst) || dst.is_null()) && (is_whole(src1) || src1.is_null());
+    broken.flag(Rule::SendOperands, !are_placed || !src1.is_null() && !target.has_split_send());
+
+    let (sent, more, received) = (info.src0_registers(), info.src1_registers(), info.response_registers());
+    let (first, second, response) = (registers(src0, sent), registers(src1, more), registers(dst, received));
+    let leaves_file = first.end.max(second.end).max(response.end) > target.register_count();
+    let lacks_second = src1.is_null() && more.is_some_and(|length| length > 0);
+    broken.flag(Rule::SendLengths, leaves_file || lacks_second || sent == Some(0) || received > Some(16));
+    if let (Some(message), Some(sent), Some(more)) = (Message::of(target, instruction), sent, more) {
+        let lengths = message.lengths();
+        broken.flag(Rule::MessageLengths, sent + more != lengths.payload() || received != Some(lengths.response));
+    }
+
+    broken.flag(Rule::PayloadOverlap, overlap(&first, &second));
+    let reaches_last = response.end == target.register_count() && target.generation() >= Generation::Gen8;
+    broken.flag(Rule::LastRegisterResponse, reaches_last && !info.end_of_thread && overlap(&first, &response));
+    let is_low = |payload: &Range<u32>| !payload.is_empty() && payload.start < target.first_end_of_thread_register();
+    broken.flag(Rule::EndOfThread, info.end_of_thread && (is_low(&first) || is_low(&second) || received > Some(0)));
+}
