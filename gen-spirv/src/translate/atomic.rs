@@ -126,19 +126,7 @@ fn update<'e>(pointer: Pointer<'e>, how: AtomicOp, operand: Val<'e>) -> Val<'e> 
     if pointer.space != Space::Private {
         return pointer.address.binary(Ir::Atomic(how, pointer.space), operand);
     }
-    let op = match how {
-        AtomicOp::Add => Ir::Add,
-        AtomicOp::Sub => Ir::Sub,
-        AtomicOp::MinS => Ir::MinS,
-        AtomicOp::MinU => Ir::MinU,
-        AtomicOp::MaxS => Ir::MaxS,
-        AtomicOp::MaxU => Ir::MaxU,
-        AtomicOp::And => Ir::And,
-        AtomicOp::Or => Ir::Or,
-        AtomicOp::Xor => Ir::Xor,
-        _ => return private_update(pointer, |_| operand),
-    };
-    private_update(pointer, |old| old.binary(op, operand))
+    private_update(pointer, |old| how.op().map_or(operand, |op| old.binary(op, operand)))
 }
 
 fn compare_exchange<'e>(pointer: Pointer<'e>, new: Val<'e>, expected: Val<'e>) -> Val<'e> {
