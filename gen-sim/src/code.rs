@@ -56,13 +56,7 @@ impl Code {
             decoded.push((at as u32, instruction, problem));
             at += if is_compacted { 8 } else { 16 };
         }
-        let mut code = Self::prepare(target, decoded);
-        for op in &mut code.ops {
-            if matches!(&op.action, Action::Alu(alu) if alu.overwrites_own_source()) {
-                op.action = Action::Fault(Box::new(Cause::Illegal("its first half overwrites a source of its second".into())));
-            }
-        }
-        code
+        Self::prepare(target, decoded)
     }
 
     /// Takes instructions as they are, legal or not.

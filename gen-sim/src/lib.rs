@@ -1,4 +1,4 @@
-//! A strict simulator of Intel Gen7 to Xe-LP GPUs, with a timing model.
+#![doc = include_str!("../README.md")]
 
 mod alu;
 mod code;

@@ -1,7 +1,5 @@
 //! Launches bare code with thread payloads that the caller has built.
 
-
-
 use crate::code::Code;
 use crate::job::{Job, Kind};
 use crate::memory::Buffer;
@@ -78,7 +76,6 @@ impl Simulator<'_> {
         let dispatcher = |id: ThreadId, registers: &mut Registers, _: &mut ThreadMemory| {
             let index = id.group as usize * launch.masks.len() + id.thread as usize;
             registers.set_general(0, &launch.payload[index * launch.thread_bytes..][..launch.thread_bytes]);
-            
         };
         let job = Job {
             simulator: self,

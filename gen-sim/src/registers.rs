@@ -172,9 +172,9 @@ impl Registers {
         store::<4>(&mut self.undefined, at, merge(old.undefined, value.undefined));
     }
 
-    /// Takes a flag's bits for `lanes` as defined, whatever they hold.
-    pub(crate) fn accept_flag(&mut self, flag: Flag, lanes: u32) {
-        self.write_flag(flag, lanes & 0xffff, Tracked { bits: self.flag_bits(flag).bits, undefined: 0 });
+    /// Takes a flag's 16 bits as defined, whatever they hold.
+    pub(crate) fn accept_flag(&mut self, flag: Flag) {
+        self.set_flag(flag, self.flag(flag));
     }
 
     /// The lanes of an instruction that the execution mask enables, counted from its first.

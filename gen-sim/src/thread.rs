@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gen_isa::{Arf, MessageOp, Opcode, Surface, Timing};
+use gen_isa::{Arf, Instruction, MessageOp, Opcode, Surface, Timing};
 
 use crate::alu::Workspace;
 use crate::code::{Action, Code, Op};
@@ -164,11 +164,12 @@ impl<'a> Thread<'a> {
                 }
             }
             Action::Branch(branch) => {
-                if shared.job.kind == Kind::Raw && op.instruction.opcode == Opcode::Jmpi {
-                    // Beignet lets lanes that were never dispatched vote on going round a loop. Either way is right,
-                    // as the loop's head leaves again if no real lane is there.
-                    let idle = !shared.job.masks[self.id.thread as usize];
-                    self.registers.accept_flag(op.instruction.state.flag, idle);
+                let Instruction { opcode, state, .. } = op.instruction;
+                let votes_on_loop = opcode == Opcode::Jmpi && state.predicate.group() > 1 && op.instruction.jip() < 0;
+                if votes_on_loop && shared.job.kind == Kind::Raw {
+                    // Beignet lets lanes that are outside a loop vote on going round it. Either way is right, as the
+                    // loop's head leaves again if no lane is there.
+                    self.registers.accept_flag(state.flag);
                 }
                 effect.next =
                     self.flow.branch(&op.instruction, branch, !simulator.enters_empty_blocks, &mut self.registers)?;
@@ -224,7 +225,7 @@ impl<'a> Thread<'a> {
         match message.op {
             MessageOp::EndOfThread if !op.instruction.ends_thread() => fault!(Unsupported, "spawning threads"),
             MessageOp::EndOfThread => self.check_last_message(send, shared.job)?,
-            _ if effect.lanes == 0 => effect.timing = Timing::of(shared.job.code.target, &gen_isa::Instruction::NOP),
+            _ if effect.lanes == 0 => effect.timing = Timing::of(shared.job.code.target, &Instruction::NOP),
             MessageOp::Barrier => self.signal_barrier(send, shared.job)?,
             _ => {
                 if message.surface == Surface::Local && shared.job.code.target.has_manual_slm_index() {
@@ -258,7 +259,9 @@ impl<'a> Thread<'a> {
     /// The spawner frees the thread's resources by the handle and the id that it finds in the message.
     fn check_last_message(&self, send: &Send, job: &Job<'_>) -> Outcome {
         for dword in [0, 5] {
-            if send.header(&self.registers, dword, "which thread ends")? != self.header[dword] && job.kind != Kind::Fragment {
+            if send.header(&self.registers, dword, "which thread ends")? != self.header[dword]
+                && job.kind != Kind::Fragment
+            {
                 fault!(Illegal, "the message that ends the thread is not a copy of r0");
             }
         }

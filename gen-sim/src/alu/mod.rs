@@ -8,7 +8,6 @@ mod math;
 mod rounding;
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
 use gen_isa::{CondMod, Generation, Instruction, MathFn, Opcode, Options, Target, Type};
 
@@ -90,20 +89,6 @@ impl Alu {
 
     pub fn width(&self) -> usize {
         self.instruction.state.width.into()
-    }
-
-    /// Whether the hardware would lose a source. It runs an instruction that writes two registers as two halves, so
-    /// the second may read what the first has written (Mesa, `has_source_and_destination_hazard`).
-    pub fn overwrites_own_source(&self) -> bool {
-        let Some(written) = self.dst.direct_offsets() else { return false };
-        let register = |at: &u16| usize::from(*at) / REGISTER;
-        let half = written.iter().take_while(|at| register(at) == register(&written[0])).count();
-        let bytes = |access: &Access, at: u16| at..at + access.ty().bytes() as u16;
-        self.sources.iter().any(|source| {
-            let read_late = source.direct_offsets().map_or(&[][..], |offsets| &offsets[half..]);
-            let is_lost = |read: Range<u16>| written[..half].iter().any(|&at| at < read.end && read.start < bytes(&self.dst, at).end);
-            read_late.iter().any(|&at| is_lost(bytes(source, at)))
-        })
     }
 
     /// The lanes that may be written, and those of them for which an undefined flag decides it.

@@ -1,0 +1,89 @@
+//! Messages to memory.
+
+use super::*;
+
+const OFFSETS: &str = "shl (8|M0) r12.0<1>:ud r1.0<8;8,1>:uw 2:uw";
+
+#[test]
+fn a_surface_reads_zero_past_its_end_and_drops_writes() {
+    let body = format!(
+        "{OFFSETS}
+         add (8|M0) r12.0<1>:ud r12.0<8;8,1>:ud 8:ud
+         send (8|M0) r11 r12 0xC 0x02106E00
+         {STORE}"
+    );
+    assert_eq!(run(Target::SKL, &body, 8, &[1, 2, 3, 4]), Ok(vec![3, 4, 0, 0]));
+}
+
+#[test]
+fn a_stateless_access_must_hit_a_buffer() {
+    let body = format!(
+        "{OFFSETS}
+         mov (8|M0) r14.0<1>:uq r12.0<8;8,1>:ud
+         add (8|M0) r14.0<1>:uq r14.0<4;4,1>:uq r4.0<0;1,0>:uq
+         send (8|M0) r11 r14 0xC 0x041401FF"
+    );
+    assert!(run(Target::SKL, &body, 8, &[0; 8]).is_ok());
+    assert!(
+        matches!(cause(run(Target::SKL, &body, 8, &[0; 7])), Cause::Access(text) if text.contains("offset 28 from argument 0"))
+    );
+}
+
+#[test]
+fn an_untyped_address_must_be_aligned_and_its_surface_bound() {
+    let read = |offset, descriptor| {
+        run(
+            Target::SKL,
+            &format!("mov (8|M0) r12.0<1>:ud {offset}:ud\nsend (8|M0) r11 r12 0xC {descriptor}"),
+            8,
+            &[0; 2],
+        )
+    };
+    assert!(matches!(cause(read(2, "0x02106E00")), Cause::Access(text) if text.contains("multiple of 4")));
+    assert!(matches!(cause(read(0, "0x02106E01")), Cause::Access(text) if text.contains("index 1")));
+}
+
+#[test]
+fn local_memory_scratch_and_the_rest_of_a_byte_slot_start_undefined() {
+    let as_address =
+        |load: &str| run(Target::SKL, &format!("{OFFSETS}\n{load}\nsend (8|M0) r13 r11 0xA 0x02110000"), 8, &[0; 8]);
+    let byte = "send (8|M0) r11 r12 0xA 0x02110000";
+    for load in ["send (8|M0) r11 r12 0xC 0x02106EFE", "(W) send (8|M0) r11 r0 0xA 0x021C0000", byte] {
+        assert!(matches!(cause(as_address(load)), Cause::Undefined(_)), "{load}");
+    }
+    assert!(as_address(&format!("{byte}\nand (8|M0) r11.0<1>:ud r11.0<8;8,1>:ud 0xff:ud")).is_ok());
+}
+
+#[test]
+fn scratch_keeps_what_was_spilled_within_its_size() {
+    let spill = |offset: u32| {
+        let body = format!(
+            "(W) mov (8|M0) r20.0<1>:ud r0.0<8;8,1>:ud
+             mov (8|M0) r21.0<1>:ud r1.0<8;8,1>:uw
+             (W) send (8|M0) null r20 0xA {:#x}
+             (W) send (8|M0) r11 r0 0xA {:#x}
+             {STORE}",
+            0x040e_0000 + offset,
+            0x021c_0000 + offset
+        );
+        run(Target::SKL, &body, 3, &[9; 3])
+    };
+    assert_eq!(spill(31), Ok(vec![0, 1, 2]));
+    assert!(matches!(cause(spill(32)), Cause::Access(_)));
+}
+
+#[test]
+fn haswell_code_must_select_its_local_memory() {
+    let write = format!("{OFFSETS}\nmov (8|M0) r13.0<1>:ud 1:ud\nsend (8|M0) null r12 0xC 0x04026EFE");
+    assert!(matches!(cause(run(Target::HSW, &write, 8, &[0])), Cause::Access(text) if text.contains("sr0.1")));
+    assert!(
+        run(Target::HSW, &format!("(W) shr (1|M0) sr0.1<1>:ud r0.0<0;1,0>:ud 16:ud {{Switch}}\n{write}"), 8, &[0])
+            .is_ok()
+    );
+}
+
+#[test]
+fn the_lanes_of_an_atomic_take_turns() {
+    let body = format!("mov (8|M0) r12.0<1>:ud 16:ud\nsend (8|M0) r11 r12 0xC 0x0210B500\n{STORE}");
+    assert_eq!(run(Target::SKL, &body, 4, &[0, 0, 0, 0, 10]), Ok(vec![10, 11, 12, 13, 14]));
+}

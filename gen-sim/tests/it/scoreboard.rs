@@ -1,0 +1,41 @@
+//! Gen12's dependencies. Each case runs with its annotation, and faults without it.
+
+use super::*;
+
+fn needs(annotation: &str, body: &str) {
+    assert_eq!(run(Target::TGL, &body.replace('#', annotation), 8, &[0; 8]).map(drop), Ok(()));
+    let problem = cause(run(Target::TGL, &body.replace(",#", "").replace("{#}", ""), 8, &[0; 8]));
+    assert!(matches!(&problem, Cause::Dependency(text) if text.ends_with(annotation)), "{problem}");
+}
+
+const LOAD: &str = "mov (8|M0) r10.0<1>:ud 0:ud\nsend.dc1 (8|M0) r11 r10 null 0x0 0x02106E00 {@1,$3}";
+
+#[test]
+fn an_in_order_result_needs_a_distance() {
+    needs("@2", "mov (8|M0) r10.0<1>:ud 0:ud\nmov (8|M0) r11.0<1>:ud 0:ud\nmov (8|M0) r12.0<1>:ud r10.0<8;8,1>:ud {#}");
+}
+
+#[test]
+fn a_response_needs_its_token_to_be_read_or_overwritten() {
+    needs("$3.dst", &format!("{LOAD}\nmov (8|M0) r12.0<1>:ud r11.0<8;8,1>:ud {{#}}"));
+    needs("$3.dst", &format!("{LOAD}\nmov (8|M0) r11.0<1>:ud 0:ud {{#}}"));
+}
+
+#[test]
+fn a_payload_needs_its_token_to_be_overwritten() {
+    needs("$3.src", &format!("{LOAD}\nmov (8|M0) r10.0<1>:ud 0:ud {{#}}"));
+}
+
+#[test]
+fn math_may_overtake_an_in_order_read() {
+    needs("@1", "mov (8|M0) r10.0<1>:f r11.0<8;8,1>:f\nmath.inv (8|M0) r11.0<1>:f r1.0<8;8,1>:f {$0,#}");
+}
+
+#[test]
+fn other_bytes_of_a_register_and_old_results_need_nothing() {
+    let fillers = "mov (8|M0) r20.0<1>:ud 0:ud\n".repeat(10);
+    let body = format!(
+        "mov (1|M0) r10.0<1>:ud 0:ud\nmov (1|M0) r11.0<1>:ud r10.1<0;1,0>:ud\n{fillers}mov (1|M0) r12.0<1>:ud r11.0<0;1,0>:ud"
+    );
+    assert_eq!(run(Target::TGL, &body, 8, &[0]), Ok(vec![0]));
+}
