@@ -1,7 +1,7 @@
 //! The steps of correctly rounded division and square root: `math.invm`, `math.rsqtm` and `madm`.
 //!
 //! No bit-exact definition is published. Here an operand with an `mme` register has its type's precision and an
-//! unbounded exponent, and a first approximation has 22 good bits, so a sequence that skips a step comes out wrong.
+//! unbounded exponent, and a first approximation has 23 good bits, so a sequence that skips a step comes out wrong.
 
 use gen_isa::MathFn;
 use rustc_apfloat::Float;
@@ -59,7 +59,8 @@ pub(super) fn compute(alu: &Alu, format: Format, modes: Modes, registers: &mut R
 /// An approximation of `1 / b` or `1 / sqrt(a)`, or as an error the final result if an argument is special.
 fn first_step(function: MathFn, a: f64, b: f64) -> Result<Scaled, f64> {
     let is_ordinary = |x: f64| x != 0.0 && x.is_finite();
-    let approximate = |x: f64| f64::from_bits(x.to_bits() & !0 << 30);
+    // Rounded away from zero: from below, the steps would stall one place short for a divisor that is all ones.
+    let approximate = |x: f64| f64::from_bits(x.to_bits().next_multiple_of(1 << 29));
     if function == MathFn::Invm {
         let (fraction, exponent) = libm::frexp(b);
         let inverse = Scaled { value: approximate(1.0 / fraction), exponent: -exponent };

@@ -96,43 +96,6 @@ fn a_vector_immediate_lines_up_with_the_words_of_the_destination() {
 }
 
 #[test]
-fn the_division_macro_is_correctly_rounded() {
-    let text = "(W) mov (1|M0) cr0.0<1>:ud 0x4C0:ud {Switch}
-        mov (4|M0) r5.0<1>:df 0.0:df
-        mov (4|M0) r6.0<1>:df 1.0:df
-        math.invm (4|M0) (eo)f1.0 r9.mme0:df r2.nomme:df r3.nomme:df
-        (~f1.0) if (4|M0) DONE DONE
-        madm (4|M0) r14.mme1:df r5.nomme:df r2.nomme:df r9.mme0:df
-        madm (4|M0) r12.mme2:df r6.nomme:df -r3.nomme:df r9.mme0:df
-        madm (4|M0) r13.mme3:df r2.nomme:df -r3.nomme:df r14.mme1:df
-        madm (4|M0) r10.mme4:df r9.mme0:df r12.mme2:df r9.mme0:df
-        madm (4|M0) r11.mme5:df r6.nomme:df -r3.nomme:df r10.mme4:df
-        madm (4|M0) r9.mme6:df r9.mme0:df r12.mme2:df r10.mme4:df
-        madm (4|M0) r14.mme7:df r14.mme1:df r13.mme3:df r10.mme4:df
-        madm (4|M0) r10.mme0:df r10.mme4:df r9.mme6:df r11.mme5:df
-        madm (4|M0) r13.mme1:df r2.nomme:df -r3.nomme:df r14.mme7:df
-        madm (4|M0) r9.nomme:df r14.mme7:df r13.mme1:df r10.mme0:df
-        DONE: endif (4|M0) 16";
-    let values =
-        [1.0, -3.0, 0.1, 1e-310, 5e-324, 1e308, f64::MAX, 2f64.next_down(), 0.0, f64::INFINITY, 7e-160, 1.3e160];
-    for a in values {
-        for divisors in values.as_chunks::<4>().0 {
-            let bytes: Vec<_> =
-                [[a; 4], *divisors].as_flattened().iter().flat_map(|value| value.to_le_bytes()).collect();
-            let registers = execute(Target::SKL, text, &to_dwords(&bytes));
-            for (got, b) in
-                registers.general()[9 * 32..].as_chunks().0.iter().map(|&got| f64::from_le_bytes(got)).zip(divisors)
-            {
-                assert!(
-                    got.to_bits() == (a / b).to_bits() || got.is_nan() && (a / b).is_nan(),
-                    "{a:e} / {b:e} is not {got:e}"
-                );
-            }
-        }
-    }
-}
-
-#[test]
 fn worst_case_math_reaches_the_documented_error_and_no_further() {
     let error = |function: &str, accuracy, x: f32, exact: f64| {
         let mut registers = Registers::default();

@@ -79,7 +79,7 @@ fn a_trace_shows_one_thread_with_its_values() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 4000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded(4000))]
 
     #[test]
     fn damaged_code_ends_in_a_result_or_an_error(target in 1..7usize, flips in prop::collection::vec(0..128 * 6usize, 1..5)) {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod founding;
 mod launches;
+mod macros;
 mod memory;
 mod scoreboard;
 mod timing;
@@ -11,6 +12,11 @@ mod timing;
 use gen_isa::Target;
 use gen_sim::{Argument, Cause, Error, Registers, Report, Simulator};
 use gen_zebin::{Access, ArgumentKind, Content, Grid, Kernel, Program};
+
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
 
 /// Runs loose instructions on `registers`.
 fn execute_with(simulator: Simulator<'_>, target: Target, text: &str, registers: &mut Registers) -> Result<(), Error> {
