@@ -3,7 +3,7 @@
 //! As in the hardware, each lane has an instruction pointer of its own. A lane that takes another way than the thread
 //! is parked there, and wakes when the thread arrives (Ivy Bridge PRM vol. 4 part 3, chapter 6, "PcIP").
 
-use gen_isa::{Generation, Instruction, Opcode, Options, Place, Target};
+use gen_isa::{Instruction, Opcode, Options, Place, Target};
 
 use crate::error::{Outcome, fault};
 use crate::registers::{GRF_BYTES, Registers, lane_mask};
@@ -15,7 +15,7 @@ pub(crate) struct Branch {
     next: u32,
     jip: u32,
     uip: u32,
-    /// Before Gen11 a forward `goto` takes the lanes that fail its predicate (IGC, `gotoJumpOnTrue`).
+    /// Before Gen11 a forward `goto` takes the lanes that fail its predicate.
     takes_failing: bool,
 }
 
@@ -43,7 +43,7 @@ impl Branch {
             }
             _ => {}
         }
-        let takes_failing = opcode == Opcode::Goto && uip > here && target.generation() < Generation::Gen11;
+        let takes_failing = opcode == Opcode::Goto && uip > here && !target.goto_jumps_on_true();
         Ok(Self { here, next, jip, uip, takes_failing })
     }
 }

@@ -62,6 +62,15 @@ pub(crate) struct Accumulated {
     pub size: u8,
 }
 
+/// What an `mme` register adds to a float in a general register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Extension {
+    /// The power of two by which it is scaled.
+    pub exponent: i16,
+    /// The bits below its last.
+    pub low_bits: u8,
+}
+
 /// The registers of one hardware thread.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Registers {
@@ -69,8 +78,8 @@ pub struct Registers {
     pub(crate) undefined: [u8; FILE_BYTES],
     /// acc0 and acc1, by byte offset halved.
     pub(crate) accumulators: [Accumulated; 32],
-    /// For `mme0` to `mme7`, the power of two by which each lane's register value is scaled.
-    pub(crate) exponents: [[i32; 32]; 8],
+    /// `mme0` to `mme7`, by lane.
+    pub(crate) extensions: [[Extension; 32]; 8],
     /// The lanes that are enabled.
     pub(crate) active: u32,
 }
@@ -89,7 +98,7 @@ impl Registers {
             bytes: GARBAGE,
             undefined: [0xff; FILE_BYTES],
             accumulators: [unwritten; 32],
-            exponents: [[0; 32]; 8],
+            extensions: Default::default(),
             active: execution_mask,
         };
         registers.undefined[STATE..].fill(0);

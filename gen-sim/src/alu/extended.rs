@@ -1,7 +1,8 @@
 //! The steps of correctly rounded division and square root: `math.invm`, `math.rsqtm` and `madm`.
 //!
-//! No bit-exact definition is published. Here an operand with an `mme` register has its type's precision and an
-//! unbounded exponent, and a first approximation has 23 good bits, so a sequence that skips a step comes out wrong.
+//! No bit-exact definition is published. Here an `mme` register gives its operand an unbounded exponent and two more
+//! bits of precision, which IGC's sequences need where a fraction is all ones. A first approximation has 22 good bits,
+//! so a sequence that skips a step comes out wrong.
 
 use gen_isa::MathFn;
 use rustc_apfloat::Float;
@@ -10,20 +11,9 @@ use rustc_apfloat::ieee::Quad;
 use super::float::{Values, load};
 use super::rounding::{Format, Modes, fused_to_odd, quad};
 use super::{Alu, Workspace};
-use crate::registers::{Registers, lanes_of};
+use crate::registers::{Extension, Registers, lanes_of};
 
-/// `value` times two to the `exponent`.
-#[derive(Clone, Copy)]
-struct Scaled {
-    value: f64,
-    exponent: i32,
-}
-
-impl Scaled {
-    fn exact(self) -> Quad {
-        quad(self.value).scalbn(self.exponent)
-    }
-}
+const EXTRA_BITS: u32 = 2;
 
 /// Computes the enabled lanes, and returns those that are finished early.
 pub(super) fn compute(alu: &Alu, format: Format, modes: Modes, registers: &mut Registers, work: &mut Workspace) -> u32 {
@@ -34,54 +24,56 @@ pub(super) fn compute(alu: &Alu, format: Format, modes: Modes, registers: &mut R
     let (mut early, kept) = (0, alu.dst.operand.mme());
     for lane in lanes_of(alu.lanes(registers).bits) {
         let channel = (lane + usize::from(alu.instruction.state.offset)) % 32;
-        let [a, b, c] = [0, 1, 2].map(|n| {
-            let exponent =
-                alu.instruction.src[n].mme().map_or(0, |mme| registers.exponents[usize::from(mme & 7)][channel]);
-            Scaled { value: values[n][lane], exponent }
-        });
-        let result = match alu.instruction.math_function() {
-            Some(function) => first_step(function, a.value, b.value).unwrap_or_else(|value| {
-                early |= 1 << lane;
-                Scaled { value, exponent: 0 }
-            }),
-            None => multiply_add([a, b, c], format, modes, kept.is_some()),
+        let source = |n: usize| match alu.instruction.src[n].mme() {
+            Some(mme) => join(values[n][lane], registers.extensions[usize::from(mme & 7)][channel], format),
+            None => quad(values[n][lane]),
         };
-        let bits = format.round(result.value, modes);
+        let (result, is_final) = match alu.instruction.math_function() {
+            Some(function) => first_step(function, values[0][lane], values[1][lane]),
+            None => (fused_to_odd(source(1), source(2), source(0), modes), false),
+        };
+        early |= u32::from(is_final) << lane;
+        let (result, extension) = if kept.is_some() { split(result, format) } else { (result, Extension::default()) };
+        let bits = format.round_from(result, modes);
         let flushes = modes.flushes(format);
         work.result.bits[lane] = if flushes { format.round(format.flush(format.value(bits)), modes) } else { bits };
         if let Some(mme) = kept {
-            registers.exponents[usize::from(mme & 7)][channel] = result.exponent;
+            registers.extensions[usize::from(mme & 7)][channel] = extension;
         }
     }
     early
 }
 
-/// An approximation of `1 / b` or `1 / sqrt(a)`, or as an error the final result if an argument is special.
-fn first_step(function: MathFn, a: f64, b: f64) -> Result<Scaled, f64> {
+/// An approximation of `1 / b` or `1 / sqrt(a)`; or, with `true`, the final result if an argument is special.
+fn first_step(function: MathFn, a: f64, b: f64) -> (Quad, bool) {
     let is_ordinary = |x: f64| x != 0.0 && x.is_finite();
-    // Rounded away from zero: from below, the steps would stall one place short for a divisor that is all ones.
-    let approximate = |x: f64| f64::from_bits(x.to_bits().next_multiple_of(1 << 29));
-    if function == MathFn::Invm {
-        let (fraction, exponent) = libm::frexp(b);
-        let inverse = Scaled { value: approximate(1.0 / fraction), exponent: -exponent };
-        if is_ordinary(a) && is_ordinary(b) { Ok(inverse) } else { Err(a / b) }
-    } else if is_ordinary(a) && a > 0.0 {
-        Ok(Scaled { value: approximate(1.0 / a.sqrt()), exponent: 0 })
-    } else {
-        Err(a.sqrt())
+    let approximate = |x: f64| quad(f64::from_bits(x.to_bits() & !0 << 30));
+    let (fraction, exponent) = libm::frexp(b);
+    match function {
+        MathFn::Invm if is_ordinary(a) && is_ordinary(b) => (approximate(1.0 / fraction).scalbn(-exponent), false),
+        MathFn::Invm => (quad(a / b), true),
+        _ if is_ordinary(a) && a > 0.0 => (approximate(1.0 / a.sqrt()), false),
+        _ => (quad(a.sqrt()), true),
     }
 }
 
-/// `a + b * c`, rounded once: with any exponent if `is_extended`, else into the format's own range.
-fn multiply_add([a, b, c]: [Scaled; 3], format: Format, modes: Modes, is_extended: bool) -> Scaled {
-    if format == Format::Double && modes.is_nearest() {
-        let plain = |x: Scaled| Some(libm::scalbn(x.value, x.exponent)).filter(|y| y.is_normal() || x.value == 0.0);
-        let sum = plain(a).zip(plain(b)).zip(plain(c)).map(|((a, b), c)| b.mul_add(c, a));
-        if let Some(value) = sum.filter(|sum| sum.is_finite() && sum.abs() > f64::MIN_POSITIVE) {
-            return Scaled { value, exponent: 0 };
-        }
+/// The position, in a quad's bits, of the last one that an extended value has.
+fn last_bit(format: Format) -> u32 {
+    Quad::PRECISION as u32 - format.precision() - EXTRA_BITS
+}
+
+/// Rounds to the extended precision. Returns what the register holds, between 1 and 2, and what its `mme` adds.
+fn split(value: Quad, format: Format) -> (Quad, Extension) {
+    if !value.is_finite_non_zero() {
+        return (value, Extension::default());
     }
-    let sum = fused_to_odd(b.exact(), c.exact(), a.exact(), modes);
-    let exponent = if is_extended && sum.is_finite_non_zero() { sum.ilogb() } else { 0 };
-    Scaled { value: format.value(format.round_from(sum.scalbn(-exponent), modes)), exponent }
+    let (last, exponent) = (last_bit(format), value.ilogb());
+    let rounded = (value.scalbn(-exponent).to_bits() + (1 << (last - 1))) >> last;
+    let low_bits = (rounded % (1 << EXTRA_BITS)) as u8;
+    (Quad::from_bits(rounded >> EXTRA_BITS << (last + EXTRA_BITS)), Extension { exponent: exponent as i16, low_bits })
+}
+
+fn join(register: f64, extension: Extension, format: Format) -> Quad {
+    Quad::from_bits(quad(register).to_bits() | u128::from(extension.low_bits) << last_bit(format))
+        .scalbn(extension.exponent.into())
 }

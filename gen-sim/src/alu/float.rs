@@ -149,7 +149,7 @@ fn select(alu: &Alu, a: f64, b: f64) -> f64 {
 
 /// What lies above the floor, which stays below 1 even for a tiny negative number.
 fn fraction(value: f64, format: Format) -> f64 {
-    let below_one = 1.0 - 0.5f64.powi([11, 24, 53][format as usize]);
+    let below_one = 1.0 - 1.0 / (1u64 << format.precision()) as f64;
     let fraction = value - value.floor();
     if fraction > below_one { below_one } else { fraction }
 }

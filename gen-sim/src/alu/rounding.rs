@@ -68,6 +68,11 @@ impl Format {
         }
     }
 
+    /// The bits of the significand.
+    pub fn precision(self) -> u32 {
+        [11, 24, 53][self as usize]
+    }
+
     /// The smallest positive number that is not denormal.
     #[inline]
     pub fn least_normal(self) -> f64 {
