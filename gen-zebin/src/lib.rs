@@ -8,6 +8,7 @@ mod error;
 mod grid;
 mod kernel;
 mod program;
+mod source;
 mod zebin;
 
 pub use dispatch::{Dispatch, Surface, Value};

@@ -5,6 +5,8 @@ mod code;
 mod disasm;
 mod failure;
 mod files;
+#[allow(dead_code)]
+mod json;
 mod run;
 mod target;
 mod validate;

@@ -2,6 +2,7 @@
 
 mod container;
 mod dispatch;
+mod source;
 
 use gen_isa::Target;
 use gen_zebin::*;

@@ -1,0 +1,86 @@
+//! A program as Rust source, for a driver that embeds its kernels and links no zebin reader.
+
+use alloc::format;
+use alloc::string::String;
+use core::fmt::{self, Display, Formatter};
+
+use crate::{Argument, ArgumentKind, Kernel, Program, Relocation, Segment};
+
+impl Program {
+    /// Rust source of `pub fn program() -> gen_zebin::Program`, which gives this program back. Write it to a file in a
+    /// build script, and `include!` that. It needs `gen-zebin` and `gen-isa`, and not `std`.
+    pub fn to_rust(&self) -> String {
+        format!("{}", Source(self))
+    }
+}
+
+struct Source<'a>(&'a Program);
+
+impl Display for Source<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let program = self.0;
+        writeln!(f, "/// The compiled kernels, for `{}`. This file is generated.", program.target)?;
+        writeln!(f, "#[allow(unused_mut)]\npub fn program() -> gen_zebin::Program {{\n    use gen_zebin::*;")?;
+        writeln!(f, "    let mut program = Program::new(gen_isa::Target::{});", program.target.name().to_uppercase())?;
+        segment(f, "program.constants", &program.constants)?;
+        segment(f, "program.globals", &program.globals)?;
+        program.kernels.iter().try_for_each(|each| kernel(f, each))?;
+        writeln!(f, "    program\n}}")
+    }
+}
+
+fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
+    // Without `..`, so that a new field cannot be forgotten.
+    let Kernel {
+        name, code, simd, arguments, fields, uses_local_ids, uses_barrier, uses_global_atomics, local_bytes,
+        private_bytes, scratch_bytes, required_group_size, requires_simd,
+    } = kernel;
+    writeln!(f, "\n    let mut kernel = Kernel::new({name:?}, {simd});")?;
+    let settings: [(&str, &dyn fmt::Debug); 8] = [
+        ("uses_local_ids", uses_local_ids),
+        ("uses_barrier", uses_barrier),
+        ("uses_global_atomics", uses_global_atomics),
+        ("local_bytes", local_bytes),
+        ("private_bytes", private_bytes),
+        ("scratch_bytes", scratch_bytes),
+        ("required_group_size", required_group_size),
+        ("requires_simd", requires_simd),
+    ];
+    settings.iter().try_for_each(|(name, value)| writeln!(f, "    kernel.{name} = {value:?};"))?;
+    arguments.iter().try_for_each(|each| argument(f, each))?;
+    for field in fields {
+        writeln!(f, "    kernel.fields.push(Field::new(Content::{:?}, {}, {}));", field.content, field.offset, field.size)?;
+    }
+    segment(f, "kernel.code", code)?;
+    writeln!(f, "    program.kernels.push(kernel);")
+}
+
+fn argument(f: &mut Formatter<'_>, Argument { name, type_name, kind, binding }: &Argument) -> fmt::Result {
+    write!(f, "    let mut argument = Argument::new({name:?}, ArgumentKind::")?;
+    match kind {
+        ArgumentKind::Buffer { access, surface } => writeln!(f, "Buffer {{ access: Access::{access:?}, surface: {surface:?} }});")?,
+        other => writeln!(f, "{other:?});")?,
+    }
+    if !type_name.is_empty() {
+        writeln!(f, "    argument.type_name = {type_name:?}.into();")?;
+    }
+    if let Some(binding) = binding {
+        writeln!(f, "    argument.binding = Some(Binding::{binding:?});")?;
+    }
+    writeln!(f, "    kernel.add_argument(argument);")
+}
+
+fn segment(f: &mut Formatter<'_>, place: &str, Segment { bytes, relocations }: &Segment) -> fmt::Result {
+    if !bytes.is_empty() {
+        writeln!(f, "    {place}.bytes.extend_from_slice(&[")?;
+        for row in bytes.chunks(16) {
+            f.write_str("       ")?;
+            row.iter().try_for_each(|byte| write!(f, " {byte:#04x},"))?;
+            writeln!(f)?;
+        }
+        writeln!(f, "    ]);")?;
+    }
+    relocations.iter().try_for_each(|Relocation { offset, kind, segment, addend }| {
+        writeln!(f, "    {place}.relocations.push(Relocation::new({offset}, RelocationKind::{kind:?}, SegmentId::{segment:?}, {addend}));")
+    })
+}

@@ -1,0 +1,119 @@
+//! A compiled program as JSON, for drivers that are not written in Rust. `docs/driver.md` describes the format.
+
+use std::fmt::Write;
+
+use gen_zebin::{Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, RelocationKind, Segment, SegmentId};
+use serde_json::{Value, json};
+
+/// Grows when a key changes its meaning, and not when one is added.
+const VERSION: u32 = 1;
+
+/// The text of `--emit json`.
+pub fn program(program: &Program) -> String {
+    let value = json!({
+        "version": VERSION,
+        "target": program.target.name(),
+        "kernels": Value::from_iter(program.kernels.iter().map(kernel)),
+        "constants": segment(&program.constants),
+        "globals": segment(&program.globals),
+    });
+    format!("{value:#}\n")
+}
+
+fn kernel(kernel: &Kernel) -> Value {
+    json!({
+        "name": kernel.name,
+        "simd": kernel.simd,
+        "code": segment(&kernel.code),
+        "arguments": Value::from_iter(kernel.arguments.iter().map(argument)),
+        "fields": Value::from_iter(kernel.fields.iter().map(field)),
+        "per_thread_registers": kernel.per_thread_registers(),
+        "cross_thread_registers": kernel.cross_thread_registers(),
+        "uses_local_ids": kernel.uses_local_ids,
+        "uses_barrier": kernel.uses_barrier,
+        "uses_global_atomics": kernel.uses_global_atomics,
+        "local_bytes": kernel.local_bytes,
+        "private_bytes": kernel.private_bytes,
+        "scratch_bytes": kernel.scratch_bytes,
+        "required_group_size": kernel.required_group_size,
+    })
+}
+
+fn segment(segment: &Segment) -> Value {
+    let mut bytes = String::with_capacity(2 * segment.bytes.len());
+    segment.bytes.iter().for_each(|byte| _ = write!(bytes, "{byte:02x}"));
+    let relocations = segment.relocations.iter().map(|relocation| {
+        let kind = match relocation.kind {
+            RelocationKind::Low32 => "low32",
+            RelocationKind::High32 => "high32",
+            _ => "address64",
+        };
+        let target = if relocation.segment == SegmentId::Constants { "constants" } else { "globals" };
+        json!({ "offset": relocation.offset, "kind": kind, "segment": target, "addend": relocation.addend })
+    });
+    json!({ "bytes": bytes, "relocations": Value::from_iter(relocations) })
+}
+
+fn argument(argument: &Argument) -> Value {
+    let mut value = match argument.kind {
+        ArgumentKind::Buffer { access, surface } => {
+            json!({ "kind": "buffer", "writable": access == Access::ReadWrite, "surface": surface })
+        }
+        ArgumentKind::Local { align } => json!({ "kind": "local", "align": align }),
+        ArgumentKind::Value { size } => json!({ "kind": "value", "size": size }),
+        ArgumentKind::BufferLength { buffer } => json!({ "kind": "buffer_length", "buffer": buffer }),
+        _ => json!({ "kind": "unknown" }),
+    };
+    value["name"] = argument.name.as_str().into();
+    match argument.binding {
+        Some(Binding::Resource { group, binding }) => (value["group"], value["binding"]) = (group.into(), binding.into()),
+        Some(Binding::PushConstants) => value["push_constants"] = true.into(),
+        _ => {}
+    }
+    value
+}
+
+fn field(field: &Field) -> Value {
+    let content = match field.content {
+        Content::Address(_) => "address",
+        Content::SurfaceOffset(_) => "surface_offset",
+        Content::LocalOffset(_) => "local_offset",
+        Content::Value { .. } => "value",
+        Content::GlobalOffset => "global_offset",
+        Content::GlobalSize => "global_size",
+        Content::LocalSize => "local_size",
+        Content::EnqueuedLocalSize => "enqueued_local_size",
+        Content::GroupCount => "group_count",
+        Content::Dimensions => "dimensions",
+        Content::PrivateBase => "private_base",
+        _ => "unknown",
+    };
+    let mut value = json!({ "content": content, "offset": field.offset, "size": field.size });
+    if let Some(argument) = field.content.argument() {
+        value["argument"] = argument.into();
+    }
+    if let Content::Value { start, .. } = field.content {
+        value["start"] = start.into();
+    }
+    value
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_has_its_code_arguments_and_fields() {
+        let mut kernel = Kernel::new("k", 16);
+        kernel.code = vec![0x7e, 0x01].into();
+        let argument = kernel.add_argument(Argument::new("n", ArgumentKind::Value { size: 8 }));
+        kernel.add_field(Content::Value { argument, start: 4 }, 4);
+        let mut described = Program::new(gen_isa::Target::IVB);
+        described.kernels.push(kernel);
+        let value: Value = serde_json::from_str(&program(&described)).unwrap();
+        let kernel = &value["kernels"][0];
+        assert_eq!((&value["target"], &kernel["code"]["bytes"]), (&json!("ivb"), &json!("7e01")));
+        assert_eq!(kernel["arguments"], json!([{ "name": "n", "kind": "value", "size": 8 }]));
+        assert_eq!(kernel["fields"], json!([{ "content": "value", "argument": 0, "start": 4, "offset": 0, "size": 4 }]));
+    }
+}
