@@ -44,6 +44,36 @@ impl Format {
     }
 }
 
+/// Numbers for each precision: the coefficients of a polynomial, or the parts of a constant.
+pub(super) struct Table {
+    pub(super) float: &'static [f32],
+    pub(super) double: &'static [f64],
+}
+
+impl Table {
+    /// Entry `index` in the precision of `like`.
+    pub(super) fn get(&self, like: Val<'_>, index: usize) -> f64 {
+        if like.is_double() { self.double[index] } else { self.float[index].into() }
+    }
+
+    /// The polynomial at `x`, by Horner's rule.
+    pub(super) fn at<'e>(&self, x: Val<'e>) -> Val<'e> {
+        let last = x.by_precision(self.float.len(), self.double.len()) - 1;
+        (0..last).rev().fold(x.like(self.get(x, last)), |sum, index| sum.fma(x, self.get(x, index)))
+    }
+
+    /// `x + x³ P(x²)`.
+    pub(super) fn odd<'e>(&self, x: Val<'e>) -> Val<'e> {
+        let square = x * x;
+        (x * square).fma(self.at(square), x)
+    }
+
+    /// `x` times the constant, with little more than one rounding.
+    pub(super) fn times<'e>(&self, x: Val<'e>) -> Val<'e> {
+        x.fma(self.get(x, 0), x * self.get(x, 1))
+    }
+}
+
 /// Fields are handled in the word that holds the sign and the exponent, so that doubles need no 64-bit integers.
 impl<'e> Val<'e> {
     pub(super) fn is_double(self) -> bool {
@@ -77,5 +107,55 @@ impl<'e> Val<'e> {
         let top = self.top();
         let bit = top.ty().sign_bit();
         self.with_top(top & !bit | sign.top() & bit)
+    }
+
+    /// Negated where bit 31 of the `i32` `flag` is set, and its other bits are clear.
+    pub(super) fn flip_sign(self, flag: Self) -> Self {
+        self.with_top(self.top() ^ flag)
+    }
+
+    /// This float times the sign of another.
+    pub(super) fn times_sign(self, of: Self) -> Self {
+        self.flip_sign(of.top() & 1_u32 << 31)
+    }
+
+    /// How many bits of the fraction [`Val::top`] has.
+    pub(super) fn top_fraction_bits(self) -> u32 {
+        self.format().fraction_bits % 32
+    }
+
+    /// The `i32` that holds the end of the fraction.
+    pub(super) fn bottom(self) -> Self {
+        if self.is_double() { self.low() } else { self.bits() }
+    }
+
+    /// Added to a number of this type, this leaves the nearest integer in the low bits of the sum.
+    pub(super) fn rounder(self) -> f64 {
+        1.5 / self.format().epsilon()
+    }
+
+    /// `2^exponent` in this value's type, for an `i32` in the normal range.
+    pub(super) fn power_of_two(self, exponent: Self) -> Self {
+        let top = (exponent + self.format().bias()) << self.top_fraction_bits();
+        if self.is_double() { top.like(0).pack(top, Type::F64) } else { top.cast(self.ty()) }
+    }
+
+    /// `self × 2^exponent`, rounded once, for an `i32` of up to twice the normal range.
+    pub(super) fn scale(self, exponent: Self) -> Self {
+        let half = exponent.shr_signed(1);
+        self * self.power_of_two(half) * self.power_of_two(exponent - half)
+    }
+
+    pub(super) fn is_nan(self) -> Self {
+        self.ne(self)
+    }
+
+    pub(super) fn is_finite(self) -> Self {
+        self.abs().lt(f64::INFINITY)
+    }
+
+    /// Whether this is an odd integer.
+    pub(super) fn is_odd(self) -> Self {
+        (self * 0.5).floor().fma(-2.0, self).eq(1.0)
     }
 }

@@ -1,69 +1,57 @@
-//! The math library. So far it has only the hardware's forms of the commonest functions; the rest are errors.
+//! The math library: functions of floats and doubles, written as IR, within OpenCL's full-profile bounds.
+//!
+//! The bounds hold if the hardware's math unit is as wrong as its manual allows: 1 ULP for a reciprocal or a square
+//! root, 3 for a reciprocal square root or a power of two, and far more for a logarithm or a sine. They hold whether or
+//! not `f32` denormals are flushed, except that such an argument or result may count as zero. Float functions use no
+//! doubles, and none but `nextafter` and `nan` uses 64-bit integers.
+//!
+//! The code relies on `fma` rounding once, and on a product being fused into a sum only if nothing else uses it.
+//! `docs/builtins.md` has the measured errors.
 
+mod coefficients;
+mod exponential;
+pub(crate) mod fast;
 mod format;
+mod gamma;
+mod hyperbolic;
+mod inverse_trigonometric;
+mod logarithm;
+pub(crate) mod native;
+mod power;
+mod probability;
+mod reduction;
+mod remainder;
+mod representation;
+mod roots;
+mod rounding;
+mod trigonometric;
+mod wide;
 
+use gen_ir::Type;
+
+pub(crate) use self::exponential::{exp, exp2, exp10, expm1};
 pub(crate) use self::format::Format;
+pub(crate) use self::gamma::{lgamma, tgamma};
+pub(crate) use self::hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};
+pub(crate) use self::inverse_trigonometric::{acos, acospi, asin, asinpi, atan, atan2, atan2pi, atanpi};
+pub(crate) use self::logarithm::{log, log1p, log2, log10};
+pub(crate) use self::power::{pow, pown, powr, rootn};
+pub(crate) use self::probability::{erf, erfc};
+pub(crate) use self::remainder::{floored_modulo, fmod, remquo};
+pub(crate) use self::representation::{fdim, frexp, ilogb, ldexp, logb, maxmag, minmag, nan, nextafter};
+pub(crate) use self::roots::{cbrt, hypot, rsqrt};
+pub(crate) use self::rounding::{fract, modf, round};
+pub(crate) use self::trigonometric::{cos, cospi, sin, sincos, sinpi, tan, tanpi};
 use crate::emit::Val;
 
+/// Calls `function`, but on floats in place of halves: their precision is ample, and their results round once more.
 pub(crate) fn widened<'e, const N: usize, const M: usize>(
     args: [Val<'e>; N],
     function: impl FnOnce([Val<'e>; N]) -> [Val<'e>; M],
 ) -> [Val<'e>; M] {
-    function(args)
-}
-
-fn missing(x: Val<'_>) -> Val<'_> {
-    x.unary(gen_ir::Op::Undef).by_precision(x, x).like(x.format().epsilon())
-}
-
-macro_rules! missing {
-    ($($a:ident)*; $($b:ident)*; $($c:ident)*) => {
-        $(pub(crate) fn $a(x: Val<'_>) -> Val<'_> { missing(x) })*
-        $(pub(crate) fn $b<'e>(x: Val<'e>, _: Val<'e>) -> Val<'e> { missing(x) })*
-        $(pub(crate) fn $c(x: Val<'_>) -> [Val<'_>; 2] { [missing(x); 2] })*
-    };
-}
-
-missing!(acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt cosh cospi erf erfc expm1 ilogb log1p logb sinh
-    sinpi tanh tanpi tgamma; pow pown rootn atan2 atan2pi fdim fmod hypot ldexp nextafter maxmag minmag floored_modulo;
-    lgamma fract modf frexp sincos);
-
-pub(crate) fn remquo<'e>(x: Val<'e>, _: Val<'e>) -> [Val<'e>; 2] {
-    [missing(x); 2]
-}
-
-pub(crate) fn nan(code: Val<'_>, _: gen_ir::Type) -> Val<'_> {
-    missing(code)
-}
-
-pub(crate) fn round(x: Val<'_>) -> Val<'_> {
-    (x + x.like(0.5 - x.format().epsilon() / 4.0).copysign(x)).trunc()
-}
-
-pub(crate) use self::native::{cos, exp, exp2, exp10, log, log2, log10, powr, rsqrt, sin, tan};
-
-pub(crate) mod fast {
-    pub(crate) use super::{cos, pow, sin, tan};
-}
-
-pub(crate) mod native {
-    use core::f64::consts::*;
-
-    use gen_ir::Op;
-
-    use crate::emit::Val;
-
-    macro_rules! forms {
-        ($($name:ident |$x:ident| $body:expr;)*) => {$(pub(crate) fn $name($x: Val<'_>) -> Val<'_> { $body })*};
+    if args[0].ty() != Type::F16 {
+        return function(args);
     }
-
-    forms! {
-        sin |x| x.unary(Op::Sin); cos |x| x.unary(Op::Cos); tan |x| sin(x) / cos(x); exp2 |x| x.unary(Op::Exp2);
-        exp |x| exp2(x * LOG2_E); exp10 |x| exp2(x * LOG2_10); log2 |x| x.unary(Op::Log2); log |x| log2(x) * LN_2;
-        log10 |x| log2(x) * LOG10_2; recip |x| x.unary(Op::Rcp); rsqrt |x| x.unary(Op::Rsqrt);
-    }
-
-    pub(crate) fn powr<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
-        exp2(log2(x) * y)
-    }
+    let change = |from, to| move |x: Val<'e>| if x.ty() == from { x.to(to) } else { x };
+    function(args.map(change(Type::F16, Type::F32))).map(change(Type::F32, Type::F16))
 }

@@ -39,8 +39,10 @@ impl<'e> Translator<'_, 'e> {
             Op::SMod => self.map(ty, operands, integer::modulo),
             Op::FRem if self.is_fast(id) => self.map(ty, operands, |[x, y]| (-y).fma((x / y).trunc(), x)),
             Op::FMod if self.is_fast(id) => self.map(ty, operands, |[x, y]| (-y).fma((x / y).floor(), x)),
-            Op::FRem => self.map_floats(ty, operands, |[x, y]| math::fmod(x, y)),
-            Op::FMod => self.map_floats(ty, operands, |[x, y]| math::floored_modulo(x, y)),
+            Op::FRem => self.map_floats(ty, operands, |args| math::widened(args, |[x, y]| [math::fmod(x, y)])[0]),
+            Op::FMod => {
+                self.map_floats(ty, operands, |args| math::widened(args, |[x, y]| [math::floored_modulo(x, y)])[0])
+            }
             Op::IAddCarry => self.map_pair(operands, integer::add_with_carry).map(|[.., both]| both),
             Op::ISubBorrow => self.map_pair(operands, integer::sub_with_borrow).map(|[.., both]| both),
             Op::UMulExtended => {

@@ -49,7 +49,7 @@ fn direct(op: Cl) -> Option<Ir> {
     })
 }
 
-/// The functions of one float. The short forms exist for `float` alone.
+/// The functions of one float.
 fn unary(op: Cl, is_fast: bool) -> Option<Unary> {
     Some(match op {
         Cl::sin if is_fast => fast::sin,
