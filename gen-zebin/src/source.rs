@@ -32,8 +32,19 @@ impl Display for Source<'_> {
 fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
     // Without `..`, so that a new field cannot be forgotten.
     let Kernel {
-        name, code, simd, arguments, fields, uses_local_ids, uses_barrier, uses_global_atomics, local_bytes,
-        private_bytes, scratch_bytes, required_group_size, requires_simd,
+        name,
+        code,
+        simd,
+        arguments,
+        fields,
+        uses_local_ids,
+        uses_barrier,
+        uses_global_atomics,
+        local_bytes,
+        private_bytes,
+        scratch_bytes,
+        required_group_size,
+        requires_simd,
     } = kernel;
     writeln!(f, "\n    let mut kernel = Kernel::new({name:?}, {simd});")?;
     let settings: [(&str, &dyn fmt::Debug); 8] = [
@@ -49,7 +60,11 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
     settings.iter().try_for_each(|(name, value)| writeln!(f, "    kernel.{name} = {value:?};"))?;
     arguments.iter().try_for_each(|each| argument(f, each))?;
     for field in fields {
-        writeln!(f, "    kernel.fields.push(Field::new(Content::{:?}, {}, {}));", field.content, field.offset, field.size)?;
+        writeln!(
+            f,
+            "    kernel.fields.push(Field::new(Content::{:?}, {}, {}));",
+            field.content, field.offset, field.size
+        )?;
     }
     segment(f, "kernel.code", code)?;
     writeln!(f, "    program.kernels.push(kernel);")
@@ -58,7 +73,9 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
 fn argument(f: &mut Formatter<'_>, Argument { name, type_name, kind, binding }: &Argument) -> fmt::Result {
     write!(f, "    let mut argument = Argument::new({name:?}, ArgumentKind::")?;
     match kind {
-        ArgumentKind::Buffer { access, surface } => writeln!(f, "Buffer {{ access: Access::{access:?}, surface: {surface:?} }});")?,
+        ArgumentKind::Buffer { access, surface } => {
+            writeln!(f, "Buffer {{ access: Access::{access:?}, surface: {surface:?} }});")?
+        }
         other => writeln!(f, "{other:?});")?,
     }
     if !type_name.is_empty() {

@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use gen_zebin::{Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, RelocationKind, Segment, SegmentId};
+use gen_zebin::{
+    Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, RelocationKind, Segment, SegmentId,
+};
 use serde_json::{Value, json};
 
 /// Grows when a key changes its meaning, and not when one is added.
@@ -66,7 +68,9 @@ fn argument(argument: &Argument) -> Value {
     };
     value["name"] = argument.name.as_str().into();
     match argument.binding {
-        Some(Binding::Resource { group, binding }) => (value["group"], value["binding"]) = (group.into(), binding.into()),
+        Some(Binding::Resource { group, binding }) => {
+            (value["group"], value["binding"]) = (group.into(), binding.into())
+        }
         Some(Binding::PushConstants) => value["push_constants"] = true.into(),
         _ => {}
     }
@@ -114,6 +118,9 @@ mod tests {
         let kernel = &value["kernels"][0];
         assert_eq!((&value["target"], &kernel["code"]["bytes"]), (&json!("ivb"), &json!("7e01")));
         assert_eq!(kernel["arguments"], json!([{ "name": "n", "kind": "value", "size": 8 }]));
-        assert_eq!(kernel["fields"], json!([{ "content": "value", "argument": 0, "start": 4, "offset": 0, "size": 4 }]));
+        assert_eq!(
+            kernel["fields"],
+            json!([{ "content": "value", "argument": 0, "start": 4, "offset": 0, "size": 4 }])
+        );
     }
 }

@@ -77,7 +77,7 @@ fn load(program: &Program) -> Result<(Device, Context, opencl3::program::Program
         }
     }
     if refusals.is_empty() {
-        return Err("OpenCL offers no Intel GPU; on Debian, install intel-opencl-icd and ocl-icd-opencl-dev".into());
+        return Err("OpenCL offers no Intel GPU; on Debian, install intel-opencl-icd and ocl-icd-libopencl1".into());
     }
     Err(refusals.join("\n"))
 }

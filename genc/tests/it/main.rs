@@ -1,0 +1,3 @@
+//! Tests of the `genc` command, as its users call it.
+
+mod run;
