@@ -156,6 +156,7 @@ impl<'e> Val<'e> {
 
     /// Whether this is an odd integer.
     pub(super) fn is_odd(self) -> Self {
-        (self * 0.5).floor().fma(-2.0, self).eq(1.0)
+        let size = self.abs();
+        (size * 0.5).floor().fma(-2.0, size).eq(1.0)
     }
 }

@@ -27,7 +27,7 @@ struct Parts<'e> {
 
 fn log_of(x: Wide<'_>) -> Wide<'_> {
     let log = wide_log(x.high);
-    Wide { low: x.low.fma(recip(x.high), log.low), ..log }
+    Wide { low: log.low + x.low / x.high, ..log }
 }
 
 impl<'e> Parts<'e> {

@@ -50,7 +50,7 @@ pub(crate) fn atan2<'e>(y: Val<'e>, x: Val<'e>) -> Val<'e> {
     let ratio = if x.is_double() {
         small / large
     } else {
-        let toward_one = large.gt(1.0).select(x.like(Format::power(-2)), Format::power(32));
+        let toward_one = large.gt(Format::power(64)).select(x.like(Format::power(-32)), Format::power(32));
         quotient(small * toward_one, large * toward_one).except(large.eq(f64::INFINITY), 0.0)
     };
     let ratio = ratio.except(across.eq(up), 1.0).except(large.eq(0.0), 0.0);

@@ -14,6 +14,8 @@ struct Division<'e> {
     exponent: Val<'e>,
     /// Its low 32 bits.
     quotient: Val<'e>,
+    /// `|x|` is less than half of `|y|`, and its exponent shows it.
+    is_far_smaller: Val<'e>,
 }
 
 impl<'e> Division<'e> {
@@ -31,7 +33,8 @@ impl<'e> Division<'e> {
         let [rest, quotient, _] = x.emitter.repeat(first, |[.., left]| left.gt(0), step);
         let has_overshot = rest.lt(0.0);
         let quotient = quotient - has_overshot.unsigned_to(Type::I32);
-        Self { rest: rest.except(has_overshot, rest + divisor), divisor, exponent, quotient }
+        let is_far_smaller = distance.eq(-2);
+        Self { rest: rest.except(has_overshot, rest + divisor), divisor, exponent, quotient, is_far_smaller }
     }
 }
 
@@ -53,12 +56,12 @@ pub(crate) fn floored_modulo<'e>(x: Val<'e>, y: Val<'e>) -> Val<'e> {
 
 /// The remainder of the nearest quotient, ties to even, and that quotient's sign and low 7 bits.
 pub(crate) fn remquo<'e>(x: Val<'e>, y: Val<'e>) -> [Val<'e>; 2] {
-    let Division { rest, divisor, exponent, quotient } = Division::of(x, y);
+    let Division { rest, divisor, exponent, quotient, is_far_smaller } = Division::of(x, y);
     let twice = rest * 2.0;
     let rounds_up = twice.gt(divisor) | twice.eq(divisor) & (quotient & 1).ne(0);
     let rest = ldexp(rest.except(rounds_up, rest - divisor), exponent).times_sign(x);
     let quotient = (quotient + rounds_up.unsigned_to(Type::I32)) & 0x7f;
     let quotient = quotient.except(x.sign_bit() ^ y.sign_bit(), -quotient);
-    let (is_whole, is_undefined) = ((x.abs() * 2.0).le(y.abs()), is_undefined(x, y));
+    let (is_whole, is_undefined) = (is_far_smaller | y.abs().eq(f64::INFINITY), is_undefined(x, y));
     [rest.except(is_whole, x).except(is_undefined, f64::NAN), quotient.except(is_whole | is_undefined, 0)]
 }

@@ -11,8 +11,8 @@ pub(crate) fn round(x: Val<'_>) -> Val<'_> {
 pub(crate) fn fract(x: Val<'_>) -> [Val<'_>; 2] {
     let floor = x.floor();
     let fraction = (x - floor).min(1.0 - x.format().epsilon() / 2.0);
-    let fraction = fraction.except(x.abs().eq(f64::INFINITY), x.like(0.0).copysign(x));
-    [x.abs().gt(0.0).select(fraction, x), floor]
+    let is_signed_zero = x.eq(0.0) | x.abs().eq(f64::INFINITY);
+    [fraction.except(is_signed_zero, x.like(0.0).copysign(x)).except(x.is_nan(), x), floor]
 }
 
 /// The fractional and the whole part, each with the sign of `x`.
