@@ -114,13 +114,14 @@ impl<'e> Translator<'_, 'e> {
 
     pub(super) fn load(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let ([ty, id, from], operands) = instruction.split()?;
-        let span = match self.module.global_variable(from)? {
-            Some(variable) if variable.class == StorageClass::Input => self.builtin(variable)?,
-            _ => {
-                let from = self.pointer(from)?;
-                self.load_value(from.address, from.pointee, self.access(from, operands)?.0)?
-            }
-        };
+        if let Some(variable) = self.module.global_variable(from)?
+            && variable.class == StorageClass::Input
+        {
+            let span = self.builtin(variable)?;
+            return self.bind(id, Bound { ty, span, origin: Origin { variable: from, ..Origin::default() } });
+        }
+        let from = self.pointer(from)?;
+        let span = self.load_value(from.address, from.pointee, self.access(from, operands)?.0)?;
         self.define(id, ty, span)
     }
 

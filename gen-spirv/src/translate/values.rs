@@ -38,12 +38,12 @@ impl Span {
     }
 }
 
-/// What is known of a pointer beyond its type.
+/// What is known of a value, mostly of a pointer, beyond its type.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Origin {
     pub(super) space: Option<Space>,
     pub(super) matrix: MatrixLayout,
-    /// The variable that it is in, or 0.
+    /// The variable that it points into, or the built-in variable that it was read from, or 0.
     pub(super) variable: Id,
 }
 

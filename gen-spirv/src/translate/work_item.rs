@@ -4,7 +4,7 @@ use gen_ir::{Axis, Builtin, Op as Ir, Type};
 use spirv::{BuiltIn, Decoration};
 
 use super::Translator;
-use super::values::Span;
+use super::values::{Bound, Span};
 use crate::emit::Val;
 use crate::error::{Result, unsupported};
 use crate::module::Variable;
@@ -21,6 +21,15 @@ impl<'e> Translator<'_, 'e> {
             self.scalars.push(value);
         }
         Ok(self.since(start))
+    }
+
+    /// What a dimension beyond the third gives, if `vector` was read from a built-in variable.
+    ///
+    /// OpenCL C defines `get_global_id(3)` and its kin, and front ends pass the index on unchecked.
+    pub(super) fn beyond_dimensions(&self, vector: Bound) -> Option<u32> {
+        use BuiltIn::*;
+        let which = BuiltIn::from_u32(self.module.decorations.value(vector.origin.variable, Decoration::BuiltIn)?)?;
+        Some(matches!(which, GlobalSize | WorkgroupSize | EnqueuedWorkgroupSize | NumWorkgroups).into())
     }
 
     fn builtin_component(&self, which: BuiltIn, index: usize) -> Result<Val<'e>> {
