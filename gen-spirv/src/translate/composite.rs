@@ -29,7 +29,7 @@ impl<'e> Translator<'_, 'e> {
             Op::CompositeExtract => {
                 let ([whole], indices) = binary::split(operands)?;
                 let whole = self.value(whole)?;
-                if let [3..] = indices
+                if let [(3..)] = indices
                     && let Some(beyond) = self.beyond_dimensions(whole).filter(|_| whole.span.len() == 3)
                 {
                     return self.define_scalar(id, ty, self.e.constant(self.component(ty)?, beyond.into()));
@@ -56,7 +56,8 @@ impl<'e> Translator<'_, 'e> {
             Op::VectorExtractDynamic => {
                 let [vector, index] = exactly(operands)?;
                 let (vector, index) = (self.value(vector)?, self.scalar(index)?);
-                let (table, count) = (self.table(vector.span, index.as_constant().is_some())?, vector.span.len() as u32);
+                let (table, count) =
+                    (self.table(vector.span, index.as_constant().is_some())?, vector.span.len() as u32);
                 let element = table.read(&self.scalars, index);
                 let beyond = self.beyond_dimensions(vector);
                 self.push([beyond.map_or(element, |beyond| index.lt_unsigned(count).select(element, beyond))])
