@@ -20,6 +20,16 @@ impl Listing {
         Self::default()
     }
 
+    /// An empty one with room for about this many instructions.
+    pub fn with_capacity(insts: usize) -> Self {
+        Self {
+            regs: Vec::with_capacity(insts),
+            blocks: Vec::new(),
+            operands: Vec::with_capacity(3 * insts),
+            insts: Vec::with_capacity(insts),
+        }
+    }
+
     /// Adds a virtual register.
     #[inline]
     pub fn add_reg(&mut self, shape: Shape) -> Reg {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use gen_encode::text::Disassembler;
 use gen_isa::Target;
 use gen_zebin::Program;
 
@@ -41,7 +42,7 @@ pub fn read(path: &Path, target: Target, kernel: Option<&str>) -> Outcome<Vec<Co
             if program.target.generation() != target.generation() {
                 return Err(Failure::in_file(path, format_args!("the file is for {}, not {target}", program.target)));
             }
-            program.kernels.into_iter().map(|kernel| Code::new(Some(kernel.name), kernel.code.bytes)).collect()
+            of_program(program)
         }
         other => return Err(other.mismatch(path, "a zebin or machine code")),
     };
@@ -52,4 +53,24 @@ pub fn read(path: &Path, target: Target, kernel: Option<&str>) -> Outcome<Vec<Co
         }
     }
     Ok(codes)
+}
+
+/// The code of each kernel.
+pub fn of_program(program: Program) -> Vec<Code> {
+    program.kernels.into_iter().map(|kernel| Code::new(Some(kernel.name), kernel.code.bytes)).collect()
+}
+
+/// The kernels of the file at `path` as one text, in which no two have a label in common.
+pub fn listing(path: &Path, codes: Vec<Code>, disassembler: Disassembler) -> Outcome<String> {
+    let (mut listing, mut base) = (String::new(), 0);
+    for code in codes {
+        if let Some(name) = &code.name {
+            listing += &format!("{}// kernel {}\n", if listing.is_empty() { "" } else { "\n" }, name.escape_debug());
+        }
+        let written = disassembler.label_base(base).write(&code.bytes, &mut listing);
+        written.map_err(|error| Failure::in_file(path, code.describe(error)))?;
+        // Past the end, where this kernel may have a label too.
+        base += code.bytes.len() + 8;
+    }
+    Ok(listing)
 }

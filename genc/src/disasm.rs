@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use gen_encode::text::{Disassembler, Syntax};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::target::TargetArg;
 use crate::{code, files};
 
@@ -37,15 +37,6 @@ pub fn run(args: &Args) -> Outcome {
         .syntax(if args.classic { Syntax::Classic } else { Syntax::Iga })
         .numeric_labels(args.numeric_labels)
         .offsets(args.offsets);
-    let (mut listing, mut base) = (String::new(), 0);
-    for code in code::read(&args.file, args.target.target, args.kernel.as_deref())? {
-        if let Some(name) = &code.name {
-            listing += &format!("{}// kernel {}\n", if listing.is_empty() { "" } else { "\n" }, name.escape_debug());
-        }
-        let written = disassembler.label_base(base).write(&code.bytes, &mut listing);
-        written.map_err(|error| Failure::in_file(&args.file, code.describe(error)))?;
-        // Past the end, where this kernel may have a label too.
-        base += code.bytes.len() + 8;
-    }
-    files::write(&args.output, listing)
+    let codes = code::read(&args.file, args.target.target, args.kernel.as_deref())?;
+    files::write(&args.output, code::listing(&args.file, codes, disassembler)?)
 }

@@ -2,10 +2,10 @@
 
 mod asm;
 mod code;
+mod compile;
 mod disasm;
 mod failure;
 mod files;
-#[allow(dead_code)]
 mod json;
 mod run;
 mod target;
@@ -25,6 +25,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Compile(Box<compile::Args>),
     Asm(asm::Args),
     Disasm(disasm::Args),
     Validate(validate::Args),
@@ -33,6 +34,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Compile(args) => compile::run(&args),
         Command::Asm(args) => asm::run(&args),
         Command::Disasm(args) => disasm::run(&args),
         Command::Validate(args) => validate::run(&args),

@@ -120,10 +120,7 @@ fn read_input(args: &Args, target: Target) -> Outcome<Input> {
         }
         Kind::Elf => Ok(Input::Program(Program::from_zebin(&bytes).map_err(|error| Failure::in_file(path, error))?)),
         Kind::Other => Ok(Input::Code(bytes)),
-        other => {
-            _ = target;
-            Err(other.mismatch(path, "a zebin or machine code"))
-        }
+        _ => crate::compile::program(path, bytes, target, simd).map(Input::Program),
     }
 }
 

@@ -1,0 +1,36 @@
+//! Why a kernel cannot be compiled.
+
+use alloc::string::String;
+
+/// Why a kernel cannot be compiled. The caller knows the kernel's name and the target.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The target cannot do something that the kernel needs.
+    #[error("{0} is not supported")]
+    Unsupported(String),
+    /// The kernel needs more of something than there is.
+    #[error("it needs {needed} {what}, and the limit is {limit}")]
+    Limit {
+        /// The unit and the resource.
+        what: &'static str,
+        /// How much the kernel needs.
+        needed: u64,
+        /// How much there is.
+        limit: u64,
+    },
+    /// The optimiser refuses it.
+    #[error("{}", .0.message())]
+    Optimiser(#[from] gen_ir::Error),
+    /// The registers do not suffice, and spilling is forbidden or does not help.
+    #[error("{0}")]
+    Registers(#[from] gen_regalloc::Error),
+    /// A check of the compiler's own work failed.
+    #[error("internal fault: {0}")]
+    Internal(String),
+}
+
+/// Fails if `needed` is past `limit`.
+pub(crate) fn within(what: &'static str, needed: u64, limit: u64) -> Result<u32, Error> {
+    if needed <= limit { Ok(needed as u32) } else { Err(Error::Limit { what, needed, limit }) }
+}

@@ -1,0 +1,142 @@
+//! Choosing a home for each object: a surface, a place in local or private memory, or registers.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_ir::analysis::{Cfg, Sharing, Uniformity};
+use gen_ir::{Function, GlobalId, Id, Op, ParamKind, Space};
+use hashbrown::HashMap;
+
+use super::Context;
+use super::names::MAX_NUMBER;
+use super::origins::{Origins, Usage};
+use crate::error::{Error, within};
+use crate::{LOCAL_ALIGN, MAX_PRIVATE_BYTES, Parameter, Segment};
+
+/// The binding table's entries.
+const SURFACES: usize = 240;
+/// The most dwords a work-item that private arrays may keep in registers.
+const ARRAY_CELLS: u32 = 16;
+/// The most private memory a work-item that goes into scratch space, where spills must stay within reach behind it.
+const SCRATCH_FRAME: u32 = 2048;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Home {
+    Buffer { param: u32, surface: Option<u8>, constant: bool, misaligned: bool },
+    LocalParam(u32),
+    Local(u32),
+    Private(u32),
+    Array { index: u16, cell_bytes: u32 },
+    Argument(u16),
+    Data { global: GlobalId, segment: Segment, offset: u32 },
+}
+
+/// What a kernel needs, whatever its width.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Frame {
+    pub(crate) params: Vec<Parameter>,
+    pub(crate) local_bytes: u32,
+    /// Bytes of private memory for each work-item.
+    pub(crate) private_bytes: u32,
+    /// Whether private memory lies at the start of scratch space.
+    pub(crate) private_in_scratch: bool,
+    /// The cells of each array in registers.
+    pub(crate) arrays: Vec<u32>,
+}
+
+impl Frame {
+    pub(super) fn new(
+        context: &Context,
+        function: &Function,
+        cfg: &Cfg,
+        origins: &Origins,
+    ) -> Result<(Self, HashMap<Id, Home>), Error> {
+        let params = function.kernel().map_or(&[][..], |kernel| &kernel.params);
+        within("parameters", params.len() as u64, MAX_NUMBER as u64)?;
+        let mut frame = Self { params: vec![Parameter::default(); params.len()], ..Self::default() };
+        let mut homes = HashMap::new();
+        let (mut local, mut private, mut private_align, mut surfaces) = (0u64, 0u64, 4, 0);
+        let place = |end: &mut u64, size: u32, align: u32| {
+            *end = end.next_multiple_of(align.max(4).into()) + u64::from(size);
+            (*end - u64::from(size)) as u32
+        };
+        let mut scattered = None;
+        for (root, usage) in origins.used_roots() {
+            let mut in_private = |size: u32, align: u32| {
+                private_align = align.max(private_align);
+                Home::Private(place(&mut private, size, align))
+            };
+            let home = match function[root].op() {
+                Op::SlotAddr(slot) => {
+                    let (slot, cell_bytes) = (function.slot(slot), if usage.sizes == 8 { 4 } else { usage.sizes & 7 });
+                    let cells = slot.size.div_ceil(cell_bytes.max(1));
+                    let fits = cells.saturating_add(frame.arrays.iter().sum()) <= ARRAY_CELLS && cells > 0;
+                    let regular =
+                        !usage.exposed && !usage.irregular && (usage.sizes.is_power_of_two() || usage.sizes == 12);
+                    if fits
+                        && regular
+                        && !scattered.get_or_insert_with(|| scattered_roots(function, cfg, origins)).contains(&root)
+                    {
+                        frame.arrays.push(cells);
+                        Home::Array { index: frame.arrays.len() as u16 - 1, cell_bytes }
+                    } else {
+                        in_private(slot.size, slot.align)
+                    }
+                }
+                Op::GlobalAddr(id) => match (context.data.place(id), context.module.global(id)) {
+                    (Some((segment, offset)), _) => Home::Data { global: id, segment, offset },
+                    (None, Some(global)) => Home::Local(place(&mut local, global.size, global.align.max(16))),
+                    (None, None) => return Err(Error::Internal("a variable is not in the module".into())),
+                },
+                Op::Param(param) => match params[param as usize].kind {
+                    ParamKind::Bytes { size, align } if usage.written || usage.exposed => {
+                        in_private(size.next_multiple_of(4), align)
+                    }
+                    ParamKind::Bytes { .. } => Home::Argument(param as u16),
+                    ParamKind::Pointer(Space::Local) => Home::LocalParam(param),
+                    kind => {
+                        let bound = usage.accessed && !context.options.large_buffers && surfaces < SURFACES;
+                        let surface = bound.then_some(surfaces as u8);
+                        surfaces += usize::from(bound);
+                        frame.params[param as usize] = Parameter { surface, written: is_written(usage, origins) };
+                        let untouched =
+                            params[param as usize].restrict && !is_written(usage, origins) && !usage.irregular;
+                        let constant = kind == ParamKind::Pointer(Space::Constant) || untouched;
+                        Home::Buffer { param, surface, constant, misaligned: usage.misaligned }
+                    }
+                },
+                _ => continue,
+            };
+            homes.insert(root, home);
+        }
+        if params.iter().any(|param| param.kind == ParamKind::Pointer(Space::Local)) {
+            local = local.next_multiple_of(LOCAL_ALIGN.into());
+        }
+        frame.local_bytes = within("bytes of local memory", local, context.target.max_slm_bytes().into())?;
+        let private = private.next_multiple_of(private_align.into());
+        frame.private_bytes = within("bytes of private memory a work-item", private, MAX_PRIVATE_BYTES.into())?;
+        frame.private_in_scratch =
+            context.target.has_a64() && context.options.scratch && frame.private_bytes <= SCRATCH_FRAME;
+        Ok((frame, homes))
+    }
+}
+
+fn is_written(usage: Usage, origins: &Origins) -> bool {
+    usage.written || usage.exposed && origins.writes_anywhere
+}
+
+/// The slots that a store indexes differently in different lanes, which no register write can do.
+fn scattered_roots(function: &Function, cfg: &Cfg, origins: &Origins) -> Vec<Id> {
+    let uniformity = Uniformity::new(function, cfg, Sharing::Group, |_| true);
+    let mut roots = Vec::new();
+    for &block in cfg.order() {
+        let stores =
+            function.insts(block).iter().map(|&id| &function[id]).filter(|inst| matches!(inst.op(), Op::Store(_)));
+        let scattered =
+            stores.map(|store| store.args()[0]).filter(|&address| !uniformity.is_uniform_at(cfg, address, block));
+        roots.extend(scattered.filter_map(|address| origins.root(address)));
+    }
+    roots.sort_unstable();
+    roots.dedup();
+    roots
+}

@@ -1,0 +1,323 @@
+//! Replacing pointers by integers, and each access by one that names its kind of memory.
+//!
+//! A pointer that can only point into one object becomes its offset there, of which most accesses need only the low
+//! dword. Any other is a full address, in which a tag in the high dword marks local and private memory.
+
+use gen_ir::rewrite::{Rule, Writer};
+use gen_ir::{Access, Builtin, Function, Id, Inst, IntCond, Op, ParamKind, Space, Type};
+use hashbrown::HashMap;
+
+use super::Context;
+use super::frame::{Frame, Home};
+use super::names::{Leaf, Memory};
+use super::origins::Origins;
+use crate::Segment;
+
+/// No canonical address has these high dwords.
+const LOCAL_TAG: u64 = 0x8000_0001;
+const PRIVATE_TAG: u64 = 0x8000_0002;
+/// The bits of r0.5 that locate the thread's scratch space.
+const SCRATCH_POINTER: u64 = 0xFFFF_FC00;
+
+pub(super) struct Pointers<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) old: &'a Function,
+    pub(super) origins: &'a Origins,
+    pub(super) homes: &'a HashMap<Id, Home>,
+    pub(super) frame: &'a Frame,
+}
+
+/// Where an access goes: an `i32` offset, or for [`Memory::A64`] a pointer.
+#[derive(Clone, Copy)]
+struct Address {
+    memory: Memory,
+    at: Id,
+}
+
+fn leaf(out: &mut Writer, leaf: Leaf, ty: Type) -> Id {
+    out.inst(leaf.op(), ty, &[])
+}
+
+fn low(out: &mut Writer, wide: Id) -> Id {
+    out.resize(Op::ZExt, Type::I32, wide)
+}
+
+impl Rule for Pointers<'_> {
+    /// Copies the parameters that cannot stay in the payload to private memory.
+    fn prologue(&mut self, out: &mut Writer) {
+        let params = self.old.kernel().map_or(&[][..], |kernel| &kernel.params);
+        for (root, _) in self.origins.used_roots() {
+            let (Op::Param(param), Some(&home @ Home::Private(_))) = (self.old[root].op(), self.homes.get(&root))
+            else {
+                continue;
+            };
+            let ParamKind::Bytes { size, .. } = params[param as usize].kind else { continue };
+            for offset in (0..size).step_by(4) {
+                let offset = out.constant(Type::I64, offset.into());
+                let [from, to] = [Home::Argument(param as u16), home].map(|home| self.in_object(out, home, offset));
+                let word = self.load(out, from, Access::new(Space::Private, 4), Type::I32);
+                self.store(out, to, Access::new(Space::Private, 4), word);
+            }
+        }
+    }
+
+    fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
+        let (op, olds) = (inst.op(), inst.args());
+        let ty = if inst.ty() == Type::Ptr { Type::I64 } else { inst.ty() };
+        let rooted = self.origins.root(old).is_some();
+        match op {
+            _ if rooted && op.is_leaf() => out.constant(ty, 0),
+            Op::Builtin(Builtin::LocalSize(axis))
+                if let Some(size) = self.old.kernel().and_then(|kernel| kernel.group_size) =>
+            {
+                out.constant(ty, size[axis as usize].into())
+            }
+            Op::PtrAdd => out.inst(Op::Add, ty, args),
+            Op::ICmp(cond)
+                if self.origins.root(olds[0]).is_some_and(|root| Some(root) == self.origins.root(olds[1])) =>
+            {
+                out.inst(Op::ICmp(signed(cond)), ty, args)
+            }
+            Op::Load(access) => match self.read_constant(out, olds[0], args[0], ty) {
+                Some(bits) if !access.is_volatile() => out.constant(ty, bits),
+                _ => {
+                    let address = self.address(out, access.space(), olds[0], args[0]);
+                    self.load(out, address, access, ty)
+                }
+            },
+            Op::Store(access) => {
+                let (address, value) =
+                    (self.address(out, access.space(), olds[0], args[0]), self.number(out, olds[1], args[1]));
+                self.store(out, address, access, value)
+            }
+            Op::Atomic(how, space) => {
+                let Address { memory, at } = self.address(out, space, olds[0], args[0]);
+                out.inst(Op::Atomic(how, memory.space()), ty, &[at, args[1], args[args.len() - 1]][..args.len()])
+            }
+            Op::InSpace(space) => {
+                let address = self.number(out, olds[0], args[0]);
+                let high = out.op(Op::High, [address]);
+                let [local, private] =
+                    [LOCAL_TAG, PRIVATE_TAG].map(|tag| out.op_with(Op::ICmp(IntCond::Eq), high, tag));
+                let either = out.op(Op::Or, [local, private]);
+                match space {
+                    Space::Local => local,
+                    Space::Private => private,
+                    _ => out.op(Op::Not, [either]),
+                }
+            }
+            _ if rooted || args.is_empty() => out.inst(op, ty, args),
+            _ => {
+                let mut numbers = [args[0]; 3];
+                (0..args.len()).for_each(|n| numbers[n] = self.number(out, olds[n], args[n]));
+                out.inst(op, ty, &numbers[..args.len()])
+            }
+        }
+    }
+
+    fn send(&mut self, out: &mut Writer, phi: Id, from: Id, value: Id) -> (Id, Option<Id>) {
+        (if self.origins.root(phi).is_some() { value } else { self.number(out, from, value) }, None)
+    }
+}
+
+/// Offsets may be negative where addresses cannot.
+fn signed(cond: IntCond) -> IntCond {
+    match cond {
+        IntCond::LtU => IntCond::LtS,
+        IntCond::LeU => IntCond::LeS,
+        IntCond::GtU => IntCond::GtS,
+        IntCond::GeU => IntCond::GeS,
+        other => other,
+    }
+}
+
+impl Pointers<'_> {
+    fn home(&self, pointer: Id) -> Option<Home> {
+        self.homes.get(&self.origins.root(pointer)?).copied()
+    }
+
+    /// `value`, which stands for `old`; if that is an offset, the full address.
+    fn number(&self, out: &mut Writer, old: Id, value: Id) -> Id {
+        let Some(home) = self.home(old) else { return value };
+        let base = self.base(out, home);
+        out.op(Op::Add, [base, value])
+    }
+
+    /// An address that the driver provides, as `i64`.
+    fn given_address(&self, out: &mut Writer, which: Leaf) -> Id {
+        let address = leaf(out, which, if self.context.target.has_a64() { Type::I64 } else { Type::I32 });
+        out.convert(Op::ZExt, Type::I64, address)
+    }
+
+    /// The full address of an object.
+    fn base(&self, out: &mut Writer, home: Home) -> Id {
+        match home {
+            Home::Buffer { param, .. } => self.given_address(out, Leaf::Address(param)),
+            Home::LocalParam(param) => {
+                let offset = leaf(out, Leaf::LocalOffset(param), Type::I32);
+                let halves =
+                    [out.op_with(Op::Add, offset, self.frame.local_bytes.into()), out.constant(Type::I32, LOCAL_TAG)];
+                out.inst(Op::Pack, Type::I64, &halves)
+            }
+            Home::Local(offset) => out.constant(Type::I64, LOCAL_TAG << 32 | u64::from(offset)),
+            Home::Private(offset) => out.constant(Type::I64, PRIVATE_TAG << 32 | u64::from(offset)),
+            Home::Data { segment, offset, .. } => {
+                let start = self.segment(out, segment);
+                out.op_with(Op::Add, start, offset.into())
+            }
+            Home::Array { .. } | Home::Argument(_) => out.constant(Type::I64, 0),
+        }
+    }
+
+    fn segment(&self, out: &mut Writer, segment: Segment) -> Id {
+        let halves = [false, true].map(|high| match high && !self.context.target.has_a64() {
+            true => out.constant(Type::I32, 0),
+            false => leaf(out, Leaf::Segment { segment, high }, Type::I32),
+        });
+        out.inst(Op::Pack, Type::I64, &halves)
+    }
+
+    fn address(&self, out: &mut Writer, space: Space, old: Id, value: Id) -> Address {
+        match (self.home(old), space) {
+            (Some(home), _) => self.in_object(out, home, value),
+            (None, Space::Local) => Address { memory: Memory::Local, at: low(out, value) },
+            (None, Space::Private) => self.in_object(out, Home::Private(0), value),
+            (None, _) => {
+                let zero = out.constant(Type::I32, 0);
+                self.stateless(out, value, zero, space == Space::Constant)
+            }
+        }
+    }
+
+    fn in_object(&self, out: &mut Writer, home: Home, offset: Id) -> Address {
+        let within = low(out, offset);
+        let (memory, at) = match home {
+            Home::Buffer { param, surface: Some(index), constant, misaligned } => {
+                // A surface starts on a dword, and the pointer need not.
+                let start = if misaligned {
+                    leaf(out, Leaf::SurfaceOffset(param), Type::I32)
+                } else {
+                    out.constant(Type::I32, 0)
+                };
+                (Memory::Surface { index, constant }, out.op(Op::Add, [within, start]))
+            }
+            Home::Buffer { constant, .. } => {
+                let (base, (offset, bytes)) = (self.base(out, home), split_constant(out, offset));
+                let (address, zero) = (out.op(Op::Add, [base, offset]), out.constant(Type::I32, 0));
+                let address = self.stateless(out, address, zero, constant);
+                return displaced(out, address, bytes);
+            }
+            Home::Data { segment, offset, .. } => {
+                let (base, within) = (self.segment(out, segment), out.op_with(Op::Add, within, offset.into()));
+                return self.stateless(out, base, within, segment == Segment::Constants);
+            }
+            Home::Local(_) | Home::LocalParam(_) => {
+                let base = self.base(out, home);
+                let base = out.op(Op::Low, [base]);
+                (Memory::Local, out.op(Op::Add, [base, within]))
+            }
+            Home::Private(start) => {
+                let lane = out.inst(Op::Builtin(Builtin::Lane), Type::I32, &[]);
+                let frame = out.op_with(Op::Mul, lane, self.frame.private_bytes.into());
+                let within = out.op_with(Op::Add, within, start.into());
+                return self.in_thread_memory(out, frame, within);
+            }
+            Home::Array { index, cell_bytes } => {
+                (Memory::Array(index), out.op_with(Op::Mul, within, (4 / cell_bytes).into()))
+            }
+            Home::Argument(param) => (Memory::Argument(param), within),
+        };
+        Address { memory, at }
+    }
+
+    /// The private memory at `within` of the work-item whose own starts at `frame` of the thread's.
+    fn in_thread_memory(&self, out: &mut Writer, frame: Id, within: Id) -> Address {
+        let state = leaf(out, Leaf::ThreadState, Type::I32);
+        let thread = if self.frame.private_in_scratch {
+            out.op_with(Op::And, state, SCRATCH_POINTER)
+        } else {
+            let id = out.op_with(Op::And, state, crate::thread_id_mask(self.context.target).into());
+            let stride = leaf(out, Leaf::PrivateStride, Type::I32);
+            let [id, stride] = [id, stride].map(|factor| out.convert(Op::ZExt, Type::I64, factor));
+            let (base, distance) = (self.given_address(out, Leaf::PrivateBase), out.op(Op::Mul, [id, stride]));
+            let thread = out.op(Op::Add, [base, distance]);
+            if self.context.target.has_a64() {
+                let offset = out.op(Op::Add, [frame, within]);
+                return self.stateless(out, thread, offset, false);
+            }
+            low(out, thread)
+        };
+        let own = out.op(Op::Add, [thread, frame]);
+        Address { memory: Memory::Private, at: out.op(Op::Add, [own, within]) }
+    }
+
+    /// The memory at an `i64` address plus an `i32` that is not negative.
+    fn stateless(&self, out: &mut Writer, base: Id, offset: Id, constant: bool) -> Address {
+        if !self.context.target.has_a64() {
+            let base = low(out, base);
+            return Address { memory: Memory::Stateless, at: out.op(Op::Add, [base, offset]) };
+        }
+        // The constant goes last, so that neighbouring accesses share the rest. That rest may be negative.
+        let (offset, bytes) = split_constant(out, offset);
+        let offset = out.convert(if bytes == 0 { Op::ZExt } else { Op::SExt }, Type::I64, offset);
+        let base = out.convert(Op::Bitcast, Type::Ptr, base);
+        let address = Address { memory: Memory::A64 { constant }, at: out.op(Op::PtrAdd, [base, offset]) };
+        displaced(out, address, bytes)
+    }
+
+    /// What a constant offset into constant data reads.
+    fn read_constant(&self, out: &Writer, old: Id, offset: Id, ty: Type) -> Option<u64> {
+        let Home::Data { global, segment: Segment::Constants, .. } = self.home(old)? else { return None };
+        let global = self.context.module.global(global).filter(|global| global.pointers.is_empty())?;
+        let start = out.function().constant(offset).filter(|&start| start < global.size.into())? as usize;
+        let bytes = (start..start + ty.bytes() as usize).map(|at| global.data.get(at).copied().unwrap_or(0));
+        Some(bytes.rev().fold(0, |bits, byte| bits << 8 | u64::from(byte)))
+    }
+
+    /// Messages move dwords at most, so a wider value takes two accesses, which are merged again later.
+    fn load(&self, out: &mut Writer, address: Address, access: Access, ty: Type) -> Id {
+        let bytewise = address.memory.is_in_registers() && access.align() < ty.bytes().min(4);
+        let Some(half) = Type::int(ty.bits() / 2).filter(|_| ty.bytes() == 8 || bytewise) else {
+            return out.inst(Op::Load(access.with_space(address.memory.space())), ty, &[address.at]);
+        };
+        let halves = [0, half.bytes()].map(|offset| {
+            let address = displaced(out, address, offset.into());
+            self.load(out, address, access.at_offset(offset), half)
+        });
+        if ty.bytes() == 8 {
+            return out.inst(Op::Pack, ty, &halves);
+        }
+        let [low, high] = halves.map(|half| out.convert(Op::ZExt, ty.to_int(), half));
+        let high = out.op_with(Op::Shl, high, half.bits().into());
+        let whole = out.op(Op::Or, [low, high]);
+        out.convert(Op::Bitcast, ty, whole)
+    }
+
+    fn store(&self, out: &mut Writer, address: Address, access: Access, value: Id) -> Id {
+        if out.ty(value).bytes() < 8 {
+            return out.op(Op::Store(access.with_space(address.memory.space())), [address.at, value]);
+        }
+        let [low, high] = [Op::Low, Op::High].map(|half| out.op(half, [value]));
+        self.store(out, address, access, low);
+        let address = displaced(out, address, 4);
+        self.store(out, address, access.at_offset(4), high)
+    }
+}
+
+/// An integer as the sum of a value and a constant that fits in 32 bits.
+fn split_constant(out: &mut Writer, sum: Id) -> (Id, i64) {
+    let (inst, ty) = (out.function()[sum], out.ty(sum));
+    let small =
+        |id: Id| out.function().constant(id).map(|bits| ty.signed(bits)).filter(|&bytes| i32::try_from(bytes).is_ok());
+    match (inst.op(), inst.args()) {
+        (Op::Const(_), _) if let Some(bytes) = small(sum) => (out.constant(ty, 0), bytes),
+        (Op::Add, &[rest, k]) if let Some(bytes) = small(k) => (rest, bytes),
+        _ => (sum, 0),
+    }
+}
+
+fn displaced(out: &mut Writer, address: Address, bytes: i64) -> Address {
+    let (op, ty) = if out.ty(address.at) == Type::Ptr { (Op::PtrAdd, Type::I64) } else { (Op::Add, Type::I32) };
+    let bytes = out.constant(ty, bytes as u64);
+    Address { at: out.op(op, [address.at, bytes]), ..address }
+}

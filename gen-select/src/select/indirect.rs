@@ -1,0 +1,115 @@
+//! Memory that lives in registers, and moves through the address register.
+
+use gen_ir::{Id, ParamKind};
+use gen_isa::{Arf, Opcode, Operand, Region, Type};
+
+use super::Selector;
+use super::operand::raw_type;
+use crate::Input;
+use crate::code::{Code, Kind, Val};
+use crate::lower::Memory;
+
+const ADDRESS: Val = Val::physical(Operand::arf(Arf::A0, Type::UW));
+
+impl Code {
+    /// Reads the `ty` that lies `offset`, a word, bytes into the pinned `from`: loads `a0`, then moves through it.
+    ///
+    /// A scalar takes one such pair, once for the thread. A vector takes one for as many lanes as `a0` has addresses.
+    pub(super) fn indirect_move(&mut self, dst: Val, from: Val, offset: Val, ty: Type) {
+        let region = if dst.is_uniform() { Region::SCALAR } else { Region::PER_LANE };
+        let pair = |code: &mut Self| {
+            code.op(Opcode::Add, ADDRESS, [offset, from.address()]);
+            code.mov(dst, from.through(Operand::indirect(0, 0, ty).with_region(region)));
+        };
+        let lanes = (self.target.address_registers() as u8).min(self.span());
+        self.writing(dst, |code| code.in_pieces(lanes, pair));
+    }
+
+    /// Calls `body` for each register's worth of lanes, with their dwords in the array's cell at a uniform `offset`.
+    fn with_cell(&mut self, array: Val, offset: Val, mut body: impl FnMut(&mut Self, Val)) {
+        let (span, lanes) = (self.span(), (self.target.register_bytes() / 4) as u8);
+        self.in_pieces(span, |code| {
+            let own = code.element(array, code.state.exec.offset);
+            code.with(|state| state.scalar(), |code| code.op(Opcode::Add, ADDRESS, [offset, own.address()]));
+            code.in_pieces(lanes, |code| {
+                let byte = 4 * i16::from(code.state.exec.offset % span);
+                body(code, array.through(Operand::indirect(0, byte, Type::UD)));
+            });
+        });
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn load_from_registers(&mut self, id: Id, memory: Memory) -> Val {
+        let (address, ty) = (self.function[id].args()[0], raw_type(self.function[id].ty()));
+        let known = self.function.constant(address).map(|offset| offset as u32);
+        let dst = self.code.temp(self.is_uniform(id), Type::UD);
+        match memory {
+            Memory::Argument(param) => {
+                let kind = self.function.kernel().map(|kernel| kernel.params[usize::from(param)].kind);
+                let Some(ParamKind::Bytes { size, .. }) = kind else { return self.unexpected(id) };
+                let bytes = self.payload.field(&mut self.code, Input::Value(param.into()), size, ty);
+                match known {
+                    Some(offset) if offset < size && offset.is_multiple_of(ty.bytes()) => {
+                        return bytes.map(|op| op.offset(offset));
+                    }
+                    Some(_) => return Val::imm(0, ty),
+                    None => {}
+                }
+                let offset = self.part(address, Type::UW, 0);
+                self.code.indirect_move(dst, bytes, offset, ty);
+            }
+            Memory::Array(index) if let Some(offset) = known => match self.cell(index, offset) {
+                Some(cell) => self.code.mov(dst, cell),
+                None => self.code.mov(dst, Val::imm(0, Type::UD)),
+            },
+            Memory::Array(index) => {
+                let (array, offset) = (self.arrays[usize::from(index)], self.cell_offset(address));
+                if offset.is_uniform() {
+                    self.code.with_cell(array, offset, |code, cell| code.mov(dst, cell));
+                } else {
+                    let (lane, own) = (self.lane_numbers(), self.code.temp(false, Type::UW));
+                    // Each register of the array starts again with its first lane.
+                    let first = self.code.element(lane, 0).as_kind(Kind::Raw);
+                    self.code.op(Opcode::Shl, own, [first, Val::imm(2, Type::UW)]);
+                    self.code.op(Opcode::Add, own, [own, offset]);
+                    self.code.indirect_move(dst, array, own, Type::UD);
+                }
+            }
+            _ => return self.unexpected(id),
+        }
+        dst.view(ty, 0)
+    }
+
+    pub(super) fn store_to_array(&mut self, index: u16, address: Id, value: Id) {
+        if let Some(offset) = self.function.constant(address) {
+            return self.cell(index, offset as u32).into_iter().for_each(|cell| self.copy_value(cell, value));
+        }
+        let (array, offset) = (self.arrays[usize::from(index)], self.cell_offset(address));
+        let source = self.bits(value, raw_type(self.function[value].ty()));
+        if offset.is_uniform() {
+            return self.code.with_cell(array, offset, |code, cell| code.mov(cell, source));
+        }
+        // No write takes an address for each lane, so each cell is offered the value.
+        for cell in 0..self.frame.arrays[usize::from(index)] {
+            let (here, start) = (self.code.flag(), 4 * cell * u32::from(self.code.span()));
+            let test = super::boolean::Test::new(gen_isa::CondMod::Eq, [offset, Val::imm(start.into(), Type::UW)]);
+            self.test(&test, |state| state.flag(here));
+            self.code.with(|state| state.when(here), |code| code.mov(array.map(|op| op.offset(start)), source));
+        }
+    }
+
+    /// The cell at a constant offset, unless that is outside the array.
+    fn cell(&self, index: u16, offset: u32) -> Option<Val> {
+        let inside = offset / 4 < self.frame.arrays[usize::from(index)];
+        inside.then(|| self.arrays[usize::from(index)].map(|op| op.offset((offset & !3) * u32::from(self.code.span()))))
+    }
+
+    /// Where a cell starts in its array's registers, as a word.
+    fn cell_offset(&mut self, address: Id) -> Val {
+        let index = self.part(address, Type::UW, 0);
+        let offset = self.code.temp(index.is_uniform(), Type::UW);
+        self.code.op(Opcode::Shl, offset, [index, Val::imm(self.code.span().ilog2().into(), Type::UW)]);
+        offset
+    }
+}

@@ -1,0 +1,273 @@
+//! Integer arithmetic.
+
+use gen_ir::{self as ir, Id, Op};
+use gen_isa::{Arf, CondMod, ExecState, Instruction, MathFn, Opcode, Operand, Type};
+use gen_regalloc::Shape;
+
+use super::Selector;
+use super::operand::{immediate, int_type};
+use crate::code::{Code, Kind, Val};
+
+/// The `sel` that gives the lesser or the greater source.
+pub(super) fn extremum(lesser: bool) -> Instruction {
+    Instruction::new(Opcode::Sel, ExecState::SCALAR).with_cond_mod(if lesser { CondMod::Lt } else { CondMod::Ge })
+}
+
+impl Selector<'_> {
+    pub(super) fn integer(&mut self, id: Id) -> Val {
+        if let Some(view) = self.extracted(id) {
+            return view;
+        }
+        let (inst, dst) = (&self.function[id], self.fresh(id));
+        let (op, ty) = (inst.op(), inst.ty());
+        let signed = dst.view(int_type(ty, true), 0);
+        let &[a, b] = inst.args() else { return self.unary(id, dst) };
+        match op {
+            Op::Add | Op::Sub => self.add(op, signed, a, b),
+            Op::Mul => self.multiply(signed, a, b),
+            Op::MulHiS | Op::MulHiU => return self.multiply_high(dst.view(int_type(ty, op == Op::MulHiS), 0), a, b),
+            Op::And | Op::Or | Op::Xor => {
+                let sources = self.sources(a, b, true);
+                self.code.op(
+                    [Opcode::And, Opcode::Or, Opcode::Xor][usize::from(op != Op::And) + usize::from(op == Op::Xor)],
+                    signed,
+                    sources,
+                );
+            }
+            Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl => self.shift(op, dst, a, b),
+            Op::MinS | Op::MaxS | Op::MinU | Op::MaxU => {
+                let is_signed = matches!(op, Op::MinS | Op::MaxS);
+                let sources = self.sources(a, b, is_signed);
+                self.code.emit(
+                    extremum(matches!(op, Op::MinS | Op::MinU)),
+                    if is_signed { signed } else { dst },
+                    &sources,
+                );
+            }
+            Op::AddSatS | Op::AddSatU => {
+                let (sources, dst) =
+                    (self.sources(a, b, op == Op::AddSatS), if op == Op::AddSatS { signed } else { dst });
+                self.code.with(|state| state.saturated(), |code| code.op(Opcode::Add, dst, sources));
+            }
+            Op::DivS | Op::DivU | Op::RemS | Op::RemU if ty == ir::Type::I32 => {
+                let dst = if matches!(op, Op::DivS | Op::RemS) { signed } else { dst };
+                let function =
+                    if matches!(op, Op::DivS | Op::DivU) { MathFn::IntQuotient } else { MathFn::IntRemainder };
+                let sources = [a, b].map(|arg| self.plain(arg).view(dst.ty(), 0));
+                self.math(function, dst, &sources);
+            }
+            _ => return self.unexpected(id),
+        }
+        dst
+    }
+
+    fn unary(&mut self, id: Id, dst: Val) -> Val {
+        let inst = &self.function[id];
+        let (opcode, signed) = match inst.op() {
+            Op::Not => (Opcode::Not, false),
+            Op::Abs => (Opcode::Mov, true),
+            Op::Clz => (Opcode::Lzd, false),
+            Op::Popcount => (Opcode::Cbit, false),
+            Op::BitReverse => (Opcode::Bfrev, false),
+            _ => return self.unexpected(id),
+        };
+        let source = self.bits(inst.args()[0], int_type(inst.ty(), signed));
+        let source = self.in_register(inst.args()[0], source);
+        self.code.op(opcode, dst, [source.map(|op| op.with_modifiers(false, signed))]);
+        dst
+    }
+
+    /// Two sources, of which at least one has the width of the operation, so that the hardware works at that width.
+    pub(super) fn sources(&mut self, a: Id, b: Id, signed: bool) -> [Val; 2] {
+        let (ty, second) = (self.function[a].ty(), self.int(b, signed));
+        let first =
+            if second.ty().bytes() < ty.bytes() { self.bits(a, int_type(ty, signed)) } else { self.int(a, signed) };
+        [self.in_register(a, first), self.second(second)]
+    }
+
+    /// The byte or word of another value that `id` is, if it only picks one out.
+    fn extracted(&mut self, id: Id) -> Option<Val> {
+        let (inst, &[a, b]) = (&self.function[id], self.function[id].args()) else { return None };
+        let (k, width) = (self.function.constant(b)?, u64::from(inst.ty().bits()));
+        let (bits, signed) = match inst.op() {
+            Op::And if k == 0xFF || k == 0xFFFF => (u64::from(k.count_ones()), false),
+            Op::ShrU | Op::ShrS if k < width && matches!(width - k, 8 | 16) => (width - k, inst.op() == Op::ShrS),
+            _ => return None,
+        };
+        let ty = Type::integer(bits as u32 / 8, signed).filter(|_| bits < width)?;
+        Some(if inst.op() == Op::And { self.low_part(a, ty) } else { self.part(a, ty, k as u32 / 8) })
+    }
+
+    /// The low `ty` of a value. Where that was shifted down from within another, it is read there.
+    pub(super) fn low_part(&mut self, id: Id, ty: Type) -> Val {
+        let inst = &self.function[id];
+        if let (Op::ShrU | Op::ShrS, &[whole, count]) = (inst.op(), inst.args())
+            && let Some(count) = self.function.constant(count).map(|count| count as u32)
+            && count.is_multiple_of(8 * ty.bytes())
+            && self.usage.is_lazy(id)
+        {
+            return self.part(whole, ty, count / 8);
+        }
+        self.part(id, ty, 0)
+    }
+
+    /// The `ty` that lies `byte` bytes into a value.
+    pub(super) fn part(&mut self, id: Id, ty: Type, byte: u32) -> Val {
+        let val = self.val(id);
+        let usable = !val.is_imm() && !val.op.has_modifier() && byte + ty.bytes() <= val.ty().bytes();
+        if usable { val } else { self.plain(id) }.view(ty, byte)
+    }
+
+    /// The boolean of which `id` is the 0 or 1, if that need not exist on its own.
+    fn counted(&self, id: Id) -> Option<Id> {
+        let (Op::Select, &[condition, one, zero]) = self.foldable(id)? else { return None };
+        (self.function.constant(one) == Some(1)
+            && self.function.constant(zero) == Some(0)
+            && !self.is_uniform(id) == self.usage.in_lanes(condition))
+        .then_some(condition)
+    }
+
+    pub(super) fn add(&mut self, op: Op, dst: Val, a: Id, b: Id) {
+        for (base, bit) in [(a, b), (b, a)].into_iter().take(if op == Op::Add { 2 } else { 1 }) {
+            if let Some(condition) = self.counted(bit).filter(|_| self.is_uniform(bit) == dst.is_uniform()) {
+                let (flag, step) = (self.flag(condition), Val::imm(if op == Op::Add { 1 } else { u64::MAX }, Type::W));
+                self.copy_value(dst.view(int_type(self.function[a].ty(), false), 0), base);
+                return self.code.with(|state| state.when(flag), |code| code.op(Opcode::Add, dst, [dst, step]));
+            }
+        }
+        let first = self.int(a, true);
+        let second = if op == Op::Add { self.int(b, true) } else { self.bits(b, dst.ty()) };
+        let second = if op == Op::Add { second } else { self.in_register(b, second).map(Operand::negated) };
+        let swap = first.is_imm() && !second.is_imm() || second.ty().bytes() == 1 && first.ty().bytes() > 1;
+        let (first, second) = if swap { (second, first) } else { (self.in_register(a, first), second) };
+        let second = self.second(second);
+        self.code.op(Opcode::Add, dst, [first, second]);
+    }
+
+    /// A dword as a word, if it fits in one.
+    fn as_word(&mut self, id: Id) -> Option<Val> {
+        let val = self.val(id);
+        match val.op.imm_bits() {
+            Some(bits) if bits <= 0xFFFF => Some(Val::imm(bits, Type::UW)),
+            Some(bits) => i16::try_from(bits as i32).ok().map(|_| Val::imm(bits, Type::W)),
+            None if val.ty().bytes() <= 2 => Some(val),
+            None => (!self.function.known_zeros(id) <= 0xFFFF).then(|| self.part(id, Type::UW, 0)),
+        }
+    }
+
+    fn multiply(&mut self, dst: Val, a: Id, b: Id) {
+        if dst.ty().bytes() < 4 {
+            let sources = self.sources(a, b, true);
+            return self.code.op(Opcode::Mul, dst, sources);
+        }
+        for (whole, word) in [(a, b), (b, a)] {
+            if let Some(word) = self.as_word(word) {
+                let first = self.int(whole, true);
+                let sources = [self.in_register(whole, first), self.second(word)];
+                return self.code.op(Opcode::Mul, dst, sources);
+            }
+        }
+        let [first, second] = self.sources(a, b, true);
+        if self.code.target.has_dword_multiply() {
+            return self.code.op(Opcode::Mul, dst, [first, second]);
+        }
+        // The second factor's high word only adds to the product's high word.
+        let cross = self.code.temp(dst.is_uniform(), Type::D);
+        self.code.op(Opcode::Mul, cross, [first, second.view(Type::UW, 2)]);
+        self.code.op(Opcode::Mul, dst, [first, second.view(Type::UW, 0)]);
+        let high = dst.view(Type::UW, 2);
+        self.code.op(Opcode::Add, high, [high, cross.view(Type::UW, 0)]);
+    }
+
+    fn multiply_high(&mut self, dst: Val, a: Id, b: Id) -> Val {
+        let (ty, target) = (dst.ty(), self.code.target);
+        let (first, second) = (
+            self.plain(a).view(ty, 0),
+            if self.val(b).is_imm() { self.bits(b, ty) } else { self.plain(b).view(ty, 0) },
+        );
+        if target.has_int64() && target.has_dword_multiply() {
+            let product = self.code.temp(dst.is_uniform(), if ty.is_signed() { Type::Q } else { Type::UQ });
+            self.code.op(Opcode::Mul, product, [first, second]);
+            return product.view(ty, 4);
+        }
+        let through_accumulator = |code: &mut Code, dst: Val, first: Val, second: Val| {
+            // Before Gen8 the multiplier itself reads only the low word.
+            let low = if target.has_a64() { second.view(Type::UW, 0) } else { second };
+            code.op(Opcode::Mul, Val::physical(Operand::arf(Arf::ACC0, ty)), [first, low]);
+            code.emit(Instruction::new(Opcode::Mach, ExecState::SCALAR.writing_accumulator()), dst, &[first, second]);
+        };
+        if dst.is_uniform() {
+            // The accumulator's element must line up with the destination's.
+            let aligned = self.code.raw(Shape::new(target.register_bytes()), ty).as_kind(Kind::Scalar);
+            self.code.writing(aligned, |code| through_accumulator(code, aligned, first, second));
+            return aligned;
+        }
+        self.code.in_pieces(8, |code| {
+            let lane = u32::from(code.state.exec.offset);
+            if lane == 0 || target.has_data_cache1() {
+                return through_accumulator(code, dst, first, second);
+            }
+            // Ivy Bridge's second quarter would use an integer accumulator that does not exist.
+            let moved = |val: Val| if val.is_uniform() { val } else { val.map(|op| op.lane(lane)).as_kind(Kind::Raw) };
+            let result = code.raw(Shape::new(target.register_bytes()), ty);
+            code.with(
+                |state| state.lanes(8, 0).unmasked(),
+                |code| through_accumulator(code, result, moved(first), moved(second)),
+            );
+            code.mov(dst, result);
+        });
+        dst
+    }
+
+    fn shift(&mut self, op: Op, dst: Val, a: Id, b: Id) {
+        let ty = self.function[a].ty();
+        let dst = dst.view(int_type(ty, op == Op::ShrS), 0);
+        let known = self.function.constant(b);
+        let value =
+            if op == Op::Rotl || known.is_none() { self.bits(a, dst.ty()) } else { self.int(a, op != Op::ShrU) };
+        let value = self.in_register(a, value);
+        let count = match known {
+            Some(count) => immediate(count, dst.ty()),
+            None => self.shift_count(b, false),
+        };
+        let opcode = match op {
+            Op::Shl => Opcode::Shl,
+            Op::ShrS => Opcode::Asr,
+            Op::ShrU => Opcode::Shr,
+            _ if self.code.target.has_rotate() && ty != ir::Type::I8 => {
+                let count = if known.is_some() { count } else { self.bits(b, dst.ty()) };
+                return self.code.op(Opcode::Rol, dst, [value, count]);
+            }
+            _ => {
+                let back = known.map_or_else(
+                    || self.shift_count(b, true),
+                    |count| immediate(u64::from(ty.bits()) - count, dst.ty()),
+                );
+                let [up, down] = [(); 2]
+                    .map(|()| self.code.temp(dst.is_uniform(), if ty == ir::Type::I8 { Type::UW } else { dst.ty() }));
+                self.code.op(Opcode::Shl, up, [value, count]);
+                self.code.op(Opcode::Shr, down, [value, back]);
+                return self.code.op(Opcode::Or, dst, [up, down]);
+            }
+        };
+        self.code.op(opcode, dst, [value, count]);
+    }
+
+    /// A count that is not constant, perhaps `negated`. The hardware takes it modulo 32, whatever the type.
+    fn shift_count(&mut self, id: Id, negated: bool) -> Val {
+        let ty = self.function[id].ty();
+        let mut count = self.int(id, true);
+        let word = if ty == ir::Type::I32 { Type::D } else { Type::W };
+        if negated {
+            let (source, back) = (self.in_register(id, count), self.code.temp(count.is_uniform(), word));
+            self.code.mov(back, source.map(Operand::negated));
+            count = back;
+        }
+        if ty != ir::Type::I32 {
+            let (source, masked) = (self.in_register(id, count), self.code.temp(count.is_uniform(), word));
+            self.code.op(Opcode::And, masked, [source, Val::imm((ty.bits() - 1).into(), word)]);
+            count = masked;
+        }
+        self.second(count)
+    }
+}

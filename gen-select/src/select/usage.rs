@@ -1,0 +1,116 @@
+//! What the users of each value need of it.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_ir::analysis::{Cfg, Uniformity};
+use gen_ir::{Block, Function, Id, Op, Terminator, Type};
+
+use crate::flow::Flow;
+
+/// The longest chain of lazy instructions, which bounds the selector's recursion.
+const MAX_LAZY_DEPTH: u8 = 4;
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    count: u32,
+    /// Its place in a chain of lazy instructions, from 1; 0 if it is not lazy.
+    lazy: u8,
+    elsewhere: bool,
+    escapes: bool,
+    in_lanes: bool,
+}
+
+pub(super) struct Usage {
+    facts: Vec<Facts>,
+    /// Each phi operand as (predecessor, phi, value), sorted.
+    sent: Vec<(Block, Id, Id)>,
+}
+
+impl Usage {
+    pub(super) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, flow: &Flow) -> Self {
+        let homes = gen_ir::analysis::homes(function);
+        let mut facts = vec![Facts::default(); homes.len()];
+        let mut sent = Vec::new();
+        let note = |facts: &mut [Facts], value: Id, reader: Block, in_lanes: bool| {
+            let known = &mut facts[value.index()];
+            known.count += 1;
+            known.in_lanes |= in_lanes;
+            if homes[value.index()] != reader {
+                // Neither a scalar nor a flag keeps what a lane saw last.
+                let shared = uniformity.is_uniform(value) || function[value].ty() == Type::Bool;
+                known.elsewhere = true;
+                known.escapes |= shared && uniformity.outlives_its_loop(cfg, value, reader);
+                known.in_lanes |= known.escapes;
+            }
+        };
+        for (node, block) in flow.nodes.iter().rev().filter_map(|node| Some((node, node.block?))) {
+            if let Terminator::Branch(condition, _) = *function.terminator(block) {
+                note(&mut facts, condition, block, node.needs_lanes());
+            }
+            for &id in function.insts(block).iter().rev() {
+                let inst = &function[id];
+                let in_lanes = !uniformity.is_uniform(id)
+                    || inst.op().is_subgroup()
+                    || inst.ty() == Type::Bool && facts[id.index()].in_lanes;
+                inst.args().iter().for_each(|&arg| note(&mut facts, arg, block, in_lanes));
+                for incoming in function.incoming(id) {
+                    note(&mut facts, incoming.value, incoming.from, true);
+                    sent.push((incoming.from, id, incoming.value));
+                }
+            }
+        }
+        sent.sort_unstable();
+        for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
+            let depth = function[id].args().iter().map(|arg| facts[arg.index()].lazy).max().unwrap_or(0);
+            if !facts[id.index()].elsewhere && depth < MAX_LAZY_DEPTH && can_fold(function, id) {
+                facts[id.index()].lazy = depth + 1;
+            }
+        }
+        Self { facts, sent }
+    }
+
+    #[inline]
+    pub(super) fn count(&self, id: Id) -> u32 {
+        self.facts[id.index()].count
+    }
+
+    #[inline]
+    pub(super) fn is_lazy(&self, id: Id) -> bool {
+        self.facts[id.index()].lazy > 0
+    }
+
+    /// Whether it is read beyond a loop that lanes leave at different times, from a place that they share.
+    #[inline]
+    pub(super) fn escapes(&self, id: Id) -> bool {
+        self.facts[id.index()].escapes
+    }
+
+    /// Whether some user of a boolean reads each lane's bit, rather than the first alone.
+    pub(super) fn in_lanes(&self, id: Id) -> bool {
+        self.facts[id.index()].in_lanes
+    }
+
+    /// The phis that `block` gives values to, with those values.
+    pub(super) fn sent_from(&self, block: Block) -> Vec<(Id, Id)> {
+        let first = self.sent.partition_point(|&(from, ..)| from < block);
+        self.sent[first..]
+            .iter()
+            .take_while(|&&(from, ..)| from == block)
+            .map(|&(_, phi, value)| (phi, value))
+            .collect()
+    }
+}
+
+/// Whether some user may be able to do without the instruction, or it is best kept next to its user.
+fn can_fold(function: &Function, id: Id) -> bool {
+    let inst = &function[id];
+    let by_constant = || inst.args().last().is_some_and(|&last| function.constant(last).is_some());
+    match inst.op() {
+        Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd => true,
+        Op::Not => inst.ty() == Type::Bool,
+        Op::Pack => !inst.ty().is_float(),
+        Op::Add | Op::And | Op::ShrU | Op::ShrS | Op::FMax | Op::Select => by_constant(),
+        _ => false,
+    }
+}

@@ -1,0 +1,94 @@
+//! Choosing the SIMD width from an estimate of the registers that a kernel needs.
+
+use alloc::format;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_ir::analysis::Uniformity;
+use gen_ir::{Op, Type};
+
+use crate::lower::Lowered;
+use crate::{Context, Error};
+
+/// The registers that the payload, scalars and temporaries are expected to take.
+const OVERHEAD: u32 = 8;
+/// The largest group that a kernel must be able to run if it does not state its size.
+const USUAL_GROUP: u64 = 256;
+
+/// The widths to try, the widest first. Only the last may spill.
+pub(crate) fn candidates(context: &Context, lowered: &Lowered, uniformity: &Uniformity) -> Result<Vec<u8>, Error> {
+    let (target, kernel) = (context.target, lowered.function.kernel());
+    let group = kernel
+        .and_then(|kernel| kernel.group_size)
+        .map(|size| size.into_iter().fold(1, |all: u64, one| all.saturating_mul(one.into())));
+    let exists = |width: u32| width == 8 || width == 16 || width == 32 && target.has_simd32();
+    let holds_group =
+        |width: u8| u64::from(target.max_threads_per_group()) * u64::from(width) >= group.unwrap_or(USUAL_GROUP);
+    let mut widths: Vec<u8> = match (kernel.and_then(|kernel| kernel.subgroup_width), context.options.simd) {
+        (Some(required), Some(asked)) if required != asked => {
+            return Err(Error::Unsupported(format!("SIMD{asked} for a kernel that requires sub-groups of {required}")));
+        }
+        (Some(width), _) | (_, Some(width)) if !exists(width) => {
+            return Err(Error::Unsupported(format!("SIMD{width}")));
+        }
+        (Some(width), _) | (_, Some(width)) => vec![width as u8],
+        (None, None) => [32, 16, 8].into_iter().filter(|&width| exists(width.into())).collect(),
+    };
+    let limit = u64::from(target.max_threads_per_group()) * u64::from(widths[0]);
+    widths.retain(|&width| holds_group(width));
+    if widths.len() > 1 {
+        let demand = bytes_per_lane(lowered, uniformity);
+        let fits =
+            |width: u8| demand * u32::from(width) / target.register_bytes() + OVERHEAD <= target.register_count();
+        let fills = |width: u8| group.is_none_or(|group| group > u64::from(width / 2));
+        let too_wide = widths[..widths.len() - 1].iter().take_while(|&&width| !fits(width) || !fills(width)).count();
+        widths.drain(..too_wide);
+    }
+    if widths.is_empty() {
+        Err(Error::Limit { what: "work-items in a group", needed: group.unwrap_or(0), limit })
+    } else {
+        Ok(widths)
+    }
+}
+
+/// The most bytes that each lane holds at once, taking a value to live from its definition to its last use in the
+/// layout, and through every loop that it enters.
+fn bytes_per_lane(lowered: &Lowered, uniformity: &Uniformity) -> u32 {
+    let Lowered { function, cfg, frame } = lowered;
+    let (mut starts, mut block_ends) = (vec![0u32; function.ids().len()], vec![0; function.blocks().len()]);
+    let mut time = 0;
+    for &block in cfg.order() {
+        function.insts(block).iter().for_each(|id| (time, starts[id.index()]) = (time + 1, time + 1));
+        time += 1;
+        block_ends[block.index()] = time;
+    }
+    let mut ends = starts.clone();
+    for &block in cfg.order() {
+        let mut note = |value: gen_ir::Id, reader, now: u32| {
+            let entered = cfg
+                .loops_around(reader)
+                .take_while(|around| starts[value.index()] <= block_ends[cfg.idom(around.header()).index()]);
+            let until = entered.last().map_or(now, |around| block_ends[cfg.order()[around.span().end - 1].index()]);
+            ends[value.index()] = ends[value.index()].max(until);
+        };
+        for &id in function.insts(block) {
+            function[id].args().iter().for_each(|&arg| note(arg, block, starts[id.index()]));
+            function
+                .incoming(id)
+                .iter()
+                .for_each(|incoming| note(incoming.value, incoming.from, block_ends[incoming.from.index()]));
+        }
+    }
+    let mut changes = vec![0i32; time as usize + 1];
+    for id in function.ids().filter(|&id| !uniformity.is_uniform(id) && !function[id].op().is_leaf()) {
+        let bytes = match (function[id].op(), function[id].ty()) {
+            (_, Type::Void | Type::Bool) => 0,
+            (Op::Load(_), _) => 4,
+            (_, ty) => ty.bytes().max(2) as i32,
+        };
+        changes[starts[id.index()] as usize] += bytes;
+        changes[ends[id.index()] as usize] -= bytes;
+    }
+    let (_, most) = changes.into_iter().fold((0, 0), |(live, most), change| (live + change, most.max(live + change)));
+    most as u32 + 4 * frame.arrays.iter().sum::<u32>()
+}

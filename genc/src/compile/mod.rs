@@ -1,0 +1,134 @@
+//! `genc compile`.
+
+mod input;
+mod report;
+
+use std::path::{Path, PathBuf};
+
+use gen_compiler::{Compiled, Compiler, Level, Options, Program, Target};
+use gen_encode::text::Disassembler;
+
+use self::input::{FrontEnd, Source};
+use self::report::Reports;
+use crate::failure::{Failure, Outcome};
+use crate::target::TargetArg;
+use crate::{code, files, json};
+
+/// Compiles kernels to machine code
+#[derive(clap::Args)]
+pub struct Args {
+    /// SPIR-V or IR text, or `-` for standard input
+    input: PathBuf,
+    #[command(flatten)]
+    target: TargetArg,
+    /// Where to write the result, or `-` for standard output [default for text: standard output]
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t = Emit::Zebin)]
+    emit: Emit,
+    /// Force a SIMD width
+    #[arg(long, value_parser = ["8", "16", "32"])]
+    simd: Option<String>,
+    /// Skip the optimisations that are not needed, for the quickest compile
+    #[arg(long)]
+    quick: bool,
+    /// Fail rather than use scratch memory
+    #[arg(long)]
+    no_scratch: bool,
+    /// Allow buffers of more than 4 GiB
+    #[arg(long)]
+    large_buffers: bool,
+    /// Verify the IR after each pass, and check the register allocation
+    #[arg(long)]
+    check: bool,
+    /// Do it all this many times on one thread, for timing
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: Option<u32>,
+    #[command(flatten)]
+    front_end: FrontEnd,
+    #[command(flatten)]
+    reports: Reports,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    /// Intel's ELF container, with every kernel
+    Zebin,
+    /// The bare machine code of one kernel
+    Bin,
+    /// Assembly in IGA's syntax
+    Asm,
+    /// The IR as text, before any pass
+    Ir,
+    /// The code and all that a dispatch needs, as JSON
+    Json,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let output = match (&args.output, args.emit) {
+        (Some(path), _) => path.as_path(),
+        (None, Emit::Zebin | Emit::Bin) => return Err(Failure::usage("binary output needs -o FILE")),
+        (None, _) => Path::new("-"),
+    };
+    let source = Source::new(&args.input, files::read(&args.input)?, &args.front_end)?;
+    let mut options = Options::new()
+        .level(if args.quick { Level::Quick } else { Level::Full })
+        .simd(args.simd.as_deref().map(str::parse).transpose()?)
+        .scratch(!args.no_scratch)
+        .large_buffers(args.large_buffers);
+    if args.check {
+        options = options.check(true);
+    }
+    let threads = if args.repeat.is_some() { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
+    let compiler = Compiler::new(args.target.target).options(options).threads(threads);
+    let mut compiler = args.front_end.kernel.iter().fold(compiler, Compiler::kernel);
+    let mut log = args.reports.start();
+    let mut bytes = Vec::new();
+    for _ in 0..args.repeat.unwrap_or(1) {
+        let module = source.translate(&args.front_end)?;
+        log.note("translate", None);
+        if args.emit == Emit::Ir {
+            bytes = module.to_string().into();
+            continue;
+        }
+        let compiled = match log.is_watching() {
+            true => compiler.compile_observed(&module, &mut |pass, function| log.note(pass, function)),
+            false => compiler.compile(&module),
+        };
+        let compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;
+        bytes = emit(args, &compiled)?;
+        log.note("write", None);
+        log.summarise(&compiled);
+    }
+    log.finish()?;
+    files::write(output, bytes)
+}
+
+fn emit(args: &Args, Compiled { program, .. }: &Compiled) -> Outcome<Vec<u8>> {
+    Ok(match (args.emit, &program.kernels[..]) {
+        (Emit::Bin, [kernel]) if kernel.code.relocations.is_empty() => kernel.code.bytes.clone(),
+        (Emit::Bin, [_]) => {
+            return Err(Failure::in_file(
+                &args.input,
+                "the code needs relocations, which bare code cannot hold: use a zebin",
+            ));
+        }
+        (Emit::Bin, _) => {
+            return Err(Failure::in_file(&args.input, "bare code holds one kernel: choose it with --kernel"));
+        }
+        (Emit::Asm, _) => {
+            code::listing(&args.input, code::of_program(program.clone()), Disassembler::new(program.target))?.into()
+        }
+        (Emit::Json, _) => json::program(program).into(),
+        _ => program.to_zebin().map_err(|error| Failure::in_file(&args.input, error))?,
+    })
+}
+
+/// Compiles a file's `bytes` with the default options.
+pub fn program(path: &Path, bytes: Vec<u8>, target: Target, simd: Option<u32>) -> Outcome<Program> {
+    let front_end = FrontEnd::default();
+    let module = Source::new(path, bytes, &front_end)?.translate(&front_end)?;
+    let compiled = Compiler::new(target).options(Options::new().simd(simd)).compile(&module);
+    Ok(compiled.map_err(|error| Failure::in_file(path, error))?.program)
+}

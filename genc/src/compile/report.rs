@@ -1,0 +1,113 @@
+//! Showing what a compile did, on standard error.
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::time::{Duration, Instant};
+
+use gen_compiler::Compiled;
+use gen_compiler::ir::Function;
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reports, on standard error")]
+pub struct Reports {
+    /// Print each kernel's width, size, registers and memory
+    #[arg(long)]
+    summary: bool,
+    /// Print the time that each pass took
+    #[arg(long)]
+    timings: bool,
+    /// Print the IR after each run of this pass, or of `all`
+    #[arg(long, value_name = "PASS")]
+    dump: Vec<String>,
+}
+
+pub struct Log<'a> {
+    reports: &'a Reports,
+    last: Instant,
+    /// Each pass in the order of its first run, with its total time and whether it has IR to show.
+    passes: Vec<(&'static str, Duration, bool)>,
+    summary: String,
+}
+
+impl Reports {
+    pub fn start(&self) -> Log<'_> {
+        Log { reports: self, last: Instant::now(), passes: Vec::new(), summary: String::new() }
+    }
+}
+
+/// A report that cannot be shown is no reason to fail.
+fn show(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+impl Log<'_> {
+    pub fn is_watching(&self) -> bool {
+        self.reports.timings || !self.reports.dump.is_empty()
+    }
+
+    pub fn note(&mut self, pass: &'static str, function: Option<&Function>) {
+        let took = self.last.elapsed();
+        match self.passes.iter_mut().find(|(name, ..)| *name == pass) {
+            Some((_, total, _)) => *total += took,
+            None => self.passes.push((pass, took, function.is_some())),
+        }
+        if let Some(function) =
+            function.filter(|_| self.reports.dump.iter().any(|wanted| wanted == pass || wanted == "all"))
+        {
+            show(&format!("; after {pass}\n{function}\n"));
+        }
+        self.last = Instant::now();
+    }
+
+    pub fn summarise(&mut self, compiled: &Compiled) {
+        self.summary.clear();
+        for (kernel, figures) in
+            compiled.program.kernels.iter().zip(&compiled.summaries).filter(|_| self.reports.summary)
+        {
+            _ = writeln!(
+                self.summary,
+                "kernel {} for {}: SIMD{}",
+                kernel.name.escape_debug(),
+                compiled.program.target,
+                kernel.simd
+            );
+            _ = writeln!(
+                self.summary,
+                "  code       {} instructions, {} bytes",
+                figures.instructions,
+                kernel.code.bytes.len()
+            );
+            _ = writeln!(
+                self.summary,
+                "  registers  {} live at most; {} spills, {} fills",
+                figures.registers, figures.spills, figures.fills
+            );
+            _ = writeln!(
+                self.summary,
+                "  memory     {} local a group; {} scratch, {} private a thread",
+                kernel.local_bytes, kernel.scratch_bytes, kernel.private_bytes
+            );
+        }
+    }
+
+    pub fn finish(self) -> Outcome {
+        show(&self.summary);
+        let total: Duration = self.passes.iter().map(|&(_, took, _)| took).sum();
+        for (pass, took, _) in self.passes.iter().chain([&("total", total, false)]).filter(|_| self.reports.timings) {
+            show(&format!(
+                "{pass:<16}{:>10.3} ms {:>5.1}%\n",
+                took.as_secs_f64() * 1e3,
+                100.0 * took.div_duration_f64(total)
+            ));
+        }
+        let shown: Vec<&str> = self.passes.iter().filter(|&&(.., has_ir)| has_ir).map(|&(pass, ..)| pass).collect();
+        match self.reports.dump.iter().find(|wanted| *wanted != "all" && !shown.contains(&wanted.as_str())) {
+            Some(wanted) => {
+                Err(Failure::usage(format_args!("no pass `{wanted}` ran on the IR; these did: {}", shown.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Telling a driver, in `gen-zebin`'s terms, what the code expects.
+
+use alloc::format;
+use alloc::vec;
+
+use gen_ir::{Function, Module, ParamKind, Space};
+use gen_isa::Target;
+use gen_select::{Data, Input, LOCAL_ALIGN, Selected};
+use gen_zebin::{
+    Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, Relocation, RelocationKind, Segment,
+    SegmentId,
+};
+
+pub(crate) fn segment(segment: gen_select::Segment) -> SegmentId {
+    match segment {
+        gen_select::Segment::Constants => SegmentId::Constants,
+        gen_select::Segment::Globals => SegmentId::Globals,
+    }
+}
+
+/// A program with the module's variables, and no kernels yet.
+pub(crate) fn program(target: Target, module: &Module, data: &Data) -> Program {
+    let contents = |which| {
+        let mut contents = Segment::from(vec![0; data.size(which) as usize]);
+        for (id, global) in module.globals() {
+            let Some((_, start)) = data.place(id).filter(|&(home, _)| home == which) else { continue };
+            contents.bytes[start as usize..][..global.data.len()].copy_from_slice(&global.data);
+            for &(offset, pointee) in &global.pointers {
+                let (Some((home, place)), at) = (data.place(pointee), start + offset) else { continue };
+                let addend = contents.bytes[at as usize..].first_chunk().map_or(0, |&bytes| i64::from_le_bytes(bytes));
+                contents.relocations.push(Relocation::new(
+                    at,
+                    RelocationKind::Address64,
+                    segment(home),
+                    addend.wrapping_add(place.into()),
+                ));
+            }
+        }
+        contents
+    };
+    let mut program = Program::new(target);
+    (program.constants, program.globals) =
+        (contents(gen_select::Segment::Constants), contents(gen_select::Segment::Globals));
+    program
+}
+
+pub(crate) fn kernel(function: &Function, selected: &Selected, code: Segment) -> Kernel {
+    let mut kernel = Kernel::new(function.name(), selected.simd);
+    let Some(source) = function.kernel() else { return kernel };
+    let is_shader = source.params.iter().any(|param| param.binding.is_some());
+    for (param, used) in source.params.iter().zip(&selected.params) {
+        let buffer = |access| ArgumentKind::Buffer { access, surface: used.surface };
+        let kind = match param.kind {
+            ParamKind::Pointer(Space::Local) => ArgumentKind::Local { align: LOCAL_ALIGN },
+            ParamKind::Pointer(Space::Constant) => buffer(Access::Constant),
+            ParamKind::Pointer(_) => buffer(if used.written { Access::ReadWrite } else { Access::ReadOnly }),
+            ParamKind::Bytes { size, .. } => ArgumentKind::Value { size },
+            _ => ArgumentKind::Value { size: param.ty().bytes() },
+        };
+        let mut argument = Argument::new(&param.name, kind);
+        argument.binding = match (param.binding, kind) {
+            (Some((group, binding)), _) => Some(Binding::Resource { group, binding }),
+            (None, ArgumentKind::Value { .. }) if is_shader => Some(Binding::PushConstants),
+            _ => None,
+        };
+        kernel.add_argument(argument);
+    }
+    for field in &selected.fields {
+        let content = match field.input {
+            Input::Value(argument) => Content::Value { argument, start: 0 },
+            Input::Address(argument) => Content::Address(argument),
+            Input::SurfaceOffset(argument) => Content::SurfaceOffset(argument),
+            Input::LocalOffset(argument) => Content::LocalOffset(argument),
+            Input::BufferSize(buffer) => {
+                let name = format!("{}.length", kernel.arguments[buffer as usize].name);
+                Content::Value {
+                    argument: kernel.add_argument(Argument::new(name, ArgumentKind::BufferLength { buffer })),
+                    start: 0,
+                }
+            }
+            Input::GlobalOffset => Content::GlobalOffset,
+            Input::GlobalSize => Content::GlobalSize,
+            Input::LocalSize => Content::EnqueuedLocalSize,
+            Input::GroupCount => Content::GroupCount,
+            Input::Dimensions => Content::Dimensions,
+            Input::PrivateBase => Content::PrivateBase,
+        };
+        kernel.fields.push(Field::new(content, field.offset, field.size));
+    }
+    kernel.code = code;
+    kernel.uses_local_ids = selected.uses_local_ids;
+    kernel.uses_barrier = selected.uses_barrier;
+    kernel.uses_global_atomics = selected.uses_global_atomics;
+    kernel.local_bytes = selected.local_bytes;
+    kernel.private_bytes = selected.private_bytes;
+    kernel.scratch_bytes = selected.scratch_bytes;
+    kernel.required_group_size = source.group_size;
+    kernel.requires_simd = source.subgroup_width.is_some();
+    kernel
+}
