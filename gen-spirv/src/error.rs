@@ -49,6 +49,15 @@ impl Error {
         self.0.kind
     }
 
+    /// The cause, without its place.
+    pub fn message(&self) -> String {
+        match self.0.kind {
+            ErrorKind::Malformed => format!("invalid SPIR-V: {}", self.0.what),
+            ErrorKind::Unsupported => format!("not supported: {}", self.0.what),
+            ErrorKind::TooLarge | ErrorKind::BadOption => self.0.what.clone(),
+        }
+    }
+
     /// The kernel that was being translated, if any.
     pub fn kernel(&self) -> Option<&str> {
         self.0.kernel.as_deref()
@@ -90,18 +99,14 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { kind, what, kernel, op, source, .. } = &*self.0;
+        let Details { kernel, op, source, .. } = &*self.0;
         if let Some((file, line, column)) = source {
             write!(f, "{file}:{line}:{column}: ")?;
         }
         if let Some(kernel) = kernel {
             write!(f, "kernel `{kernel}`: ")?;
         }
-        match kind {
-            ErrorKind::Malformed => write!(f, "invalid SPIR-V: {what}")?,
-            ErrorKind::Unsupported => write!(f, "not supported: {what}")?,
-            ErrorKind::TooLarge | ErrorKind::BadOption => f.write_str(what)?,
-        }
+        f.write_str(&self.message())?;
         match (op, self.byte_offset()) {
             (Some(op), Some(offset)) => write!(f, " (Op{op:?} at byte {offset:#x})"),
             (None, Some(offset)) => write!(f, " (at byte {offset:#x})"),
