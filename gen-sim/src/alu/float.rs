@@ -46,6 +46,7 @@ pub(super) fn compute(
         Add => fill(out, |n| fused(a[n], 1.0, b[n])),
         Mul if modes.is_nearest() || !is_double => fill(out, |n| a[n] * b[n]),
         Mul => fill(out, |n| fused(a[n], b[n], 0f64.copysign(a[n] * b[n]))),
+        Mad if modes.is_nearest() && !is_double => fill(out, |n| sum_to_odd(b[n] * c[n], a[n], modes.nearest())),
         Mad => fill(out, |n| fused(b[n], c[n], a[n])),
         Mac => fill(out, |n| fused(a[n], b[n], c[n])),
         Lrp => fill(out, |n| fused(a[n], b[n], (1.0 - a[n]) * c[n])),
@@ -63,10 +64,13 @@ pub(super) fn compute(
     let modes = if opcode == Math { modes.nearest() } else { modes };
     let flushes = is_arithmetic && modes.flushes(format);
     if Format::of(alu.dst.ty()) != Some(format) || flushes {
-        for value in &mut *out {
-            *value = format.value(format.round(*value, modes));
-            *value = if flushes { format.flush(*value) } else { *value };
+        match format {
+            Format::Single if modes.is_nearest() => out.iter_mut().for_each(|value| *value = (*value as f32).into()),
+            _ => out.iter_mut().for_each(|value| *value = format.value(format.round(*value, modes))),
         }
+    }
+    if flushes {
+        out.iter_mut().for_each(|value| *value = format.flush(*value));
     }
     store(alu, modes, out, &mut work.result);
     Ok(())

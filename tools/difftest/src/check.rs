@@ -1,0 +1,136 @@
+//! Runs a case in the interpreter and, compiled, in the simulator.
+
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe};
+
+use gen_ir::interp::{self, Interpreter, Launch};
+use gen_ir::{Module, pass};
+use gen_sim::{Argument, Simulator, Step, ThreadId};
+use gen_zebin::{Grid, Program};
+
+use crate::case::{Case, Settings};
+use crate::lower::KERNEL;
+use crate::signature::{self, OUTPUT, OUTPUT_STRIDE, OWN_BYTES};
+
+const STEP_LIMIT: u64 = 20_000_000;
+
+/// Where a case went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The interpreter refuses the program or leaves a result open, so the case itself is at fault.
+    Generator,
+    /// The compiler panics or gives an error.
+    Compiler,
+    /// The simulator faults.
+    Simulator,
+    /// The results differ.
+    Results,
+}
+
+/// A case that went wrong.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub stage: Stage,
+    pub message: String,
+}
+
+impl Failure {
+    fn at<E: fmt::Display>(stage: Stage) -> impl Fn(E) -> Self {
+        move |error| Self { stage, message: error.to_string() }
+    }
+
+    /// The failure less its numbers and the instruction that it quotes: the same for most cases of one fault.
+    pub fn kind(&self) -> String {
+        let first_line = if self.stage == Stage::Results { "" } else { self.message.lines().next().unwrap_or_default() };
+        let words = first_line.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
+        format!("{:?} {}", self.stage, words.take(14).collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.stage, self.message)
+    }
+}
+
+impl Case {
+    /// Compiles the case with every check of the compiler on.
+    pub fn compile(&self) -> Result<Program, Failure> {
+        let compile = || crate::compiler::compile(&self.module, &self.settings);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| {
+            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            Err(format!("panic: {}", text.unwrap_or_default()))
+        });
+        outcome.map_err(Failure::at(Stage::Compiler))
+    }
+
+    /// Checks that the compiled kernel leaves in its buffers what the interpreter does.
+    pub fn check(&self) -> Result<(), Failure> {
+        let program = self.compile()?;
+        let width = program.kernels[0].simd;
+        let expected = interpret(&self.module, &self.settings, width).map_err(Failure::at(Stage::Generator))?;
+        let got = self.simulate(Simulator::new(self.settings.target), &program)?;
+        let Some(difference) = difference(&got, &expected) else { return Ok(()) };
+        let culprit = self.faulty_pass(width, &expected).map_or(String::new(), |pass| format!("; the IR is wrong after `{pass}`"));
+        Err(Failure { stage: Stage::Results, message: format!("{difference}, at SIMD{width}{culprit}") })
+    }
+
+    /// Calls `tracer` for each instruction of one thread of the compiled kernel.
+    pub fn trace(&self, thread: ThreadId, tracer: &(dyn Fn(&Step<'_>) + Sync)) -> Result<(), Failure> {
+        self.simulate(Simulator::new(self.settings.target).trace(thread, tracer), &self.compile()?).map(drop)
+    }
+
+    fn simulate(&self, simulator: Simulator<'_>, program: &Program) -> Result<Vec<Argument>, Failure> {
+        let Settings { is_fused, local, offset, data, .. } = self.settings;
+        let grid = Grid::new(&self.settings.global()).local(&local).offset(&[offset]);
+        let mut arguments = signature::arguments(data, self.settings.items());
+        let simulator = simulator.workers(1).step_limit(STEP_LIMIT).enter_empty_blocks(is_fused);
+        simulator.run(program, KERNEL, &grid, &mut arguments).map_err(Failure::at(Stage::Simulator))?;
+        Ok(arguments)
+    }
+
+    /// The first pass of the optimiser after which the interpreter no longer gives `expected`.
+    pub(crate) fn faulty_pass(&self, width: u32, expected: &[Argument]) -> Option<&'static str> {
+        let (id, _) = self.module.kernels().next()?;
+        let (mut module, mut culprit) = (self.module.clone(), None);
+        let level = if self.settings.optimises { pass::Level::Full } else { pass::Level::Quick };
+        let outcome = pass::optimise(&self.module, id, level, &mut |name, function| {
+            module.define_function(id, function.clone());
+            if culprit.is_none() && !interpret(&module, &self.settings, width).is_ok_and(|got| got == expected) {
+                culprit = Some(name);
+            }
+        });
+        outcome.ok().and(culprit)
+    }
+}
+
+pub(crate) fn interpret(module: &Module, settings: &Settings, width: u32) -> Result<Vec<Argument>, String> {
+    let mut arguments = signature::arguments(settings.data, settings.items());
+    let passed = arguments.iter_mut().map(|argument| match argument {
+        Argument::Buffer(bytes) => interp::Argument::Buffer(bytes),
+        Argument::Bytes(bytes) => interp::Argument::Value(bytes),
+        Argument::Local(size) => interp::Argument::Local(*size),
+        _ => interp::Argument::Null,
+    });
+    let launch = Launch::new(settings.global(), settings.local).offset([settings.offset, 0, 0]).dimensions(3);
+    let interpreter = Interpreter::new(module).map_err(|error| error.to_string())?.subgroup_width(width).step_limit(50 * STEP_LIMIT);
+    let report = interpreter.run(KERNEL, &launch, &mut passed.collect::<Vec<_>>()).map_err(|fault| fault.to_string())?;
+    match (0..arguments.len()).find(|&argument| report.unspecified_bits(argument).iter().any(|&bits| bits != 0)) {
+        Some(argument) => Err(format!("argument {argument} is left with unspecified bits")),
+        None => Ok(arguments),
+    }
+}
+
+/// Describes the first 8 bytes that differ.
+fn difference(got: &[Argument], expected: &[Argument]) -> Option<String> {
+    let (argument, (got, expected)) = got.iter().zip(expected).enumerate().find(|(_, (got, expected))| got != expected)?;
+    let mut pairs = got.bytes().as_chunks().0.iter().zip(expected.bytes().as_chunks().0).enumerate();
+    let (index, (&got, &expected)) = pairs.find(|(_, (got, expected))| got != expected)?;
+    let (item, byte) = (8 * index as u32 / OUTPUT_STRIDE, 8 * index as u32 % OUTPUT_STRIDE);
+    let place = match byte.checked_sub(OWN_BYTES) {
+        _ if argument != OUTPUT => format!("argument {argument}, byte {}", 8 * index),
+        Some(past) => format!("work-item {item}, variable {} (byte {byte})", past / 8),
+        None => format!("work-item {item}, byte {byte}"),
+    };
+    Some(format!("{place} is {:#018x}, not {:#018x}", u64::from_le_bytes(got), u64::from_le_bytes(expected)))
+}

@@ -1,0 +1,190 @@
+//! Random programs. Each draws a style first, so that it leans hard on a few features rather than lightly on all
+//! (Groce et al., "Swarm testing").
+
+use fastrand::Rng;
+use gen_ir::Type;
+use gen_isa::{Generation, Target};
+
+use crate::expressions::ATOMICS;
+use crate::tree::{Action, Expr, Node, Place, Program, Stmt, Variable};
+
+/// How often a program has each feature. Numbers are percentages.
+pub struct Style {
+    pub types: Vec<Type>,
+    pub memory: u32,
+    pub subgroups: u32,
+    control: u32,
+    exits: u32,
+    barriers: u32,
+    uniform: u32,
+    depth: u32,
+}
+
+/// What may stand at a point of the program.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    /// An expression should have one value in all lanes.
+    pub is_uniform: bool,
+    pub has_variables: bool,
+    /// It is certain which work-items run together, so sub-group operations are defined.
+    pub is_convergent: bool,
+    /// All work-items of the group get here, so a barrier is.
+    pub is_reached_by_all: bool,
+    /// No enclosing loop goes round to a barrier or a sub-group operation.
+    pub may_return: bool,
+    pub nesting: u32,
+}
+
+pub struct Generator {
+    pub random: Rng,
+    pub style: Style,
+    /// Each variable's type, and whether it is only given uniform values.
+    pub variables: Vec<(Type, bool)>,
+    pub arrays: Vec<(Type, u32)>,
+    /// The statements still to make.
+    budget: u32,
+    has_returned: bool,
+}
+
+const MAX_NESTING: u32 = 5;
+
+/// The program of `seed`, within what `target` can do.
+pub fn program(seed: u64, target: Target) -> Program {
+    let mut random = Rng::with_seed(seed);
+    let style = Style::new(&mut random, target);
+    let budget = [4, 8, 15, 30, 60][random.usize(..5)];
+    let mut generator = Generator { random, style, variables: Vec::new(), arrays: Vec::new(), budget, has_returned: false };
+    let scope = Scope { is_uniform: false, has_variables: true, is_convergent: true, is_reached_by_all: true, may_return: true, nesting: 0 };
+    let count = generator.pick(&[2, 4, 6, 8, 12, 12, 24, 70]);
+    let variables = (0..count).map(|_| generator.variable(scope)).collect();
+    for _ in 0..generator.random.u32(..3) {
+        let array = (generator.number_type(), generator.pick(&[4, 5, 7, 8, 12, 40]));
+        generator.arrays.push(array);
+    }
+    let body = generator.block(scope, budget);
+    Program { variables, arrays: generator.arrays, body, avoids_denormals: target.generation() < Generation::Gen8 }
+}
+
+impl Style {
+    fn new(random: &mut Rng, target: Target) -> Self {
+        let floats = [(Type::F16, target.has_fp16()), (Type::F32, true), (Type::F64, target.has_fp64())];
+        let optional = [Type::I8, Type::I16, Type::I32, Type::I64].into_iter().chain(floats.into_iter().filter(|has| has.1).map(|has| has.0));
+        let types = optional.filter(|_| random.bool()).chain([Type::I32]).collect();
+        let mut pick = |choices: &[u32]| choices[random.usize(..choices.len())];
+        Self {
+            types,
+            memory: pick(&[0, 5, 15, 30]),
+            subgroups: pick(&[0, 0, 3, 12]),
+            control: pick(&[0, 15, 30, 45]),
+            exits: pick(&[0, 40, 80]),
+            barriers: pick(&[0, 0, 10]),
+            uniform: pick(&[10, 35, 70]),
+            depth: pick(&[1, 2, 2, 3, 4]),
+        }
+    }
+}
+
+impl Generator {
+    pub fn percent(&mut self, chance: u32) -> bool {
+        self.random.u32(..100) < chance
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.random.usize(..choices.len())]
+    }
+
+    fn variable(&mut self, scope: Scope) -> Variable {
+        let ty = if self.percent(15) { Type::Bool } else { self.number_type() };
+        let is_uniform = self.percent(self.style.uniform);
+        self.variables.push((ty, is_uniform));
+        let initial = self.expression(ty, Scope { is_uniform, has_variables: false, is_convergent: false, ..scope }, 1);
+        Variable { initial, is_observed: self.percent(85) }
+    }
+
+    fn block(&mut self, scope: Scope, length: u32) -> Vec<Stmt> {
+        let mut block = Vec::new();
+        for _ in 0..length.min(self.budget) {
+            self.budget = self.budget.saturating_sub(1);
+            let scope = if self.has_returned { Scope { is_convergent: false, is_reached_by_all: false, ..scope } } else { scope };
+            self.statement(scope, &mut block);
+        }
+        block
+    }
+
+    fn inner_block(&mut self, scope: Scope) -> Vec<Stmt> {
+        let length = self.random.u32(..5);
+        self.block(Scope { nesting: scope.nesting + 1, ..scope }, length)
+    }
+
+    fn value(&mut self, ty: Type, scope: Scope) -> Expr {
+        let is_uniform = scope.is_uniform || self.percent(self.style.uniform / 2);
+        self.expression(ty, Scope { is_uniform, ..scope }, self.style.depth)
+    }
+
+    fn statement(&mut self, scope: Scope, block: &mut Vec<Stmt>) {
+        let variable = self.random.usize(..self.variables.len());
+        let (ty, is_uniform) = self.variables[variable];
+        if scope.nesting < MAX_NESTING && self.percent(self.style.control) {
+            block.push(self.control(scope));
+        } else if scope.is_reached_by_all && ty != Type::Bool && self.percent(self.style.barriers) {
+            block.push(Stmt::new(Action::Exchange(variable), [self.value(ty, scope), self.value(Type::I32, scope)], []));
+        } else if self.percent(self.style.memory + 4) {
+            self.stores(scope, block);
+        } else {
+            block.push(Stmt::new(Action::Set(variable), [self.value(ty, Scope { is_uniform, ..scope })], []));
+        }
+    }
+
+    /// A store, an atomic, or a run of stores to neighbouring places whose values may be such a run of loads.
+    fn stores(&mut self, scope: Scope, block: &mut Vec<Stmt>) {
+        if self.percent(12) {
+            return block.push(Stmt::new(Action::Tally(self.pick(&ATOMICS[..9])), [self.value(Type::I32, scope)], []));
+        }
+        let ty = self.number_type();
+        let (to, from) = (self.writable(ty), self.readable(ty, scope));
+        let (to, from, copies) = (self.place(&to), self.place(&from), self.percent(50));
+        let [index, source, choice] = self.operands([Type::I32, Type::I32, Type::Bool], scope, 1);
+        let steps = if self.percent(35) { 0..self.random.u32(2..=Place::RUN) } else { to.step..to.step + 1 };
+        for step in steps {
+            let load = Expr { ty, node: Node::Load(Place { step, ..from }), operands: vec![source.clone(), choice.clone()] };
+            let value = if copies { load } else { self.value(ty, scope) };
+            block.push(Stmt::new(Action::Store(Place { step, ..to }), [index.clone(), choice.clone(), value], []));
+        }
+    }
+
+    /// Once lanes may leave early, it is open which of them run together until the statement ends.
+    fn control(&mut self, scope: Scope) -> Stmt {
+        let is_wild = !scope.is_convergent || self.percent(self.style.exits);
+        let inner = Scope { is_convergent: !is_wild, is_reached_by_all: false, ..scope };
+        let condition = self.value(Type::Bool, scope);
+        match self.random.u32(..10) {
+            0..3 if !scope.is_convergent && self.percent(self.style.exits) => {
+                let (out, returns) = (self.pick(&[0, 0, 0, 1, 2]), scope.may_return && self.percent(20));
+                self.has_returned |= returns;
+                let action = if returns { Action::Return } else { self.pick(&[Action::Break, Action::Break, Action::Continue])(out) };
+                Stmt::new(action, [condition], [self.inner_block(inner)])
+            }
+            3 if is_wild => self.tangle(inner),
+            4..7 => {
+                let is_fixed = self.percent(25);
+                let rounds = if is_fixed { self.constant(Type::I32) } else { self.value(Type::I32, scope) };
+                let is_reached_by_all = scope.is_reached_by_all && is_fixed && !is_wild;
+                let body = self.inner_block(Scope { is_reached_by_all, may_return: scope.may_return && is_wild, ..inner });
+                Stmt::new(Action::Loop { has_exits: is_wild, runs_once: self.percent(40) }, [rounds], [body])
+            }
+            _ => {
+                let then = self.inner_block(inner);
+                let otherwise = if self.percent(50) { self.inner_block(inner) } else { Vec::new() };
+                Stmt::new(Action::If, [condition], [then, otherwise])
+            }
+        }
+    }
+
+    fn tangle(&mut self, scope: Scope) -> Stmt {
+        let count = self.random.usize(2..6);
+        let successors = (0..=count).map(|_| [self.random.usize(..count), self.random.usize(..=count)]).collect();
+        let conditions: Vec<_> = (0..=count).map(|_| self.value(Type::Bool, scope)).collect();
+        let blocks: Vec<_> = (0..count).map(|_| self.inner_block(Scope { nesting: scope.nesting + 1, ..scope })).collect();
+        Stmt::new(Action::Tangle(successors), conditions, blocks)
+    }
+}

@@ -1,0 +1,164 @@
+//! A random program as a tree. Every tree is a well-defined program, so a shrinker may cut it anywhere: what could go
+//! wrong (a zero divisor, an index out of range, an endless loop) is repaired when it becomes IR.
+
+use gen_ir::{AtomicOp, Builtin, Op, Type};
+
+/// The type of each scalar parameter, which follow the pointers.
+pub const SCALARS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::F32];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub variables: Vec<Variable>,
+    /// Each private array's element type and length.
+    pub arrays: Vec<(Type, u32)>,
+    pub body: Vec<Stmt>,
+    /// Whether singles are kept away from denormals, for a target that flushes them.
+    pub avoids_denormals: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    /// It names no variable.
+    pub initial: Expr,
+    /// Whether its last value is stored, which keeps it live to the end.
+    pub is_observed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub ty: Type,
+    pub node: Node,
+    pub operands: Vec<Expr>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Node {
+    Constant(u64),
+    Variable(usize),
+    Scalar(usize),
+    Builtin(Builtin),
+    /// The work-item's number in the launch.
+    Item,
+    /// The round of the innermost loop.
+    Round,
+    Op(Op),
+    /// The operands are an index, and a condition that chooses the memory.
+    Load(Place),
+    /// Updates the work-item's own memory. The operands are as for a load, then two values.
+    Atomic(AtomicOp, Place),
+}
+
+/// Where an access goes, given an index.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Place {
+    pub memory: Memory,
+    /// The memory if the condition does not hold, so that the pointer is a choice.
+    pub other: Option<Memory>,
+    /// Elements past the index, below [`Place::RUN`], so that accesses can be neighbours.
+    pub step: u32,
+    /// Whether the index counts bytes rather than elements.
+    pub is_unaligned: bool,
+    pub is_volatile: bool,
+}
+
+impl Place {
+    pub const RUN: u32 = 4;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Input,
+    ConstantBuffer,
+    ConstantTable,
+    /// The work-item's part of the output.
+    Output,
+    /// The work-item's part of a local variable.
+    Local,
+    /// The struct that is passed by value.
+    Struct,
+    Array(usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stmt {
+    pub action: Action,
+    pub operands: Vec<Expr>,
+    pub blocks: Vec<Vec<Stmt>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Set(usize),
+    /// The operands are as for a load, then the value.
+    Store(Place),
+    /// Adds the operand into a cell that all work-items share, in a way whose order does not matter.
+    Tally(AtomicOp),
+    /// Two blocks, by a condition.
+    If,
+    /// Runs its block a few times, as the operand says.
+    Loop {
+        /// Whether [`Action::Break`] and [`Action::Continue`] may name it.
+        has_exits: bool,
+        /// Whether the test follows the block.
+        runs_once: bool,
+    },
+    /// Runs its block, then leaves the loop this many out, if the operand holds.
+    Break(usize),
+    /// The same, but goes on with that loop's next round.
+    Continue(usize),
+    /// The same, but ends the work-item.
+    Return,
+    /// Blocks that jump to each other while fuel lasts, which is often irreducible. Each has a condition and two
+    /// successors; a last pair and condition choose the entry. A successor past the blocks is the way out.
+    Tangle(Vec<[usize; 2]>),
+    /// Passes the first operand through local memory, between barriers, and sets the variable to that of the work-item
+    /// which the second names.
+    Exchange(usize),
+}
+
+impl Expr {
+    pub fn leaf(ty: Type, node: Node) -> Self {
+        Self { ty, node, operands: Vec::new() }
+    }
+
+    pub fn op(ty: Type, op: Op, operands: impl Into<Vec<Self>>) -> Self {
+        Self { ty, node: Node::Op(op), operands: operands.into() }
+    }
+
+    fn visit(&self, visitor: &mut impl FnMut(&Node)) {
+        visitor(&self.node);
+        self.operands.iter().for_each(|operand| operand.visit(visitor));
+    }
+}
+
+impl Stmt {
+    pub fn new(action: Action, operands: impl Into<Vec<Expr>>, blocks: impl Into<Vec<Vec<Self>>>) -> Self {
+        Self { action, operands: operands.into(), blocks: blocks.into() }
+    }
+
+    /// Calls `visitor` with every node, and with what a store or an assignment would be if it were a read.
+    fn visit(&self, visitor: &mut impl FnMut(&Node)) {
+        match self.action {
+            Action::Set(variable) | Action::Exchange(variable) => visitor(&Node::Variable(variable)),
+            Action::Store(place) => visitor(&Node::Load(place)),
+            _ => {}
+        }
+        self.operands.iter().for_each(|operand| operand.visit(visitor));
+        self.blocks.iter().flatten().for_each(|stmt| stmt.visit(visitor));
+    }
+}
+
+impl Program {
+    /// For each variable whether the program needs it, and the memories that it touches.
+    pub fn uses(&self) -> (Vec<bool>, Vec<Memory>) {
+        let mut variables: Vec<_> = self.variables.iter().map(|variable| variable.is_observed).collect();
+        let mut memories = Vec::new();
+        let mut note = |node: &Node| match *node {
+            Node::Variable(variable) => variables[variable] = true,
+            Node::Load(place) | Node::Atomic(_, place) => memories.extend([place.memory].into_iter().chain(place.other)),
+            _ => {}
+        };
+        self.body.iter().for_each(|stmt| stmt.visit(&mut note));
+        (variables, memories)
+    }
+}

@@ -1,0 +1,61 @@
+//! The seeded run, the text tests, and the tool's own tests.
+
+use std::fs;
+use std::path::Path;
+
+use difftest::{Case, Settings};
+use gen_isa::Target;
+
+/// The programs in each half of the seeded run.
+const PROGRAMS: u64 = 1000;
+
+fn seeded_run(first: u64) {
+    for seed in first..first + PROGRAMS {
+        if let Err(failure) = difftest::case(seed, Target::ALL).check() {
+            panic!("{failure}\nshrink it with: cargo run -p difftest -- run --from {seed} --count 1");
+        }
+    }
+}
+
+#[test]
+fn random_programs_first_half() {
+    seeded_run(0);
+}
+
+#[test]
+fn random_programs_second_half() {
+    seeded_run(PROGRAMS);
+}
+
+/// Each runs as it once failed, and then at every width with and without optimisation.
+#[test]
+fn text_tests() {
+    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")).unwrap();
+    let paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        let Case { settings, module } = fs::read_to_string(&path).unwrap().parse().unwrap();
+        let widths = [8, 16, 32].into_iter().filter(|&simd| simd < 32 || settings.target.has_simd32());
+        let others = widths.flat_map(|simd| [true, false].map(|optimises| Settings { simd, optimises, registers: 0, ..settings }));
+        for settings in [settings].into_iter().chain(others) {
+            assert_eq!(Case { settings, module: module.clone() }.check(), Ok(()), "{} with {settings}", path.display());
+        }
+    }
+}
+
+#[test]
+fn a_case_survives_being_text() {
+    for seed in 0..50 {
+        let text = difftest::case(seed, Target::ALL).to_string();
+        assert_eq!(text.parse::<Case>().unwrap().to_string(), text);
+    }
+}
+
+#[test]
+fn shrinking_keeps_only_what_matters() {
+    let lines = |case: &Case| case.to_string().lines().count();
+    let matters = |case: &Case| case.to_string().contains("popcount");
+    let seed = (0..).find(|&seed| Some(difftest::case(seed, Target::ALL)).is_some_and(|case| matters(&case) && lines(&case) > 500)).unwrap();
+    let reduced = difftest::reduce(seed, Target::ALL, matters);
+    assert!(matters(&reduced) && lines(&reduced) < 50, "{reduced}");
+}
