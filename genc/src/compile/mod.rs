@@ -63,6 +63,8 @@ enum Emit {
     Ir,
     /// The code and all that a dispatch needs, as JSON
     Json,
+    /// The same as Rust source: a function that gives a `gen_zebin::Program`
+    Rust,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -121,6 +123,7 @@ fn emit(args: &Args, Compiled { program, .. }: &Compiled) -> Outcome<Vec<u8>> {
             code::listing(&args.input, code::of_program(program.clone()), Disassembler::new(program.target))?.into()
         }
         (Emit::Json, _) => json::program(program).into(),
+        (Emit::Rust, _) => program.to_rust().into(),
         _ => program.to_zebin().map_err(|error| Failure::in_file(&args.input, error))?,
     })
 }

@@ -32,7 +32,8 @@ pub struct Settings {
 impl Settings {
     /// The settings of `seed`, for one of `targets`. Most groups end in a partial thread.
     pub fn of_seed(seed: u64, targets: &[Target]) -> Self {
-        const SIZES: [[u32; 3]; 9] = [[1, 1, 1], [5, 1, 1], [8, 1, 1], [13, 1, 1], [16, 1, 1], [32, 1, 1], [37, 1, 1], [7, 3, 1], [4, 3, 3]];
+        const SIZES: [[u32; 3]; 9] =
+            [[1, 1, 1], [5, 1, 1], [8, 1, 1], [13, 1, 1], [16, 1, 1], [32, 1, 1], [37, 1, 1], [7, 3, 1], [4, 3, 3]];
         let mut random = Rng::with_seed(!seed);
         let target = targets[random.usize(..targets.len())];
         let simd = [0, 8, 16, 32][random.usize(..3 + usize::from(target.has_simd32()))];
@@ -67,7 +68,8 @@ impl Settings {
             "fused" => self.is_fused = value.parse().ok()?,
             "groups" => self.groups = value.parse().ok().filter(|groups| (1..=1024).contains(groups))?,
             "local" => {
-                let sizes = value.split(',').map(|size| size.parse().ok().filter(|size| (1..=MAX_GROUP).contains(size)));
+                let sizes =
+                    value.split(',').map(|size| size.parse().ok().filter(|size| (1..=MAX_GROUP).contains(size)));
                 self.local = sizes.collect::<Option<Vec<_>>>()?.try_into().ok()?;
             }
             "offset" => self.offset = value.parse().ok()?,
@@ -102,10 +104,13 @@ impl FromStr for Case {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let header = text.lines().find_map(|line| line.strip_prefix(HEADER)).ok_or(format!("no line starts with `{HEADER}`"))?;
+        let header =
+            text.lines().find_map(|line| line.strip_prefix(HEADER)).ok_or(format!("no line starts with `{HEADER}`"))?;
         let mut settings = Settings::of_seed(0, &[Target::SKL]);
         for word in header.split_whitespace() {
-            word.split_once('=').and_then(|(key, value)| settings.set(key, value)).ok_or(format!("bad setting `{word}`"))?;
+            word.split_once('=')
+                .and_then(|(key, value)| settings.set(key, value))
+                .ok_or(format!("bad setting `{word}`"))?;
         }
         Ok(Self { settings, module: text.parse().map_err(|error| format!("{error}"))? })
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
+use gen_compiler::{Compiler, Level, Options};
 use gen_ir::interp::{self, Interpreter, Launch};
 use gen_ir::{Module, pass};
 use gen_sim::{Argument, Simulator, Step, ThreadId};
@@ -41,7 +42,8 @@ impl Failure {
 
     /// The failure less its numbers and the instruction that it quotes: the same for most cases of one fault.
     pub fn kind(&self) -> String {
-        let first_line = if self.stage == Stage::Results { "" } else { self.message.lines().next().unwrap_or_default() };
+        let first_line =
+            if self.stage == Stage::Results { "" } else { self.message.lines().next().unwrap_or_default() };
         let words = first_line.split_whitespace().filter(|word| !word.contains(|c: char| c.is_ascii_digit()));
         format!("{:?} {}", self.stage, words.take(14).collect::<Vec<_>>().join(" "))
     }
@@ -56,7 +58,15 @@ impl fmt::Display for Failure {
 impl Case {
     /// Compiles the case with every check of the compiler on.
     pub fn compile(&self) -> Result<Program, Failure> {
-        let compile = || crate::compiler::compile(&self.module, &self.settings);
+        let Settings { target, simd, optimises, registers, .. } = self.settings;
+        let given = |number: u32| Some(number).filter(|&number| number != 0);
+        let options = Options::new().check(true).simd(given(simd)).registers(given(registers)).level(level(optimises));
+        let compile = || {
+            let compiled = Compiler::new(target).options(options).compile(&self.module);
+            compiled
+                .map(|compiled| compiled.program)
+                .map_err(|error| error.to_string().replace(&format!("kernel `{KERNEL}` for {target}: "), ""))
+        };
         let outcome = panic::catch_unwind(AssertUnwindSafe(compile)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(format!("panic: {}", text.unwrap_or_default()))
@@ -71,7 +81,9 @@ impl Case {
         let expected = interpret(&self.module, &self.settings, width).map_err(Failure::at(Stage::Generator))?;
         let got = self.simulate(Simulator::new(self.settings.target), &program)?;
         let Some(difference) = difference(&got, &expected) else { return Ok(()) };
-        let culprit = self.faulty_pass(width, &expected).map_or(String::new(), |pass| format!("; the IR is wrong after `{pass}`"));
+        let culprit = self
+            .faulty_pass(width, &expected)
+            .map_or(String::new(), |pass| format!("; the IR is wrong after `{pass}`"));
         Err(Failure { stage: Stage::Results, message: format!("{difference}, at SIMD{width}{culprit}") })
     }
 
@@ -90,11 +102,11 @@ impl Case {
     }
 
     /// The first pass of the optimiser after which the interpreter no longer gives `expected`.
-    pub(crate) fn faulty_pass(&self, width: u32, expected: &[Argument]) -> Option<&'static str> {
+    fn faulty_pass(&self, width: u32, expected: &[Argument]) -> Option<&'static str> {
         let (id, _) = self.module.kernels().next()?;
         let (mut module, mut culprit) = (self.module.clone(), None);
-        let level = if self.settings.optimises { pass::Level::Full } else { pass::Level::Quick };
-        let outcome = pass::optimise(&self.module, id, level, &mut |name, function| {
+
+        let outcome = pass::optimise(&self.module, id, level(self.settings.optimises), &mut |name, function| {
             module.define_function(id, function.clone());
             if culprit.is_none() && !interpret(&module, &self.settings, width).is_ok_and(|got| got == expected) {
                 culprit = Some(name);
@@ -104,7 +116,11 @@ impl Case {
     }
 }
 
-pub(crate) fn interpret(module: &Module, settings: &Settings, width: u32) -> Result<Vec<Argument>, String> {
+fn level(optimises: bool) -> Level {
+    if optimises { Level::Full } else { Level::Quick }
+}
+
+fn interpret(module: &Module, settings: &Settings, width: u32) -> Result<Vec<Argument>, String> {
     let mut arguments = signature::arguments(settings.data, settings.items());
     let passed = arguments.iter_mut().map(|argument| match argument {
         Argument::Buffer(bytes) => interp::Argument::Buffer(bytes),
@@ -113,8 +129,10 @@ pub(crate) fn interpret(module: &Module, settings: &Settings, width: u32) -> Res
         _ => interp::Argument::Null,
     });
     let launch = Launch::new(settings.global(), settings.local).offset([settings.offset, 0, 0]).dimensions(3);
-    let interpreter = Interpreter::new(module).map_err(|error| error.to_string())?.subgroup_width(width).step_limit(50 * STEP_LIMIT);
-    let report = interpreter.run(KERNEL, &launch, &mut passed.collect::<Vec<_>>()).map_err(|fault| fault.to_string())?;
+    let interpreter =
+        Interpreter::new(module).map_err(|error| error.to_string())?.subgroup_width(width).step_limit(50 * STEP_LIMIT);
+    let report =
+        interpreter.run(KERNEL, &launch, &mut passed.collect::<Vec<_>>()).map_err(|fault| fault.to_string())?;
     match (0..arguments.len()).find(|&argument| report.unspecified_bits(argument).iter().any(|&bits| bits != 0)) {
         Some(argument) => Err(format!("argument {argument} is left with unspecified bits")),
         None => Ok(arguments),
@@ -123,7 +141,8 @@ pub(crate) fn interpret(module: &Module, settings: &Settings, width: u32) -> Res
 
 /// Describes the first 8 bytes that differ.
 fn difference(got: &[Argument], expected: &[Argument]) -> Option<String> {
-    let (argument, (got, expected)) = got.iter().zip(expected).enumerate().find(|(_, (got, expected))| got != expected)?;
+    let (argument, (got, expected)) =
+        got.iter().zip(expected).enumerate().find(|(_, (got, expected))| got != expected)?;
     let mut pairs = got.bytes().as_chunks().0.iter().zip(expected.bytes().as_chunks().0).enumerate();
     let (index, (&got, &expected)) = pairs.find(|(_, (got, expected))| got != expected)?;
     let (item, byte) = (8 * index as u32 / OUTPUT_STRIDE, 8 * index as u32 % OUTPUT_STRIDE);

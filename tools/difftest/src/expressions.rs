@@ -62,7 +62,8 @@ impl Generator {
 
     pub fn leaf(&mut self, ty: Type, scope: Scope) -> Expr {
         if scope.has_variables && self.percent(65) {
-            let suits = |&index: &usize| self.variables[index].0 == ty && (self.variables[index].1 || !scope.is_uniform);
+            let suits =
+                |&index: &usize| self.variables[index].0 == ty && (self.variables[index].1 || !scope.is_uniform);
             let fitting: Vec<_> = (0..self.variables.len()).filter(suits).collect();
             if !fitting.is_empty() {
                 return Expr::leaf(ty, Node::Variable(self.pick(&fitting)));
@@ -78,9 +79,20 @@ impl Generator {
     /// A value that the compiler cannot know.
     fn source(&mut self, ty: Type, scope: Scope) -> Expr {
         let axis = self.pick(&[Axis::X, Axis::X, Axis::Y, Axis::Z]);
-        let uniform = [Builtin::GroupId, Builtin::GroupId, Builtin::LocalSize, Builtin::NumGroups, Builtin::GlobalSize, Builtin::GlobalOffset];
+        let uniform = [
+            Builtin::GroupId,
+            Builtin::GroupId,
+            Builtin::LocalSize,
+            Builtin::NumGroups,
+            Builtin::GlobalSize,
+            Builtin::GlobalOffset,
+        ];
         let varying = [Node::Item, Node::Item, Node::Builtin(Builtin::LocalId(axis)), Node::Builtin(Builtin::Lane)];
-        let id = if scope.is_uniform || self.percent(25) { Node::Builtin(self.pick(&uniform)(axis)) } else { self.pick(&varying) };
+        let id = if scope.is_uniform || self.percent(25) {
+            Node::Builtin(self.pick(&uniform)(axis))
+        } else {
+            self.pick(&varying)
+        };
         let (id, scalar) = (Expr::leaf(Type::I32, id), self.random.usize(..SCALARS.len()));
         match self.random.u32(..10) {
             0 | 1 => Expr::leaf(SCALARS[scalar], Node::Scalar(scalar)),
@@ -90,7 +102,8 @@ impl Generator {
                 let ty = if ty == Type::Bool { Type::I8 } else { ty };
                 let (memory, step) = (Memory::Input, self.random.u32(..Place::RUN));
                 let place = Place { memory, other: None, step, is_unaligned: false, is_volatile: false };
-                let index = Expr::op(Type::I32, Op::Add, [id, Expr::leaf(Type::I32, Node::Constant(self.random.u64(..64)))]);
+                let index =
+                    Expr::op(Type::I32, Op::Add, [id, Expr::leaf(Type::I32, Node::Constant(self.random.u64(..64)))]);
                 Expr { ty, node: Node::Load(place), operands: vec![index, Expr::leaf(Type::Bool, Node::Constant(1))] }
             }
         }
@@ -98,7 +111,8 @@ impl Generator {
 
     /// Mostly the values at which encodings and algorithms change.
     pub fn constant(&mut self, ty: Type) -> Expr {
-        const FLOATS: [f64; 12] = [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 3.0, 0.1, 255.5, -32768.0, 4294967296.0, f64::INFINITY];
+        const FLOATS: [f64; 12] =
+            [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 3.0, 0.1, 255.5, -32768.0, 4294967296.0, f64::INFINITY];
         let power = 1u64 << self.random.u32(..ty.bits().max(1));
         let bits = match self.random.u32(..10) {
             _ if ty == Type::Bool => self.random.u64(..2),
@@ -149,12 +163,18 @@ impl Generator {
         match self.random.u32(..10) {
             0 => Expr::op(bool, Op::Not, self.operands([bool], scope, depth)),
             1 | 2 => Expr::op(bool, self.pick(&[Op::And, Op::Or, Op::Xor]), self.operands([bool; 2], scope, depth)),
-            _ if ty.is_float() => Expr::op(bool, Op::FCmp(self.pick(&FLOAT_CONDITIONS)), self.operands([ty; 2], scope, depth)),
+            _ if ty.is_float() => {
+                Expr::op(bool, Op::FCmp(self.pick(&FLOAT_CONDITIONS)), self.operands([ty; 2], scope, depth))
+            }
             3..6 => {
                 // A test of low bits splits the lanes, where a comparison of random values seldom does.
                 let mask = Expr::leaf(ty, Node::Constant(self.random.u64(1..8)));
                 let masked = Expr::op(ty, Op::And, [self.expression(ty, scope, depth), mask]);
-                Expr::op(bool, Op::ICmp(self.pick(&[IntCond::Eq, IntCond::Ne])), [masked, Expr::leaf(ty, Node::Constant(0))])
+                Expr::op(
+                    bool,
+                    Op::ICmp(self.pick(&[IntCond::Eq, IntCond::Ne])),
+                    [masked, Expr::leaf(ty, Node::Constant(0))],
+                )
             }
             _ => Expr::op(bool, Op::ICmp(self.pick(&INT_CONDITIONS)), self.operands([ty; 2], scope, depth)),
         }
@@ -175,7 +195,11 @@ impl Generator {
                 let operands = self.operands([ty, Type::Bool, ty, ty], scope, depth).into();
                 Expr { ty, node: Node::Atomic(self.pick(&ATOMICS), place), operands }
             }
-            _ => Expr::op(ty, self.pick(&[Not, Not, Abs, Clz, Ctz, Popcount, BitReverse]), self.operands([ty], scope, depth)),
+            _ => Expr::op(
+                ty,
+                self.pick(&[Not, Not, Abs, Clz, Ctz, Popcount, BitReverse]),
+                self.operands([ty], scope, depth),
+            ),
         }
     }
 
@@ -185,9 +209,17 @@ impl Generator {
         match self.random.u32(..20) {
             0 if ty == Type::F64 => Expr::op(ty, FDiv, self.operands([ty; 2], scope, depth)),
             1 if ty == Type::F64 => Expr::op(ty, Sqrt, self.operands([ty], scope, depth)),
-            0..11 => Expr::op(ty, self.pick(&[FAdd, FAdd, FSub, FMul, FMul, FMin, FMax]), self.operands([ty; 2], scope, depth)),
+            0..11 => Expr::op(
+                ty,
+                self.pick(&[FAdd, FAdd, FSub, FMul, FMul, FMin, FMax]),
+                self.operands([ty; 2], scope, depth),
+            ),
             11..14 => Expr::op(ty, Fma, self.operands([ty; 3], scope, depth)),
-            _ => Expr::op(ty, self.pick(&[FNeg, FNeg, FAbs, Floor, Ceil, RoundZero, RoundEven]), self.operands([ty], scope, depth)),
+            _ => Expr::op(
+                ty,
+                self.pick(&[FNeg, FNeg, FAbs, Floor, Ceil, RoundZero, RoundEven]),
+                self.operands([ty], scope, depth),
+            ),
         }
     }
 
@@ -220,7 +252,11 @@ impl Generator {
     pub fn writable(&mut self, ty: Type) -> Vec<Memory> {
         let any_type = self.percent(5);
         let arrays = (0..self.arrays.len()).filter(|&array| any_type || self.arrays[array].0 == ty).map(Memory::Array);
-        [Memory::Output, Memory::Output, Memory::Local, Memory::Struct].into_iter().chain(arrays.clone()).chain(arrays).collect()
+        [Memory::Output, Memory::Output, Memory::Local, Memory::Struct]
+            .into_iter()
+            .chain(arrays.clone())
+            .chain(arrays)
+            .collect()
     }
 
     pub fn readable(&mut self, ty: Type, scope: Scope) -> Vec<Memory> {
@@ -231,6 +267,10 @@ impl Generator {
     fn load(&mut self, ty: Type, scope: Scope, depth: u32) -> Expr {
         let (memories, index) = (self.readable(ty, scope), self.integer_type());
         let scope = Scope { is_uniform: scope.is_uniform || self.percent(30), ..scope };
-        Expr { ty, node: Node::Load(self.place(&memories)), operands: self.operands([index, Type::Bool], scope, depth).into() }
+        Expr {
+            ty,
+            node: Node::Load(self.place(&memories)),
+            operands: self.operands([index, Type::Bool], scope, depth).into(),
+        }
     }
 }

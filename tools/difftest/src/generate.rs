@@ -53,8 +53,16 @@ pub fn program(seed: u64, target: Target) -> Program {
     let mut random = Rng::with_seed(seed);
     let style = Style::new(&mut random, target);
     let budget = [4, 8, 15, 30, 60][random.usize(..5)];
-    let mut generator = Generator { random, style, variables: Vec::new(), arrays: Vec::new(), budget, has_returned: false };
-    let scope = Scope { is_uniform: false, has_variables: true, is_convergent: true, is_reached_by_all: true, may_return: true, nesting: 0 };
+    let mut generator =
+        Generator { random, style, variables: Vec::new(), arrays: Vec::new(), budget, has_returned: false };
+    let scope = Scope {
+        is_uniform: false,
+        has_variables: true,
+        is_convergent: true,
+        is_reached_by_all: true,
+        may_return: true,
+        nesting: 0,
+    };
     let count = generator.pick(&[2, 4, 6, 8, 12, 12, 24, 70]);
     let variables = (0..count).map(|_| generator.variable(scope)).collect();
     for _ in 0..generator.random.u32(..3) {
@@ -68,7 +76,9 @@ pub fn program(seed: u64, target: Target) -> Program {
 impl Style {
     fn new(random: &mut Rng, target: Target) -> Self {
         let floats = [(Type::F16, target.has_fp16()), (Type::F32, true), (Type::F64, target.has_fp64())];
-        let optional = [Type::I8, Type::I16, Type::I32, Type::I64].into_iter().chain(floats.into_iter().filter(|has| has.1).map(|has| has.0));
+        let optional = [Type::I8, Type::I16, Type::I32, Type::I64]
+            .into_iter()
+            .chain(floats.into_iter().filter(|has| has.1).map(|has| has.0));
         let types = optional.filter(|_| random.bool()).chain([Type::I32]).collect();
         let mut pick = |choices: &[u32]| choices[random.usize(..choices.len())];
         Self {
@@ -105,7 +115,11 @@ impl Generator {
         let mut block = Vec::new();
         for _ in 0..length.min(self.budget) {
             self.budget = self.budget.saturating_sub(1);
-            let scope = if self.has_returned { Scope { is_convergent: false, is_reached_by_all: false, ..scope } } else { scope };
+            let scope = if self.has_returned {
+                Scope { is_convergent: false, is_reached_by_all: false, ..scope }
+            } else {
+                scope
+            };
             self.statement(scope, &mut block);
         }
         block
@@ -127,7 +141,11 @@ impl Generator {
         if scope.nesting < MAX_NESTING && self.percent(self.style.control) {
             block.push(self.control(scope));
         } else if scope.is_reached_by_all && ty != Type::Bool && self.percent(self.style.barriers) {
-            block.push(Stmt::new(Action::Exchange(variable), [self.value(ty, scope), self.value(Type::I32, scope)], []));
+            block.push(Stmt::new(
+                Action::Exchange(variable),
+                [self.value(ty, scope), self.value(Type::I32, scope)],
+                [],
+            ));
         } else if self.percent(self.style.memory + 4) {
             self.stores(scope, block);
         } else {
@@ -146,7 +164,8 @@ impl Generator {
         let [index, source, choice] = self.operands([Type::I32, Type::I32, Type::Bool], scope, 1);
         let steps = if self.percent(35) { 0..self.random.u32(2..=Place::RUN) } else { to.step..to.step + 1 };
         for step in steps {
-            let load = Expr { ty, node: Node::Load(Place { step, ..from }), operands: vec![source.clone(), choice.clone()] };
+            let load =
+                Expr { ty, node: Node::Load(Place { step, ..from }), operands: vec![source.clone(), choice.clone()] };
             let value = if copies { load } else { self.value(ty, scope) };
             block.push(Stmt::new(Action::Store(Place { step, ..to }), [index.clone(), choice.clone(), value], []));
         }
@@ -161,7 +180,11 @@ impl Generator {
             0..3 if !scope.is_convergent && self.percent(self.style.exits) => {
                 let (out, returns) = (self.pick(&[0, 0, 0, 1, 2]), scope.may_return && self.percent(20));
                 self.has_returned |= returns;
-                let action = if returns { Action::Return } else { self.pick(&[Action::Break, Action::Break, Action::Continue])(out) };
+                let action = if returns {
+                    Action::Return
+                } else {
+                    self.pick(&[Action::Break, Action::Break, Action::Continue])(out)
+                };
                 Stmt::new(action, [condition], [self.inner_block(inner)])
             }
             3 if is_wild => self.tangle(inner),
@@ -169,7 +192,8 @@ impl Generator {
                 let is_fixed = self.percent(25);
                 let rounds = if is_fixed { self.constant(Type::I32) } else { self.value(Type::I32, scope) };
                 let is_reached_by_all = scope.is_reached_by_all && is_fixed && !is_wild;
-                let body = self.inner_block(Scope { is_reached_by_all, may_return: scope.may_return && is_wild, ..inner });
+                let body =
+                    self.inner_block(Scope { is_reached_by_all, may_return: scope.may_return && is_wild, ..inner });
                 Stmt::new(Action::Loop { has_exits: is_wild, runs_once: self.percent(40) }, [rounds], [body])
             }
             _ => {
@@ -184,7 +208,8 @@ impl Generator {
         let count = self.random.usize(2..6);
         let successors = (0..=count).map(|_| [self.random.usize(..count), self.random.usize(..=count)]).collect();
         let conditions: Vec<_> = (0..=count).map(|_| self.value(Type::Bool, scope)).collect();
-        let blocks: Vec<_> = (0..count).map(|_| self.inner_block(Scope { nesting: scope.nesting + 1, ..scope })).collect();
+        let blocks: Vec<_> =
+            (0..count).map(|_| self.inner_block(Scope { nesting: scope.nesting + 1, ..scope })).collect();
         Stmt::new(Action::Tangle(successors), conditions, blocks)
     }
 }

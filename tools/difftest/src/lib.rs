@@ -4,7 +4,6 @@
 
 mod case;
 mod check;
-mod compiler;
 mod expressions;
 mod generate;
 mod lower;

@@ -83,7 +83,9 @@ impl Run {
         let jobs = self.jobs.unwrap_or(std::thread::available_parallelism()?.get()).max(1);
         std::thread::scope(|scope| {
             let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().try_for_each(|worker| worker.join().unwrap_or(Err("the generator or an oracle panicked".into())))
+            workers
+                .into_iter()
+                .try_for_each(|worker| worker.join().unwrap_or(Err("the generator or an oracle panicked".into())))
         })?;
         let kinds = kinds.into_inner()?;
         kinds.iter().for_each(|(kind, count)| println!("{count:>7} {kind}"));
@@ -95,12 +97,14 @@ impl Run {
     fn one(&self, seed: u64, kinds: &Mutex<BTreeMap<String, u64>>) -> Result<(), String> {
         let Err(failure) = difftest::case(seed, &self.targets).check() else { return Ok(()) };
         let kind = failure.kind();
-        let count = kinds.lock().map(|mut kinds| *kinds.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1));
+        let count =
+            kinds.lock().map(|mut kinds| *kinds.entry(kind.clone()).and_modify(|count| *count += 1).or_insert(1));
         if count.is_ok_and(|count| count > self.keep) {
             return Ok(());
         }
         let case = difftest::reduce(seed, &self.targets, |case| case.check().is_err_and(|other| other.kind() == kind));
-        let (failure, path): (Failure, _) = (case.check().err().unwrap_or(failure), self.out_dir.join(format!("{seed}.gir")));
+        let (failure, path): (Failure, _) =
+            (case.check().err().unwrap_or(failure), self.out_dir.join(format!("{seed}.gir")));
         println!("{} ({}): {failure}", path.display(), case.settings.target);
         let comment: String = failure.to_string().lines().map(|line| format!("// {line}\n")).collect();
         fs::write(&path, format!("{comment}{case}")).map_err(|error| format!("{}: {error}", path.display()))

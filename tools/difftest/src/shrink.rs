@@ -27,7 +27,10 @@ fn cut(program: &Program, number: usize) -> Option<Program> {
     let is_cut = cutter.block(body)
         || variables.iter_mut().any(|variable| variable.is_observed && cutter.take(|| variable.is_observed = false))
         || cutter.operands(body)
-        || variables.iter_mut().zip(used).any(|(variable, is_used)| is_used && cutter.expression(&mut variable.initial));
+        || variables
+            .iter_mut()
+            .zip(used)
+            .any(|(variable, is_used)| is_used && cutter.expression(&mut variable.initial));
     is_cut.then_some(program)
 }
 
@@ -62,7 +65,8 @@ impl Cutter {
 
     fn operands(&mut self, block: &mut [Stmt]) -> bool {
         block.iter_mut().any(|stmt| {
-            stmt.operands.iter_mut().any(|operand| self.expression(operand)) || stmt.blocks.iter_mut().any(|inner| self.operands(inner))
+            stmt.operands.iter_mut().any(|operand| self.expression(operand))
+                || stmt.blocks.iter_mut().any(|inner| self.operands(inner))
         })
     }
 
@@ -72,7 +76,8 @@ impl Cutter {
         let one = if ty.is_float() { ty.encode_float(1.0) } else { 1 };
         let is_constant = matches!(expr.node, Node::Constant(_));
         [0, one].into_iter().any(|bits| !is_constant && self.take(|| *expr = Expr::leaf(ty, Node::Constant(bits))))
-            || (0..expr.operands.len()).any(|index| expr.operands[index].ty == ty && self.take(|| *expr = expr.operands.swap_remove(index)))
+            || (0..expr.operands.len())
+                .any(|index| expr.operands[index].ty == ty && self.take(|| *expr = expr.operands.swap_remove(index)))
             || expr.operands.iter_mut().any(|operand| self.expression(operand))
     }
 }

@@ -32,7 +32,9 @@ pub fn kernel() -> Kernel {
         Param::pointer("mailboxes", Space::Local),
         Param::new("fields", ParamKind::Bytes { size: OWN_BYTES, align: 8 }),
     ];
-    Kernel::new(others.into_iter().chain(SCALARS.iter().enumerate().map(|(index, &ty)| Param::scalar(format!("s{index}"), ty))))
+    Kernel::new(
+        others.into_iter().chain(SCALARS.iter().enumerate().map(|(index, &ty)| Param::scalar(format!("s{index}"), ty))),
+    )
 }
 
 /// The arguments for a launch of `items`.

@@ -155,7 +155,9 @@ impl Program {
         let mut memories = Vec::new();
         let mut note = |node: &Node| match *node {
             Node::Variable(variable) => variables[variable] = true,
-            Node::Load(place) | Node::Atomic(_, place) => memories.extend([place.memory].into_iter().chain(place.other)),
+            Node::Load(place) | Node::Atomic(_, place) => {
+                memories.extend([place.memory].into_iter().chain(place.other))
+            }
             _ => {}
         };
         self.body.iter().for_each(|stmt| stmt.visit(&mut note));

@@ -79,9 +79,11 @@ impl Lowering<'_> {
         let memory = if is_roomy(place.memory) { place.memory } else { Memory::Struct };
         // A generic pointer cannot point to constants.
         let is_constant = |memory| space(memory) == Space::Constant;
-        let other = place.other.filter(|&other| is_roomy(other) && is_constant(other) == is_constant(memory)).unwrap_or(memory);
+        let other =
+            place.other.filter(|&other| is_roomy(other) && is_constant(other) == is_constant(memory)).unwrap_or(memory);
         let ((size, align), (other_size, other_align)) = (self.extent(memory), self.extent(other));
-        let start = |this: &Self, memory| if memory == Memory::Struct { this.b.param(STRUCT) } else { this.base(memory) };
+        let start =
+            |this: &Self, memory| if memory == Memory::Struct { this.b.param(STRUCT) } else { this.base(memory) };
         let mut base = start(self, memory);
         if other != memory {
             let condition = self.value(&operands[1]);

@@ -34,7 +34,15 @@ struct Lowering<'a> {
 pub fn module(program: &Program) -> Module {
     let (used, memories) = program.uses();
     let b = Builder::kernel(KERNEL, signature::kernel());
-    let mut lowering = Lowering { program, module: Module::new(), b, variables: Vec::new(), bases: Vec::new(), exits: Vec::new(), round: None };
+    let mut lowering = Lowering {
+        program,
+        module: Module::new(),
+        b,
+        variables: Vec::new(),
+        bases: Vec::new(),
+        exits: Vec::new(),
+        round: None,
+    };
     memories.into_iter().for_each(|memory| lowering.prepare(memory));
     for (variable, is_used) in program.variables.iter().zip(used) {
         let initial = is_used.then(|| lowering.value(&variable.initial));
@@ -95,7 +103,11 @@ impl Lowering<'_> {
         let output = self.own_output();
         for (index, _) in self.program.variables.iter().enumerate().filter(|(_, variable)| variable.is_observed) {
             let value = self.get(index);
-            let value = if value.ty() == Type::Bool { self.b.convert(Op::ZExt, Type::I8, value) } else { self.without_nan(value) };
+            let value = if value.ty() == Type::Bool {
+                self.b.convert(Op::ZExt, Type::I8, value)
+            } else {
+                self.without_nan(value)
+            };
             let address = self.b.offset(output, i64::from(OWN_BYTES) + 8 * index as i64);
             self.b.store(Space::Global, address, value);
         }
@@ -114,7 +126,9 @@ impl Lowering<'_> {
     }
 
     fn statement(&mut self, Stmt { action, operands, blocks }: &Stmt) {
-        let exit = |out: usize, which: usize| self.exits.get(self.exits.len().saturating_sub(out + 1)).map(|exits| exits[which]);
+        let exit = |out: usize, which: usize| {
+            self.exits.get(self.exits.len().saturating_sub(out + 1)).map(|exits| exits[which])
+        };
         match *action {
             Action::Set(variable) => {
                 let value = self.value(&operands[0]);
@@ -142,7 +156,13 @@ impl Lowering<'_> {
     }
 
     /// Two arms, of which `end_first` ends the first.
-    fn choose(&mut self, condition: &Expr, then: &[Stmt], otherwise: &[Stmt], end_first: impl FnOnce(&mut Self, Block)) {
+    fn choose(
+        &mut self,
+        condition: &Expr,
+        then: &[Stmt],
+        otherwise: &[Stmt],
+        end_first: impl FnOnce(&mut Self, Block),
+    ) {
         let (condition, first, next) = (self.value(condition), self.b.block(), self.b.block());
         let second = if otherwise.is_empty() { next } else { self.b.block() };
         self.b.branch(condition, first, second);
@@ -170,7 +190,11 @@ impl Lowering<'_> {
         self.b.switch_to(body);
         let (round, outer_exits) = (self.b.get(counter), self.exits.clone());
         let outer_round = self.round.replace(round);
-        if has_exits { self.exits.push([latch, end]) } else { self.exits.clear() }
+        if has_exits {
+            self.exits.push([latch, end])
+        } else {
+            self.exits.clear()
+        }
         self.block(block);
         (self.round, self.exits) = (outer_round, outer_exits);
         self.b.jump(latch);
@@ -193,7 +217,8 @@ impl Lowering<'_> {
             self.block(block);
             if successors[index].iter().any(|&successor| successor <= index) {
                 let (left, more) = (self.b.get(fuel), self.b.block());
-                let (is_empty, less) = (self.with_constant(Op::ICmp(IntCond::Eq), left, 0u32), self.with_constant(Op::Sub, left, 1u32));
+                let (is_empty, less) =
+                    (self.with_constant(Op::ICmp(IntCond::Eq), left, 0u32), self.with_constant(Op::Sub, left, 1u32));
                 self.b.set(fuel, less);
                 self.b.branch(is_empty, starts[count], more);
                 self.b.switch_to(more);
@@ -205,7 +230,8 @@ impl Lowering<'_> {
     }
 
     fn exchange(&mut self, variable: usize, value: &Expr, partner: &Expr) {
-        let (value, partner, own, size) = (self.value(value), self.value(partner), self.local_item(), self.group_size());
+        let (value, partner, own, size) =
+            (self.value(value), self.value(partner), self.local_item(), self.group_size());
         let partner = self.b.binary(Op::RemU, partner, size);
         let [own, theirs] = [own, partner].map(|item| self.b.element(self.b.param(MAILBOXES), item, 8));
         self.b.store(Space::Local, own, value);

@@ -30,7 +30,9 @@ impl Lowering<'_> {
 
     fn operation(&mut self, op: Op, ty: Type, mut operands: Vec<Value>) -> Value {
         match op {
-            Op::DivU | Op::RemU | Op::DivS | Op::RemS => operands[1] = self.divisor(operands[1], matches!(op, Op::DivS | Op::RemS)),
+            Op::DivU | Op::RemU | Op::DivS | Op::RemS => {
+                operands[1] = self.divisor(operands[1], matches!(op, Op::DivS | Op::RemS))
+            }
             Op::Bitcast => operands[0] = self.without_nan(operands[0]),
             Op::Shuffle => operands[1] = self.active_lane(operands[1]),
             _ => {}
@@ -53,7 +55,8 @@ impl Lowering<'_> {
 
     /// The lane that the low bits of `value` name if it is active, else the work-item's own.
     fn active_lane(&mut self, value: Value) -> Value {
-        let (width, own, yes) = (self.b.builtin(Builtin::SubgroupWidth), self.b.builtin(Builtin::Lane), self.b.constant(Type::Bool, 1));
+        let (width, own, yes) =
+            (self.b.builtin(Builtin::SubgroupWidth), self.b.builtin(Builtin::Lane), self.b.constant(Type::Bool, 1));
         let (lane, active) = (self.b.binary(Op::RemU, value, width), self.b.inst(Op::Ballot, Type::I32, &[yes]));
         let from_lane = self.b.binary(Op::ShrU, active, lane);
         let bit = self.with_constant(Op::And, from_lane, 1u32);
@@ -71,7 +74,8 @@ impl Lowering<'_> {
     }
 
     fn without_tiny(&mut self, value: Value) -> Value {
-        let (magnitude, least, zero) = (self.b.unary(Op::FAbs, value), self.b.float(Type::F32, SAFE_SINGLE), self.b.float(Type::F32, 0.0));
+        let (magnitude, least, zero) =
+            (self.b.unary(Op::FAbs, value), self.b.float(Type::F32, SAFE_SINGLE), self.b.float(Type::F32, 0.0));
         let is_tiny = self.b.binary(Op::FCmp(FloatCond::Lt), magnitude, least);
         self.b.select(is_tiny, zero, value)
     }

@@ -36,7 +36,8 @@ fn text_tests() {
     for path in paths {
         let Case { settings, module } = fs::read_to_string(&path).unwrap().parse().unwrap();
         let widths = [8, 16, 32].into_iter().filter(|&simd| simd < 32 || settings.target.has_simd32());
-        let others = widths.flat_map(|simd| [true, false].map(|optimises| Settings { simd, optimises, registers: 0, ..settings }));
+        let others = widths
+            .flat_map(|simd| [true, false].map(|optimises| Settings { simd, optimises, registers: 0, ..settings }));
         for settings in [settings].into_iter().chain(others) {
             assert_eq!(Case { settings, module: module.clone() }.check(), Ok(()), "{} with {settings}", path.display());
         }
@@ -55,7 +56,9 @@ fn a_case_survives_being_text() {
 fn shrinking_keeps_only_what_matters() {
     let lines = |case: &Case| case.to_string().lines().count();
     let matters = |case: &Case| case.to_string().contains("popcount");
-    let seed = (0..).find(|&seed| Some(difftest::case(seed, Target::ALL)).is_some_and(|case| matters(&case) && lines(&case) > 500)).unwrap();
+    let seed = (0..)
+        .find(|&seed| Some(difftest::case(seed, Target::ALL)).is_some_and(|case| matters(&case) && lines(&case) > 500))
+        .unwrap();
     let reduced = difftest::reduce(seed, Target::ALL, matters);
     assert!(matters(&reduced) && lines(&reduced) < 50, "{reduced}");
 }
