@@ -76,7 +76,7 @@ impl Flow {
         }
     }
 
-    fn park(&mut self, offset: u32, lanes: u32, registers: &mut Registers) {
+    pub fn park(&mut self, offset: u32, lanes: u32, registers: &mut Registers) {
         registers.active &= !lanes;
         match self.parked.iter_mut().find(|(at, _)| *at == offset) {
             Some((_, waiting)) => *waiting |= lanes,
@@ -85,13 +85,12 @@ impl Flow {
         }
     }
 
-    /// Runs a branch, and returns the offset at which the thread goes on. Unless it `may_skip`, it runs through code
-    /// for which no lane is enabled.
+    /// Runs a branch, and returns the offset at which the thread goes on. 
     pub fn branch(
         &mut self,
         instruction: &Instruction,
         branch: &Branch,
-        may_skip: bool,
+        
         registers: &mut Registers,
     ) -> Outcome<u32> {
         let (state, predicate) = (instruction.state, registers.predicate(instruction.state));
@@ -129,7 +128,7 @@ impl Flow {
             _ => self.park(branch.uip, taken, registers),
         }
         self.arrive(branch.next, registers);
-        Ok(if registers.active & watched == 0 && may_skip { branch.jip } else { branch.next })
+        Ok(if registers.active & watched == 0 { branch.jip } else { branch.next })
     }
 
     fn repeat(&mut self, head: u32, branch: &Branch, taken: u32, others: u32, registers: &mut Registers) -> u32 {

@@ -18,6 +18,9 @@ pub(crate) fn run<'a>(
     for thread in 0..job.masks.len() as u32 {
         threads.push(job.dispatch(ThreadId { group, thread }, memories.pop().unwrap_or_default()));
     }
+    if job.simulator.fuses_threads && job.code.target.has_fused_eus() {
+        threads.as_chunks_mut::<2>().0.as_flattened_mut().iter_mut().for_each(|thread| thread.is_fused = true);
+    }
     let mut left = job.simulator.step_limit;
     while threads.iter().any(|thread| thread.status != Status::Ended) {
         for thread in threads.iter_mut().filter(|thread| thread.can_run()) {
@@ -25,6 +28,9 @@ pub(crate) fn run<'a>(
             if left == 0 && thread.can_run() {
                 return Err(thread.fault(job.code, Cause::StepLimit(job.simulator.step_limit)));
             }
+        }
+        for [first, second] in threads.as_chunks_mut().0 {
+            first.agree_with(second, job).map_err(|cause| first.fault(job.code, *cause))?;
         }
         complete_barrier(threads);
         check_progress(threads).map_err(|(thread, cause)| thread.fault(job.code, cause))?;

@@ -18,7 +18,7 @@ pub struct Simulator<'a> {
     pub(crate) step_limit: u64,
     pub(crate) math: MathAccuracy,
     pub(crate) workers: Option<usize>,
-    pub(crate) enters_empty_blocks: bool,
+    pub(crate) fuses_threads: bool,
     pub(crate) tracer: Option<(ThreadId, Tracer<'a>)>,
     pub(crate) progress: Option<Progress<'a>>,
 }
@@ -34,7 +34,7 @@ impl<'a> Simulator<'a> {
             step_limit: Self::DEFAULT_STEP_LIMIT,
             math: MathAccuracy::Exact,
             workers: None,
-            enters_empty_blocks: false,
+            fuses_threads: false,
             tracer: None,
             progress: None,
         }
@@ -55,10 +55,10 @@ impl<'a> Simulator<'a> {
         Self { workers: Some(workers), ..self }
     }
 
-    /// Makes threads run through the blocks that all their lanes skip, NoMask instructions included. A Gen12 thread
-    /// does so whenever the one that it is fused with enters the block (Intel's workaround 1407528679).
-    pub fn enter_empty_blocks(self, enters_empty_blocks: bool) -> Self {
-        Self { enters_empty_blocks, ..self }
+    /// On a target with fused EUs, makes each two neighbouring threads of a group follow one path. A thread then runs
+    /// through the blocks that only its partner needs, NoMask instructions included (Intel's workaround 1407528679).
+    pub fn fuse_threads(self, fuses_threads: bool) -> Self {
+        Self { fuses_threads, ..self }
     }
 
     /// Calls `tracer` after each instruction of `thread`.

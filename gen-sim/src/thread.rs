@@ -49,6 +49,10 @@ pub(crate) struct Thread<'a> {
     pub clock: Clock,
     /// The index of its next instruction.
     pub next: usize,
+    /// Whether it follows one path with a partner.
+    pub is_fused: bool,
+    /// Where it would go from the branch that it has just run, while it waits to agree on that with its partner.
+    wish: Option<u32>,
     /// r0 as it was dispatched.
     header: [u32; 8],
     flow: Flow,
@@ -74,13 +78,34 @@ impl<'a> Thread<'a> {
             memory,
             clock: Clock::new(target),
             next: 0,
+            is_fused: false,
+            wish: None,
             flow: Flow::default(),
             scoreboard: (target.has_software_scoreboard() && job.kind != Kind::Fragment).then(Scoreboard::default),
         }
     }
 
     pub fn can_run(&self) -> bool {
-        !matches!(self.status, Status::Waiting(_) | Status::Ended)
+        self.wish.is_none() && !matches!(self.status, Status::Waiting(_) | Status::Ended)
+    }
+
+    /// Once two fused threads have both run a branch, sends both to the earlier of the places that they want. The
+    /// lanes of the one that wanted the later wait there.
+    pub fn agree_with(&mut self, partner: &mut Self, job: &Job<'_>) -> Outcome {
+        let (Some(ours), Some(theirs)) = (self.wish, partner.wish) else { return Ok(()) };
+        let op = &job.code.ops[self.next];
+        match op.instruction.opcode {
+            _ if ours == theirs => {}
+            Opcode::Jmpi => fault!(ControlFlow, "fused threads disagree on a jump"),
+            Opcode::Call | Opcode::Calla | Opcode::Ret => fault!(Unsupported, "fused threads that disagree on a call"),
+            _ => {}
+        }
+        for (thread, wish) in [(self, ours), (partner, theirs)] {
+            thread.wish = None;
+            thread.flow.park(wish, thread.registers.active, &mut thread.registers);
+            thread.advance(job, op, ours.min(theirs))?;
+        }
+        Ok(())
     }
 
     /// Runs at most `steps` instructions, and returns how many it did.
@@ -136,15 +161,16 @@ impl<'a> Thread<'a> {
         let (completion, stall) = self.clock.issue(&effect.timing, &footprint, effect.earliest);
         if let Some(scoreboard) = &mut self.scoreboard {
             scoreboard.record(instruction, op.offset, footprint, completion)?;
-            if effect.next != op.next() {
-                scoreboard.jump();
-            }
+            
         }
         shared.tally.count(self.next, stall);
         if self.status == Status::Signalled(0) {
             self.status = Status::Signalled(completion.written);
         }
-        self.advance(job, effect.next)?;
+        match op.action {
+ Action::Branch(_) if self.is_fused => self.wish = Some(effect.next),
+ _ => self.advance(job, op, effect.next)?,
+ }
         Ok(effect.lanes)
     }
 
@@ -172,7 +198,7 @@ impl<'a> Thread<'a> {
                     self.registers.accept_flag(state.flag);
                 }
                 effect.next =
-                    self.flow.branch(&op.instruction, branch, !simulator.enters_empty_blocks, &mut self.registers)?;
+                    self.flow.branch(&op.instruction, branch,  &mut self.registers)?;
                 effect.lanes = self.registers.active;
             }
             Action::Send(known) => {
@@ -193,7 +219,10 @@ impl<'a> Thread<'a> {
     }
 
     #[inline]
-    fn advance(&mut self, job: &Job<'_>, offset: u32) -> Outcome {
+    fn advance(&mut self, job: &Job<'_>, from: &Op, offset: u32) -> Outcome {
+ if let Some(scoreboard) = self.scoreboard.as_mut().filter(|_| offset != from.next()) {
+ scoreboard.jump();
+ }
         match job.code.index(offset) {
             _ if self.status == Status::Ended => {}
             Some(index) => self.next = index,

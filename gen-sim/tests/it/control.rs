@@ -30,14 +30,19 @@ fn a_forward_goto_takes_the_failing_lanes_before_gen11() {
 }
 
 #[test]
-fn an_empty_block_is_skipped_unless_asked() {
-    let body =
-        format!("{ODD}\n(f0.0) if (8|M0) END END\n(W) mov (8|M0) r11.0<1>:ud 7:ud\nEND: endif (8|M0) 16\n{STORE}");
-    let stored = |enters| {
-        let simulator = Simulator::new(Target::SKL).enter_empty_blocks(enters);
-        run_with(simulator, &program(Target::SKL, &body), Grid::new(&[1]), &[9]).unwrap().0
+fn a_fused_thread_runs_the_blocks_that_its_partner_needs() {
+    let body = "mov (8|M0) r11.0<1>:ud 0:ud
+                cmp (8|M0) (eq)f0.0 null<1>:uw r1.0<8;8,1>:uw 0:uw
+                (f0.0) if (8|M0) END END
+                (W) mov (8|M0) r11.0<1>:ud 7:ud
+                END: endif (8|M0) 16
+                shl (8|M0) r10.0<1>:ud r1.0<8;8,1>:uw 2:uw
+                send.dc1 (8|M0) null r10 r11 0x40 0x02026E00 {@1,$0}";
+    let stored = |fuses| {
+        let (simulator, grid) = (Simulator::new(Target::TGL).fuse_threads(fuses), Grid::new(&[32]).local(&[32]));
+        run_with(simulator, &program(Target::TGL, body), grid, &[9; 32]).unwrap().0.into_iter().step_by(8).collect::<Vec<_>>()
     };
-    assert_eq!([stored(false), stored(true)], [[0], [7]]);
+    assert_eq!([stored(false), stored(true)], [[7, 0, 0, 0], [7, 7, 0, 0]]);
 }
 
 #[test]

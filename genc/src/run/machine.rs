@@ -31,9 +31,9 @@ pub(super) struct Options {
     /// How exact the math unit is
     #[arg(long, value_enum, default_value_t = Math::Exact)]
     math: Math,
-    /// Run through blocks that all lanes skip, as Gen12's fused threads may
+    /// Make pairs of threads follow one path, as Gen12's fused EUs do
     #[arg(long)]
-    enter_empty_blocks: bool,
+    fuse_threads: bool,
     /// Use at most this many host threads
     #[arg(short, long, value_name = "N")]
     jobs: Option<usize>,
@@ -158,7 +158,7 @@ impl<'a> Machine<'a> {
             Math::Low => MathAccuracy::Low,
         };
         let simulator = Simulator::new(self.target).step_limit(self.options.step_limit).math(math);
-        let simulator = simulator.enter_empty_blocks(self.options.enter_empty_blocks);
+        let simulator = simulator.fuse_threads(self.options.fuse_threads);
         self.options.jobs.map_or(simulator, |jobs| simulator.workers(jobs))
     }
 }

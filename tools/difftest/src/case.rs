@@ -20,7 +20,7 @@ pub struct Settings {
     pub optimises: bool,
     /// How many registers the allocator may use; 0 for all.
     pub registers: u32,
-    /// Whether threads run through the blocks that all their lanes skip.
+    /// Whether pairs of threads follow one path.
     pub is_fused: bool,
     pub groups: u32,
     pub local: [u32; 3],
@@ -43,7 +43,7 @@ impl Settings {
             simd,
             optimises: random.u32(..4) != 0,
             registers: if is_cramped { 24 + simd * 3 / 2 + random.u32(..16) } else { 0 },
-            is_fused: target.has_fused_eus() && random.bool(),
+            is_fused: target.has_fused_eus() && random.u32(..4) != 0,
             groups: random.u32(1..3),
             local: SIZES[random.usize(..SIZES.len())],
             offset: [0, 0, 7][random.usize(..3)],

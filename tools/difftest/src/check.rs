@@ -96,7 +96,7 @@ impl Case {
         let Settings { is_fused, local, offset, data, .. } = self.settings;
         let grid = Grid::new(&self.settings.global()).local(&local).offset(&[offset]);
         let mut arguments = signature::arguments(data, self.settings.items());
-        let simulator = simulator.workers(1).step_limit(STEP_LIMIT).enter_empty_blocks(is_fused);
+        let simulator = simulator.workers(1).step_limit(STEP_LIMIT).fuse_threads(is_fused);
         simulator.run(program, KERNEL, &grid, &mut arguments).map_err(Failure::at(Stage::Simulator))?;
         Ok(arguments)
     }
