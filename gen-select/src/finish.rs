@@ -12,12 +12,16 @@ use crate::flow::{Flow, Step, When};
 use crate::lower::Frame;
 use crate::select::Payload;
 use crate::spill::Spills;
+use crate::width::Spilling;
 use crate::{Context, Item, SHORT_CODE, Selected, Statistics};
 
 /// The flag for the steps that park lanes.
 const RESUME_FLAG: Flag = Flag::F1_1;
 /// The most registers that booleans may take when flags run out.
 const MAX_FLAG_REGISTERS: u64 = 48;
+
+/// The fewest instructions for each spill or fill in code that spills lightly.
+const INSTRUCTIONS_PER_MOVE: i64 = 10;
 
 /// Where everything is. The last registers are kept out of allocation: from the top, the one that ends the thread,
 /// any that spill code needs, the lanes' parking places, and the booleans that found no flag.
@@ -36,8 +40,18 @@ fn allocate(context: &Context, listing: &Listing, file: File) -> Result<Allocati
     Ok(allocation)
 }
 
+/// Whether the spills and fills, which each hold the data port for several instructions' time, hide behind the rest.
+fn is_light(flow: &Flow, code: &Code, allocation: &Allocation) -> bool {
+    let (mut moves, mut spare) = (allocation.moves(), 0i64);
+    for (node, block) in flow.nodes.iter().zip(code.general.blocks()) {
+        let count: usize = block.insts().map(|number| due(&mut moves, number).len()).sum();
+        spare += (block.insts().len() as i64 - INSTRUCTIONS_PER_MOVE * count as i64) << (3 * node.depth.min(8));
+    }
+    spare >= 0
+}
+
 impl Places {
-    fn new(context: &Context, code: &Code, flow: &Flow, may_spill: bool) -> Result<Self, Error> {
+    fn new(context: &Context, code: &Code, flow: &Flow, spilling: Spilling) -> Result<Self, Error> {
         let (target, flag_bytes) = (context.target, code.flag_type().bytes());
         let unit = target.register_bytes();
         let flags = allocate(
@@ -62,7 +76,11 @@ impl Places {
             Ok((general, parking))
         };
         let (general, parking) = match attempt(false) {
-            Err(Error::Registers(gen_regalloc::Error::Pressure { .. })) if may_spill => attempt(true),
+            Err(crowded @ Error::Registers(gen_regalloc::Error::Pressure { .. })) if spilling != Spilling::None => {
+                attempt(true).and_then(|done| {
+                    if spilling == Spilling::Any || is_light(flow, code, &done.0) { Ok(done) } else { Err(crowded) }
+                })
+            }
             outcome => outcome,
         }?;
         Ok(Self {
@@ -80,9 +98,9 @@ pub(crate) fn finish(
     flow: &Flow,
     code: &Code,
     mut payload: Payload,
-    may_spill: bool,
+    spilling: Spilling,
 ) -> Result<Selected, Error> {
-    let places = Places::new(context, code, flow, may_spill)?;
+    let places = Places::new(context, code, flow, spilling)?;
     let mut items = Vec::with_capacity(code.insts.len() + 3 * flow.nodes.len());
     let spills =
         Spills::new(context.target, frame, code.width, places.general.spill_bytes(), &mut payload, &mut items)?;

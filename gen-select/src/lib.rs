@@ -28,6 +28,8 @@ pub use output::{Field, Input, Item, Parameter, Selected, Statistics};
 use crate::code::Code;
 use crate::flow::Flow;
 use crate::lower::{Lowered, Memory};
+use crate::select::Usage;
+use crate::width::Attempt;
 
 /// The most private memory, in bytes, that a work-item may have.
 pub const MAX_PRIVATE_BYTES: u32 = 256 << 10;
@@ -81,40 +83,55 @@ pub fn select(
     let lowered = lower::lower(&context, function, &mut after_pass)?;
     fault.map_or(Ok(()), Err)?;
 
-    // Fused threads follow one path, so a branch is only uniform if both take it.
-    let branches = if target.has_fused_eus() { Sharing::Group } else { Sharing::Subgroup };
-    let uniformity =
-        Uniformity::new(&lowered.function, &lowered.cfg, branches, |space| Memory::from_space(space).is_shared());
-    let mut widths = width::candidates(&context, &lowered, &uniformity)?.into_iter().peekable();
-    let mut flow = Flow::new(target, &lowered.function, &lowered.cfg, &uniformity, false);
-    observe("uniformity", None);
-    while let Some(width) = widths.next() {
-        let may_spill = widths.peek().is_none() && options.scratch;
-        let mut outcome = at_width(&context, &lowered, &uniformity, &flow, width, may_spill, observe);
+    let mut analysed = Analysed::new(target, lowered);
+    let widths = width::candidates(&context, &analysed)?;
+    observe("analyse", None);
+    let mut outcome = Err(Error::Internal("no width was tried".into()));
+    for attempt in widths {
+        outcome = at_width(&context, &analysed, attempt, observe);
         if outcome.as_ref().is_ok_and(|selected| is_too_long(target, selected)) {
-            flow = Flow::new(target, &lowered.function, &lowered.cfg, &uniformity, true);
-            outcome = at_width(&context, &lowered, &uniformity, &flow, width, may_spill, observe);
+            analysed.flatten(target);
+            outcome = at_width(&context, &analysed, attempt, observe);
         }
-        if widths.peek().is_none() || !matches!(outcome, Err(Error::Registers(_))) {
-            return outcome;
+        if !matches!(outcome, Err(Error::Registers(_))) {
+            break;
         }
     }
-    Err(Error::Internal("no width was tried".into()))
+    outcome
 }
 
-fn at_width(
-    context: &Context,
-    lowered: &Lowered,
-    uniformity: &Uniformity,
-    flow: &Flow,
-    width: u8,
-    may_spill: bool,
-    observe: Observer,
-) -> Result<Selected, Error> {
-    let code = Code::new(context.target, width, lowered.function.ids().len() * usize::from(width).div_ceil(16));
-    let (code, payload) = select::select(lowered, uniformity, flow, code)?;
+/// A kernel with all that holds of it at any width.
+struct Analysed {
+    lowered: Lowered,
+    uniformity: Uniformity,
+    flow: Flow,
+    usage: Usage,
+}
+
+impl Analysed {
+    fn new(target: Target, lowered: Lowered) -> Self {
+        let Lowered { function, cfg, .. } = &lowered;
+        // Fused threads follow one path, so a branch is only uniform if both take it.
+        let branches = if target.has_fused_eus() { Sharing::Group } else { Sharing::Subgroup };
+        let uniformity = Uniformity::new(function, cfg, branches, |space| Memory::from_space(space).is_shared());
+        let flow = Flow::new(target, function, cfg, &uniformity, false);
+        let usage = Usage::new(function, cfg, &uniformity, &flow, target);
+        Self { lowered, uniformity, flow, usage }
+    }
+
+    /// Changes to the control flow that needs no long offsets.
+    fn flatten(&mut self, target: Target) {
+        let Lowered { function, cfg, .. } = &self.lowered;
+        self.flow = Flow::new(target, function, cfg, &self.uniformity, true);
+        self.usage = Usage::new(function, cfg, &self.uniformity, &self.flow, target);
+    }
+}
+
+fn at_width(context: &Context, analysed: &Analysed, attempt: Attempt, observe: Observer) -> Result<Selected, Error> {
+    let room = analysed.lowered.function.ids().len() * usize::from(attempt.width).div_ceil(16);
+    let (code, payload) = select::select(analysed, Code::new(context.target, attempt.width, room))?;
     observe("select", None);
-    let selected = finish::finish(context, &lowered.frame, flow, &code, payload, may_spill);
+    let selected = finish::finish(context, &analysed.lowered.frame, &analysed.flow, &code, payload, attempt.spilling);
     observe("allocate", None);
     selected
 }

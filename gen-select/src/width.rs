@@ -4,20 +4,34 @@ use alloc::format;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use gen_ir::analysis::Uniformity;
 use gen_ir::{Op, Type};
 
 use crate::lower::Lowered;
-use crate::{Context, Error};
+use crate::{Analysed, Context, Error};
 
 /// The registers that the payload, scalars and temporaries are expected to take.
 const OVERHEAD: u32 = 8;
 /// The largest group that a kernel must be able to run if it does not state its size.
 const USUAL_GROUP: u64 = 256;
 
-/// The widths to try, the widest first. Only the last may spill.
-pub(crate) fn candidates(context: &Context, lowered: &Lowered, uniformity: &Uniformity) -> Result<Vec<u8>, Error> {
-    let (target, kernel) = (context.target, lowered.function.kernel());
+/// How much spilling a width may come with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spilling {
+    None,
+    /// So little that it costs less than half the width would.
+    Light,
+    Any,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Attempt {
+    pub(crate) width: u8,
+    pub(crate) spilling: Spilling,
+}
+
+/// The widths to try, the widest first. Mostly the first succeeds.
+pub(crate) fn candidates(context: &Context, analysed: &Analysed) -> Result<Vec<Attempt>, Error> {
+    let (target, kernel) = (context.target, analysed.lowered.function.kernel());
     let group = kernel
         .and_then(|kernel| kernel.group_size)
         .map(|size| size.into_iter().fold(1, |all: u64, one| all.saturating_mul(one.into())));
@@ -36,25 +50,29 @@ pub(crate) fn candidates(context: &Context, lowered: &Lowered, uniformity: &Unif
     };
     let limit = u64::from(target.max_threads_per_group()) * u64::from(widths[0]);
     widths.retain(|&width| holds_group(width));
-    if widths.len() > 1 {
-        let demand = bytes_per_lane(lowered, uniformity);
-        let fits =
-            |width: u8| demand * u32::from(width) / target.register_bytes() + OVERHEAD <= target.register_count();
-        let fills = |width: u8| group.is_none_or(|group| group > u64::from(width / 2));
-        let too_wide = widths[..widths.len() - 1].iter().take_while(|&&width| !fits(width) || !fills(width)).count();
-        widths.drain(..too_wide);
-    }
-    if widths.is_empty() {
-        Err(Error::Limit { what: "work-items in a group", needed: group.unwrap_or(0), limit })
-    } else {
-        Ok(widths)
-    }
+    let Some(&narrowest) = widths.last() else {
+        return Err(Error::Limit { what: "work-items in a group", needed: group.unwrap_or(0), limit });
+    };
+    let demand = if widths.len() > 1 { bytes_per_lane(analysed) } else { 0 };
+    let attempt = |width: u8| {
+        // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16.
+        let (spilling, room) = match width {
+            _ if width == narrowest => (Spilling::Any, u32::MAX),
+            16 => (Spilling::Light, target.register_count() * 5 / 4),
+            _ => (Spilling::None, target.register_count()),
+        };
+        let fits = (demand * u32::from(width) / target.register_bytes()).saturating_add(OVERHEAD) <= room;
+        let fills = width == narrowest || group.is_none_or(|group| group > u64::from(width / 2));
+        (fits && fills)
+            .then_some(Attempt { width, spilling: if context.options.scratch { spilling } else { Spilling::None } })
+    };
+    Ok(widths.into_iter().filter_map(attempt).collect())
 }
 
 /// The most bytes that each lane holds at once, taking a value to live from its definition to its last use in the
 /// layout, and through every loop that it enters.
-fn bytes_per_lane(lowered: &Lowered, uniformity: &Uniformity) -> u32 {
-    let Lowered { function, cfg, frame } = lowered;
+fn bytes_per_lane(analysed: &Analysed) -> u32 {
+    let Analysed { lowered: Lowered { function, cfg, frame }, uniformity, usage, .. } = analysed;
     let (mut starts, mut block_ends) = (vec![0u32; function.ids().len()], vec![0; function.blocks().len()]);
     let mut time = 0;
     for &block in cfg.order() {
@@ -82,6 +100,7 @@ fn bytes_per_lane(lowered: &Lowered, uniformity: &Uniformity) -> u32 {
     let mut changes = vec![0i32; time as usize + 1];
     for id in function.ids().filter(|&id| !uniformity.is_uniform(id) && !function[id].op().is_leaf()) {
         let bytes = match (function[id].op(), function[id].ty()) {
+            _ if usage.count(id) == 0 || usage.is_lazy(id) => 0,
             (_, Type::Void | Type::Bool) => 0,
             (Op::Load(_), _) => 4,
             (_, ty) => ty.bytes().max(2) as i32,

@@ -47,6 +47,23 @@ impl Function {
         }
     }
 
+    /// Makes the edge from `from` to `old` lead to `new`.
+    pub(crate) fn retarget(&mut self, from: Block, old: Block, new: Block) {
+        let successors = self.blocks[from].terminator.successors_mut();
+        successors.iter_mut().filter(|to| **to == old).for_each(|to| *to = new);
+    }
+
+    /// Appends to `to` copies of the instructions of `from`, which has no phis and no calls, noting each in `copies`.
+    /// Operands from `from` itself become their copies.
+    pub(crate) fn copy_insts(&mut self, from: Block, to: Block, copies: &mut [Id]) {
+        for n in 0..self.insts(from).len() {
+            let id = self.insts(from)[n];
+            let mut inst = self[id];
+            inst.args_mut().iter_mut().for_each(|arg| *arg = copies[arg.index()]);
+            copies[id.index()] = self.append(to, inst);
+        }
+    }
+
     /// Sends through private memory the phis of the blocks that `unphi` picks, and each use of a value from another
     /// block that `crosses` picks, given the two blocks. Control flow there can then be changed freely; promotion
     /// makes SSA of it again.

@@ -11,6 +11,7 @@ mod promote;
 mod reducible;
 mod rotate;
 mod simplify;
+mod thread;
 mod unroll;
 
 use alloc::format;
@@ -19,7 +20,7 @@ pub(crate) use self::bits::known_zeros;
 pub(crate) use self::dead::remove_dead_code;
 pub(crate) use self::edit::stored;
 pub use self::generic::dispatch_generic;
-pub use self::place::place;
+pub use self::place::{bypass_empty_blocks, place};
 pub(crate) use self::promote::promote;
 pub(crate) use self::unroll::Unroller;
 use crate::analysis::Cfg;
@@ -72,6 +73,10 @@ pub fn optimise(
     }
     state.settle(true);
     if level == Level::Full {
+        if thread::thread_jumps(&mut state.function, &state.cfg) {
+            state.reanalyse("thread-jumps");
+            state.settle(true);
+        }
         state.flatten();
         if rotate::rotate_loops(&mut state.function, &state.cfg) {
             state.reanalyse("rotate");

@@ -3,8 +3,10 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::analysis::{Cfg, Groups, homes};
-use crate::{Block, Function, Id, Op};
+use hashbrown::HashMap;
+
+use crate::analysis::{Cfg, Groups, Loop, homes};
+use crate::{Block, Function, Id, Op, Terminator};
 
 /// The farthest that an instruction sinks, in blocks of the dominator tree. It keeps the pass linear.
 const MAX_SINK: usize = 32;
@@ -18,17 +20,9 @@ pub fn place(function: &mut Function, cfg: &Cfg, mut may_hoist: impl FnMut(&Func
         return;
     }
     let mut homes = homes(function);
-    let all: Vec<Id> = cfg.order().iter().flat_map(|&block| function.insts(block)).copied().collect();
-    for &id in all.iter().filter(|_| !cfg.loops().is_empty()) {
-        let inst = &function[id];
-        let invariant =
-            |around: &&crate::analysis::Loop| inst.args().iter().all(|arg| !cfg.is_in(homes[arg.index()], around));
-        if (inst.op.is_pure() || matches!(inst.op, Op::Load(_)))
-            && let Some(outermost) = cfg.loops_around(homes[id.index()]).take_while(invariant).last()
-            && may_hoist(function, id)
-        {
-            homes[id.index()] = cfg.idom(outermost.header());
-        }
+    let mut all: Vec<Id> = cfg.order().iter().flat_map(|&block| function.insts(block)).copied().collect();
+    if !cfg.loops().is_empty() {
+        hoist(function, cfg, &mut all, &mut homes, &mut may_hoist);
     }
 
     // For each value, the nearest block that dominates its uses so far; users are placed before their operands.
@@ -73,4 +67,59 @@ pub fn place(function: &mut Function, cfg: &Cfg, mut may_hoist: impl FnMut(&Func
         data.insts.clear();
         data.insts.extend(&lists[block.index()]);
     }
+}
+
+/// Gives each instruction of `all` the home before the outermost loop that does not change it. Of those that come out
+/// equal from different branches, one stays.
+fn hoist(
+    function: &mut Function,
+    cfg: &Cfg,
+    all: &mut Vec<Id>,
+    homes: &mut [Block],
+    may_hoist: &mut impl FnMut(&Function, Id) -> bool,
+) {
+    let mut kept: Vec<Id> = function.ids().collect();
+    let mut hoisted = HashMap::new();
+    all.retain(|&id| {
+        function.map_operands(id, |operand| kept[operand.index()]);
+        let inst = function[id];
+        let invariant = |around: &&Loop| inst.args().iter().all(|arg| !cfg.is_in(homes[arg.index()], around));
+        if (inst.op.is_pure() || matches!(inst.op, Op::Load(_)))
+            && let Some(outermost) = cfg.loops_around(homes[id.index()]).take_while(invariant).last()
+            && may_hoist(function, id)
+        {
+            homes[id.index()] = cfg.idom(outermost.header());
+            kept[id.index()] = *hoisted.entry((inst, outermost.header())).or_insert(id);
+        }
+        kept[id.index()] == id
+    });
+    for &block in cfg.order() {
+        (0..function.phis(block).len())
+            .for_each(|n| function.map_operands(function.insts(block)[n], |operand| kept[operand.index()]));
+        function.map_terminator(block, |operand| kept[operand.index()]);
+    }
+}
+
+/// Leads branches past arms that only jump on, other than into a loop. Tells whether any control flow changed.
+pub fn bypass_empty_blocks(function: &mut Function, cfg: &Cfg) -> bool {
+    let mut changed = false;
+    for &arm in cfg.order().iter().rev() {
+        let (&[head], &Terminator::Jump(to), []) = (cfg.preds(arm), function.terminator(arm), function.insts(arm))
+        else {
+            continue;
+        };
+        // A phi's operand would be copied on both of the branch's edges, and in a loop each time round.
+        let is_cheap = function.phis(to).is_empty()
+            || cfg.loop_of(head) == cfg.loop_of(arm) && function.phis(to).len() <= 2 && cfg.preds(to).len() <= MAX_SINK;
+        if is_cheap
+            && cfg.loop_at(to).is_none()
+            && matches!(function.terminator(head), Terminator::Branch(_, both) if !both.contains(&to))
+        {
+            function.retarget(head, arm, to);
+            function.rename_pred(to, arm, head);
+            function.blocks[arm].terminator = Terminator::Unreachable;
+            changed = true;
+        }
+    }
+    changed
 }

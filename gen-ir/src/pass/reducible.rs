@@ -134,8 +134,7 @@ fn dispatch(function: &mut Function, cfg: &Cfg, entries: &[Block]) {
             function.write_cell(&mut list, cell, key);
             function.blocks[edge].insts = list;
             function.blocks[edge].terminator = Terminator::Jump(header);
-            let successors = function.blocks[from].terminator.successors_mut();
-            successors.iter_mut().filter(|to| **to == entry).for_each(|to| *to = edge);
+            function.retarget(from, entry, edge);
         }
         if number + 1 == entries.len() {
             function.blocks[test].terminator = Terminator::Jump(entry);

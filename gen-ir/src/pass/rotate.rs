@@ -31,18 +31,12 @@ pub(crate) fn rotate_loops(function: &mut Function, cfg: &Cfg) -> bool {
     let mut copies: Vec<Id> = function.ids().collect();
     for each in cfg.loops().iter().filter(|each| rotated[each.header().index()]) {
         let (header, guard) = (each.header(), function.add_block());
-        for n in 0..function.insts(header).len() {
-            let id = function.insts(header)[n];
-            let mut inst = function[id];
-            inst.args_mut().iter_mut().for_each(|arg| *arg = copies[arg.index()]);
-            copies[id.index()] = function.append(guard, inst);
-        }
+        function.copy_insts(header, guard, &mut copies);
         if let Terminator::Branch(condition, to) = *function.terminator(header) {
             function.blocks[guard].terminator = Terminator::Branch(copies[condition.index()], to);
         }
         for &from in cfg.preds(header).iter().filter(|&&from| !cfg.is_in(from, each)) {
-            let successors = function.blocks[from].terminator.successors_mut();
-            successors.iter_mut().filter(|to| **to == header).for_each(|to| *to = guard);
+            function.retarget(from, header, guard);
         }
     }
     true

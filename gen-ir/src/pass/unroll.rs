@@ -11,7 +11,7 @@ const MAX_TRIPS: usize = 64;
 /// The most instructions that a loop may become.
 const MAX_SIZE: usize = 400;
 /// The same for a loop that indexes private memory, which unrolling may turn into registers.
-const MAX_SIZE_INDEXING: usize = 3000;
+const MAX_SIZE_INDEXING: usize = 8000;
 /// The most instructions that unrolling may add to a function.
 const BUDGET: usize = 16_000;
 

@@ -213,7 +213,10 @@ impl<R: Rule> Walk<'_, R> {
             Terminator::Branch(condition, [then, otherwise]) => {
                 let condition = self.value(condition);
                 let inst = self.out.function()[condition];
+                let is_void = |to| self.old.insts(to).is_empty() && *self.old.terminator(to) == Terminator::Unreachable;
                 terminator = match inst.op {
+                    _ if is_void(then) => Terminator::Jump(otherwise),
+                    _ if is_void(otherwise) => Terminator::Jump(then),
                     Op::Const(1) => Terminator::Jump(then),
                     Op::Const(_) | Op::Undef => Terminator::Jump(otherwise),
                     _ => Terminator::Branch(condition, [then, otherwise]),

@@ -22,13 +22,27 @@ const SCRATCH_FRAME: u32 = 2048;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Home {
-    Buffer { param: u32, surface: Option<u8>, constant: bool, misaligned: bool },
+    Buffer {
+        param: u32,
+        surface: Option<u8>,
+        constant: bool,
+        misaligned: bool,
+    },
     LocalParam(u32),
     Local(u32),
     Private(u32),
-    Array { index: u16, cell_bytes: u32 },
+    /// Private memory in which all lanes' copies of a dword lie together, so that they share cache lines.
+    Interleaved(u32),
+    Array {
+        index: u16,
+        cell_bytes: u32,
+    },
     Argument(u16),
-    Data { global: GlobalId, segment: Segment, offset: u32 },
+    Data {
+        global: GlobalId,
+        segment: Segment,
+        offset: u32,
+    },
 }
 
 /// What a kernel needs, whatever its width.
@@ -38,6 +52,8 @@ pub(crate) struct Frame {
     pub(crate) local_bytes: u32,
     /// Bytes of private memory for each work-item.
     pub(crate) private_bytes: u32,
+    /// How many of them lie together for each lane. The interleaved ones follow those of all lanes.
+    pub(super) lane_bytes: u32,
     /// Whether private memory lies at the start of scratch space.
     pub(crate) private_in_scratch: bool,
     /// The cells of each array in registers.
@@ -60,7 +76,7 @@ impl Frame {
             *end = end.next_multiple_of(align.max(4).into()) + u64::from(size);
             (*end - u64::from(size)) as u32
         };
-        let mut scattered = None;
+        let (mut interleaved, mut scattered) = (0, None);
         for (root, usage) in origins.used_roots() {
             let mut in_private = |size: u32, align: u32| {
                 private_align = align.max(private_align);
@@ -79,6 +95,8 @@ impl Frame {
                     {
                         frame.arrays.push(cells);
                         Home::Array { index: frame.arrays.len() as u16 - 1, cell_bytes }
+                    } else if regular && cell_bytes == 4 {
+                        Home::Interleaved(place(&mut interleaved, slot.size, 4))
                     } else {
                         in_private(slot.size, slot.align)
                     }
@@ -114,7 +132,12 @@ impl Frame {
         }
         frame.local_bytes = within("bytes of local memory", local, context.target.max_slm_bytes().into())?;
         let private = private.next_multiple_of(private_align.into());
-        frame.private_bytes = within("bytes of private memory a work-item", private, MAX_PRIVATE_BYTES.into())?;
+        frame.private_bytes = within(
+            "bytes of private memory a work-item",
+            private + interleaved.next_multiple_of(4),
+            MAX_PRIVATE_BYTES.into(),
+        )?;
+        frame.lane_bytes = private as u32;
         frame.private_in_scratch =
             context.target.has_a64() && context.options.scratch && frame.private_bytes <= SCRATCH_FRAME;
         Ok((frame, homes))

@@ -12,7 +12,7 @@ mod subgroup;
 mod wide;
 
 use gen_ir::analysis::Cfg;
-use gen_ir::pass::{Level, dispatch_generic, place};
+use gen_ir::pass::{Level, bypass_empty_blocks, dispatch_generic, place};
 use gen_ir::rewrite::rewrite;
 use gen_ir::{Function, Id, Op};
 
@@ -59,6 +59,9 @@ pub(crate) fn lower(
     if context.options.level == Level::Full {
         (cfg, function) = step("addresses", rewrite(&function, &cfg, &mut addresses::Addresses::new(&function, &cfg)));
         place(&mut function, &cfg, may_hoist);
+        if bypass_empty_blocks(&mut function, &cfg) {
+            cfg = Cfg::new(&function);
+        }
         observe("place", &function);
     }
     Ok(Lowered { function, cfg, frame })

@@ -165,7 +165,7 @@ impl Pointers<'_> {
                 let start = self.segment(out, segment);
                 out.op_with(Op::Add, start, offset.into())
             }
-            Home::Array { .. } | Home::Argument(_) => out.constant(Type::I64, 0),
+            Home::Array { .. } | Home::Argument(_) | Home::Interleaved(_) => out.constant(Type::I64, 0),
         }
     }
 
@@ -218,9 +218,18 @@ impl Pointers<'_> {
             }
             Home::Private(start) => {
                 let lane = out.inst(Op::Builtin(Builtin::Lane), Type::I32, &[]);
-                let frame = out.op_with(Op::Mul, lane, self.frame.private_bytes.into());
+                let frame = out.op_with(Op::Mul, lane, self.frame.lane_bytes.into());
                 let within = out.op_with(Op::Add, within, start.into());
                 return self.in_thread_memory(out, frame, within);
+            }
+            Home::Interleaved(start) => {
+                let [lane, width] =
+                    [Builtin::Lane, Builtin::SubgroupWidth].map(|of| out.inst(Op::Builtin(of), Type::I32, &[]));
+                let (within, bytes) = split_constant(out, within);
+                let row = out.op_with(Op::Mul, width, (i64::from(self.frame.lane_bytes + start) + bytes) as u64);
+                let (column, rows) = (out.op_with(Op::Mul, lane, 4), out.op(Op::Mul, [within, width]));
+                let within = out.op(Op::Add, [row, rows]);
+                return self.in_thread_memory(out, column, within);
             }
             Home::Array { index, cell_bytes } => {
                 (Memory::Array(index), out.op_with(Op::Mul, within, (4 / cell_bytes).into()))

@@ -3,13 +3,12 @@
 //! Loads join if nothing between them can write their memory, and happen at the first. Stores join if nothing between
 //! them can touch it, and happen at the last.
 
+use alloc::vec;
 use alloc::vec::Vec;
-use core::ops::Range;
 
-use gen_ir::analysis::Uniformity;
+use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::{Block, Function, Id, Op};
 use gen_isa::Target;
-use hashbrown::HashMap;
 
 use crate::lower::Memory;
 
@@ -40,11 +39,10 @@ impl Member {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Groups {
     members: Vec<Member>,
-    /// The members of each group, by the access at which its message is sent.
-    leaders: HashMap<Id, Range<usize>>,
+    /// Each group's first member and size, by the access at which its message is sent.
+    led: Vec<(u32, u32)>,
 }
 
 /// An address as a value plus a constant.
@@ -58,34 +56,33 @@ pub(super) fn split_address(function: &Function, address: Id) -> (Option<Id>, i6
 }
 
 impl Groups {
-    /// The accesses that are sent at `id`, from the lowest address up; none if `id` is served by another.
-    pub(super) fn led_by(&self, id: Id) -> Vec<Member> {
-        self.leaders.get(&id).map_or(Vec::new(), |range| self.members[range.clone()].to_vec())
+    pub(super) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, target: Target) -> Self {
+        let mut this = Self { members: Vec::new(), led: vec![(0, 0); function.ids().len()] };
+        for &block in cfg.order() {
+            let mut start = this.members.len();
+            this.collect(function, block);
+            this.members[start..].sort_unstable();
+            while let Some(first) = this.members.get(start) {
+                let in_blocks = !first.is_store && uniformity.is_uniform(first.id) && reads_blocks(target, first);
+                let group = &this.members[start..][..longest_run(&this.members[start..], in_blocks)];
+                let sender =
+                    group.iter().min_by_key(|member| if first.is_store { !member.position } else { member.position });
+                this.led[sender.unwrap_or(first).id.index()] = (start as u32, group.len() as u32);
+                start += group.len();
+            }
+        }
+        this
     }
 
-    pub(super) fn plan(&mut self, function: &Function, uniformity: &Uniformity, target: Target, block: Block) {
-        self.collect(function, block);
-        self.members.sort_unstable();
-        self.leaders.clear();
-        let mut start = 0;
-        while let Some(first) = self.members.get(start) {
-            let in_blocks = !first.is_store && uniformity.is_uniform(first.id) && reads_blocks(target, first);
-            let group = start..start + longest_run(&self.members[start..], in_blocks);
-            let members = self.members[group.clone()].iter();
-            let leader = if first.is_store {
-                members.max_by_key(|member| member.position)
-            } else {
-                members.min_by_key(|member| member.position)
-            };
-            start = group.end;
-            self.leaders.extend(leader.map(|leader| (leader.id, group)));
-        }
+    /// The accesses that are sent at `id`, from the lowest address up; none if `id` is served by another.
+    pub(super) fn led_by(&self, id: Id) -> &[Member] {
+        let (start, len) = self.led[id.index()];
+        &self.members[start as usize..][..len as usize]
     }
 
     fn collect(&mut self, function: &Function, block: Block) {
-        self.members.clear();
         // For global, local and private memory: the epochs of loads and of stores, and that of the stores' first.
-        let (mut epochs, mut first_store) = ([[0; 2]; 3], [0; 3]);
+        let (mut epochs, mut first_store) = ([[0; 2]; 3], [self.members.len(); 3]);
         for (position, &id) in (1..).zip(function.insts(block)) {
             let inst = &function[id];
             let (access, is_store) = match inst.op() {

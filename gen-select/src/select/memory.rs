@@ -47,7 +47,7 @@ impl Selector<'_> {
             }
             _ => {}
         }
-        let members = self.groups.led_by(id);
+        let members = self.usage.groups.led_by(id);
         let (Some(first), Some(last)) = (members.first(), members.last()) else { return };
         let address = Address {
             memory: first.memory,
@@ -69,12 +69,12 @@ impl Selector<'_> {
             self.scattered(op, address, &data, uniform);
         } else if self.is_uniform(id) && bytes >= 16 && reads_blocks(self.code.target, first) {
             let block = self.block_read(address, bytes, first.align);
-            self.distribute(&members, |offset| block.map(|op| op.offset(offset)));
+            self.distribute(members, |offset| block.map(|op| op.offset(offset)));
         } else {
             let op = channels
                 .map_or(MessageOp::ByteRead { bytes: bytes as u8 }, |channels| MessageOp::UntypedRead { channels });
             let (response, lanes) = self.scattered(op, address, &[], self.is_uniform(id));
-            self.distribute(&members, |offset| component(response, lanes, offset / 4).map(|op| op.offset(offset % 4)));
+            self.distribute(members, |offset| component(response, lanes, offset / 4).map(|op| op.offset(offset % 4)));
         }
     }
 

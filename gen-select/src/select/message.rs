@@ -20,9 +20,7 @@ pub(crate) fn send(target: gen_isa::Target, message: Message, second: bool) -> R
 
 impl Code {
     pub(super) fn send(&mut self, message: Message, dst: Val, payload: Val, second: Option<Val>) {
-        let whole = |val: Val| {
-            if val.kind == Kind::Scalar { val.as_kind(Kind::Raw) } else { val }.view(Type::UD, 0)
-        };
+        let whole = |val: Val| if val.kind == Kind::Scalar { val.as_kind(Kind::Raw) } else { val }.view(Type::UD, 0);
         match send(self.target, message, second.is_some()) {
             Ok(inst) => self.emit(inst, whole(dst), &[whole(payload), second.map_or(Val::NONE, whole)]),
             Err(fault) => _ = self.fault.get_or_insert(fault),

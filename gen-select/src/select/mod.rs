@@ -27,24 +27,22 @@ use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::{Block, Function, Id, Op, Terminator};
 use hashbrown::HashMap;
 
-use self::grouping::Groups;
 pub(crate) use self::message::send;
 pub(crate) use self::payload::Payload;
-use self::usage::Usage;
-use crate::Error;
+pub(crate) use self::usage::Usage;
 use crate::code::{Code, Val};
-use crate::flow::{Flow, Node};
+use crate::flow::Node;
 use crate::lower::{Frame, Lowered};
+use crate::{Analysed, Error};
 
 struct Selector<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     frame: &'a Frame,
     uniformity: &'a Uniformity,
-    usage: Usage,
+    usage: &'a Usage,
     code: Code,
     payload: Payload,
-    groups: Groups,
     block: Block,
     convergent: bool,
     vals: Vec<Option<Val>>,
@@ -59,15 +57,9 @@ struct Selector<'a> {
     lane: Option<Val>,
 }
 
-pub(crate) fn select(
-    lowered: &Lowered,
-    uniformity: &Uniformity,
-    flow: &Flow,
-    mut code: Code,
-) -> Result<(Code, Payload), Error> {
-    let Lowered { function, cfg, frame } = lowered;
-    let usage = Usage::new(function, cfg, uniformity, flow);
-    let payload = Payload::new(&mut code, function, &usage);
+pub(crate) fn select(analysed: &Analysed, mut code: Code) -> Result<(Code, Payload), Error> {
+    let Analysed { lowered: Lowered { function, cfg, frame }, uniformity, flow, usage } = analysed;
+    let payload = Payload::new(&mut code, function, usage);
     let mut selector = Selector {
         function,
         cfg,
@@ -76,7 +68,6 @@ pub(crate) fn select(
         usage,
         code,
         payload,
-        groups: Groups::default(),
         block: Block::ENTRY,
         convergent: true,
         vals: vec![None; function.ids().len()],
@@ -114,9 +105,9 @@ impl<'a> Selector<'a> {
     fn select_block(&mut self, block: Block, node: &Node) -> Option<Val> {
         let function = self.function;
         (self.block, self.convergent) = (block, node.convergent);
-        self.groups.plan(function, self.uniformity, self.code.target, block);
         for &id in function.insts(block) {
-            if !self.usage.is_lazy(id) && self.vals[id.index()].is_none() {
+            let is_dead = self.usage.count(id) == 0 && function[id].op().is_pure();
+            if !is_dead && !self.usage.is_lazy(id) && self.vals[id.index()].is_none() {
                 self.select(id);
             }
         }

@@ -5,8 +5,11 @@ use alloc::vec::Vec;
 
 use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::{Block, Function, Id, Op, Terminator, Type};
+use gen_isa::Target;
 
+use super::grouping::Groups;
 use crate::flow::Flow;
+use crate::lower::Memory;
 
 /// The longest chain of lazy instructions, which bounds the selector's recursion.
 const MAX_LAZY_DEPTH: u8 = 4;
@@ -21,17 +24,18 @@ struct Facts {
     in_lanes: bool,
 }
 
-pub(super) struct Usage {
+pub(crate) struct Usage {
+    pub(super) groups: Groups,
     facts: Vec<Facts>,
     /// Each phi operand as (predecessor, phi, value), sorted.
     sent: Vec<(Block, Id, Id)>,
 }
 
 impl Usage {
-    pub(super) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, flow: &Flow) -> Self {
+    pub(crate) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, flow: &Flow, target: Target) -> Self {
         let homes = gen_ir::analysis::homes(function);
         let mut facts = vec![Facts::default(); homes.len()];
-        let mut sent = Vec::new();
+        let (mut sent, groups) = (Vec::new(), Groups::new(function, cfg, uniformity, target));
         let note = |facts: &mut [Facts], value: Id, reader: Block, in_lanes: bool| {
             let known = &mut facts[value.index()];
             known.count += 1;
@@ -53,7 +57,25 @@ impl Usage {
                 let in_lanes = !uniformity.is_uniform(id)
                     || inst.op().is_subgroup()
                     || inst.ty() == Type::Bool && facts[id.index()].in_lanes;
-                inst.args().iter().for_each(|&arg| note(&mut facts, arg, block, in_lanes));
+                let mut args = inst.args();
+                match inst.op() {
+                    op if op.is_pure() && facts[id.index()].count == 0 => continue,
+                    // Of a group's addresses only the lowest is needed; or its base, as it may come too late.
+                    Op::Load(access) | Op::Store(access) if !Memory::from_space(access.space()).is_in_registers() => {
+                        args = &args[1..];
+                        if let Some(first) = groups.led_by(id).first() {
+                            let address = function[first.id].args()[0];
+                            let needed = if first.id == id || homes[address.index()] != block {
+                                Some(address)
+                            } else {
+                                first.base
+                            };
+                            needed.into_iter().for_each(|value| note(&mut facts, value, block, false));
+                        }
+                    }
+                    _ => {}
+                }
+                args.iter().for_each(|&arg| note(&mut facts, arg, block, in_lanes));
                 for incoming in function.incoming(id) {
                     note(&mut facts, incoming.value, incoming.from, true);
                     sent.push((incoming.from, id, incoming.value));
@@ -67,16 +89,16 @@ impl Usage {
                 facts[id.index()].lazy = depth + 1;
             }
         }
-        Self { facts, sent }
+        Self { facts, sent, groups }
     }
 
     #[inline]
-    pub(super) fn count(&self, id: Id) -> u32 {
+    pub(crate) fn count(&self, id: Id) -> u32 {
         self.facts[id.index()].count
     }
 
     #[inline]
-    pub(super) fn is_lazy(&self, id: Id) -> bool {
+    pub(crate) fn is_lazy(&self, id: Id) -> bool {
         self.facts[id.index()].lazy > 0
     }
 
@@ -92,13 +114,9 @@ impl Usage {
     }
 
     /// The phis that `block` gives values to, with those values.
-    pub(super) fn sent_from(&self, block: Block) -> Vec<(Id, Id)> {
+    pub(super) fn sent_from(&self, block: Block) -> impl Iterator<Item = (Id, Id)> {
         let first = self.sent.partition_point(|&(from, ..)| from < block);
-        self.sent[first..]
-            .iter()
-            .take_while(|&&(from, ..)| from == block)
-            .map(|&(_, phi, value)| (phi, value))
-            .collect()
+        self.sent[first..].iter().take_while(move |&&(from, ..)| from == block).map(|&(_, phi, value)| (phi, value))
     }
 }
 
