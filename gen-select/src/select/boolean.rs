@@ -112,7 +112,7 @@ impl Selector<'_> {
                     (condition, self.function.constant(b), self.foldable(a))
                 {
                     let inst = Instruction::new(Opcode::And, ExecState::SCALAR).with_cond_mod(condition);
-                    return Some(Test { inst, sources: self.sources(x, mask, true) });
+                    return Some(Test { inst, sources: self.logic_sources(x, mask) });
                 }
                 Some(Test::new(condition, self.sources(a, b, signed)))
             }

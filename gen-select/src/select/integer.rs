@@ -27,7 +27,7 @@ impl Selector<'_> {
             Op::Mul => self.multiply(signed, a, b),
             Op::MulHiS | Op::MulHiU => return self.multiply_high(dst.view(int_type(ty, op == Op::MulHiS), 0), a, b),
             Op::And | Op::Or | Op::Xor => {
-                let sources = self.sources(a, b, true);
+                let sources = self.logic_sources(a, b);
                 self.code.op(
                     [Opcode::And, Opcode::Or, Opcode::Xor][usize::from(op != Op::And) + usize::from(op == Op::Xor)],
                     signed,
@@ -83,6 +83,27 @@ impl Selector<'_> {
         let first =
             if second.ty().bytes() < ty.bytes() { self.bits(a, int_type(ty, signed)) } else { self.int(a, signed) };
         [self.in_register(a, first), self.second(second)]
+    }
+
+    /// The sources of a logic operation, which may read a complement as a negated source.
+    pub(super) fn logic_sources(&mut self, a: Id, b: Id) -> [Val; 2] {
+        let complemented = |id: Id| match self.foldable(id) {
+            Some((Op::Not, &[inner])) if self.code.target.has_logic_not_modifier() && self.function[id].ty() == ir::Type::I32 => Some(inner),
+            _ => None,
+        };
+        let inner = [a, b].map(complemented);
+        if inner == [None; 2] {
+            return self.sources(a, b, true);
+        }
+        [0, 1].map(|side| {
+            let id = inner[side].unwrap_or([a, b][side]);
+            let val = self.bits(id, Type::D);
+            match inner[side] {
+                Some(_) => self.in_register(id, val).map(Operand::negated),
+                None if side == 0 => self.in_register(id, val),
+                None => val,
+            }
+        })
     }
 
     /// The byte or word of another value that `id` is, if it only picks one out.

@@ -48,6 +48,13 @@ impl Usage {
                 known.in_lanes |= known.escapes;
             }
         };
+        for &phi in cfg.order().iter().flat_map(|&block| function.phis(block)) {
+            for incoming in function.incoming(phi) {
+                note(&mut facts, incoming.value, incoming.from, true);
+                sent.push((incoming.from, phi, incoming.value));
+            }
+        }
+        // Users come first, so that what no one needs does not count as a user itself.
         for (node, block) in flow.nodes.iter().rev().filter_map(|node| Some((node, node.block?))) {
             if let Terminator::Branch(condition, _) = *function.terminator(block) {
                 note(&mut facts, condition, block, node.needs_lanes());
@@ -76,10 +83,6 @@ impl Usage {
                     _ => {}
                 }
                 args.iter().for_each(|&arg| note(&mut facts, arg, block, in_lanes));
-                for incoming in function.incoming(id) {
-                    note(&mut facts, incoming.value, incoming.from, true);
-                    sent.push((incoming.from, id, incoming.value));
-                }
             }
         }
         sent.sort_unstable();
@@ -125,8 +128,7 @@ fn can_fold(function: &Function, id: Id) -> bool {
     let inst = &function[id];
     let by_constant = || inst.args().last().is_some_and(|&last| function.constant(last).is_some());
     match inst.op() {
-        Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd => true,
-        Op::Not => inst.ty() == Type::Bool,
+        Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd | Op::Not => true,
         Op::Pack => !inst.ty().is_float(),
         Op::Add | Op::And | Op::ShrU | Op::ShrS | Op::FMax | Op::Select => by_constant(),
         _ => false,
