@@ -1,4 +1,4 @@
-//! Assembler, disassembler and encoder for Intel Gen7 to Xe-LP GPUs.
+#![doc = include_str!("../README.md")]
 #![no_std]
 
 extern crate alloc;
@@ -10,6 +10,8 @@ mod error;
 mod program;
 pub mod scoreboard;
 mod split;
+#[cfg(feature = "proptest")]
+pub mod strategy;
 pub mod text;
 mod validate;
 

@@ -43,6 +43,16 @@ impl RegisterSet {
         Self { general: [bits as u64, (bits >> 64) as u64], other: 0 }
     }
 
+    /// The set of the one member that [`RegisterSet::members`] gives this number, if there is one.
+    #[inline]
+    pub fn member(number: usize) -> Self {
+        match number {
+            ..128 => Self::general(number as u32, 1),
+            128..Self::CAPACITY => Self::other(1 << (number - 128)),
+            _ => Self::EMPTY,
+        }
+    }
+
     /// Whether it has no member.
     #[inline]
     pub const fn is_empty(self) -> bool {

@@ -190,9 +190,9 @@ opcodes! {
     /// Subtracts, with the borrow in the accumulator.
     Subb "subb" Binary 79 79 Gen7..=Gen12;
     /// Sums the absolute differences of pairs.
-    Sad2 "sad2" Binary 80 80 Gen7..=Gen11;
+    Sad2 "sad2" Binary 80 80 Gen7..=Gen9;
     /// As `sad2`, adding the accumulator.
-    Sada2 "sada2" Binary 81 81 Gen7..=Gen11;
+    Sada2 "sada2" Binary 81 81 Gen7..=Gen9;
     /// Four-component dot product.
     Dp4 "dp4" Binary 84 84 Gen7..=Gen9;
     /// Homogeneous dot product.

@@ -2,8 +2,7 @@
 //!
 //! Sources: Mesa's `intel_device_info.c` and `brw_fs_nir.cpp`, and IGC's `HWCaps.inc`.
 
-use alloc::string::String;
-use core::{fmt, hash, str::FromStr};
+use core::{fmt, hash};
 
 use crate::Type;
 
@@ -92,6 +91,8 @@ capabilities! {
     has_half_math: HALF_MATH = 22;
     /// A forward `goto` takes the lanes whose predicate is true. Otherwise it takes those where it is false, like `if`.
     goto_jumps_on_true: GOTO_ON_TRUE = 23;
+    /// Singles and halves in one arithmetic instruction, and packed halves as the result of a conversion.
+    has_mixed_float: MIXED_FLOAT = 24;
 }
 
 struct Row {
@@ -153,7 +154,7 @@ const BDW: Row = Row {
 const CHV: Row = Row {
     name: "chv",
     code_name: "Cherry View",
-    capabilities: BDW.capabilities & !DWORD_MULTIPLY | STRICT_64BIT,
+    capabilities: BDW.capabilities & !DWORD_MULTIPLY | STRICT_64BIT | MIXED_FLOAT,
     max_threads_per_group: 42,
     ..BDW
 };
@@ -161,7 +162,7 @@ const SKL: Row = Row {
     name: "skl",
     code_name: "Skylake",
     generation: Generation::Gen9,
-    capabilities: BDW.capabilities | SPLIT_SEND | A64_SIMD16 | FLOAT_ATOMICS | HALF_MATH,
+    capabilities: BDW.capabilities | SPLIT_SEND | A64_SIMD16 | FLOAT_ATOMICS | HALF_MATH | MIXED_FLOAT,
     barrier_id_mask: 0x8f00_0000,
     ..BDW
 };
@@ -322,19 +323,5 @@ impl fmt::Display for Target {
 impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.0.name)
-    }
-}
-
-/// A name that belongs to no [`Target`].
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown target `{0}`; the targets are ivb, hsw, bdw, chv, skl, bxt, icl and tgl")]
-pub struct UnknownTarget(String);
-
-impl FromStr for Target {
-    type Err = UnknownTarget;
-
-    fn from_str(name: &str) -> Result<Self, UnknownTarget> {
-        let found = Self::ALL.iter().find(|target| target.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| UnknownTarget(name.into()))
     }
 }

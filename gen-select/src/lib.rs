@@ -11,9 +11,11 @@ mod flow;
 mod lower;
 mod options;
 mod output;
+mod schedule;
 mod select;
 mod spill;
 mod width;
+mod workarounds;
 
 use alloc::format;
 
@@ -133,7 +135,14 @@ fn at_width(context: &Context, analysed: &Analysed, attempt: Attempt, observe: O
     observe("select", None);
     let selected = finish::finish(context, &analysed.lowered.frame, &analysed.flow, &code, payload, attempt.spilling);
     observe("allocate", None);
-    selected
+    let mut selected = selected?;
+    if context.options.level == gen_ir::pass::Level::Full {
+        schedule::schedule(context.target, &mut selected.items);
+        observe("schedule", None);
+    }
+    workarounds::apply(context.target, &mut selected.items);
+    observe("workarounds", None);
+    Ok(selected)
 }
 
 /// Whether an `if` may not reach its end.

@@ -24,14 +24,19 @@ pub struct Args {
     /// Compact every instruction that can be, not only those marked {Compacted}
     #[arg(long)]
     compact: bool,
+    /// On Gen12, work out the scoreboard annotations in place of those in the text
+    #[arg(long)]
+    auto_deps: bool,
 }
 
 pub fn run(args: &Args) -> Outcome {
     let text = files::text(&args.file, files::read(&args.file)?, "assembly text")?;
     let assembler = Assembler::new(args.target.target).numeric_labels(args.numeric_labels).compact(args.compact);
-    let code = assembler.assemble(&text);
-    files::write(
-        &args.output,
-        code.map_err(|error| Failure::in_source(&args.file, &text, error.span(), error.message()))?,
-    )
+    let mut code = (assembler.assemble(&text))
+        .map_err(|error| Failure::in_source(&args.file, &text, error.span(), error.message()))?;
+    if args.auto_deps {
+        code = gen_encode::scoreboard::fill(args.target.target, &code)
+            .map_err(|error| Failure::in_file(&args.file, error))?;
+    }
+    files::write(&args.output, code)
 }

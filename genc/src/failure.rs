@@ -41,7 +41,6 @@ impl Failure {
     }
 
     /// The arguments make no sense together.
-    #[allow(dead_code)]
     pub fn usage(message: impl Display) -> Self {
         Self { status: 2, ..Self::new(message) }
     }

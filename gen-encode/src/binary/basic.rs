@@ -61,7 +61,8 @@ impl<const G: usize> Bits<G> {
     /// Whether the instruction is of the common kind, which has a path of its own for speed.
     #[inline(always)]
     pub(super) fn is_plain(instruction: &Instruction) -> bool {
-        !instruction.options.has(Options::ALIGN16) && !matches!(instruction.opcode, Opcode::Math | Opcode::Dim)
+        !instruction.options.has(Options::ALIGN16)
+            && !matches!(instruction.opcode, Opcode::Math | Opcode::Dim | Opcode::Movi)
     }
 
     #[inline(always)]
@@ -120,6 +121,9 @@ impl<const G: usize> Bits<G> {
             self.put_any_src(1, &instruction.src[1], align16)?;
         } else if align16 {
             self.put_absent_align16_src1(instruction)?;
+        } else if instruction.opcode == Opcode::Movi && !src0.is_imm() {
+            // From Gen11 it has a second source, which is null.
+            self.put_register_type(&layout.src[1], Type::UD)?;
         }
         Self::require_room_for_function(instruction).map(|()| self)
     }
@@ -157,6 +161,7 @@ impl<const G: usize> Bits<G> {
             self.put(fields.abs, operand.is_abs());
             match Self::GENERATION {
                 _ if align16 => self.put(fields.vertical, stride_code(if operand.ty() == Type::DF { 2 } else { 4 })),
+                _ if instruction.state.width == 1 && instruction.source_count() == 1 => {}
                 Generation::Gen11 => self.put_region(fields, Region::new(2, 2, 1))?,
                 _ => self.put_region(fields, Region::linear(1))?,
             }

@@ -62,7 +62,7 @@ impl<const G: usize> Bits<G> {
             require(opcode.has_jip(), Part::File)?;
             self.put_offsets(instruction)?;
         } else {
-            let fields = Self::target_fields(opcode).filter(|_| !target.is_indirect()).ok_or(Part::File)?;
+            let fields = Self::target_fields(opcode).filter(|_| target.is_grf()).ok_or(Part::File)?;
             require(!target.has_modifier(), Part::Modifier)?;
             self.put_place(fields, target)?;
             if !Self::SIMPLE_BRANCHES {
@@ -157,7 +157,7 @@ impl<const G: usize> Bits<G> {
             Self::target_fields(opcode).filter(|fields| opcode == Opcode::Ret || !self.is_immediate(fields))
         {
             instruction.src[0] = register(fields)?.scalar();
-            require(!instruction.src[0].is_null(), Part::File)?;
+            require(instruction.src[0].is_grf(), Part::File)?;
             return Ok(instruction);
         }
         let Offset { field, unit, bias } = Self::offset_format(opcode, size);

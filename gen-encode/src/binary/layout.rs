@@ -2,8 +2,8 @@
 //!
 //! Sources: Mesa's `brw_inst.h` and `brw_reg_type.c`. What goes into unused fields follows Intel's assembler.
 
-use gen_isa::Generation;
 use gen_isa::Type::{self, *};
+use gen_isa::{Generation, Target};
 
 use super::field::{ABSENT, Codes, Field, Scattered, bit, bits};
 
@@ -622,8 +622,24 @@ const GEN12: Layout = Layout {
     first_mme: 8,
 };
 
-/// Indexed by [`Generation`].
-pub(crate) const LAYOUTS: [Layout; 6] = [GEN7, GEN75, GEN8, GEN9, GEN11, GEN12];
+/// Broadwell does not mix singles and halves, so its three sources share one type.
+const BROADWELL: Layout = {
+    let mut layout = GEN8;
+    (layout.ternary.src[1].ty, layout.ternary.src[2].ty) = (ABSENT, ABSENT);
+    layout
+};
+
+/// Indexed by [`index_of`].
+pub(crate) const LAYOUTS: [Layout; 7] = [GEN7, GEN75, GEN8, GEN9, GEN11, GEN12, BROADWELL];
+
+/// The index of a target's layout: that of its generation, with one exception.
+#[inline]
+pub(crate) fn index_of(target: Target) -> usize {
+    match target.generation() {
+        Generation::Gen8 if !target.has_mixed_float() => LAYOUTS.len() - 1,
+        generation => generation as usize,
+    }
+}
 
 #[cfg(test)]
 mod tests {

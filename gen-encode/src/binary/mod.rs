@@ -23,21 +23,18 @@ use crate::{AtOffset, DecodeError, EncodeError, Part};
 type Encoding<T = ()> = Result<T, EncodeError>;
 type Decoding<T> = Result<T, DecodeError>;
 
-/// Evaluates `$body` with the constant `$G` set to the index of the target's generation.
+/// Evaluates `$body` with the constant `$G` set to the index of the target's layout.
 macro_rules! for_generation {
     ($target:expr, $G:ident => $body:expr) => {
-        $crate::binary::for_generation!($target, $G => $body; Gen7 Gen75 Gen8 Gen9 Gen11; Gen12)
+        $crate::binary::for_generation!($target, $G => $body; 0 1 2 3 4 5 6)
     };
-    ($target:expr, $G:ident => $body:expr; $($older:ident)*; $newest:ident) => {
-        match $target.generation() {
-            $(gen_isa::Generation::$older => {
-                const $G: usize = gen_isa::Generation::$older as usize;
+    ($target:expr, $G:ident => $body:expr; $($index:literal)*) => {
+        match $crate::binary::layout::index_of($target) {
+            $($index => {
+                const $G: usize = $index;
                 $body
             })*
-            _ => {
-                const $G: usize = gen_isa::Generation::$newest as usize;
-                $body
-            }
+            _ => unreachable!("every layout's index is listed"),
         }
     };
 }

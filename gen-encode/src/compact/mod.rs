@@ -112,9 +112,9 @@ impl Table {
 struct Compactor<const G: usize, const SHAPE: usize>;
 
 impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
-    const FORM: Form = match TERNARY[G] {
+    const FORM: Form = match TERNARY[LAYOUTS[G].generation as usize] {
         Some(form) if SHAPE == THREE_SOURCES => form,
-        _ => BASIC[G],
+        _ => BASIC[LAYOUTS[G].generation as usize],
     };
     const HAS_IMMEDIATE: bool = SHAPE == REGISTER_AND_IMMEDIATE || SHAPE == ONE_IMMEDIATE;
     /// The bits of the full form that the tables and copies must reproduce.
@@ -178,8 +178,8 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
     fn short_immediate(full: u128) -> Option<u32> {
         let (long, ty) = (IMMEDIATE.get(full), Self::immediate_type(full));
         let short = match ty {
-            Some(Type::F) if G >= Generation::Gen12 as usize => long >> 20,
-            Some(Type::HF) if G >= Generation::Gen12 as usize => long >> 4,
+            Some(Type::F) if is_gen12::<G>() => long >> 20,
+            Some(Type::HF) if is_gen12::<G>() => long >> 4,
             Some(ty) if ty.bytes() < 8 => long,
             _ => return None,
         } & Self::FORM.immediate.get(u128::MAX);
@@ -193,7 +193,7 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
         let signed = ((short << unused) as i32 >> unused) as u32;
         let both_halves = |word: u32| (word & 0xffff) * 0x1_0001;
         match ty {
-            _ if G < Generation::Gen12 as usize => signed,
+            _ if !is_gen12::<G>() => signed,
             Some(Type::F) => short << 20,
             Some(Type::HF) => both_halves(short << 4),
             Some(Type::D) => signed,
@@ -204,11 +204,17 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
     }
 }
 
+#[inline(always)]
+const fn is_gen12<const G: usize>() -> bool {
+    const { LAYOUTS[G].generation as u8 >= Generation::Gen12 as u8 }
+}
+
 /// The bits that mean nothing in an instruction of this shape.
 const fn ignored(generation: usize, shape: usize) -> u128 {
-    let [src0, _] = &LAYOUTS[generation].src;
+    let [src0, src1] = &LAYOUTS[generation].src;
     match shape {
         ONE_IMMEDIATE => src0.byte.mask(),
+        ONE_REGISTER => src1.byte.mask(),
         _ => 0,
     }
 }
@@ -219,10 +225,11 @@ fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
     let is_immediate = |fields: &OperandFields| fields.is_immediate.get(full) == 1 || fields.file.get(full) == 3;
     let [src0, src1] = const { &LAYOUTS[G].src };
     Some(match opcode.format() {
-        Format::Ternary => TERNARY[G].map(|_| THREE_SOURCES)?,
-        Format::Send if G >= Generation::Gen12 as usize || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => {
+        Format::Ternary => const { TERNARY[LAYOUTS[G].generation as usize].is_some() }.then_some(THREE_SOURCES)?,
+        Format::Send if is_gen12::<G>() || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => {
             return None;
         }
+        _ if opcode == Opcode::Math && is_gen12::<G>() => return None,
         _ if is_immediate(src0) => ONE_IMMEDIATE,
         Format::Unary => ONE_REGISTER,
         _ if is_immediate(src1) => REGISTER_AND_IMMEDIATE,

@@ -211,8 +211,11 @@ rules! {
         "The opcode takes the source's modifier: bit counts, bit fields, carries and integer division take none, \
          logic no `abs`."
         "IVB ISA, chapter 6; Mesa, brw_shader.cpp (can_do_source_mods)";
+    RotateNegation (Precaution)
+        "The count of a rotate is not negated. IGC does that on Gen11, but Intel's assembler drops the bit."
+        "IGA's models";
     Saturation (Form)
-        "The opcode can saturate: logic, compares, bit counts and bit fields cannot."
+        "The opcode can saturate: logic, rotates, compares, `addc`, `frc`, bit counts and bit fields cannot."
         "IVB ISA, chapter 6";
     Condition (Form)
         "A compare and `csel` have a condition; `sel` a condition or a predicate; `csel` no predicate; bit fields no \
@@ -254,12 +257,13 @@ rules! {
          immediates."
         "IVB ISA, \"Three-Source Instructions\"; Mesa, brw_eu_emit.c (brw_alu3)";
     TernaryRegions (Form)
-        "Up to Gen9, the vectors of a three-source instruction are packed and aligned to 16 bytes. From Gen11 its \
+        "Up to Gen9, the vectors of a three-source instruction are packed and aligned to 16 bytes, and \
+         before Gen9 its scalars to 4. From Gen11 its \
          result is aligned to 8, with stride 1 or 2."
         "IVB ISA, \"Three-Source Instructions\"; IGC, HWConformity.cpp";
     TernaryLane (Form)
         "Up to Gen9, width 1 of three sources runs in its result's lane of a group, so past the first it needs \
-         scalars, NoMask and no flag."
+         scalars, NoMask and no flag. `madm` has no such width."
         "IGA, Encoder.cpp (encodeTernaryDestinationAlign16)";
     TernaryWidth (Width)
         "On Ivy Bridge, a three-source instruction writes one register. Up to Gen11, it has at most 16 lanes with a \

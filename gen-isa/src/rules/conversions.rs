@@ -2,7 +2,7 @@
 
 use super::facts::{BYTES, Facts, HALF, INTEGERS, PACKED, QWORDS, SINGLE, Span, WIDE};
 use super::{Rule, Rules};
-use crate::{Opcode, Options, Target};
+use crate::{Opcode, Options};
 
 #[inline(always)]
 pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
@@ -17,14 +17,9 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
     }
 }
 
-/// Whether singles and halves can meet in arithmetic, and halves be written packed.
-fn has_mixed_float(target: Target) -> bool {
-    target.has_half_math() || target.has_strict_64bit_regions()
-}
-
 fn check_narrowing(f: &Facts<'_>, broken: &mut Rules) {
     let (size, pitch, is_byte) = (f.execution_size(), f.dst_pitch(), f.dst_is(BYTES));
-    if f.is_mixed_float() && has_mixed_float(f.target) || f.is_ternary && !f.target.has_align1_ternary() {
+    if f.is_mixed_float() && f.target.has_mixed_float() || f.is_ternary && !f.target.has_align1_ternary() {
         return;
     }
     if is_byte && pitch == 1 {
@@ -52,9 +47,9 @@ fn check_special_types(f: &Facts<'_>, broken: &mut Rules) {
         return;
     }
     let is_packed = f.dst_is(HALF) && pitch == 2;
-    broken.flag(Rule::MixedFloatExists, !has_mixed_float(f.target) && f.opcode != Opcode::Mov);
+    broken.flag(Rule::MixedFloatExists, !f.target.has_mixed_float() && f.opcode != Opcode::Mov);
     broken.flag(Rule::MixedFloatIndirect, f.any_source(|source| source.operand.is_indirect()));
-    broken.flag(Rule::MixedFloatWidth, has_mixed_float(f.target) && f.lanes > 8 && (f.dst_is(SINGLE) || is_packed));
+    broken.flag(Rule::MixedFloatWidth, f.target.has_mixed_float() && f.lanes > 8 && (f.dst_is(SINGLE) || is_packed));
     let is_placed = pitch == 4 || is_packed && start.is_multiple_of(16);
     broken.flag(Rule::MixedFloatDestination, f.dst_is(HALF) && is_vector && !is_placed);
 }

@@ -13,24 +13,17 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
     let works_on_bits = matches!(f.opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl);
     if f.any_source(|source| source.operand.has_modifier()) {
         broken.flag(Rule::SourceModifier, works_on_bits || refuses_modifier(f));
+        broken.flag(Rule::RotateNegation, matches!(f.opcode, Rol | Ror));
     }
-    broken.flag(
-        Rule::Saturation,
-        state.saturate && (works_on_bits || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn)),
-    );
+    broken.flag(Rule::Saturation, state.saturate && (works_on_bits || refuses_saturation(f)));
+    broken.flag(Rule::Condition, has_condition && (works_on_bits || matches!(f.opcode, Mach | Movi | Smov)));
     match f.opcode {
         Cmp | Cmpn => check_compare(f, broken),
         Sel => broken.flag(Rule::Condition, has_condition == state.is_predicated()),
         Csel => broken.flag(Rule::Condition, !has_condition || state.is_predicated()),
         Mul => check_multiply(f, broken),
         Math => f.instruction.math_function().into_iter().for_each(|function| check_math(f, function, broken)),
-        Bfe | Bfi1 | Bfi2 | Bfrev => {
-            broken.flag(Rule::Condition, has_condition);
-            broken.flag(
-                Rule::BitFieldWidth,
-                matches!(f.opcode, Bfi1 | Bfi2) && f.generation == Generation::Gen75 && f.lanes > 8,
-            );
-        }
+        Bfi1 | Bfi2 => broken.flag(Rule::BitFieldWidth, f.generation == Generation::Gen75 && f.lanes > 8),
         _ => {}
     }
 }
@@ -48,7 +41,9 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
         Avg | Lzd | Cbit | Sad2 | Sada2 => both(NARROW),
         Mach => (NARROW, DWORDS),
         Addc | Subb => (DWORDS | WORDS, DWORDS),
-        Bfe | Bfi2 | Bfrev | Fbh | Fbl | Dp4a => both(DWORDS),
+        Bfe | Bfi2 | Dp4a => both(DWORDS),
+        // The manual has dwords only, but IGC gives `fbl` words.
+        Bfrev | Fbh | Fbl => (NARROW, DWORDS),
         Bfi1 => (DWORDS | WORDS, DWORDS),
         Frc | Rndu | Rndd | Rnde | Rndz => (SINGLE, SINGLE | NARROW),
         Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Lrp => both(SINGLE),
@@ -68,11 +63,16 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
     }
 }
 
+fn refuses_saturation(f: &Facts<'_>) -> bool {
+    let from_gen12 = matches!(f.opcode, Lzd | Mach) && !f.before(Generation::Gen12);
+    from_gen12 || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn | Addc | Frc | Rol | Ror | Smov)
+}
+
 fn refuses_modifier(f: &Facts<'_>) -> bool {
     let takes_abs = f.any_source(|source| source.operand.is_abs());
     match f.opcode {
         _ if f.any_source(|source| source.operand.is_imm() && source.operand.has_modifier()) => true,
-        Addc | Subb | Dp4a => true,
+        Addc | Subb | Dp4a | Pln | Smov => true,
         // IGC negates the count on Gen11.
         Rol | Ror => takes_abs || f.src(0).has_modifier() || f.generation != Generation::Gen11,
         Math => f.source_types & INTEGERS != 0,

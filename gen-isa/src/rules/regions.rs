@@ -137,10 +137,17 @@ fn check_ternary(f: &Facts<'_>, broken: &mut Rules) {
     let is_packed = |span: &Span<'_>| span.pitch(f.lanes) == Some(span.size) && span.start.is_multiple_of(16);
     // A lone half is placed by a write mask of four, and by the dwords of the subregister field.
     let dst_fits = if f.lanes == 1 && !f.is_align16 { dst.start % 16 < 4 * dst.size } else { is_packed(dst) };
-    broken.flag(Rule::TernaryRegions, !dst_fits || f.any_source(|source| source.is_vector() && !is_packed(source)));
+    let scalar_alignment = if f.before(Generation::Gen9) { 4 } else { 2 };
+    let fits = |source: &Span<'_>| {
+        if source.is_vector() { is_packed(source) } else { source.start.is_multiple_of(scalar_alignment) }
+    };
+    broken.flag(Rule::TernaryRegions, !dst_fits || f.any_source(|source| !fits(source)));
     let is_lane_free = instruction.state.no_mask && !instruction.state.is_predicated() && !instruction.writes_flag();
     let is_moved = f.lanes == 1 && !dst.start.is_multiple_of(16);
-    broken.flag(Rule::TernaryLane, is_moved && (!is_lane_free || f.any_source(Span::is_vector)));
+    broken.flag(
+        Rule::TernaryLane,
+        is_moved && (!is_lane_free || f.any_source(Span::is_vector)) || f.lanes == 1 && instruction.is_macro(),
+    );
 }
 
 fn check_align1_ternary(f: &Facts<'_>, broken: &mut Rules) {

@@ -5,6 +5,7 @@ use std::path::Path;
 use gen_compiler::ir::{Module, ParseError};
 use gen_compiler::spirv;
 
+use super::opencl_c::OpenClC;
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Kind};
 
@@ -17,6 +18,8 @@ pub struct FrontEnd {
     /// Allow the short, less exact forms of the math functions
     #[arg(long)]
     fast_math: bool,
+    #[command(flatten)]
+    opencl_c: OpenClC,
 }
 
 /// An input, with any outside front end already run.
@@ -31,9 +34,10 @@ enum Language {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(path: &'a Path, bytes: Vec<u8>, _: &FrontEnd) -> Outcome<Self> {
+    pub fn new(path: &'a Path, bytes: Vec<u8>, front_end: &FrontEnd) -> Outcome<Self> {
         let language = match Kind::of(&bytes) {
             Kind::Spirv => Language::Spirv(bytes),
+            _ if OpenClC::is_source(path) => Language::Spirv(front_end.opencl_c.compile(path)?),
             _ => Language::Ir(files::text(path, bytes, "SPIR-V or IR text")?),
         };
         Ok(Self { path, language })

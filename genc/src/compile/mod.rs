@@ -1,6 +1,7 @@
 //! `genc compile`.
 
 mod input;
+mod opencl_c;
 mod report;
 
 use std::path::{Path, PathBuf};

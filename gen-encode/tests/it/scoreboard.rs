@@ -1,0 +1,152 @@
+//! The filler's annotations satisfy the checker, and the checker misses nothing that is taken away.
+
+use gen_encode::scoreboard::{Hazard, fill};
+use gen_encode::{Encoder, Fault, assemble, strategy, validate};
+use gen_isa::{
+    ExecState, Flag, Instruction, MathFn, Message, MessageOp, Opcode, Operand, Options, Predicate, Surface, Target,
+    Type,
+};
+use proptest::prelude::*;
+
+use crate::{lines, runner};
+
+const TGL: Target = Target::TGL;
+
+/// Assembles lines in a shorthand: `add 1 2 3`, `load 1 2` and `store 1 2` on registers, then any annotation.
+fn program(shorthand: &str) -> Vec<u8> {
+    let expand = |line: &str| match *line.split_whitespace().collect::<Vec<_>>() {
+        ["add", dst, a, b, ref rest @ ..] => {
+            format!("add (8|M0) r{dst}.0<1>:d r{a}.0<8;8,1>:d r{b}.0<8;8,1>:d {}\n", rest.concat())
+        }
+        ["load", dst, at, ref rest @ ..] => {
+            format!("send.dc1 (8|M0) r{dst} r{at} null 0x0 0x02106E00 {}\n", rest.concat())
+        }
+        ["store", at, data, ref rest @ ..] => {
+            format!("send.dc1 (8|M0) null r{at} r{data} 0x40 0x02026E00 {}\n", rest.concat())
+        }
+        _ => format!("{line}\n"),
+    };
+    assemble(TGL, &shorthand.split(';').map(expand).collect::<String>()).unwrap()
+}
+
+fn hazards(code: &[u8]) -> Vec<(usize, Hazard)> {
+    let hazard = |fault: gen_encode::AtOffset<Fault>| match fault.error {
+        Fault::Scoreboard(hazard) => (fault.offset / 16, hazard),
+        other => panic!("{other}"),
+    };
+    validate(TGL, code).into_iter().map(hazard).collect()
+}
+
+/// The annotation of each instruction once filled in, with `sync` in front for those that were added.
+fn filled(shorthand: &str) -> Vec<String> {
+    let code = fill(TGL, &program(shorthand)).unwrap();
+    assert_eq!(hazards(&code), []);
+    let brief = |line: String| {
+        let annotation = line.split_once('{').map_or("", |(_, rest)| rest.trim_end_matches('}'));
+        format!("{}{annotation}", if line.contains("sync") { "sync " } else { "" })
+    };
+    lines(TGL, &code).into_iter().map(brief).collect()
+}
+
+#[test]
+fn distances_count_in_order_instructions_only() {
+    assert_eq!(filled("add 1 0 0; add 2 0 0; load 9 0; add 3 1 0; add 4 1 0"), ["", "", "$0", "@2", ""]);
+}
+
+#[test]
+fn a_token_is_waited_for_once() {
+    assert_eq!(filled("load 1 0; store 2 3; add 4 1 1; add 5 1 1; add 3 0 0"), ["$0", "$1", "$0.dst", "", "$1.src"]);
+}
+
+#[test]
+fn a_second_wait_goes_on_the_instruction_before_or_on_a_sync() {
+    assert_eq!(filled("load 1 0; load 2 0; add 9 0 0; add 3 1 2"), ["$0", "$1", "$1.dst", "$0.dst"]);
+    assert_eq!(filled("load 1 0; load 2 0; add 3 1 2"), ["$0", "$1", "sync $1.dst", "$0.dst"]);
+}
+
+#[test]
+fn a_send_takes_the_token_that_it_must_wait_for() {
+    assert_eq!(filled("load 1 0; store 2 1"), ["$0", "$0"]);
+}
+
+#[test]
+fn a_wait_that_can_be_skipped_is_repeated() {
+    let skipping = "load 1 0; (W&f0.0) jmpi past; add 2 1 1; past: ; add 3 1 1";
+    assert_eq!(filled(skipping), ["$0", "", "$0.dst", "$0.dst"]);
+}
+
+#[test]
+fn the_checker_names_what_is_missing() {
+    let distance = Hazard::Distance { register: 1, producer: 0, distance: 2 };
+    assert_eq!(hazards(&program("add 1 0 0; add 2 0 0; add 3 1 0 {@3}")), [(2, distance)]);
+    assert_eq!(hazards(&program("load 1 0 {$3}; add 2 1 1 {$3.src}")), [(1, Hazard::Write { register: 1, token: 3 })]);
+    assert_eq!(hazards(&program("store 1 2 {$3}; add 2 0 0")), [(1, Hazard::Read { register: 2, token: 3 })]);
+    assert_eq!(hazards(&program("load 1 0")), [(0, Hazard::NoToken)]);
+}
+
+#[test]
+fn the_checker_follows_back_edges() {
+    let looping = program("head: ; add 2 1 1; load 1 0 {@1,$5}; (f0.0) while (8|M0) head");
+    assert_eq!(hazards(&looping), [(0, Hazard::Write { register: 1, token: 5 })]);
+}
+
+#[test]
+fn the_checker_knows_that_a_receiver_reads_in_order() {
+    assert_eq!(hazards(&program("store 1 2 {$0}; store 3 4 {$1}; add 2 0 0 {$1.src}")), []);
+    assert_eq!(hazards(&program("store 1 2 {$0}; store 3 4 {$1}; add 4 0 0 {$0.src}")).len(), 1);
+}
+
+#[derive(Clone, Debug)]
+enum Step {
+    Emit(Instruction),
+    /// Binds one of the labels, unless it is bound.
+    Bind(usize),
+    Branch(Opcode, usize),
+}
+
+const LABELS: usize = 6;
+
+fn step() -> impl Strategy<Value = Step> {
+    let (state, register) = (ExecState::new(8), || (0..12u16).prop_map(|number| Operand::grf(number, Type::F)));
+    let send = move |op, dst, addresses, data| {
+        let info = Message::new(op, Surface::Local, 8).split_send_info(TGL).unwrap();
+        Step::Emit(Instruction::send(TGL, state, dst, addresses, data, info))
+    };
+    let without_overlap = |whole: &Instruction| gen_encode::split(TGL, whole, &mut Vec::new()).is_ok();
+    prop_oneof![
+        6 => strategy::wide_instruction(TGL).prop_filter("splits", without_overlap).prop_map(Step::Emit),
+        2 => (register(), register()).prop_map(move |(dst, x)| Step::Emit(Instruction::math(MathFn::Inv, state, dst, x, Operand::NONE))),
+        3 => (register(), register()).prop_map(move |(dst, at)| send(MessageOp::UntypedRead { channels: 3 }, dst, at, Operand::NONE)),
+        2 => register().prop_map(move |at| send(MessageOp::UntypedWrite { channels: 1 }, Operand::NONE, at, at.at(16))),
+        2 => (0..LABELS).prop_map(Step::Bind),
+        2 => (prop::sample::select(&[Opcode::Jmpi, Opcode::Goto][..]), 0..LABELS).prop_map(|(opcode, label)| Step::Branch(opcode, label)),
+    ]
+}
+
+#[test]
+fn random_programs_are_filled_in_completely() {
+    let outcome = runner(1500).run(&prop::collection::vec(step(), 1..80), |steps| {
+        let mut encoder = Encoder::new(TGL);
+        let (labels, mut bound) = ([(); LABELS].map(|()| encoder.label()), [false; LABELS]);
+        for step in steps.into_iter().chain((0..LABELS).map(Step::Bind)) {
+            match step {
+                Step::Emit(instruction) => encoder.emit(instruction),
+                Step::Bind(label) if !std::mem::replace(&mut bound[label], true) => encoder.bind(labels[label]),
+                Step::Bind(_) => {}
+                Step::Branch(opcode, label) => {
+                    let mut branch =
+                        Instruction::new(opcode, ExecState::new(1).predicated(Predicate::Normal, Flag::F0_0));
+                    branch.options =
+                        Options::NONE.with(Options::BRANCH_CONTROL, opcode == Opcode::Goto && bound[label]);
+                    encoder.branch(branch, labels[label], labels[label]);
+                }
+            }
+        }
+        encoder.end_thread();
+        let code = encoder.finish()?;
+        prop_assert_eq!(validate(TGL, code), [], "{}", gen_encode::disassemble(TGL, code)?);
+        prop_assert_eq!(validate(TGL, &fill(TGL, code)?), []);
+        Ok(())
+    });
+    outcome.unwrap();
+}

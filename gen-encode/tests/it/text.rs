@@ -1,0 +1,140 @@
+//! Assembly text: known encodings, labels, text as people save it, and errors.
+
+use gen_encode::text::{Assembler, Disassembler, Syntax, display_classic};
+use gen_encode::{assemble, disassemble, encode};
+use gen_isa::Target;
+use proptest::prelude::*;
+
+use crate::{lines, parse, runner};
+
+/// What Intel's assembler makes of one instruction of each format, highest dword first.
+const KNOWN: [(Target, &str, &str); 14] = [
+    (Target::HSW, "(W) jmpi 32", "00000010 00001400 34001c00 00000220"),
+    (Target::HSW, "if (8|M0) 32 48", "00060004 00000000 200001e0 00600022"),
+    (Target::HSW, "mov (8|M0) r5.0<1>:w -5:w", "fffbfffb 00000000 20a001ed 00600001"),
+    (Target::BDW, "math.invm (4|M0) (eo)f1.0 r98.mme1:f r48.nomme:f r76.mme3:f", "00600983 3a600608 0c413aea 0e400138"),
+    (
+        Target::SKL,
+        "mad (1|M0) r9.3<1>:df r9.2<0;0>:df r9.3<0;0>:df r126.1<0>:df",
+        "1f877013 3b809888 0998d800 0020015b",
+    ),
+    (Target::SKL, "sends (8|M0) r5:f r6 r7 a0.2 a0.0", "00000000 000220c0 20a070f8 00600033"),
+    (Target::SKL, "send (8|M0) r[a0.1,32] r[a0.2,64] 0xC 0x02106E00", "02106e00 06008440 a2200208 0c600031"),
+    (Target::SKL, "not (16|M0) r2.0<1>:d r26.0<8;8,1>:d {Compacted}", "001a0207 2002d604"),
+    (Target::ICL, "call (8|M0) r7.2 r5.1", "000000a4 0a490000 20e80028 0060002c"),
+    (Target::ICL, "madm (4|M0) r14.mme1:f r55.nomme:f r48.nomme:f r98.mme2:f", "18888461 06237831 0e104008 0040005d"),
+    (Target::TGL, "goto.b (8|M0) 32 48", "00000020 00000030 0000c002 0003002e"),
+    (Target::TGL, "send.dc1 (8|M0) r5 r6 r7 a0.2 a0.0 {Serialize}", "00000704 c0000604 05070202 00030031"),
+    (Target::TGL, "sync.allrd ($2,$4)", "00000014 20000000 00014200 00000001"),
+    (Target::TGL, "movi (8|M0) r5.0<1>:ud r[a0.0]<1,0>:ud null<0;1,0>:ud", "00000000 02f10000 05050220 00030063"),
+];
+
+#[test]
+fn known_instructions_have_their_known_bytes() {
+    for (target, text, words) in KNOWN {
+        let bytes: Vec<u8> =
+            words.rsplit(' ').flat_map(|word| u32::from_str_radix(word, 16).unwrap().to_le_bytes()).collect();
+        assert_eq!(encode(target, &parse(target, text)).unwrap()[..], bytes, "{text}");
+    }
+}
+
+const PROGRAM: &str = "start:\nmov (8|M0) r1.0<1>:f 1.5:f\n(W&f0.0) jmpi end\n(W) jmpi start\nend:\n";
+
+#[test]
+fn labels_survive_a_round_trip() {
+    let code = assemble(Target::SKL, PROGRAM).unwrap();
+    assert_eq!(lines(Target::SKL, &code)[1..], ["(W&f0.0) jmpi 32", "(W) jmpi -32"]);
+    let listing = disassemble(Target::SKL, &code).unwrap();
+    assert!(listing.starts_with("L0:\n") && listing.ends_with("L48:\n"), "{listing}");
+    assert_eq!(assemble(Target::SKL, &listing).unwrap(), code);
+}
+
+#[test]
+fn text_as_people_save_it_gives_the_same_code() {
+    let variants = [
+        PROGRAM.replace('\n', "\r\n"),
+        PROGRAM.replace('\n', "\r"),
+        format!("\u{feff}{PROGRAM}"),
+        PROGRAM.replace(' ', "\t"),
+        PROGRAM.replace(' ', " \u{a0}"),
+        PROGRAM.replace('\n', "  \n\n"),
+        PROGRAM.trim_end().into(),
+        PROGRAM.replace('\n', " // größer, 大きい\n"),
+        PROGRAM.replace(" r1", " /* naïve\n*/ r1"),
+        PROGRAM.replace(":\n", ": ").replace('\n', ";"),
+        PROGRAM.replace("(8|M0)", "( 8 | M0 )").replace("1.5:f", "0x3FC00000:F"),
+    ];
+    for text in variants {
+        assert_eq!(assemble(Target::SKL, &text), assemble(Target::SKL, PROGRAM), "{text:?}");
+    }
+}
+
+#[test]
+fn errors_point_at_line_and_column() {
+    let cases = [
+        ("nop\n  mvo (8) r1:f r2:f", "2:3: unknown mnemonic `mvo`"),
+        ("nop\r\n/* é */ rol (8) r1:d r2:d 1:d", "2:9: skl has no `rol`"),
+        ("mov (8) r1.8<1>:f r2:f", "1:9: the subregister lies outside the register"),
+        ("mov (8) r1:w 70000:w", "1:14: the value does not fit its type"),
+        ("mov (8) r1:f 1e50:f", "1:14: the value does not fit its type"),
+        ("mov (8) r1:f r2<8;8>:f", "1:20: expected `,`, found `>`"),
+        ("add (8) r1:f r2:f\nnop", "1:18: expected an operand, found the end of the line"),
+        ("nop nop", "1:5: expected the end of the instruction, found `n`"),
+        ("nop {Fast}", "1:6: unknown option `Fast`"),
+        ("(W) jmpi nowhere", "1:10: there is no label `nowhere`"),
+        ("a:\na:", "2:1: the label `a` is defined twice"),
+        ("(W) jmpi 32", "1:1: the branch leads outside the code"),
+        ("(f0.0) cmp (8) (lt)f1.0 null:f r1:f r2:f", "1:20: the condition must use the predicate's flag"),
+        ("nop /* open", "1:5: expected the end of the instruction, found a comment that is never closed"),
+    ];
+    for (text, message) in cases {
+        assert_eq!(assemble(Target::SKL, text).unwrap_err().to_string(), message);
+    }
+    assert!(Assembler::new(Target::SKL).numeric_labels(true).assemble("(W) jmpi 32").is_ok());
+}
+
+#[test]
+fn special_floats_have_igas_names() {
+    let bits = |literal: &str| parse(Target::SKL, &format!("mov (1) r1:f {literal}")).src[0].imm_bits().unwrap();
+    let expected = [0xff80_0000, 0x7fc0_0000, 0xff80, 0x7f80_0001, 0x8000_0000, 1];
+    assert_eq!(
+        ["-inf:f", "qnan(0x0):f", "-qnan(0x180):hf", "snan(0x1):f", "-0.0:f", "1.4013e-45:f"].map(bits),
+        expected
+    );
+}
+
+#[test]
+fn the_classic_syntax_is_beignets() {
+    let classic = |text| display_classic(Target::HSW, &parse(Target::HSW, text)).to_string();
+    assert_eq!(
+        classic("(W) cmp (8|M8) (le)f0.1 null<1>:f -r2.1<0;1,0>:f 0.5:f {Switch}"),
+        "cmp.le.f0.1(8) null<1>:F -g2.1<0,1,0>:F 0.5F { align1 WE_all 2Q Switch };"
+    );
+    let (mut listing, code) = (String::new(), assemble(Target::HSW, PROGRAM).unwrap());
+    Disassembler::new(Target::HSW).syntax(Syntax::Classic).write(&code, &mut listing).unwrap();
+    assert!(listing.contains("(+f0) jmpi(1) JIP: L48 { align1 WE_all };"), "{listing}");
+}
+
+#[test]
+fn a_comment_explains_each_message() {
+    let code = assemble(Target::SKL, "sends (16|M0) null r20 r22 0x8C 0x04025E03").unwrap();
+    let listing = disassemble(Target::SKL, &code).unwrap();
+    assert!(listing.ends_with("// untyped write x, SIMD16, surface 3; sends 2+2, receives 0\n"), "{listing}");
+}
+
+#[test]
+fn damaged_text_never_panics() {
+    let edits = prop::collection::vec((any::<prop::sample::Index>(), prop::option::of("[ -~é\n]")), 1..4);
+    let outcome = runner(10_000).run(&(prop::sample::select(&KNOWN[..]), edits), |((target, text, _), edits)| {
+        let mut characters: Vec<String> = text.chars().map(String::from).collect();
+        for (at, replacement) in edits {
+            *at.get_mut(&mut characters) = replacement.unwrap_or_default();
+        }
+        let text = characters.concat();
+        if let Err(error) = assemble(target, &text) {
+            prop_assert!(text.get(error.span()).is_some());
+        }
+        Ok(())
+    });
+    outcome.unwrap();
+}

@@ -1,0 +1,239 @@
+//! The published workarounds that touch compute code on production parts, as a pass over the final instructions.
+//!
+//! Those that concern one instruction are rules in `gen_isa::rules`, which the encoder obeys. That for the NoMask sends
+//! of fused EUs (Wa_1407528679) is part of selection. Each of the rest has a method here, which names its source.
+
+use alloc::vec::Vec;
+
+use gen_isa::{
+    Arf, CondMod, ExecState, Flag, Generation, Instruction, MathFn, Message, Opcode, Operand, Options, Place, Surface,
+    Target, Type,
+};
+
+use crate::Item;
+
+/// What the kernel does anywhere, which decides what it must do first and last.
+#[derive(Clone, Copy, Default)]
+struct Survey {
+    has_lane_addresses: bool,
+    writes_global: bool,
+    writes_local: bool,
+    writes_accumulator: bool,
+    /// By flag register: whether a block ends with a write to it that nothing has read.
+    unread_flags: [bool; 2],
+}
+
+impl Survey {
+    fn new(target: Target, items: &[Item]) -> Self {
+        let (mut survey, mut unread) = (Self::default(), [false; 2]);
+        let flag_register =
+            |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
+        for item in items {
+            let (Item::Instruction(inst) | Item::Address { inst, .. } | Item::Branch { inst, .. }) = item else {
+                continue;
+            };
+            let flag = inst.state.flag.register();
+            let reads = inst.state.is_predicated().then_some(flag).into_iter().chain(flag_register(&inst.src[0]));
+            reads.for_each(|register| unread[usize::from(register & 1)] = false);
+            if let Some(register) = inst.writes_flag().then_some(flag).or(flag_register(&inst.dst)) {
+                unread[usize::from(register & 1)] = true;
+            }
+            if inst.opcode.is_branch() || inst.ends_thread() {
+                survey.unread_flags = [0, 1].map(|register| survey.unread_flags[register] | unread[register]);
+            }
+            survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
+            survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
+            if target.generation() == Generation::Gen12
+                && let Some(message) = Message::of(target, inst).filter(Message::writes_memory)
+            {
+                *if message.surface == Surface::Local { &mut survey.writes_local } else { &mut survey.writes_global } =
+                    true;
+            }
+        }
+        survey
+    }
+}
+
+struct Patcher {
+    target: Target,
+    survey: Survey,
+    items: Vec<Item>,
+    /// Whether the last instruction was `math.pow` or `math.fdiv`.
+    follows_long_math: bool,
+}
+
+impl Patcher {
+    fn push(&mut self, instruction: Instruction) {
+        self.items.push(Item::Instruction(instruction));
+    }
+
+    fn is_gen8_or_9(&self) -> bool {
+        matches!(self.target.generation(), Generation::Gen8 | Generation::Gen9)
+    }
+
+    /// From Gen11 the addresses of disabled lanes must lie within the registers too, so `a0` starts as zero
+    /// (IGC, `needResetA0forVxHA0`).
+    fn reset_addresses(&mut self) {
+        if self.survey.has_lane_addresses && self.target.generation() >= Generation::Gen11 {
+            let state = ExecState::new(self.target.address_registers() as u8).unmasked();
+            self.push(Instruction::mov(state, Operand::arf(Arf::A0, Type::UW), 0u16.into()));
+        }
+    }
+
+    /// On Gen8 and Gen9, `pow` and `fdiv` must not be followed by a result in two registers (Broadwell PRM vol. 7,
+    /// "Register Region Restrictions", as quoted in Mesa's `brw_fs_generator.cpp`; IGC, `hasFdivPowWA`).
+    fn separate_from_long_math(&mut self, next: &Instruction) {
+        let end = || next.dst.byte_in_register() + next.dst.extent(next.state.width);
+        if self.follows_long_math && next.opcode.is_alu() && !next.dst.is_null() && end() > self.target.register_bytes()
+        {
+            self.push(Instruction::NOP);
+        }
+        self.follows_long_math =
+            matches!(next.math_function(), Some(MathFn::Pow | MathFn::Fdiv)) && self.is_gen8_or_9();
+    }
+
+    /// On Gen11, a thread must not be preempted at a send from r2 (IGC, `needsNoPreemptR2ForSend`).
+    fn forbid_preemption(&self, send: &mut Instruction) {
+        if self.target.generation() == Generation::Gen11 && matches!(send.src[0].place(), Place::Grf { number: 2, .. })
+        {
+            *send = send.with_options(Options::NO_PREEMPT);
+        }
+    }
+
+    /// On Gen12, a source that the EU keeps from an earlier read can go stale across a divergent branch or a predicated
+    /// load. A three-source instruction that changes nothing drops it (Wa_16012061344 and Wa_16012292205; IGC,
+    /// `insertDummyMovForHWRSWA`).
+    fn drop_kept_sources(&mut self, next: &Instruction) {
+        let diverges = matches!(next.opcode, Opcode::If | Opcode::Goto | Opcode::Break | Opcode::While);
+        let loads = next.opcode.is_send() && !next.dst.is_null();
+        if self.target.generation() == Generation::Gen12 && next.state.is_predicated() && (diverges || loads) {
+            let words = Operand::grf(self.target.register_count() as u16 - 1, Type::W);
+            let select = Instruction::ternary(Opcode::Csel, ExecState::new(4).unmasked(), words, words, words, words);
+            self.push(select.with_cond_mod(CondMod::Eq));
+        }
+    }
+
+    /// On Gen8 and Gen9, a thread must not end while a write to a flag is outstanding, so it reads the flag
+    /// (WaClearArfDependenciesBeforeEot; IGC, `clearARFDependencies`).
+    fn read_flags(&mut self) {
+        for (flag, is_unread) in [Flag::F0_0, Flag::F1_0].into_iter().zip(self.survey.unread_flags) {
+            if is_unread && self.is_gen8_or_9() {
+                self.push(Instruction::mov(ExecState::SCALAR, Operand::null(Type::UD), Operand::flag(flag, Type::UD)));
+            }
+        }
+    }
+
+    /// On Gen12, a thread's writes must be complete before it ends (IGC, `insertFenceBeforeEOT`).
+    fn complete_writes(&mut self, header: Operand) {
+        let (state, response) = (ExecState::new(8).unmasked(), Operand::grf(0, Type::UD));
+        for (is_local, is_written) in [(false, self.survey.writes_global), (true, self.survey.writes_local)] {
+            if let (true, Ok(info)) = (is_written, Message::fence(is_local).send_info(self.target)) {
+                // Nothing is live any more. The second fence's response waits for the first's.
+                self.push(Instruction::send(self.target, state, response, header, Operand::NONE, info));
+            }
+        }
+        if self.survey.writes_global || self.survey.writes_local {
+            self.push(Instruction::mov(state, Operand::null(Type::UD), response));
+        }
+    }
+
+    /// On Gen12, a thread that used the accumulator clears it before it ends (Wa_14010017096; Mesa,
+    /// `brw_fs_generator.cpp`).
+    fn clear_accumulator(&mut self) {
+        if self.survey.writes_accumulator && self.target.generation() == Generation::Gen12 {
+            self.push(Instruction::mov(ExecState::new(16).unmasked(), Operand::arf(Arf::ACC0, Type::F), 0f32.into()));
+        }
+    }
+
+    fn copy(&mut self, mut item: Item) {
+        if let Item::Instruction(inst) | Item::Address { inst, .. } | Item::Branch { inst, .. } = &mut item {
+            if inst.ends_thread() {
+                self.read_flags();
+                self.clear_accumulator();
+                self.complete_writes(inst.src[0]);
+            }
+            if inst.opcode.is_send() {
+                self.forbid_preemption(inst);
+            }
+            self.drop_kept_sources(inst);
+            self.separate_from_long_math(inst);
+        }
+        self.items.push(item);
+    }
+}
+
+/// Adds to the final code what the target's workarounds demand.
+pub(crate) fn apply(target: Target, items: &mut Vec<Item>) {
+    let (survey, room) = (Survey::new(target, items), items.len() + items.len() / 8 + 8);
+    let mut patcher = Patcher { target, survey, items: Vec::with_capacity(room), follows_long_math: false };
+    patcher.reset_addresses();
+    items.iter().for_each(|&item| patcher.copy(item));
+    *items = patcher.items;
+}
+
+#[cfg(test)]
+mod tests {
+    use gen_isa::{Footprint, MessageOp, Predicate, Region};
+
+    use super::*;
+
+    const WIDE: ExecState = ExecState::new(16);
+    const FLOATS: Operand = Operand::grf(2, Type::F);
+
+    fn send(target: Target, message: Message, payload: Operand) -> Instruction {
+        Instruction::send(target, WIDE, Operand::NONE, payload, Operand::NONE, message.send_info(target).unwrap())
+    }
+
+    /// The body with its workarounds, less the end of the thread that is put after it.
+    fn patched(target: Target, body: &[Instruction]) -> Vec<Instruction> {
+        let end = send(target, Message::END_OF_THREAD, Operand::grf(127, Type::UD));
+        let mut items = body.iter().copied().chain([end]).map(Item::Instruction).collect();
+        apply(target, &mut items);
+        assert_eq!(items.pop(), Some(Item::Instruction(end)));
+        items.iter().filter_map(|item| if let Item::Instruction(inst) = item { Some(*inst) } else { None }).collect()
+    }
+
+    fn opcodes(target: Target, body: &[Instruction]) -> Vec<Opcode> {
+        patched(target, body).iter().map(|instruction| instruction.opcode).collect()
+    }
+
+    #[test]
+    fn a_wide_result_does_not_follow_a_division() {
+        let body =
+            [Instruction::math(MathFn::Fdiv, WIDE, FLOATS, FLOATS, FLOATS), Instruction::mov(WIDE, FLOATS, FLOATS)];
+        assert_eq!(opcodes(Target::SKL, &body), [Opcode::Math, Opcode::Nop, Opcode::Mov]);
+        assert_eq!(patched(Target::ICL, &body), body);
+    }
+
+    #[test]
+    fn an_unread_flag_is_read_at_the_end() {
+        let compare = Instruction::cmp(CondMod::Lt, WIDE.with_flag(Flag::F1_1), Operand::null(Type::F), FLOATS, FLOATS);
+        assert_eq!(patched(Target::BDW, &[compare])[1].src[0], Operand::flag(Flag::F1_0, Type::UD));
+        let body = [compare, Instruction::mov(WIDE.predicated(Predicate::Normal, Flag::F1_1), FLOATS, FLOATS)];
+        assert_eq!(patched(Target::BDW, &body), body);
+    }
+
+    #[test]
+    fn addresses_start_as_zero() {
+        let gather = Instruction::mov(WIDE, FLOATS, Operand::indirect(0, 0, Type::F).with_region(Region::PER_LANE));
+        assert!(patched(Target::ICL, &[gather])[0].dst.is_arf(Arf::A0));
+        assert_eq!(patched(Target::SKL, &[gather]), [gather]);
+    }
+
+    #[test]
+    fn a_store_is_not_preempted_on_gen11_and_is_fenced_on_gen12() {
+        let store = |target| send(target, Message::new(MessageOp::ByteWrite { bytes: 1 }, Surface::Local, 16), FLOATS);
+        assert_eq!(patched(Target::ICL, &[store(Target::ICL)]), [store(Target::ICL).with_options(Options::NO_PREEMPT)]);
+        let fenced = patched(Target::TGL, &[store(Target::TGL)]);
+        assert_eq!(Message::of(Target::TGL, &fenced[1]), Some(Message::fence(true)));
+        assert!(Footprint::of(Target::TGL, &fenced[2]).reads.intersects(Footprint::of(Target::TGL, &fenced[1]).writes));
+    }
+
+    #[test]
+    fn gen12_drops_kept_sources_and_clears_the_accumulator() {
+        let branch = Instruction::new(Opcode::Goto, WIDE.predicated(Predicate::Normal, Flag::F0_0));
+        let body = [Instruction::binary(Opcode::Mach, WIDE, FLOATS, FLOATS, FLOATS), branch];
+        assert_eq!(opcodes(Target::TGL, &body), [Opcode::Mach, Opcode::Csel, Opcode::Goto, Opcode::Mov]);
+        assert_eq!(patched(Target::ICL, &body), body);
+    }
+}

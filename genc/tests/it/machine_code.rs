@@ -1,0 +1,195 @@
+//! `asm`, `disasm`, `validate`, `evidence`, `targets` and `completions`, and what all commands do on failure.
+
+use std::fs;
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+const PROGRAM: &str = "\
+top:
+    add (8|M0) r2.0<1>:d r2.0<8;8,1>:d 1:d
+    (W&f0.0) jmpi top
+    (W) send (8|M0) null r127 0x27 0x02000010 {EOT}
+";
+
+const KERNEL: &str =
+    "#include \"factor.h\"\nkernel void scale(global int *x) { x[get_global_id(0)] *= FACTOR + EXTRA; }";
+
+/// A folder to run commands in.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &[u8])]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for (name, bytes) in files {
+            let path = folder.0.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, bytes).unwrap();
+        }
+        folder
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_genc"));
+        command.current_dir(self.0.path()).args(line.split(' ')).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    /// The standard output of a command that succeeds.
+    fn ok(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The standard error of a command that exits with `status`.
+    fn fails(&self, status: i32, line: &str) -> String {
+        let Output { status: found, stderr, .. } = self.command(line).output().unwrap();
+        assert_eq!(found.code(), Some(status), "{line}: {}", String::from_utf8_lossy(&stderr));
+        String::from_utf8(stderr).unwrap()
+    }
+
+    fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+}
+
+#[test]
+fn a_listing_assembles_to_the_same_code() {
+    let folder = Folder::with(&[("größe.asm", PROGRAM.as_bytes())]);
+    folder.ok("asm größe.asm --target skl --compact -o a.bin");
+    folder.ok("validate a.bin --target kabylake");
+    folder.ok("disasm a.bin --target 0x5916 --offsets -o b.asm");
+    folder.ok("asm b.asm --target gen9 -o b.bin");
+    assert_eq!((folder.read("a.bin").len(), folder.read("a.bin")), (40, folder.read("b.bin")));
+    assert!(folder.ok("disasm a.bin -t skl --classic").contains("add(8) g2<1>:D g2<8,8,1>:D 1D"));
+}
+
+#[test]
+fn text_in_other_encodings_is_read() {
+    let utf16: Vec<u8> = format!("\u{feff}{PROGRAM}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1 = [b"// gr\xf6\xdfe\n", PROGRAM.as_bytes()].concat();
+    let folder = Folder::with(&[("0.asm", PROGRAM.as_bytes()), ("1.asm", &utf16), ("2.asm", &latin1)]);
+    (0..3).for_each(|index| drop(folder.ok(&format!("asm {index}.asm -t skl -o {index}.bin"))));
+    assert_eq!([folder.read("1.bin"), folder.read("2.bin")], [folder.read("0.bin"), folder.read("0.bin")]);
+}
+
+#[test]
+fn an_error_shows_its_line_and_leaves_the_output_alone() {
+    let folder = Folder::with(&[("bad.asm", b"nop\nmov (8) r1:f r2:x\n"), ("out.bin", b"precious")]);
+    let error = folder.fails(1, "asm bad.asm -t skl -o out.bin");
+    assert!(
+        error.contains("bad.asm:2:17") && error.contains("mov (8) r1:f r2:x") && !error.contains('\x1b'),
+        "{error}"
+    );
+    assert_eq!(folder.read("out.bin"), b"precious");
+    assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn a_file_of_the_wrong_kind_is_told_as_such() {
+    let spirv = 0x0723_0203u32.to_le_bytes().repeat(8);
+    let folder =
+        Folder::with(&[("a.asm", PROGRAM.as_bytes()), ("m.spv", &spirv), ("m.bc", b"BC\xc0\xde"), ("empty", b"")]);
+    folder.ok("asm a.asm -t skl -o a.bin");
+    let cases = [
+        ("disasm a.asm", "this is text"),
+        ("validate m.spv", "this is a SPIR-V module"),
+        ("validate empty", "has no instructions"),
+        ("asm a.bin -o out", "this is binary data"),
+        ("asm a.asm -o missing/out", "cannot write"),
+        ("compile m.bc -o out", "this is LLVM bitcode"),
+        ("compile a.bin -o out", "this is binary data"),
+        ("disasm missing", "missing: "),
+    ];
+    for (line, words) in cases {
+        let error = folder.fails(1, &format!("{line} -t skl"));
+        assert!(error.contains(words), "{line}: {error}");
+    }
+    assert!(folder.fails(2, "disasm a.bin -t gen10").contains("unknown target"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let folder = Folder::with(&[("long.asm", "nop\n".repeat(50_000).as_bytes())]);
+    folder.ok("asm long.asm -t skl -o long.bin");
+    let mut child =
+        folder.command("disasm long.bin -t skl").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+#[test]
+fn validate_reports_every_fault_and_auto_deps_mends_the_scoreboard() {
+    let text = "mov (8) r1:d 1:d \n mov (8) r2:d r1:d \n math.inv (8) r3:f r4:f";
+    let folder = Folder::with(&[("a.asm", text.as_bytes())]);
+    folder.ok("asm a.asm -t tgl -o a.bin");
+    let error = folder.fails(1, "validate a.bin -t tgl");
+    assert!(
+        error.contains("2 faults") && error.contains("at offset 0x10") && error.contains("at offset 0x20"),
+        "{error}"
+    );
+    folder.ok("asm a.asm -t tgl --auto-deps -o a.bin");
+    folder.ok("validate a.bin -t tgl");
+}
+
+#[test]
+fn evidence_lists_what_no_reference_has() {
+    let ours = "add (8) r1:ud r2:ud 1:ud \n lzd (8) r1:ud r2:ud \n send (8) r1 r2 0xC 0x02106E07 \n send (8) r1 r2 0xC 0x02106EFE";
+    let theirs = "add (16) r5:d r7:d 9:d \n send (8) r1 r2 0xC 0x02106E00";
+    let folder = Folder::with(&[("ours.asm", ours.as_bytes()), ("theirs.asm", theirs.as_bytes())]);
+    folder.ok("asm ours.asm -t skl -o ours.bin");
+    folder.ok("asm theirs.asm -t skl -o theirs.bin");
+    let report = folder.ok("evidence ours.bin -t skl --reference theirs.bin");
+    assert!(
+        report.contains("lzd r:d r:d") && report.contains("local memory") && report.contains("2 of 4 forms"),
+        "{report}"
+    );
+    assert!(folder.ok("evidence ours.bin -t skl --fine --reference theirs.bin").contains("3 of 4 forms"));
+}
+
+#[test]
+fn targets_and_completions_are_listed() {
+    let folder = Folder::with(&[]);
+    assert_eq!(folder.ok("targets").lines().count(), 1 + gen_isa::Target::ALL.len());
+    assert!(folder.ok("targets 8086:9a49").starts_with("tgl: Gen12"));
+    assert!(folder.ok("completions bash").contains("ivb hsw bdw chv skl bxt icl tgl"));
+}
+
+#[test]
+fn opencl_c_without_a_front_end_says_what_to_install() {
+    let folder = Folder::with(&[("k.cl", KERNEL.as_bytes())]);
+    let output = folder.command("compile k.cl -t skl -o out").env("PATH", "").output().unwrap();
+    assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("apt install"));
+}
+
+fn compile_opencl_c(tools: &[&str], package: &str) {
+    let folder = Folder::with(&[("k.cl", KERNEL.as_bytes()), ("include/factor.h", b"#define FACTOR 1000")]);
+    let path = folder.0.path().join("tools");
+    fs::create_dir(&path).unwrap();
+    for tool in tools {
+        let found =
+            std::env::split_paths(&std::env::var_os("PATH").unwrap()).map(|it| it.join(tool)).find(|it| it.is_file());
+        let found = found.unwrap_or_else(|| panic!("{tool} is missing: install the package {package}"));
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(found, path.join(tool)).unwrap();
+    }
+    let run = |line: &str| folder.command(line).env("PATH", &path).output().unwrap();
+    let listing = run("compile k.cl -t skl --emit asm -I include -DEXTRA=237");
+    assert!(String::from_utf8_lossy(&listing.stdout).contains("1237"), "{listing:?}");
+    let error = run("compile k.cl -t skl --emit asm -I include");
+    assert!(error.status.code() == Some(1) && String::from_utf8_lossy(&error.stderr).contains("EXTRA"), "{error:?}");
+}
+
+#[test]
+#[ignore = "needs clang-15 and llvm-spirv-15"]
+fn opencl_c_goes_through_clang() {
+    compile_opencl_c(&["clang-15", "llvm-spirv-15"], "clang-15 and llvm-spirv-15");
+}
+
+#[test]
+#[ignore = "needs intel-opencl-icd"]
+fn opencl_c_goes_through_ocloc() {
+    compile_opencl_c(&["ocloc"], "intel-opencl-icd");
+}
