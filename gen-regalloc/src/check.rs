@@ -152,6 +152,22 @@ impl<F: Function> Checker<'_, F> {
         Ok(())
     }
 
+    /// Before a copy, what is needed of its destination is needed of its source, be it the value or the place. So
+    /// copies of one value may share a place.
+    fn copy(&self, inst: usize, needs: &mut [Need]) {
+        let (operands, addresses) = (self.function.operands(inst), self.allocation.addresses(inst));
+        let (&[to, from], &[to_place, from_place]) = (operands, addresses) else { return };
+        let (to_bytes, from_bytes) = (self.bytes(&to), self.bytes(&from));
+        for need in needs {
+            if need.reg == to.reg && to_bytes.contains(&need.offset) {
+                (need.reg, need.offset) = (from.reg, need.offset - to_bytes.start + from_bytes.start);
+            }
+            if to_place <= need.place && need.place + need.len <= to_place + to_bytes.len() as u32 {
+                need.place = need.place - to_place + from_place;
+            }
+        }
+    }
+
     fn write(
         &self,
         inst: usize,
@@ -170,6 +186,9 @@ impl<F: Function> Checker<'_, F> {
                 && (need.place - need.offset % theirs.part_bytes).abs_diff(address).is_multiple_of(ours.part_bytes);
             waiting && ours.layout != 0 && same_lanes
         };
+        if self.function.is_copy(inst) && !waiting {
+            self.copy(inst, needs);
+        }
         let is_lost = |need: &&Need| match is_own(need) {
             true => !waiting && need.place != address + need.offset - bytes.start,
             false => need.touches(&written) && !dropped && !in_other_lanes(need),

@@ -85,14 +85,8 @@ impl Flow {
         }
     }
 
-    /// Runs a branch, and returns the offset at which the thread goes on. 
-    pub fn branch(
-        &mut self,
-        instruction: &Instruction,
-        branch: &Branch,
-        
-        registers: &mut Registers,
-    ) -> Outcome<u32> {
+    /// Runs a branch, and returns the offset at which the thread goes on.
+    pub fn branch(&mut self, instruction: &Instruction, branch: &Branch, registers: &mut Registers) -> Outcome<u32> {
         let (state, predicate) = (instruction.state, registers.predicate(instruction.state));
         if instruction.opcode == Opcode::Jmpi {
             let enabled = registers.enabled(state) & 1;

@@ -161,16 +161,15 @@ impl<'a> Thread<'a> {
         let (completion, stall) = self.clock.issue(&effect.timing, &footprint, effect.earliest);
         if let Some(scoreboard) = &mut self.scoreboard {
             scoreboard.record(instruction, op.offset, footprint, completion)?;
-            
         }
         shared.tally.count(self.next, stall);
         if self.status == Status::Signalled(0) {
             self.status = Status::Signalled(completion.written);
         }
         match op.action {
- Action::Branch(_) if self.is_fused => self.wish = Some(effect.next),
- _ => self.advance(job, op, effect.next)?,
- }
+            Action::Branch(_) if self.is_fused => self.wish = Some(effect.next),
+            _ => self.advance(job, op, effect.next)?,
+        }
         Ok(effect.lanes)
     }
 
@@ -197,8 +196,7 @@ impl<'a> Thread<'a> {
                     // loop's head leaves again if no lane is there.
                     self.registers.accept_flag(state.flag);
                 }
-                effect.next =
-                    self.flow.branch(&op.instruction, branch,  &mut self.registers)?;
+                effect.next = self.flow.branch(&op.instruction, branch, &mut self.registers)?;
                 effect.lanes = self.registers.active;
             }
             Action::Send(known) => {
@@ -220,9 +218,9 @@ impl<'a> Thread<'a> {
 
     #[inline]
     fn advance(&mut self, job: &Job<'_>, from: &Op, offset: u32) -> Outcome {
- if let Some(scoreboard) = self.scoreboard.as_mut().filter(|_| offset != from.next()) {
- scoreboard.jump();
- }
+        if let Some(scoreboard) = self.scoreboard.as_mut().filter(|_| offset != from.next()) {
+            scoreboard.jump();
+        }
         match job.code.index(offset) {
             _ if self.status == Status::Ended => {}
             Some(index) => self.next = index,

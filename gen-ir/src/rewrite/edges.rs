@@ -31,6 +31,8 @@ pub(super) struct Edges {
     edges: Vec<Edge>,
     carried: Vec<Id>,
     taken: Vec<Edge>,
+    /// How many edges there were when a loop last ended.
+    last_loop_end: u32,
 }
 
 impl Edges {
@@ -52,6 +54,7 @@ impl Edges {
             edges: Vec::with_capacity(2 * old.blocks.len()),
             carried: Vec::with_capacity(2 * total as usize),
             taken: Vec::new(),
+            last_loop_end: 0,
         };
         for &to in cfg.order() {
             for (n, &phi) in old.phis(to).iter().enumerate() {
@@ -113,7 +116,8 @@ impl Edges {
         true
     }
 
-    /// Leads the edges that wait for `old` to `header` over one back edge, and gives that edge's source.
+    /// Leads the edges that wait for `old` to `header` over one back edge, and gives that edge's source, which
+    /// lies in no inner loop.
     pub(super) fn return_to(
         &mut self,
         out: &mut Writer,
@@ -121,8 +125,10 @@ impl Edges {
         header: Block,
         values: &mut Vec<Id>,
     ) -> Option<Block> {
+        let inner_end = core::mem::replace(&mut self.last_loop_end, self.edges.len() as u32);
+        let leaves_inner_loop = self.waiting[old.index()] < inner_end;
         self.take(old);
-        if self.taken.len() > 1 {
+        if self.taken.len() > 1 || leaves_inner_loop {
             self.join(out);
             self.merge(out, old, values);
             out.terminate(Terminator::Jump(header));

@@ -76,6 +76,8 @@ impl Frame {
             *end = end.next_multiple_of(align.max(4).into()) + u64::from(size);
             (*end - u64::from(size)) as u32
         };
+        // At SIMD32 a cell takes four registers, so arrays take at most half of them.
+        let array_cells = context.options.registers.map_or(ARRAY_CELLS, |registers| ARRAY_CELLS.min(registers / 8));
         let (mut interleaved, mut scattered) = (0, None);
         for (root, usage) in origins.used_roots() {
             let mut in_private = |size: u32, align: u32| {
@@ -86,7 +88,7 @@ impl Frame {
                 Op::SlotAddr(slot) => {
                     let (slot, cell_bytes) = (function.slot(slot), if usage.sizes == 8 { 4 } else { usage.sizes & 7 });
                     let cells = slot.size.div_ceil(cell_bytes.max(1));
-                    let fits = cells.saturating_add(frame.arrays.iter().sum()) <= ARRAY_CELLS && cells > 0;
+                    let fits = cells.saturating_add(frame.arrays.iter().sum()) <= array_cells && cells > 0;
                     let regular =
                         !usage.exposed && !usage.irregular && (usage.sizes.is_power_of_two() || usage.sizes == 12);
                     if fits

@@ -165,7 +165,7 @@ pub(super) fn shift(out: &mut Writer, op: Op, a: Pair, count: Id) -> Pair {
 
 /// Leading or trailing zeros: those of the dword where counting starts, and if that is all zeros, the other's too.
 fn count_zeros(out: &mut Writer, op: Op, [first, second]: Pair) -> Id {
-    let [near, far] = [first, second].map(|half| out.op(op, [half]));
+    let [near, far] = [first, second].map(|half| super::narrow::integer(out, op, Type::I32, &[half]));
     let (empty, both) = (is_zero(out, first), out.op_with(Op::Add, far, 32));
     out.op(Op::Select, [empty, both, near])
 }

@@ -88,7 +88,11 @@ impl Selector<'_> {
     /// The sources of a logic operation, which may read a complement as a negated source.
     pub(super) fn logic_sources(&mut self, a: Id, b: Id) -> [Val; 2] {
         let complemented = |id: Id| match self.foldable(id) {
-            Some((Op::Not, &[inner])) if self.code.target.has_logic_not_modifier() && self.function[id].ty() == ir::Type::I32 => Some(inner),
+            Some((Op::Not, &[inner]))
+                if self.code.target.has_logic_not_modifier() && self.function[id].ty() == ir::Type::I32 =>
+            {
+                Some(inner)
+            }
             _ => None,
         };
         let inner = [a, b].map(complemented);

@@ -40,7 +40,12 @@ fn a_fused_thread_runs_the_blocks_that_its_partner_needs() {
                 send.dc1 (8|M0) null r10 r11 0x40 0x02026E00 {@1,$0}";
     let stored = |fuses| {
         let (simulator, grid) = (Simulator::new(Target::TGL).fuse_threads(fuses), Grid::new(&[32]).local(&[32]));
-        run_with(simulator, &program(Target::TGL, body), grid, &[9; 32]).unwrap().0.into_iter().step_by(8).collect::<Vec<_>>()
+        run_with(simulator, &program(Target::TGL, body), grid, &[9; 32])
+            .unwrap()
+            .0
+            .into_iter()
+            .step_by(8)
+            .collect::<Vec<_>>()
     };
     assert_eq!([stored(false), stored(true)], [[7, 0, 0, 0], [7, 7, 0, 0]]);
 }
