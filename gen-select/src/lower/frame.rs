@@ -97,7 +97,7 @@ impl Frame {
                     {
                         frame.arrays.push(cells);
                         Home::Array { index: frame.arrays.len() as u16 - 1, cell_bytes }
-                    } else if regular && cell_bytes == 4 {
+                    } else if regular && usage.sizes == 4 {
                         Home::Interleaved(place(&mut interleaved, slot.size, 4))
                     } else {
                         in_private(slot.size, slot.align)

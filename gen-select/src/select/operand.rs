@@ -129,6 +129,11 @@ impl Selector<'_> {
             return self.code.mov(dst, val);
         }
         let bits = val.op.imm_bits().map_or_else(|| val.view(raw_type(ty), 0), |bits| immediate(bits, raw_type(ty)));
+        if ty.bytes() == 8 && !self.code.target.has_type(bits.ty()) {
+            return [0, 4]
+                .into_iter()
+                .for_each(|byte| self.code.mov(dst.view(Type::UD, byte), bits.view(Type::UD, byte)));
+        }
         // Logic keeps the denormals and NaNs that a move with modifiers might not.
         let (opcode, mask) = match (val.op.is_negated(), val.op.is_abs()) {
             (false, false) => return self.code.copy(dst, bits),
