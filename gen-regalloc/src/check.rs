@@ -154,18 +154,22 @@ impl<F: Function> Checker<'_, F> {
 
     /// Before a copy, what is needed of its destination is needed of its source, be it the value or the place. So
     /// copies of one value may share a place.
-    fn copy(&self, inst: usize, needs: &mut [Need]) {
+    fn copy(&self, inst: usize, needs: &mut [Need]) -> Result<(), Error> {
         let (operands, addresses) = (self.function.operands(inst), self.allocation.addresses(inst));
-        let (&[to, from], &[to_place, from_place]) = (operands, addresses) else { return };
+        let (&[to, from], &[to_place, from_place]) = (operands, addresses) else { return Err(Error::Misplaced(inst)) };
         let (to_bytes, from_bytes) = (self.bytes(&to), self.bytes(&from));
         for need in needs {
             if need.reg == to.reg && to_bytes.contains(&need.offset) {
                 (need.reg, need.offset) = (from.reg, need.offset - to_bytes.start + from_bytes.start);
             }
-            if to_place <= need.place && need.place + need.len <= to_place + to_bytes.len() as u32 {
+            let written = to_place..to_place + to_bytes.len() as u32;
+            if written.start <= need.place && need.place + need.len <= written.end {
                 need.place = need.place - to_place + from_place;
+            } else if need.touches(&written) && to_place != from_place {
+                return Err(Error::Lost { inst, reg: need.reg });
             }
         }
+        Ok(())
     }
 
     fn write(
@@ -187,7 +191,7 @@ impl<F: Function> Checker<'_, F> {
             waiting && ours.layout != 0 && same_lanes
         };
         if self.function.is_copy(inst) && !waiting {
-            self.copy(inst, needs);
+            return self.copy(inst, needs);
         }
         let is_lost = |need: &&Need| match is_own(need) {
             true => !waiting && need.place != address + need.offset - bytes.start,
