@@ -32,6 +32,14 @@ pub(super) struct Pointers<'a> {
 struct Address {
     memory: Memory,
     at: Id,
+    /// The object and the offset in it, where the address does not grow with that byte for byte.
+    source: Option<(Home, Id)>,
+}
+
+impl Address {
+    fn new(memory: Memory, at: Id) -> Self {
+        Self { memory, at, source: None }
+    }
 }
 
 fn leaf(out: &mut Writer, leaf: Leaf, ty: Type) -> Id {
@@ -91,7 +99,7 @@ impl Rule for Pointers<'_> {
                 self.store(out, address, access, value)
             }
             Op::Atomic(how, space) => {
-                let Address { memory, at } = self.address(out, space, olds[0], args[0]);
+                let Address { memory, at, .. } = self.address(out, space, olds[0], args[0]);
                 out.inst(Op::Atomic(how, memory.space()), ty, &[at, args[1], args[args.len() - 1]][..args.len()])
             }
             Op::InSpace(space) => {
@@ -180,7 +188,7 @@ impl Pointers<'_> {
     fn address(&self, out: &mut Writer, space: Space, old: Id, value: Id) -> Address {
         match (self.home(old), space) {
             (Some(home), _) => self.in_object(out, home, value),
-            (None, Space::Local) => Address { memory: Memory::Local, at: low(out, value) },
+            (None, Space::Local) => Address::new(Memory::Local, low(out, value)),
             (None, Space::Private) => self.in_object(out, Home::Private(0), value),
             (None, _) => {
                 let zero = out.constant(Type::I32, 0);
@@ -229,14 +237,14 @@ impl Pointers<'_> {
                 let row = out.op_with(Op::Mul, width, (i64::from(self.frame.lane_bytes + start) + bytes) as u64);
                 let (column, rows) = (out.op_with(Op::Mul, lane, 4), out.op(Op::Mul, [within, width]));
                 let within = out.op(Op::Add, [row, rows]);
-                return self.in_thread_memory(out, column, within);
+                return Address { source: Some((home, offset)), ..self.in_thread_memory(out, column, within) };
             }
             Home::Array { index, cell_bytes } => {
                 (Memory::Array(index), out.op_with(Op::Mul, within, (4 / cell_bytes).into()))
             }
             Home::Argument(param) => (Memory::Argument(param), within),
         };
-        Address { memory, at }
+        Address::new(memory, at)
     }
 
     /// The private memory at `within` of the work-item whose own starts at `frame` of the thread's.
@@ -257,20 +265,20 @@ impl Pointers<'_> {
             low(out, thread)
         };
         let own = out.op(Op::Add, [thread, frame]);
-        Address { memory: Memory::Private, at: out.op(Op::Add, [own, within]) }
+        Address::new(Memory::Private, out.op(Op::Add, [own, within]))
     }
 
     /// The memory at an `i64` address plus an `i32` that is not negative.
     fn stateless(&self, out: &mut Writer, base: Id, offset: Id, constant: bool) -> Address {
         if !self.context.target.has_a64() {
             let base = low(out, base);
-            return Address { memory: Memory::Stateless, at: out.op(Op::Add, [base, offset]) };
+            return Address::new(Memory::Stateless, out.op(Op::Add, [base, offset]));
         }
         // The constant goes last, so that neighbouring accesses share the rest. That rest may be negative.
         let (offset, bytes) = split_constant(out, offset);
         let offset = out.convert(if bytes == 0 { Op::ZExt } else { Op::SExt }, Type::I64, offset);
         let base = out.convert(Op::Bitcast, Type::Ptr, base);
-        let address = Address { memory: Memory::A64 { constant }, at: out.op(Op::PtrAdd, [base, offset]) };
+        let address = Address::new(Memory::A64 { constant }, out.op(Op::PtrAdd, [base, offset]));
         displaced(out, address, bytes)
     }
 
@@ -283,6 +291,17 @@ impl Pointers<'_> {
         Some(bytes.rev().fold(0, |bits, byte| bits << 8 | u64::from(byte)))
     }
 
+    /// The address `bytes` further on in the same object.
+    fn further(&self, out: &mut Writer, address: Address, bytes: u32) -> Address {
+        match address.source {
+            Some((home @ Home::Interleaved(_), offset)) => {
+                let offset = out.op_with(Op::Add, offset, bytes.into());
+                self.in_object(out, home, offset)
+            }
+            _ => displaced(out, address, bytes.into()),
+        }
+    }
+
     /// Messages move dwords at most, so a wider value takes two accesses, which are merged again later.
     fn load(&self, out: &mut Writer, address: Address, access: Access, ty: Type) -> Id {
         let bytewise = address.memory.is_in_registers() && access.align() < ty.bytes().min(4);
@@ -290,7 +309,7 @@ impl Pointers<'_> {
             return out.inst(Op::Load(access.with_space(address.memory.space())), ty, &[address.at]);
         };
         let halves = [0, half.bytes()].map(|offset| {
-            let address = displaced(out, address, offset.into());
+            let address = self.further(out, address, offset);
             self.load(out, address, access.at_offset(offset), half)
         });
         if ty.bytes() == 8 {
@@ -308,7 +327,7 @@ impl Pointers<'_> {
         }
         let [low, high] = [Op::Low, Op::High].map(|half| out.op(half, [value]));
         self.store(out, address, access, low);
-        let address = displaced(out, address, 4);
+        let address = self.further(out, address, 4);
         self.store(out, address, access.at_offset(4), high)
     }
 }

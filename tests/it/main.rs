@@ -1,0 +1,6 @@
+//! The whole pipeline, from IR to results in the simulator.
+
+mod files;
+mod refusals;
+mod scale;
+mod shapes;

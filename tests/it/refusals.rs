@@ -1,0 +1,104 @@
+//! What cannot be compiled is an error that names the kernel and the cause.
+
+use gen_compiler::ir::{Builder, Kernel, Module, Op, Type};
+use gen_compiler::{Compiler, Options, Target};
+
+use crate::shapes::{self, Shape};
+
+fn refusal(module: &Module, target: Target, options: Options) -> String {
+    Compiler::new(target).options(options).compile(module).unwrap_err().to_string()
+}
+
+/// The refusal of a kernel `k` with these slots, this body, and these other items in its module.
+fn of_text(slots: &str, body: &str, rest: &str, target: Target) -> String {
+    let text = format!("version 1\n{rest}\nkernel k(out: global, n: i64) {{\n{slots}\nentry:\n{body}\nreturn\n}}");
+    refusal(&text.parse().unwrap(), target, Options::new())
+}
+
+#[test]
+fn doubles_need_a_target_that_has_them() {
+    for target in [Target::IVB, Target::HSW, Target::ICL, Target::TGL] {
+        let message = of_text("", "x: f64 = s_to_f n\nstore.global out, x", "", target);
+        assert!(message.starts_with(&format!("kernel `k` for {target}: double precision")), "{message}");
+    }
+}
+
+#[test]
+fn recursion_is_refused_by_name() {
+    let message = of_text("", "call again()", "function again() {\nentry:\ncall again()\nreturn\n}", Target::SKL);
+    assert_eq!(message, "kernel `k` for skl: recursion is not supported, and `again` is recursive");
+}
+
+#[test]
+fn inlining_stops_before_it_explodes() {
+    let level = |n: u32| format!("function f{n}() {{\nentry:\ncall f{0}()\ncall f{0}()\nreturn\n}}\n", n + 1);
+    let functions = (0..60).map(level).collect::<String>() + "function f60() {\nentry:\nreturn\n}";
+    let message = of_text("", "call f0()", &functions, Target::SKL);
+    assert!(message.ends_with("inlining makes more than the limit of 4000000 instructions"), "{message}");
+}
+
+#[test]
+fn private_memory_has_a_limit() {
+    let message = of_text("slot big size 1000000 align 4", "at: ptr = ptr_add big, n\nstore.private at, n", "", Target::SKL);
+    assert_eq!(message, "kernel `k` for skl: it needs 1000000 bytes of private memory a work-item, and the limit is 262144");
+}
+
+#[test]
+fn loops_nest_to_a_limit() {
+    fn nest(b: &mut Builder, depth: u32) {
+        let [zero, end] = [b.constant(Type::I32, 0), b.global_id(0)];
+        b.for_range(zero, end, |b, _| (0..depth.min(1)).for_each(|_| nest(b, depth - 1)));
+    }
+    let mut b = Builder::kernel("k", Kernel::default());
+    nest(&mut b, 300);
+    b.ret(&[]);
+    let mut module = Module::new();
+    module.add_function(b.finish().unwrap());
+    assert!(refusal(&module, Target::SKL, Options::new()).ends_with("loops nest deeper than the limit of 256"));
+}
+
+#[test]
+fn without_scratch_a_spill_is_an_error() {
+    let message = refusal(&shapes::module(Shape::Pressure, 200), Target::SKL, Options::new().scratch(false));
+    assert!(message.contains("kernel `shape`") && message.ends_with("without spilling"), "{message}");
+    let program = Compiler::new(Target::SKL).options(Options::new().scratch(false)).compile(&shapes::module(Shape::Straight, 200));
+    assert_eq!(program.unwrap().program.kernels[0].scratch_bytes, 0);
+}
+
+#[test]
+fn a_width_must_exist() {
+    let module = shapes::module(Shape::Straight, 1);
+    assert_eq!(refusal(&module, Target::HSW, Options::new().simd(Some(32))), "kernel `shape` for hsw: SIMD32 is not supported");
+    assert_eq!(refusal(&module, Target::SKL, Options::new().simd(Some(4))), "kernel `shape` for skl: SIMD4 is not supported");
+}
+
+#[test]
+fn a_kernel_must_exist() {
+    assert_eq!(refusal(&Module::new(), Target::SKL, Options::new()), "the module has no kernel");
+    let fault = Compiler::new(Target::SKL).kernel("other").compile(&shapes::module(Shape::Straight, 1)).unwrap_err();
+    assert_eq!(fault.to_string(), "the module has no kernel `other`");
+}
+
+#[test]
+fn the_builder_reports_its_misuse() {
+    let finish = |build: &dyn Fn(&mut Builder)| {
+        let mut b = Builder::function("f", &[Type::I32], &[]);
+        build(&mut b);
+        b.finish().unwrap_err().to_string()
+    };
+    let foreign = Builder::function("g", &[Type::I32], &[]).param(0);
+    assert_eq!(finish(&|b| _ = b.binary(Op::Add, b.param(0), foreign)), "in `f`: b0 uses a value that is not of this function");
+    assert_eq!(finish(&|b| _ = b.unary(Op::FNeg, b.param(0))), "in `f`: in b0, FNeg cannot make i32 from [I32]");
+    assert_eq!(finish(&|_| {}), "in `f`: b0 has no terminator");
+}
+
+#[test]
+fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
+    let texts = [Shape::Straight, Shape::Branches, Shape::Pressure, Shape::Loop].map(|shape| {
+        let text = shapes::module(shape, 300).to_string().replace("fn0 \"shape\"", &format!("{shape:?}"));
+        text.replace("version 1", "")
+    });
+    let module: Module = format!("version 1\n{}", texts.concat()).parse().unwrap();
+    let zebin = |threads| Compiler::new(Target::TGL).threads(threads).compile(&module).unwrap().program.to_zebin().unwrap();
+    assert!(zebin(1) == zebin(3) && zebin(1) == zebin(1));
+}
