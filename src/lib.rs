@@ -23,6 +23,7 @@
 //! # Features
 //! - `std` (default): compiling a module's kernels on several threads. Without it the crate needs only `alloc`.
 //! - `spirv` (default): SPIR-V input.
+//! - `wgsl`: WGSL input, through `naga`.
 #![no_std]
 
 extern crate alloc;
@@ -32,6 +33,8 @@ extern crate std;
 mod compiler;
 mod describe;
 mod error;
+#[cfg(feature = "wgsl")]
+pub mod wgsl;
 
 pub use compiler::{Compiled, Compiler, Summary};
 pub use error::Error;

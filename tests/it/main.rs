@@ -3,4 +3,6 @@
 mod files;
 mod refusals;
 mod scale;
+#[cfg(feature = "wgsl")]
+mod shaders;
 mod shapes;

@@ -3,6 +3,7 @@
 mod input;
 mod opencl_c;
 mod report;
+mod specialize;
 
 use std::path::{Path, PathBuf};
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI as PI_F64;
 
-use gen_ir::Type;
+use gen_compiler::ir::Type;
 use gen_math_tools::Real;
 use gen_math_tools::functions as real;
 use gen_math_tools::functions::{LN_2, LN_10};

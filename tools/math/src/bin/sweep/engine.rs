@@ -2,35 +2,60 @@
 
 use std::str::FromStr;
 
-use gen_ir::Type;
-use gen_ir::interp::{self, Interpreter, Launch};
+use gen_compiler::ir::Type;
+use gen_compiler::ir::interp::{self, Interpreter, Launch};
+use gen_compiler::zebin::Grid;
+use gen_compiler::{Compiler, Target, isa, spirv};
+use gen_sim::{Argument, MathAccuracy, Simulator};
 
 use crate::{Result, kernel};
 
+/// The work-items in a group. The buffers are padded to whole groups.
+const GROUP: u32 = 64;
+
 #[derive(Clone, Copy)]
 pub enum Engine {
+    /// The IR, with an exact math unit and flushed denormals.
     Interpreter,
+    Simulator(Target),
 }
 
 impl FromStr for Engine {
     type Err = String;
 
     fn from_str(name: &str) -> std::result::Result<Self, String> {
-        if name == "ir" { Ok(Self::Interpreter) } else { Err(name.into()) }
+        if name == "ir" {
+            Ok(Self::Interpreter)
+        } else {
+            name.parse().map(Self::Simulator).map_err(|why| format!("{why}"))
+        }
     }
 }
 
 impl Engine {
-    pub fn has(self, _: Type) -> bool {
-        true
+    pub fn has(self, ty: Type) -> bool {
+        match (self, ty) {
+            (Self::Simulator(target), Type::F16) => target.has_type(isa::Type::HF),
+            (Self::Simulator(target), Type::F64) => target.has_fp64(),
+            _ => true,
+        }
     }
 
-    /// Runs `count` work-items, and returns the first buffer.
+    /// Runs a work-item for each of the `count` elements of the buffers, and returns the first buffer.
     pub fn run(self, spirv: &[u8], count: u32, mut buffers: [Vec<u8>; 3]) -> Result<Vec<u8>> {
-        let module = gen_spirv::translate(spirv, &gen_spirv::Options::new())?;
-        let mut arguments = buffers.each_mut().map(|bytes| interp::Argument::Buffer(bytes));
-        let interpreter = Interpreter::new(&module)?.flush_denormals(true).step_limit(u64::MAX);
-        interpreter.run(kernel::NAME, &Launch::new([count, 1, 1], [1; 3]), &mut arguments)?;
-        Ok(std::mem::take(&mut buffers[0]))
+        let items = count.next_multiple_of(GROUP);
+        buffers.iter_mut().for_each(|bytes| bytes.resize(bytes.len() / count as usize * items as usize, 0));
+        let module = spirv::translate(spirv, &spirv::Options::new())?;
+        let Self::Simulator(target) = self else {
+            let mut arguments = buffers.each_mut().map(|bytes| interp::Argument::Buffer(bytes));
+            let interpreter = Interpreter::new(&module)?.flush_denormals(true).step_limit(u64::MAX);
+            interpreter.run(kernel::NAME, &Launch::new([items, 1, 1], [1; 3]), &mut arguments)?;
+            return Ok(std::mem::take(&mut buffers[0]));
+        };
+        let program = Compiler::new(target).compile(&module)?.program;
+        let mut arguments = buffers.map(Argument::Buffer);
+        let simulator = Simulator::new(target).math(MathAccuracy::WorstCase);
+        simulator.run(&program, kernel::NAME, &Grid::new(&[items]).local(&[GROUP]), &mut arguments)?;
+        Ok(arguments[0].bytes().to_vec())
     }
 }

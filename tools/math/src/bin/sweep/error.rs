@@ -1,6 +1,6 @@
 //! The error of one result, in units in the last place of the true value, as OpenCL defines it.
 
-use gen_ir::Type;
+use gen_compiler::ir::Type;
 use gen_math_tools::Real;
 
 use crate::catalogue::{Function, Kind};

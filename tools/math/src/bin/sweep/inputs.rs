@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, LN_2, PI};
 
 use fastrand::Rng;
-use gen_ir::Type;
+use gen_compiler::ir::Type;
 
 use crate::catalogue::{Function, Kind};
 use crate::error::Limits;

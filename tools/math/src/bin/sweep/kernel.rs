@@ -1,6 +1,6 @@
 //! The SPIR-V of a kernel that applies one function: `out[i] = f(x[i], y[i])`.
 
-use gen_ir::Type;
+use gen_compiler::ir::Type;
 use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass};
 
 use crate::catalogue::{Function, Kind};

@@ -9,7 +9,7 @@ mod kernel;
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
-use gen_ir::Type;
+use gen_compiler::ir::Type;
 
 use crate::catalogue::{Function, Kind};
 use crate::engine::Engine;
@@ -135,8 +135,18 @@ mod tests {
     }
 
     #[test]
-    fn interpreted_functions_are_within_their_bounds() {
-        assert_within_bounds("ir", "half,float,double");
+    fn every_type_is_within_its_bounds_on_skylake() {
+        assert_within_bounds("skl", "half,float,double");
+    }
+
+    #[test]
+    fn floats_are_within_their_bounds_with_flushed_denormals() {
+        assert_within_bounds("ivb", "float");
+    }
+
+    #[test]
+    fn halves_and_floats_are_within_their_bounds_without_64_bit_types() {
+        assert_within_bounds("tgl", "half,float");
     }
 
     #[test]

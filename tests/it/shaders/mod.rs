@@ -1,0 +1,104 @@
+//! Shaders in WGSL and GLSL, in the interpreter and on every target, against results computed in Rust.
+
+mod cases;
+mod errors;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gen_compiler::ir::Module;
+use gen_compiler::ir::interp::{self, Interpreter, Launch};
+use gen_compiler::zebin::Grid;
+use gen_compiler::{Compiler, Target, spirv, wgsl};
+use gen_sim::{Argument, MathAccuracy, Simulator};
+
+use self::cases::{Case, Expected};
+
+fn path(name: &str, extension: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/shaders").join(name).with_extension(extension)
+}
+
+fn from_wgsl(name: &str, case: &Case) -> Module {
+    let options = case
+        .constant
+        .iter()
+        .fold(wgsl::Options::new(), |options, &(id, value)| options.set(id.to_string(), value.into()));
+    let source = std::fs::read_to_string(path(name, "wgsl")).unwrap();
+    wgsl::translate(&source, &options).unwrap_or_else(|error| panic!("{name}.wgsl:{error}"))
+}
+
+fn from_glsl(name: &str, case: &Case) -> Module {
+    let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("spv");
+    let mut glslang = Command::new("glslangValidator");
+    glslang.args(["-V", "--target-env", "vulkan1.1", "-o"]).arg(&output).arg(path(name, "comp"));
+    let done = glslang.output().expect("glslangValidator is missing: install Debian's glslang-tools");
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout));
+    let options =
+        case.constant.iter().fold(spirv::Options::new(), |options, &(id, value)| options.specialize(id, value));
+    spirv::translate(&std::fs::read(output).unwrap(), &options).unwrap_or_else(|error| panic!("{name}.comp: {error}"))
+}
+
+fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+fn assert_result(case: &Case, output: &[u8], engine: &str) {
+    let got: Vec<u32> = output.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    match &case.expected {
+        Expected::Words(wanted) => assert_eq!(&got, wanted, "on {engine}"),
+        Expected::Floats(wanted) => {
+            assert_eq!(got.len(), wanted.len());
+            for (index, (got, wanted)) in got.into_iter().map(f32::from_bits).zip(wanted).enumerate() {
+                let is_close = (f64::from(got) - wanted).abs() <= 1e-5 * wanted.abs().max(1.0);
+                assert!(is_close, "on {engine}, element {index} is {got}, not {wanted}");
+            }
+        }
+    }
+}
+
+fn check(module: &Module, case: &Case) {
+    let group = module.kernels().find_map(|(_, function)| function.kernel()?.group_size).unwrap();
+    let push_constants = case.push_constants.as_deref().map(bytes);
+    for width in [8, 32] {
+        let mut buffers: Vec<Vec<u8>> = case.buffers.iter().map(|words| bytes(words)).collect();
+        let mut arguments: Vec<_> = buffers.iter_mut().map(|bytes| interp::Argument::Buffer(bytes)).collect();
+        arguments.extend(push_constants.as_deref().map(interp::Argument::Value));
+        let interpreter = Interpreter::new(module).unwrap().subgroup_width(width);
+        let report = interpreter.run("main", &Launch::new(case.global, group), &mut arguments).unwrap();
+        assert!(report.unspecified_bits(0).iter().all(|&bits| bits == 0));
+        assert_result(case, &buffers[0], "the interpreter");
+    }
+    for &target in Target::ALL {
+        let program = Compiler::new(target).compile(module).unwrap_or_else(|error| panic!("{error}")).program;
+        let buffers = case.buffers.iter().map(|words| Argument::Buffer(bytes(words)));
+        let mut arguments: Vec<_> = buffers.chain(push_constants.clone().map(Argument::Bytes)).collect();
+        let simulator = Simulator::new(target).math(MathAccuracy::WorstCase);
+        let run = simulator.run(&program, "main", &Grid::new(&case.global), &mut arguments);
+        run.unwrap_or_else(|error| panic!("on {target}: {error}"));
+        assert_result(case, arguments[0].bytes(), target.name());
+    }
+}
+
+macro_rules! shaders {
+    (both: $($both:ident)*; wgsl: $($wgsl:ident)*; glsl: $($glsl:ident)*;) => {
+        shaders!(in_wgsl from_wgsl #[cfg(test)] $($both)* $($wgsl)*);
+        shaders!(in_glsl from_glsl #[ignore = "needs glslang-tools"] $($both)* $($glsl)*);
+    };
+    ($language:ident $translate:ident #[$attribute:meta] $($name:ident)*) => {
+        mod $language {$(
+            #[test]
+            #[$attribute]
+            fn $name() {
+                let case = super::cases::$name();
+                super::check(&super::$translate(stringify!($name), &case), &case);
+            }
+        )*}
+    };
+}
+
+shaders! {
+    both: saxpy reduce scan histogram matmul blur particles skinning collatz life sort tonemap gaussian bitmap compact
+        softmax machine quantize optics plot;
+    wgsl: guarantees;
+    glsl: solve quads;
+}
