@@ -119,10 +119,11 @@ pub fn translate(source: &str, options: &Options) -> Result<gen_ir::Module, Erro
         Error::new(parts.join("; "), source, label.and_then(|(span, _)| span.to_range()))
     })?;
     keep_entry_points(&mut module, options).map_err(|message| Error::new(message, source, None))?;
-    let words = spirv(&module, &validate(&module, source)?, &text, options)
-        .map_err(|error| Error::chain(&*error, source, None))?;
+    let info = validate(&module, source)?;
+    refuse_textures(&module, &info, source)?;
+    let words = spirv(&module, &info, &text, options).map_err(|error| Error::chain(&*error, source, None))?;
     let bytes: Vec<u8> = words.into_iter().flat_map(u32::to_le_bytes).collect();
-    gen_spirv::translate(&bytes, &gen_spirv::Options::new()).map_err(|error| {
+    gen_spirv::translate(&bytes, &gen_spirv::Options::new().robust_buffers(true)).map_err(|error| {
         let message = error.kernel().map_or_else(|| error.message(), |name| format!("`{name}`: {}", error.message()));
         Error::new(message, source, error.source_position().and_then(|(_, line, column)| word_at(source, line, column)))
     })
@@ -149,6 +150,19 @@ fn validate(module: &naga::Module, source: &str) -> Result<ModuleInfo, Error> {
     })
 }
 
+/// `naga` loads a texture before its function's first line, so later stages could not say where it is.
+fn refuse_textures(module: &naga::Module, info: &ModuleInfo, source: &str) -> Result<(), Error> {
+    for (index, entry) in module.entry_points.iter().enumerate() {
+        let mut used =
+            module.global_variables.iter().filter(|&(handle, _)| !info.get_entry_point(index)[handle].is_empty());
+        if let Some((handle, _)) = used.find(|(_, variable)| variable.space == naga::AddressSpace::Handle) {
+            let message = format!("`{}`: not supported: images and samplers", entry.name);
+            return Err(Error::new(message, source, module.global_variables.get_span(handle).to_range()));
+        }
+    }
+    Ok(())
+}
+
 fn spirv(
     module: &naga::Module,
     info: &ModuleInfo,
@@ -164,7 +178,8 @@ fn spirv(
         debug_info: Some(spv::DebugInfo { source_code: source, file_name: "", language: spv::SourceLanguage::WGSL }),
         bounds_check_policies: BoundsCheckPolicies {
             index: BoundsCheckPolicy::Restrict,
-            buffer: BoundsCheckPolicy::ReadZeroSkipWrite,
+            // `gen-spirv` checks these, as `naga` can only clamp the index of an atomic.
+            buffer: BoundsCheckPolicy::Unchecked,
             ..BoundsCheckPolicies::default()
         },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,

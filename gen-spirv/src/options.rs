@@ -16,6 +16,7 @@ use gen_ir::Type;
 pub struct Options {
     pub(crate) kernel: Option<String>,
     pub(crate) fast_math: bool,
+    pub(crate) robust_buffers: bool,
     pub(crate) constants: Vec<(u32, Constant)>,
 }
 
@@ -34,6 +35,13 @@ impl Options {
     /// Chooses the short forms of the math functions, as OpenCL's `-cl-fast-relaxed-math` allows.
     pub fn fast_math(mut self, fast: bool) -> Self {
         self.fast_math = fast;
+        self
+    }
+
+    /// Checks each index into a shader's buffers and push constants: out of range, a read or an atomic operation gives
+    /// zero and nothing is written.
+    pub fn robust_buffers(mut self, robust: bool) -> Self {
+        self.robust_buffers = robust;
         self
     }
 

@@ -10,18 +10,16 @@ use super::native::recip;
 use super::wide::Wide;
 use crate::emit::Val;
 
-/// `[n, f]` of a positive, finite `x`. A denormal float is left to [`unless_special`].
-fn decompose(mut x: Val<'_>) -> [Val<'_>; 2] {
+/// `[n, f]` of a positive, finite `x`; and `x` with a denormal made normal, or flushed, for [`unless_special`].
+fn decompose(x: Val<'_>) -> [Val<'_>; 3] {
     const DENORMAL_SHIFT: i32 = 54;
-    let is_denormal = x.is_double().then(|| x.lt(x.format().least_normal()));
-    if let Some(is_denormal) = is_denormal {
-        x = x.except(is_denormal, x * Format::power(DENORMAL_SHIFT));
-    }
+    let is_denormal = x.abs().lt(x.format().least_normal());
+    let x = x.except(is_denormal, x * Format::power(DENORMAL_SHIFT));
     let least = x.ty().encode_float(FRAC_1_SQRT_2) >> x.by_precision(0, 32);
     let offset = x.top() - least;
     let f = x.with_top((offset & ((1_u32 << x.top_fraction_bits()) - 1)) + least) - 1.0;
     let n = offset.shr_signed(x.top_fraction_bits());
-    [is_denormal.map_or(n, |is_denormal| n.except(is_denormal, n - DENORMAL_SHIFT)).to(x.ty()), f]
+    [n.except(is_denormal, n - DENORMAL_SHIFT).to(x.ty()), f, x]
 }
 
 /// `ln(1 + f) - f`.
@@ -41,25 +39,25 @@ fn unless_special<'e>(x: Val<'e>, result: Val<'e>) -> Val<'e> {
         let special = x.except(x.eq(0.0), f64::NEG_INFINITY).except(x.lt(0.0), f64::NAN);
         return (x.gt(0.0) & x.is_finite()).select(result, special);
     }
-    // The math unit knows these cases, and reads a denormal as zero.
+    // The math unit knows these cases.
     let [least, infinity] = [f32::MIN_POSITIVE, f32::INFINITY].map(f32::to_bits);
     (x.bits() - least).lt_unsigned(infinity - least).select(result, x.unary(Op::Log2))
 }
 
 pub(crate) fn log(x: Val<'_>) -> Val<'_> {
-    let [n, f] = decompose(x);
+    let [n, f, x] = decompose(x);
     let rest = if x.ty() == Type::F32 { (f * LOG1P.at(f)).fma(f, f) } else { f + tail(f) };
     unless_special(x, n.fma(consts::LN_2, rest))
 }
 
 pub(crate) fn log2(x: Val<'_>) -> Val<'_> {
-    let [n, f] = decompose(x);
+    let [n, f, x] = decompose(x);
     let per_unit = LOG2_E.get(x, 0);
     unless_special(x, f.fma(per_unit, tail(f) * per_unit) + n)
 }
 
 pub(crate) fn log10(x: Val<'_>) -> Val<'_> {
-    let [n, f] = decompose(x);
+    let [n, f, x] = decompose(x);
     let small_terms = tail(f).fma(LOG10_E.get(x, 0), f.fma(LOG10_E.get(x, 1), n * LOG10_2.get(x, 1)));
     unless_special(x, n.fma(LOG10_2.get(x, 0), f.fma(LOG10_E.get(x, 0), small_terms)))
 }
@@ -67,7 +65,7 @@ pub(crate) fn log10(x: Val<'_>) -> Val<'_> {
 /// The logarithm of the rounded `1 + x`, plus what that rounding lost times the derivative.
 pub(crate) fn log1p(x: Val<'_>) -> Val<'_> {
     let sum = x + 1.0;
-    let [n, f] = decompose(sum);
+    let [n, f, _] = decompose(sum);
     let is_near = n.eq(0.0);
     let (f, lost) = (f.except(is_near, x), ((x - (sum - 1.0)) * recip(sum)).except(is_near, 0.0));
     let result = n.fma(LN_2.get(x, 0), f + n.fma(LN_2.get(x, 1), tail(f) + lost));
@@ -78,7 +76,7 @@ pub(crate) fn log1p(x: Val<'_>) -> Val<'_> {
 ///
 /// `1 + f = (1 + s) / (1 - s)`, whose logarithm is `2s + ⅔s³ + …`; the second term is a hundredth of the first at most.
 pub(super) fn wide_log(x: Val<'_>) -> Wide<'_> {
-    let [n, f] = decompose(x);
+    let [n, f, x] = decompose(x);
     let divisor = Wide::ordered_sum(f.like(2.0), f);
     let inverse = recip(divisor.high);
     let s = f * inverse;

@@ -9,7 +9,7 @@ use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use spirv::{AddressingModel, BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 pub(crate) use self::constants::ConstantScalar;
 use self::decorations::Decorations;
@@ -106,6 +106,13 @@ pub(crate) struct Module<'m> {
     other_stage: Option<ExecutionModel>,
 }
 
+/// Whether a capability lets a shader choose among pointers, which would shed their bounds.
+fn has_variable_pointers(capability: &[u32]) -> bool {
+    [Capability::VariablePointers, Capability::VariablePointersStorageBuffer]
+        .iter()
+        .any(|&each| capability == [each as u32])
+}
+
 impl<'m> Module<'m> {
     pub(crate) fn read(binary: &'m Binary, options: &'m Options) -> Result<Self> {
         let ids = binary.id_bound();
@@ -161,6 +168,9 @@ impl<'m> Module<'m> {
             Op::ExtInstImport => self.read_import(instruction)?,
             Op::MemoryModel if instruction.take()? == [AddressingModel::Physical32 as u32] => {
                 return Err(unsupported!("32-bit addresses; compile for `spir64`, which serves every target"));
+            }
+            Op::Capability if self.options.robust_buffers && has_variable_pointers(instruction.operands) => {
+                return Err(unsupported!("variable pointers together with robust buffers"));
             }
             Op::EntryPoint => self.read_entry_point(instruction)?,
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(instruction),

@@ -302,6 +302,12 @@ impl Module<'_> {
         Some(member.ok_or_else(|| malformed!("a structure has no member {index}")))
     }
 
+    /// The last member of a structure that has any.
+    pub(crate) fn last_member(&self, ty: &Type) -> Option<Member> {
+        let Kind::Struct { count, .. } = ty.kind else { return None };
+        self.member(ty, count.checked_sub(1)?.into())?.ok()
+    }
+
     /// The elements of a vector, matrix or array in memory, and the bytes from each to the next.
     pub(crate) fn elements(&self, of: Pointee) -> Result<(Pointee, u64)> {
         let MatrixLayout { stride, row_major } = of.matrix;

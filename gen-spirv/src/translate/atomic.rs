@@ -75,7 +75,9 @@ impl<'e> Translator<'_, 'e> {
         if semantics.intersects(MemorySemantics::RELEASE | BOTH_WAYS) {
             self.fence(fence);
         }
-        let old = self.atomic_update(op, pointer, operands)?;
+        let old =
+            self.if_in_bounds(pointer, |this| this.atomic_update(op, pointer, operands).map(|old| this.push([old])))?;
+        let old = self.scalars[old.range().start];
         if semantics.intersects(MemorySemantics::ACQUIRE | BOTH_WAYS) {
             self.fence(fence);
         }

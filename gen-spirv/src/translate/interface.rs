@@ -77,6 +77,10 @@ impl Interface {
         self.parameters.iter().map(|&(_, id, _)| id)
     }
 
+    pub(super) fn has_resource(&self, variable: Id) -> bool {
+        self.resources.binary_search_by_key(&variable, |resource| resource.variable).is_ok()
+    }
+
     pub(super) fn resource(&self, variable: Id) -> Result<Resource> {
         let index = self.resources.binary_search_by_key(&variable, |resource| resource.variable);
         index.map(|index| self.resources[index]).map_err(|_| malformed!("a shader's buffer is needed here"))

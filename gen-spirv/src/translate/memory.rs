@@ -19,6 +19,8 @@ pub(super) struct Pointer<'e> {
     pub(super) address: Val<'e>,
     pub(super) space: Space,
     pub(super) pointee: Pointee,
+    /// Whether it may be accessed, if that is checked.
+    pub(super) in_bounds: Option<Val<'e>>,
 }
 
 pub(super) fn space_of(class: StorageClass) -> Result<Space> {
@@ -95,7 +97,8 @@ impl<'e> Translator<'_, 'e> {
         let (class, ty) = self.module.pointer_type(bound.ty)?;
         let &[address] = &self.scalars[bound.span.range()] else { return Err(malformed!("a pointer is needed")) };
         let space = bound.origin.space.map_or_else(|| space_of(class), Ok)?;
-        Ok(Pointer { address, space, pointee: Pointee { ty, matrix: bound.origin.matrix } })
+        let in_bounds = self.scalars[bound.origin.in_bounds.range()].first().copied();
+        Ok(Pointer { address, space, pointee: Pointee { ty, matrix: bound.origin.matrix }, in_bounds })
     }
 
     /// The access that memory operands describe, and the words after them.
@@ -121,8 +124,17 @@ impl<'e> Translator<'_, 'e> {
             return self.bind(id, Bound { ty, span, origin: Origin { variable: from, ..Origin::default() } });
         }
         let from = self.pointer(from)?;
-        let span = self.load_value(from.address, from.pointee, self.access(from, operands)?.0)?;
+        let span = self.load_through(from, self.access(from, operands)?.0)?;
         self.define(id, ty, span)
+    }
+
+    fn load_through(&mut self, from: Pointer<'e>, access: Access) -> Result<Span> {
+        self.if_in_bounds(from, |this| this.load_value(from.address, from.pointee, access))
+    }
+
+    fn store_through(&mut self, to: Pointer<'e>, value: Span, access: Access) -> Result<()> {
+        self.if_in_bounds(to, |this| this.store_value(to.address, to.pointee, value, access).map(|()| Span::EMPTY))
+            .map(drop)
     }
 
     pub(super) fn load_value(&mut self, address: Val<'e>, of: Pointee, access: Access) -> Result<Span> {
@@ -134,8 +146,13 @@ impl<'e> Translator<'_, 'e> {
 
     pub(super) fn store(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let ([to, value], operands) = instruction.split()?;
-        let to = self.pointer(to)?;
-        self.store_id(to.address, to.pointee, value, self.access(to, operands)?.0)
+        let (is_table, to) = (self.tables.contains(&to), self.pointer(to)?);
+        let (access, _) = self.access(to, operands)?;
+        match to.in_bounds {
+            _ if is_table => Ok(()),
+            None => self.store_id(to.address, to.pointee, value, access),
+            Some(_) => self.span(value).and_then(|value| self.store_through(to, value, access)),
+        }
     }
 
     /// Stores the value `id`. A large null is not split into scalars.
@@ -171,7 +188,7 @@ impl<'e> Translator<'_, 'e> {
     /// Stores the second result of a built-in function through its pointer operand.
     pub(super) fn store_result(&mut self, pointer: Id, value: Span) -> Result<()> {
         let to = self.pointer(pointer)?;
-        self.store_value(to.address, to.pointee, value, self.access(to, &[])?.0)
+        self.store_through(to, value, self.access(to, &[])?.0)
     }
 
     pub(super) fn copy_memory(&mut self, instruction: Instruction<'_>) -> Result<()> {
@@ -186,8 +203,8 @@ impl<'e> Translator<'_, 'e> {
         let (write, rest) = self.access(to, operands)?;
         let (read, _) = self.access(from, if rest.is_empty() { operands } else { rest })?;
         if bytes.is_none() && self.entry.is_shader {
-            let value = self.load_value(from.address, from.pointee, read)?;
-            return self.store_value(to.address, to.pointee, value, write);
+            let value = self.load_through(from, read)?;
+            return self.store_through(to, value, write);
         }
         let whole = || Ok(self.e.constant(Type::I64, self.module.ty(to.pointee.ty)?.size));
         copy_bytes((to.address, write), (from.address, read), bytes.map_or_else(whole, Ok)?);
@@ -198,6 +215,7 @@ impl<'e> Translator<'_, 'e> {
         let ([ty, id, base], mut indices) = instruction.split()?;
         let base = self.value(base)?;
         let Pointer { mut address, mut pointee, .. } = self.pointer_from(base)?;
+        let mut origin = base.origin;
         if matches!(instruction.op, Op::PtrAccessChain | Op::InBoundsPtrAccessChain) {
             let element;
             ([element], indices) = binary::split(indices)?;
@@ -212,6 +230,7 @@ impl<'e> Translator<'_, 'e> {
                 (address, pointee) = (address.offset(member.offset), member.pointee);
             } else {
                 let (element, stride) = self.module.elements(pointee)?;
+                self.check_index(&mut origin, pointee, index)?;
                 // A shader's index is never negative, and an unsigned one keeps the address arithmetic in 32 bits.
                 let is_unsigned = self.entry.is_shader && index.as_constant().is_none();
                 let index = if is_unsigned { index.unsigned_to(Type::I64) } else { index };
@@ -219,7 +238,7 @@ impl<'e> Translator<'_, 'e> {
             }
         }
         let span = self.push([address]);
-        self.bind(id, Bound { ty, span, origin: Origin { matrix: pointee.matrix, ..base.origin } })
+        self.bind(id, Bound { ty, span, origin: Origin { matrix: pointee.matrix, ..origin } })
     }
 
     /// The bytes between the objects of an array that a pointer of this type points into.
@@ -228,18 +247,6 @@ impl<'e> Translator<'_, 'e> {
             Kind::Pointer { stride: Some(stride), .. } => Ok(stride.into()),
             _ => Ok(self.module.ty(self.module.pointer_type(ty)?.1)?.size),
         }
-    }
-
-    pub(super) fn array_length(&mut self, instruction: Instruction<'_>) -> Result<()> {
-        let [ty, id, buffer, member] = instruction.take()?;
-        let buffer = self.value(buffer)?;
-        let param = self.interface.resource(buffer.origin.variable)?.param;
-        let block = self.module.ty(self.pointer_from(buffer)?.pointee.ty)?;
-        let array = self.module.member(block, member.into()).ok_or_else(|| malformed!("a structure is needed"))??;
-        let stride = self.module.elements(array.pointee)?.1.max(1);
-        let size = self.e.val(|b| b.inst(Ir::BufferSize(param as u32), Type::I32, &[]));
-        let length = size.binary(Ir::SubSatU, array.offset).binary(Ir::DivU, stride);
-        self.define_scalar(id, ty, length.unsigned_to(self.component(ty)?))
     }
 
     pub(super) fn pointer_operation(&mut self, instruction: Instruction<'_>) -> Result<()> {

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod atomic;
+mod bounds;
 mod composite;
 mod control;
 mod conversion;
@@ -16,6 +17,7 @@ mod matrix;
 mod memory;
 mod opencl;
 mod subgroup;
+mod tables;
 mod values;
 mod variables;
 mod vector_memory;
@@ -26,7 +28,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use gen_ir::{Block, Builder, GlobalId};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use spirv::{Decoration, FPFastMathMode, Op};
 
 use self::control::Calls;
@@ -80,6 +82,7 @@ fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Resul
         scalars: Vec::with_capacity(512),
         calls: Calls::default(),
         slots: HashMap::new(),
+        tables: HashSet::new(),
         prologue: Some(Block::ENTRY),
         clears_local_memory: false,
         group_scratch: None,
@@ -106,6 +109,8 @@ struct Translator<'m, 'e> {
     calls: Calls,
     /// The large variables of functions. There is no recursion, so all calls of a function can share them.
     slots: HashMap<Id, Val<'e>>,
+    /// The variables of functions that have been moved to constant memory.
+    tables: HashSet<Id>,
     /// The open block, before the kernel's first, in which module-scope variables get their first values.
     /// `None` while it is the current block.
     prologue: Option<Block>,

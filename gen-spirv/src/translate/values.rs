@@ -13,7 +13,7 @@ use crate::limits;
 use crate::module::{ConstantScalar, Definition, Kind, Leaf, MatrixLayout, Pointee};
 
 /// The scalars of a value: a run of [`Translator::scalars`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     start: u32,
     len: u32,
@@ -45,6 +45,8 @@ pub(super) struct Origin {
     pub(super) matrix: MatrixLayout,
     /// The variable that it points into, or the built-in variable that it was read from, or 0.
     pub(super) variable: Id,
+    /// Nothing, or a boolean that says whether it may be accessed.
+    pub(super) in_bounds: Span,
 }
 
 /// A translated value.

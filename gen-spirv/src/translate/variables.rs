@@ -32,12 +32,19 @@ pub(super) fn layout(module: &Module<'_>, ty: Id, id: Id) -> Result<(u32, u32)> 
     Ok((ty.size as u32, align))
 }
 
-impl<'e> Translator<'_, 'e> {
-    pub(super) fn local_variable(&mut self, instruction: Instruction<'_>) -> Result<()> {
+impl<'m, 'e> Translator<'m, 'e> {
+    pub(super) fn local_variable(&mut self, instruction: Instruction<'m>) -> Result<()> {
         let variable = self.module.variable(instruction)?;
-        let address = self.slot(variable.id, variable.pointee)?;
-        self.initialize(variable, address)?;
-        let bound = self.address_of(variable, address, Space::Private);
+        let bound = if let initializer @ Some(_) = self.only_value(variable, instruction)? {
+            self.tables.insert(variable.id);
+            let table =
+                self.output_global(Variable { class: StorageClass::UniformConstant, initializer, ..variable })?;
+            self.address_of(variable, self.e.val(|b| b.global(table)), Space::Constant)
+        } else {
+            let address = self.slot(variable.id, variable.pointee)?;
+            self.initialize(variable, address)?;
+            self.address_of(variable, address, Space::Private)
+        };
         self.bind(variable.id, bound)
     }
 

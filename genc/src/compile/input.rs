@@ -57,7 +57,8 @@ impl<'a> Source<'a> {
     pub fn translate(&self, front_end: &FrontEnd) -> Outcome<Module> {
         match &self.language {
             Language::Spirv(bytes) => {
-                let options = spirv::Options::new().fast_math(front_end.fast_math).robust_buffers(front_end.robust_buffers);
+                let options =
+                    spirv::Options::new().fast_math(front_end.fast_math).robust_buffers(front_end.robust_buffers);
                 let options = front_end.kernel.iter().fold(options, spirv::Options::kernel);
                 let options = front_end.specialize.iter().try_fold(options, |options, each| each.for_spirv(options))?;
                 spirv::translate(bytes, &options).map_err(|error| Failure::in_file(self.path, error))

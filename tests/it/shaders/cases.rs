@@ -278,9 +278,18 @@ pub fn plot() -> Case {
     Case::mapping(32, bits(&random(32)), floats(random(32).into_iter().flat_map(row)))
 }
 
+pub fn crc() -> Case {
+    let checksum = |word: u32| !(0..32).fold(!word, |crc, _| crc >> 1 ^ ((crc & 1) * 0xedb8_8320));
+    Case::mapping(32, random_words(32), words(random_words(32).into_iter().map(checksum)))
+}
+
 pub fn guarantees() -> Case {
     let odd = [0, -1, i32::MIN, 35, 1 << 30].map(i32::cast_unsigned);
-    Case::new(1, [vec![77; 10], odd.into()], words([9, 0, i32::MIN, 0, 8, 0, 7, 0, -1, 77].map(i32::cast_unsigned)))
+    Case::new(
+        1,
+        [vec![77; 11], odd.into(), vec![1, 2, 4, 8]],
+        words([9, 0, i32::MIN, 0, 8, 0, 7, 0, -1, 4, 77].map(i32::cast_unsigned)),
+    )
 }
 
 pub fn solve() -> Case {

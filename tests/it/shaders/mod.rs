@@ -79,6 +79,12 @@ fn check(module: &Module, case: &Case) {
     }
 }
 
+#[test]
+fn a_large_table_stays_in_constant_memory() {
+    let text = from_wgsl("crc", &cases::crc()).to_string();
+    assert!(text.contains("load.constant") && text.contains("constant size 128"), "{text}");
+}
+
 macro_rules! shaders {
     (both: $($both:ident)*; wgsl: $($wgsl:ident)*; glsl: $($glsl:ident)*;) => {
         shaders!(in_wgsl from_wgsl #[cfg(test)] $($both)* $($wgsl)*);
@@ -98,7 +104,7 @@ macro_rules! shaders {
 
 shaders! {
     both: saxpy reduce scan histogram matmul blur particles skinning collatz life sort tonemap gaussian bitmap compact
-        softmax machine quantize optics plot;
+        softmax machine quantize optics plot crc;
     wgsl: guarantees;
     glsl: solve quads;
 }
