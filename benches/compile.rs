@@ -39,7 +39,9 @@ fn stages(criterion: &mut Criterion) {
     group.throughput(instructions(&module)).sampling_mode(criterion::SamplingMode::Flat);
     group.warm_up_time(Duration::from_millis(20)).measurement_time(Duration::from_millis(100));
     for stage in names {
-        group.bench_function(stage, |b| b.iter_custom(|runs| (0..runs).map(|_| time_of(&mut compiler, &module, stage)).sum()));
+        group.bench_function(stage, |b| {
+            b.iter_custom(|runs| (0..runs).map(|_| time_of(&mut compiler, &module, stage)).sum())
+        });
     }
     group.finish();
 }

@@ -51,7 +51,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         let [small_time, small_memory, time, memory] = figures[..] else { return Err("a compile failed".into()) };
         let (milliseconds, mebibytes) = (1e3 * time, memory / 1024.0);
-        println!("{shape:?}: {:.1} times the time ({milliseconds:.0} ms), {:.1} times the memory ({mebibytes:.0} MiB)", time / small_time, memory / small_memory);
+        println!(
+            "{shape:?}: {:.1} times the time ({milliseconds:.0} ms), {:.1} times the memory ({mebibytes:.0} MiB)",
+            time / small_time,
+            memory / small_memory
+        );
     }
     Ok(())
 }

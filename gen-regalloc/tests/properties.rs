@@ -3,7 +3,9 @@
 //! A random program runs twice: on its virtual registers, and on the file and spill area as allocated. Each
 //! instruction mixes what it reads into what it writes, so any value out of place shows in the trace.
 
-use gen_regalloc::{Allocation, Block, Direction, Error, File, Function, Listing, Operand, Reg, Role, Shape, allocate, check};
+use gen_regalloc::{
+    Allocation, Block, Direction, Error, File, Function, Listing, Operand, Reg, Role, Shape, allocate, check,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -11,7 +13,8 @@ const LANES: usize = 4;
 const REGISTER: u32 = 8;
 
 /// As (bytes in a part, parts, whether each lane has its share of a part).
-const SHAPES: [(u32, u8, bool); 7] = [(1, 1, false), (2, 1, false), (4, 1, false), (8, 1, true), (16, 1, true), (8, 3, true), (8, 1, false)];
+const SHAPES: [(u32, u8, bool); 7] =
+    [(1, 1, false), (2, 1, false), (4, 1, false), (8, 1, true), (16, 1, true), (8, 3, true), (8, 1, false)];
 
 #[derive(Clone, Debug)]
 enum Statement {
@@ -27,7 +30,8 @@ enum Statement {
 fn statements() -> impl Strategy<Value = Vec<Statement>> {
     let pick = || 0..64usize;
     let leaf = prop_oneof![
-        (pick(), prop::bool::weighted(0.2), prop::collection::vec((pick(), any::<bool>()), 0..3)).prop_map(|(to, update, from)| Statement::Compute(to, update, from)),
+        (pick(), prop::bool::weighted(0.2), prop::collection::vec((pick(), any::<bool>()), 0..3))
+            .prop_map(|(to, update, from)| Statement::Compute(to, update, from)),
         (pick(), pick()).prop_map(|(to, from)| Statement::Copy(to, from)),
     ];
     let nested = leaf.prop_recursive(3, 40, 6, |inner| {
@@ -63,7 +67,8 @@ impl Program {
             let reg = this.code.add_reg(Shape::new(bytes).parts(parts).lanes(u8::from(by_lane)));
             all.extend((0..parts).map(|part| (reg, part)));
         }
-        let mut schedule: Schedule = all.iter().map(|&(reg, part)| (this.push(&[(reg, part, Role::Def)], false), 15)).collect();
+        let mut schedule: Schedule =
+            all.iter().map(|&(reg, part)| (this.push(&[(reg, part, Role::Def)], false), 15)).collect();
         schedule.extend(this.lay_out(body)(15));
         schedule.extend(all.iter().step_by(2).map(|&(reg, part)| (this.push(&[(reg, part, Role::Read)], false), 15)));
         schedule.push((this.end_block(), 15));
@@ -86,7 +91,8 @@ impl Program {
 
     fn push(&mut self, operands: &[(Reg, u8, Role)], is_copy: bool) -> usize {
         self.parts.push(operands.iter().map(|&(_, part, _)| part.into()).collect());
-        let operands: Vec<Operand> = operands.iter().map(|&(reg, part, role)| Operand::new(reg, role).parts(part, 1)).collect();
+        let operands: Vec<Operand> =
+            operands.iter().map(|&(reg, part, role)| Operand::new(reg, role).parts(part, 1)).collect();
         (if is_copy { self.code.push_copy(operands[0], operands[1]) } else { self.code.push(operands) }) as usize
     }
 
@@ -118,8 +124,12 @@ impl Program {
             Statement::Compute(to, update, ref from) => {
                 let (reg, part) = self.pick(to);
                 let source = |&(number, late): &(usize, bool)| (self.pick(number), late && self.pick(number).0 != reg);
-                let sources = from.iter().map(source).map(|((reg, part), late)| (reg, part, if late { Role::LateRead } else { Role::Read }));
-                let operands: Vec<_> = [(reg, part, if update { Role::Update } else { Role::Def })].into_iter().chain(sources).collect();
+                let sources = from
+                    .iter()
+                    .map(source)
+                    .map(|((reg, part), late)| (reg, part, if late { Role::LateRead } else { Role::Read }));
+                let operands: Vec<_> =
+                    [(reg, part, if update { Role::Update } else { Role::Def })].into_iter().chain(sources).collect();
                 self.push(&operands[usize::from(!self.may_write(reg))..], false)
             }
             Statement::Copy(to, from) => {
@@ -136,10 +146,17 @@ impl Program {
                 let (second, second_block, second_end) = (self.lay_out(second), number(self), self.end_block());
                 (self.depth, self.awaited) = (self.depth - 1, Some(first_end as u32));
                 self.blocks[head as usize].0 = vec![head + 1, first_block + 1];
-                [first_block, second_block].into_iter().for_each(|block| self.blocks[block as usize].0 = vec![second_block + 1]);
-                let arm = |body: Schedule, end: usize, mask: u8| body.into_iter().chain((mask != 0).then_some((end, mask)));
+                [first_block, second_block]
+                    .into_iter()
+                    .for_each(|block| self.blocks[block as usize].0 = vec![second_block + 1]);
+                let arm =
+                    |body: Schedule, end: usize, mask: u8| body.into_iter().chain((mask != 0).then_some((end, mask)));
                 return Box::new(move |mask| {
-                    let arms = arm(first(mask & taken), first_end, mask & taken).chain(arm(second(mask & !taken), second_end, mask & !taken));
+                    let arms = arm(first(mask & taken), first_end, mask & taken).chain(arm(
+                        second(mask & !taken),
+                        second_end,
+                        mask & !taken,
+                    ));
                     [(branch, mask)].into_iter().chain(arms).collect()
                 });
             }
@@ -150,10 +167,15 @@ impl Program {
                 (self.depth, self.awaited) = (self.depth - 1, Some(entry as u32 + 1));
                 self.blocks[before as usize].0 = vec![before + 1];
                 self.blocks[latch as usize].0 = vec![before + 1, latch + 1];
-                let staying = move |trip: u8| (0..LANES).filter(|lane| trips >> (2 * lane) & 3 >= trip).fold(0, |mask, lane| mask | 1 << lane);
+                let staying = move |trip: u8| {
+                    (0..LANES).filter(|lane| trips >> (2 * lane) & 3 >= trip).fold(0, |mask, lane| mask | 1 << lane)
+                };
                 return Box::new(move |mask| {
                     let rounds = (0..4).map(|trip| mask & staying(trip)).filter(|&mask| mask != 0);
-                    [(entry, mask)].into_iter().chain(rounds.flat_map(|mask| body(mask).into_iter().chain([(back, mask)]))).collect()
+                    [(entry, mask)]
+                        .into_iter()
+                        .chain(rounds.flat_map(|mask| body(mask).into_iter().chain([(back, mask)])))
+                        .collect()
                 });
             }
         };
@@ -169,20 +191,31 @@ impl Program {
         let (mut file, mut memory, mut trace) = (vec![0xA5u8; 1 << 12], vec![0x5Au8; 1 << 14], Vec::new());
         for &(inst, mask) in schedule {
             for step in allocation.iter().flat_map(|allocation| allocation.moves()).filter(|step| step.before == inst) {
-                let (registers, slots) = (&mut file[step.address as usize..][..step.bytes as usize], &mut memory[step.slot as usize..][..step.bytes as usize]);
-                if step.direction == Direction::Spill { slots.copy_from_slice(registers) } else { registers.copy_from_slice(slots) }
+                let (registers, slots) = (
+                    &mut file[step.address as usize..][..step.bytes as usize],
+                    &mut memory[step.slot as usize..][..step.bytes as usize],
+                );
+                if step.direction == Direction::Spill {
+                    slots.copy_from_slice(registers)
+                } else {
+                    registers.copy_from_slice(slots)
+                }
             }
             let operands = self.code.operands(inst);
             let bytes = |n: usize, lane: usize| {
                 let (size, _, by_lane) = self.shape(operands[n].reg());
-                let start = allocation.map_or(64 * operands[n].reg().0 + size * self.parts[inst][n], |allocation| allocation.addresses(inst)[n]) as usize;
+                let start = allocation.map_or(64 * operands[n].reg().0 + size * self.parts[inst][n], |allocation| {
+                    allocation.addresses(inst)[n]
+                }) as usize;
                 let share = if by_lane { size as usize / LANES } else { size as usize };
                 let first = start + if by_lane { lane * share } else { 0 };
                 first..first + share
             };
             let lanes: Vec<usize> = (0..LANES).filter(|lane| mask >> lane & 1 == 1).collect();
             let mix = |file: &[u8], lane: usize, roles: &[Role]| {
-                let read = (0..operands.len()).filter(|&n| roles.contains(&operands[n].role())).flat_map(|n| file[bytes(n, lane)].to_vec());
+                let read = (0..operands.len())
+                    .filter(|&n| roles.contains(&operands[n].role()))
+                    .flat_map(|n| file[bytes(n, lane)].to_vec());
                 read.fold(inst as u8, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte))
             };
             let before = file.clone();
@@ -192,7 +225,10 @@ impl Program {
                 if self.code.is_copy(inst) {
                     file[bytes(0, lane)].copy_from_slice(&before[bytes(1, lane)]);
                 } else if operands.first().is_some_and(|first| matches!(first.role(), Role::Def | Role::Update)) {
-                    file[bytes(0, lane)].iter_mut().zip(0..).for_each(|(byte, n)| *byte = hash.wrapping_add(n + lane as u8));
+                    file[bytes(0, lane)]
+                        .iter_mut()
+                        .zip(0..)
+                        .for_each(|(byte, n)| *byte = hash.wrapping_add(n + lane as u8));
                 }
             }
             trace.extend(lanes.iter().map(|&lane| mix(&file, lane, &[Role::LateRead])));

@@ -26,7 +26,8 @@ fn words<'a>(text: &'a str, key: &str) -> impl Iterator<Item = &'a str> {
 }
 
 fn dwords(text: &str, key: &str) -> Vec<u8> {
-    let number = |word: &str| word.strip_prefix("0x").map_or_else(|| word.parse::<i64>(), |hex| i64::from_str_radix(hex, 16));
+    let number =
+        |word: &str| word.strip_prefix("0x").map_or_else(|| word.parse::<i64>(), |hex| i64::from_str_radix(hex, 16));
     words(text, key).flat_map(|word| (number(word).unwrap() as u32).to_le_bytes()).collect()
 }
 
@@ -43,7 +44,9 @@ fn listing(module: &Module, target: Target, width: u32) -> String {
 
 fn last_ir(module: &Module) -> String {
     let mut last = String::new();
-    Compiler::new(Target::SKL).compile_observed(module, &mut |_, function| function.into_iter().for_each(|ir| last = ir.to_string())).unwrap();
+    Compiler::new(Target::SKL)
+        .compile_observed(module, &mut |_, function| function.into_iter().for_each(|ir| last = ir.to_string()))
+        .unwrap();
     last
 }
 
@@ -52,7 +55,9 @@ fn check_text(text: &str, module: &Module) {
     for line in text.lines() {
         if let Some(head) = line.strip_prefix("// code ").and_then(|rest| rest.strip_suffix(':')) {
             let (targets, width) = head.rsplit_once(' ').unwrap();
-            let subject = |target: &str| (format!("{target} SIMD{width}"), listing(module, target.parse().unwrap(), width.parse().unwrap()));
+            let subject = |target: &str| {
+                (format!("{target} SIMD{width}"), listing(module, target.parse().unwrap(), width.parse().unwrap()))
+            };
             subjects = targets.split(' ').map(subject).collect();
         } else if line == "// ir:" {
             subjects = vec![("the IR".into(), last_ir(module))];
@@ -76,17 +81,27 @@ fn check_values(text: &str, module: &Module) {
     for width in [8, 16, 32] {
         let (mut expected, mut unchanged) = (vec![0; BUFFER_BYTES], input.clone());
         let buffers = [&mut expected, &mut unchanged].map(|bytes| interp::Argument::Buffer(bytes));
-        let mut arguments: Vec<_> = buffers.into_iter().chain([&scalar, &table].map(|bytes| interp::Argument::Value(bytes))).collect();
-        Interpreter::new(module).unwrap().subgroup_width(width).run("test", &Launch::new([ITEMS, 1, 1], [ITEMS, 1, 1]), &mut arguments).unwrap();
+        let mut arguments: Vec<_> =
+            buffers.into_iter().chain([&scalar, &table].map(|bytes| interp::Argument::Value(bytes))).collect();
+        Interpreter::new(module)
+            .unwrap()
+            .subgroup_width(width)
+            .run("test", &Launch::new([ITEMS, 1, 1], [ITEMS, 1, 1]), &mut arguments)
+            .unwrap();
         assert_eq!(expected[..first.len()], first, "in the interpreter");
 
-        for &target in if only.is_empty() { Target::ALL } else { &only }.iter().filter(|target| width < 32 || target.has_simd32()) {
+        for &target in
+            if only.is_empty() { Target::ALL } else { &only }.iter().filter(|target| width < 32 || target.has_simd32())
+        {
             for level in [Level::Quick, Level::Full] {
                 let options = Options::new().simd(Some(width)).level(level).check(true);
                 let program = Compiler::new(target).options(options).compile(module).unwrap().program;
                 let buffers = [vec![0; BUFFER_BYTES], input.clone()].map(Argument::Buffer);
-                let mut arguments: Vec<_> = buffers.into_iter().chain([&scalar, &table].map(|bytes| Argument::Bytes(bytes.clone()))).collect();
-                Simulator::new(target).run(&program, "test", &Grid::new(&[ITEMS]).local(&[ITEMS]), &mut arguments).unwrap();
+                let mut arguments: Vec<_> =
+                    buffers.into_iter().chain([&scalar, &table].map(|bytes| Argument::Bytes(bytes.clone()))).collect();
+                Simulator::new(target)
+                    .run(&program, "test", &Grid::new(&[ITEMS]).local(&[ITEMS]), &mut arguments)
+                    .unwrap();
                 assert_eq!(arguments[0].bytes(), expected, "on {target} at SIMD{width}, {level:?}");
             }
         }

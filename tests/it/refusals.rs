@@ -39,8 +39,12 @@ fn inlining_stops_before_it_explodes() {
 
 #[test]
 fn private_memory_has_a_limit() {
-    let message = of_text("slot big size 1000000 align 4", "at: ptr = ptr_add big, n\nstore.private at, n", "", Target::SKL);
-    assert_eq!(message, "kernel `k` for skl: it needs 1000000 bytes of private memory a work-item, and the limit is 262144");
+    let message =
+        of_text("slot big size 1000000 align 4", "at: ptr = ptr_add big, n\nstore.private at, n", "", Target::SKL);
+    assert_eq!(
+        message,
+        "kernel `k` for skl: it needs 1000000 bytes of private memory a work-item, and the limit is 262144"
+    );
 }
 
 #[test]
@@ -61,15 +65,23 @@ fn loops_nest_to_a_limit() {
 fn without_scratch_a_spill_is_an_error() {
     let message = refusal(&shapes::module(Shape::Pressure, 200), Target::SKL, Options::new().scratch(false));
     assert!(message.contains("kernel `shape`") && message.ends_with("without spilling"), "{message}");
-    let program = Compiler::new(Target::SKL).options(Options::new().scratch(false)).compile(&shapes::module(Shape::Straight, 200));
+    let program = Compiler::new(Target::SKL)
+        .options(Options::new().scratch(false))
+        .compile(&shapes::module(Shape::Straight, 200));
     assert_eq!(program.unwrap().program.kernels[0].scratch_bytes, 0);
 }
 
 #[test]
 fn a_width_must_exist() {
     let module = shapes::module(Shape::Straight, 1);
-    assert_eq!(refusal(&module, Target::HSW, Options::new().simd(Some(32))), "kernel `shape` for hsw: SIMD32 is not supported");
-    assert_eq!(refusal(&module, Target::SKL, Options::new().simd(Some(4))), "kernel `shape` for skl: SIMD4 is not supported");
+    assert_eq!(
+        refusal(&module, Target::HSW, Options::new().simd(Some(32))),
+        "kernel `shape` for hsw: SIMD32 is not supported"
+    );
+    assert_eq!(
+        refusal(&module, Target::SKL, Options::new().simd(Some(4))),
+        "kernel `shape` for skl: SIMD4 is not supported"
+    );
 }
 
 #[test]
@@ -87,7 +99,10 @@ fn the_builder_reports_its_misuse() {
         b.finish().unwrap_err().to_string()
     };
     let foreign = Builder::function("g", &[Type::I32], &[]).param(0);
-    assert_eq!(finish(&|b| _ = b.binary(Op::Add, b.param(0), foreign)), "in `f`: b0 uses a value that is not of this function");
+    assert_eq!(
+        finish(&|b| _ = b.binary(Op::Add, b.param(0), foreign)),
+        "in `f`: b0 uses a value that is not of this function"
+    );
     assert_eq!(finish(&|b| _ = b.unary(Op::FNeg, b.param(0))), "in `f`: in b0, FNeg cannot make i32 from [I32]");
     assert_eq!(finish(&|_| {}), "in `f`: b0 has no terminator");
 }
@@ -99,6 +114,7 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
         text.replace("version 1", "")
     });
     let module: Module = format!("version 1\n{}", texts.concat()).parse().unwrap();
-    let zebin = |threads| Compiler::new(Target::TGL).threads(threads).compile(&module).unwrap().program.to_zebin().unwrap();
+    let zebin =
+        |threads| Compiler::new(Target::TGL).threads(threads).compile(&module).unwrap().program.to_zebin().unwrap();
     assert!(zebin(1) == zebin(3) && zebin(1) == zebin(1));
 }

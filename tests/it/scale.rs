@@ -17,7 +17,9 @@ fn agrees(module: &Module, row: u32, target: Target, options: Options) -> Compil
     Interpreter::new(module).unwrap().run("shape", &launch, &mut [interp::Argument::Buffer(&mut expected)]).unwrap();
     let compiled = Compiler::new(target).options(options).compile(module).unwrap();
     let mut arguments = [Argument::Buffer(start)];
-    Simulator::new(target).run(&compiled.program, "shape", &Grid::new(&[ITEMS]).local(&[ITEMS]), &mut arguments).unwrap();
+    Simulator::new(target)
+        .run(&compiled.program, "shape", &Grid::new(&[ITEMS]).local(&[ITEMS]), &mut arguments)
+        .unwrap();
     assert!(arguments[0].bytes() == expected, "wrong results on {target}");
     compiled
 }
@@ -68,7 +70,9 @@ fn spills_go_past_the_reach_of_scratch_messages() {
 fn a_loop_may_be_longer_than_a_16_bit_offset() {
     let module = shapes::module(Shape::Loop, 18_000);
     for target in [Target::IVB, Target::HSW, Target::SKL] {
-        assert!(agrees(&module, ROW, target, Options::new().check(false)).program.kernels[0].code.bytes.len() > 256 << 10);
+        assert!(
+            agrees(&module, ROW, target, Options::new().check(false)).program.kernels[0].code.bytes.len() > 256 << 10
+        );
     }
 }
 

@@ -22,7 +22,8 @@ pub fn module(shape: Shape, statements: usize) -> Module {
     let mut b = Builder::kernel("shape", Kernel::new([Param::pointer("data", Space::Global)]));
     let id = b.global_id(0);
     let row = b.element(b.param(0), id, 4 * ROW);
-    let places: Vec<Value> = (0..if shape == Shape::Pressure { ROW } else { 8 }).map(|n| b.offset(row, (4 * n).into())).collect();
+    let places: Vec<Value> =
+        (0..if shape == Shape::Pressure { ROW } else { 8 }).map(|n| b.offset(row, (4 * n).into())).collect();
     let body = |b: &mut Builder| {
         let mut values: Vec<Value> = places.iter().map(|&place| b.load(Type::I32, Space::Global, place)).collect();
         for n in 0..statements {

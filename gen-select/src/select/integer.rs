@@ -155,7 +155,8 @@ impl Selector<'_> {
     pub(super) fn add(&mut self, op: Op, dst: Val, a: Id, b: Id) {
         for (base, bit) in [(a, b), (b, a)].into_iter().take(if op == Op::Add { 2 } else { 1 }) {
             if let Some(condition) = self.counted(bit).filter(|_| self.is_uniform(bit) == dst.is_uniform()) {
-                let (flag, step) = (self.flag(condition), Val::imm(if op == Op::Add { 1 } else { u64::MAX }, Type::W));
+                let flag = if dst.is_uniform() { self.thread_flag(condition) } else { self.flag(condition) };
+                let step = Val::imm(if op == Op::Add { 1 } else { u64::MAX }, Type::W);
                 self.copy_value(dst.view(int_type(self.function[a].ty(), false), 0), base);
                 return self.code.with(|state| state.when(flag), |code| code.op(Opcode::Add, dst, [dst, step]));
             }

@@ -1,7 +1,9 @@
 //! `genc compile`.
 
+mod graph;
 mod input;
 mod opencl_c;
+mod picture;
 mod report;
 mod specialize;
 
@@ -67,6 +69,10 @@ enum Emit {
     Json,
     /// The same as Rust source: a function that gives a `gen_zebin::Program`
     Rust,
+    /// The control-flow graph of the IR after the last pass, for Graphviz
+    Dot,
+    /// A picture of the register file over the instructions of one kernel
+    Svg,
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -87,7 +93,7 @@ pub fn run(args: &Args) -> Outcome {
     let threads = if args.repeat.is_some() { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
     let compiler = Compiler::new(args.target.target).options(options).threads(threads);
     let mut compiler = args.front_end.kernel.iter().fold(compiler, Compiler::kernel);
-    let mut log = args.reports.start();
+    let mut log = args.reports.start(args.emit == Emit::Dot);
     let mut bytes = Vec::new();
     for _ in 0..args.repeat.unwrap_or(1) {
         let module = source.translate(&args.front_end)?;
@@ -101,7 +107,7 @@ pub fn run(args: &Args) -> Outcome {
             false => compiler.compile(&module),
         };
         let compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;
-        bytes = emit(args, &compiled)?;
+        bytes = if args.emit == Emit::Dot { graph::graph(&log.take_kernels()).into() } else { emit(args, &compiled)? };
         log.note("write", None);
         log.summarise(&compiled);
     }
@@ -120,6 +126,10 @@ fn emit(args: &Args, Compiled { program, .. }: &Compiled) -> Outcome<Vec<u8>> {
         }
         (Emit::Bin, _) => {
             return Err(Failure::in_file(&args.input, "bare code holds one kernel: choose it with --kernel"));
+        }
+        (Emit::Svg, [kernel]) => picture::picture(program.target, &kernel.name, &kernel.code.bytes)?.into(),
+        (Emit::Svg, _) => {
+            return Err(Failure::in_file(&args.input, "a picture shows one kernel: choose it with --kernel"));
         }
         (Emit::Asm, _) => {
             code::listing(&args.input, code::of_program(program.clone()), Disassembler::new(program.target))?.into()

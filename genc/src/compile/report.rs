@@ -29,11 +29,19 @@ pub struct Log<'a> {
     /// Each pass in the order of its first run, with its total time and whether it has IR to show.
     passes: Vec<(&'static str, Duration, bool)>,
     summary: String,
+    /// If wanted, each kernel as its latest pass left it.
+    kernels: Option<Vec<Function>>,
 }
 
 impl Reports {
-    pub fn start(&self) -> Log<'_> {
-        Log { reports: self, last: Instant::now(), passes: Vec::new(), summary: String::new() }
+    pub fn start(&self, keep_kernels: bool) -> Log<'_> {
+        Log {
+            reports: self,
+            last: Instant::now(),
+            passes: Vec::new(),
+            summary: String::new(),
+            kernels: keep_kernels.then(Vec::new),
+        }
     }
 }
 
@@ -44,7 +52,11 @@ fn show(text: &str) {
 
 impl Log<'_> {
     pub fn is_watching(&self) -> bool {
-        self.reports.timings || !self.reports.dump.is_empty()
+        self.reports.timings || !self.reports.dump.is_empty() || self.kernels.is_some()
+    }
+
+    pub fn take_kernels(&mut self) -> Vec<Function> {
+        self.kernels.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     pub fn note(&mut self, pass: &'static str, function: Option<&Function>) {
@@ -57,6 +69,10 @@ impl Log<'_> {
             function.filter(|_| self.reports.dump.iter().any(|wanted| wanted == pass || wanted == "all"))
         {
             show(&format!("; after {pass}\n{function}\n"));
+        }
+        if let (Some(kernels), Some(function)) = (&mut self.kernels, function) {
+            kernels.pop_if(|earlier| earlier.name() == function.name());
+            kernels.push(function.clone());
         }
         self.last = Instant::now();
     }
