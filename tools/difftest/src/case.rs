@@ -7,7 +7,7 @@ use fastrand::Rng;
 use gen_ir::Module;
 use gen_isa::Target;
 
-use crate::signature::MAX_GROUP;
+use crate::signature::{MAX_GROUP, MAX_GROUPS};
 
 const HEADER: &str = "// difftest:";
 
@@ -22,6 +22,7 @@ pub struct Settings {
     pub registers: u32,
     /// Whether pairs of threads follow one path.
     pub is_fused: bool,
+    pub has_large_buffers: bool,
     pub groups: u32,
     pub local: [u32; 3],
     pub offset: u32,
@@ -44,9 +45,10 @@ impl Settings {
             optimises: random.u32(..4) != 0,
             registers: if is_cramped { 24 + simd * 3 / 2 + random.u32(..16) } else { 0 },
             is_fused: target.has_fused_eus() && random.u32(..4) != 0,
-            groups: random.u32(1..3),
+            groups: random.u32(1..=MAX_GROUPS),
             local: SIZES[random.usize(..SIZES.len())],
             offset: [0, 0, 7][random.usize(..3)],
+            has_large_buffers: random.u32(..8) == 0,
             data: seed,
         }
     }
@@ -66,7 +68,8 @@ impl Settings {
             "optimise" => self.optimises = value.parse().ok()?,
             "registers" => self.registers = value.parse().ok()?,
             "fused" => self.is_fused = value.parse().ok()?,
-            "groups" => self.groups = value.parse().ok().filter(|groups| (1..=1024).contains(groups))?,
+            "large" => self.has_large_buffers = value.parse().ok()?,
+            "groups" => self.groups = value.parse().ok().filter(|groups| (1..=MAX_GROUPS).contains(groups))?,
             "local" => {
                 let sizes =
                     value.split(',').map(|size| size.parse().ok().filter(|size| (1..=MAX_GROUP).contains(size)));
@@ -82,9 +85,20 @@ impl Settings {
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { target, simd, optimises, registers, is_fused, groups, local: [x, y, z], offset, data } = self;
+        let Self {
+            target,
+            simd,
+            optimises,
+            registers,
+            is_fused,
+            has_large_buffers,
+            groups,
+            local: [x, y, z],
+            offset,
+            data,
+        } = self;
         write!(f, "target={target} simd={simd} optimise={optimises} registers={registers} fused={is_fused} ")?;
-        write!(f, "groups={groups} local={x},{y},{z} offset={offset} data={data}")
+        write!(f, "large={has_large_buffers} groups={groups} local={x},{y},{z} offset={offset} data={data}")
     }
 }
 
@@ -106,7 +120,7 @@ impl FromStr for Case {
     fn from_str(text: &str) -> Result<Self, String> {
         let header =
             text.lines().find_map(|line| line.strip_prefix(HEADER)).ok_or(format!("no line starts with `{HEADER}`"))?;
-        let mut settings = Settings::of_seed(0, &[Target::SKL]);
+        let mut settings = Settings { has_large_buffers: false, ..Settings::of_seed(0, &[Target::SKL]) };
         for word in header.split_whitespace() {
             word.split_once('=')
                 .and_then(|(key, value)| settings.set(key, value))

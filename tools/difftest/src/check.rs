@@ -61,6 +61,7 @@ impl Case {
         let Settings { target, simd, optimises, registers, .. } = self.settings;
         let given = |number: u32| Some(number).filter(|&number| number != 0);
         let options = Options::new().check(true).simd(given(simd)).registers(given(registers)).level(level(optimises));
+        let options = options.large_buffers(self.settings.has_large_buffers);
         let compile = || {
             let compiled = Compiler::new(target).options(options).compile(&self.module);
             compiled

@@ -3,7 +3,7 @@
 use gen_ir::{AtomicOp, Axis, Builtin, FloatCond, IntCond, Op, Reduction, Type};
 
 use crate::generate::{Generator, Scope};
-use crate::tree::{Expr, Memory, Node, Place, SCALARS};
+use crate::tree::{Expr, Indexing, Memory, Node, Place, SCALARS};
 
 const INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
 
@@ -101,7 +101,14 @@ impl Generator {
             _ => {
                 let ty = if ty == Type::Bool { Type::I8 } else { ty };
                 let (memory, step) = (Memory::Input, self.random.u32(..Place::RUN));
-                let place = Place { memory, other: None, step, is_unaligned: false, is_volatile: false };
+                let place = Place {
+                    memory,
+                    other: None,
+                    step,
+                    is_unaligned: false,
+                    indexing: Indexing::Masked,
+                    is_volatile: false,
+                };
                 let index =
                     Expr::op(Type::I32, Op::Add, [id, Expr::leaf(Type::I32, Node::Constant(self.random.u64(..64)))]);
                 Expr { ty, node: Node::Load(place), operands: vec![index, Expr::leaf(Type::Bool, Node::Constant(1))] }
@@ -244,6 +251,7 @@ impl Generator {
             other: self.percent(10).then(|| self.pick(memories)),
             step: self.random.u32(..Place::RUN),
             is_unaligned: self.percent(8),
+            indexing: self.pick(&[Indexing::Masked, Indexing::Masked, Indexing::Signed, Indexing::Induction]),
             is_volatile: self.percent(3),
         }
     }
@@ -252,7 +260,7 @@ impl Generator {
     pub fn writable(&mut self, ty: Type) -> Vec<Memory> {
         let any_type = self.percent(5);
         let arrays = (0..self.arrays.len()).filter(|&array| any_type || self.arrays[array].0 == ty).map(Memory::Array);
-        [Memory::Output, Memory::Output, Memory::Local, Memory::Struct]
+        [Memory::Output, Memory::Output, Memory::Output, Memory::Global, Memory::Local, Memory::Struct]
             .into_iter()
             .chain(arrays.clone())
             .chain(arrays)
@@ -261,7 +269,7 @@ impl Generator {
 
     pub fn readable(&mut self, ty: Type, scope: Scope) -> Vec<Memory> {
         let own = if scope.is_uniform && self.percent(80) { Vec::new() } else { self.writable(ty) };
-        [Memory::Input, Memory::ConstantBuffer, Memory::ConstantTable].into_iter().chain(own).collect()
+        [Memory::Input, Memory::Cursor, Memory::ConstantBuffer, Memory::ConstantTable].into_iter().chain(own).collect()
     }
 
     fn load(&mut self, ty: Type, scope: Scope, depth: u32) -> Expr {

@@ -6,7 +6,7 @@ use gen_ir::Type;
 use gen_isa::{Generation, Target};
 
 use crate::expressions::ATOMICS;
-use crate::tree::{Action, Expr, Node, Place, Program, Stmt, Variable};
+use crate::tree::{Action, Expr, MAX_ROUNDS, Node, Place, Program, Stmt, Variable};
 
 /// How often a program has each feature. Numbers are percentages.
 pub struct Style {
@@ -70,7 +70,14 @@ pub fn program(seed: u64, target: Target) -> Program {
         generator.arrays.push(array);
     }
     let body = generator.block(scope, budget);
-    Program { variables, arrays: generator.arrays, body, avoids_denormals: target.generation() < Generation::Gen8 }
+    let makes_promises = generator.percent(30);
+    Program {
+        makes_promises,
+        variables,
+        arrays: generator.arrays,
+        body,
+        avoids_denormals: target.generation() < Generation::Gen8,
+    }
 }
 
 impl Style {
@@ -189,12 +196,13 @@ impl Generator {
             }
             3 if is_wild => self.tangle(inner),
             4..7 => {
-                let is_fixed = self.percent(25);
+                let (is_fixed, mask) =
+                    (self.percent(25), if scope.nesting < 2 && self.percent(30) { MAX_ROUNDS } else { 3 });
                 let rounds = if is_fixed { self.constant(Type::I32) } else { self.value(Type::I32, scope) };
                 let is_reached_by_all = scope.is_reached_by_all && is_fixed && !is_wild;
                 let body =
                     self.inner_block(Scope { is_reached_by_all, may_return: scope.may_return && is_wild, ..inner });
-                Stmt::new(Action::Loop { has_exits: is_wild, runs_once: self.percent(40) }, [rounds], [body])
+                Stmt::new(Action::Loop { has_exits: is_wild, runs_once: self.percent(40), mask }, [rounds], [body])
             }
             _ => {
                 let then = self.inner_block(inner);

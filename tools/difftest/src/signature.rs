@@ -16,6 +16,8 @@ pub const FIRST_SCALAR: usize = 6;
 
 /// The most work-items in a group.
 pub const MAX_GROUP: u32 = 80;
+/// The most work-groups in a launch.
+pub const MAX_GROUPS: u32 = 2;
 /// The size of each memory that is only read.
 pub const TABLE_BYTES: u32 = 544;
 /// The size of the struct, and of a work-item's part of the output and of local memory.
@@ -23,7 +25,8 @@ pub const OWN_BYTES: u32 = 64;
 /// A work-item's own bytes are followed by 8 for each variable.
 pub const OUTPUT_STRIDE: u32 = OWN_BYTES + 8 * 72;
 
-pub fn kernel() -> Kernel {
+/// With a `group_size` it demands that, and promises that its buffers do not overlap.
+pub fn kernel(group_size: Option<[u32; 3]>) -> Kernel {
     let others = [
         Param::pointer("out", Space::Global),
         Param::pointer("tallies", Space::Global),
@@ -32,9 +35,12 @@ pub fn kernel() -> Kernel {
         Param::pointer("mailboxes", Space::Local),
         Param::new("fields", ParamKind::Bytes { size: OWN_BYTES, align: 8 }),
     ];
-    Kernel::new(
+    let mut kernel = Kernel::new(
         others.into_iter().chain(SCALARS.iter().enumerate().map(|(index, &ty)| Param::scalar(format!("s{index}"), ty))),
-    )
+    );
+    kernel.group_size = group_size;
+    kernel.params[..MAILBOXES].iter_mut().for_each(|param| param.restrict = group_size.is_some());
+    kernel
 }
 
 /// The arguments for a launch of `items`.

@@ -6,6 +6,8 @@ use gen_ir::{AtomicOp, Builtin, Op, Type};
 /// The type of each scalar parameter, which follow the pointers.
 pub const SCALARS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::F32];
 
+pub const MAX_ROUNDS: u32 = 7;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
     pub variables: Vec<Variable>,
@@ -14,6 +16,8 @@ pub struct Program {
     pub body: Vec<Stmt>,
     /// Whether singles are kept away from denormals, for a target that flushes them.
     pub avoids_denormals: bool,
+    /// Whether the kernel declares its group size, and that its buffers do not overlap.
+    pub makes_promises: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +62,18 @@ pub struct Place {
     pub step: u32,
     /// Whether the index counts bytes rather than elements.
     pub is_unaligned: bool,
+    pub indexing: Indexing,
     pub is_volatile: bool,
+}
+
+/// How an index is brought into range, each in a shape that address arithmetic may treat in its own way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indexing {
+    Masked,
+    /// Counted from the middle, and so negative half of the time.
+    Signed,
+    /// Growing with the round of the innermost loop.
+    Induction,
 }
 
 impl Place {
@@ -68,12 +83,16 @@ impl Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
     Input,
+    /// The input, through a pointer that the innermost loop advances.
+    Cursor,
     ConstantBuffer,
     ConstantTable,
     /// The work-item's part of the output.
     Output,
     /// The work-item's part of a local variable.
     Local,
+    /// The work-item's part of a variable of the module.
+    Global,
     /// The struct that is passed by value.
     Struct,
     Array(usize),
@@ -101,6 +120,8 @@ pub enum Action {
         has_exits: bool,
         /// Whether the test follows the block.
         runs_once: bool,
+        /// The bits of the operand that count: at most [`MAX_ROUNDS`].
+        mask: u32,
     },
     /// Runs its block, then leaves the loop this many out, if the operand holds.
     Break(usize),

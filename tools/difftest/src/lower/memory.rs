@@ -3,13 +3,13 @@
 use fastrand::Rng;
 use gen_ir::{Access, AtomicOp, Global, Op, Space, Type, Value};
 
-use super::Lowering;
-use crate::signature::{self, CONSTANTS, INPUT, MAX_GROUP, OWN_BYTES, STRUCT, TABLE_BYTES};
-use crate::tree::{Expr, Memory, Place};
+use super::{CURSOR_STEP, Lowering};
+use crate::signature::{self, CONSTANTS, INPUT, MAX_GROUP, MAX_GROUPS, OWN_BYTES, STRUCT, TABLE_BYTES};
+use crate::tree::{Expr, Indexing, MAX_ROUNDS, Memory, Place};
 
 fn space(memory: Memory) -> Space {
     match memory {
-        Memory::Input | Memory::Output => Space::Global,
+        Memory::Input | Memory::Cursor | Memory::Output | Memory::Global => Space::Global,
         Memory::ConstantBuffer | Memory::ConstantTable => Space::Constant,
         Memory::Local => Space::Local,
         Memory::Struct | Memory::Array(_) => Space::Private,
@@ -23,13 +23,19 @@ impl Lowering<'_> {
             return;
         }
         let base = match memory {
-            Memory::Input => return,
+            Memory::Input | Memory::Cursor | Memory::Struct => return,
             Memory::ConstantBuffer => self.b.param(CONSTANTS),
-            Memory::Struct => self.b.param(STRUCT),
+
             Memory::Output => self.own_output(),
             Memory::ConstantTable => {
                 let table = Global::constant("table", 8, signature::data(&mut Rng::with_seed(0), TABLE_BYTES));
                 self.b.global(self.module.add_global(table))
+            }
+            Memory::Global => {
+                let shares =
+                    self.module.add_global(Global::new("shares", Space::Global, MAX_GROUPS * MAX_GROUP * OWN_BYTES, 8));
+                let (shares, item) = (self.b.global(shares), self.item());
+                self.b.element(shares, item, OWN_BYTES)
             }
             Memory::Local => {
                 let cells = self.module.add_global(Global::new("cells", Space::Local, MAX_GROUP * OWN_BYTES, 8));
@@ -61,6 +67,7 @@ impl Lowering<'_> {
     fn extent(&self, memory: Memory) -> (u32, u32) {
         match memory {
             Memory::Input | Memory::ConstantBuffer | Memory::ConstantTable => (TABLE_BYTES, 8),
+            Memory::Cursor => (TABLE_BYTES - MAX_ROUNDS * CURSOR_STEP, 8),
             Memory::Array(array) => {
                 let (ty, length) = self.program.arrays[array];
                 (ty.bytes() * length, ty.bytes())
@@ -70,7 +77,11 @@ impl Lowering<'_> {
     }
 
     fn base(&self, memory: Memory) -> Value {
-        self.bases.iter().find(|&&(known, _)| known == memory).map_or(self.b.param(INPUT), |&(_, base)| base)
+        match (memory, self.round) {
+            (Memory::Struct, _) => self.b.param(STRUCT),
+            (Memory::Cursor, Some((_, pointer))) => pointer,
+            _ => self.bases.iter().find(|&&(known, _)| known == memory).map_or(self.b.param(INPUT), |&(_, base)| base),
+        }
     }
 
     /// The address of a `ty` at `place`, from the index and the condition that open `operands`.
@@ -82,25 +93,45 @@ impl Lowering<'_> {
         let other =
             place.other.filter(|&other| is_roomy(other) && is_constant(other) == is_constant(memory)).unwrap_or(memory);
         let ((size, align), (other_size, other_align)) = (self.extent(memory), self.extent(other));
-        let start =
-            |this: &Self, memory| if memory == Memory::Struct { this.b.param(STRUCT) } else { this.base(memory) };
-        let mut base = start(self, memory);
+        let mut base = self.base(memory);
         if other != memory {
             let condition = self.value(&operands[1]);
-            base = self.b.select(condition, base, start(self, other));
+            base = self.b.select(condition, base, self.base(other));
         }
         let (unit, elements) = (if place.is_unaligned { 1 } else { ty.bytes() }, size.min(other_size) / ty.bytes());
         let run = if elements > 2 * Place::RUN { Place::RUN } else { 1 };
         let indices = (elements - run) * ty.bytes() / unit + 1;
         let index = self.value(&operands[0]);
-        let index = match indices {
-            ..8 => self.with_constant(Op::RemU, index, indices),
-            _ => self.with_constant(Op::And, index, (1u32 << indices.ilog2().min(7)) - 1),
-        };
-        let element = self.b.element(base, index, unit);
+        let element = self.element(base, index, indices, unit, place.indexing);
         let address = self.b.offset(element, i64::from(place.step % run * ty.bytes()));
         let space = if space(memory) == space(other) { space(memory) } else { Space::Generic };
         (address, Access::new(space, unit.min(align).min(other_align)).with_volatile(place.is_volatile))
+    }
+
+    /// The address of one of `count` elements, `unit` apart, which `index` picks.
+    fn element(&mut self, base: Value, index: Value, count: u32, unit: u32, indexing: Indexing) -> Value {
+        if count < 8 {
+            let index = self.with_constant(Op::RemU, index, count);
+            return self.b.element(base, index, unit);
+        }
+        let half = 1u32 << (count.ilog2().min(7) - 1);
+        let is_induction = indexing == Indexing::Induction && half > MAX_ROUNDS;
+        let mut index = self.with_constant(Op::And, index, if is_induction { half - 1 } else { 2 * half - 1 });
+        if is_induction {
+            let (round, first) = (
+                self.round(),
+                self.b.convert(if index.ty() == Type::I64 { Op::Trunc } else { Op::ZExt }, Type::I32, index),
+            );
+            let distance = self.with_constant(Op::Mul, round, half / (MAX_ROUNDS + 1));
+            index = self.b.binary(Op::Add, first, distance);
+        }
+        if indexing != Indexing::Signed {
+            return self.b.element(base, index, unit);
+        }
+        let (middle, signed) = (self.b.offset(base, (half * unit).into()), self.with_constant(Op::Sub, index, half));
+        let wide = self.b.convert(Op::SExt, Type::I64, signed);
+        let bytes = self.with_constant(Op::Mul, wide, unit);
+        self.b.inst(Op::PtrAdd, Type::Ptr, &[middle, bytes])
     }
 
     pub(super) fn load(&mut self, ty: Type, place: Place, operands: &[Expr]) -> Value {

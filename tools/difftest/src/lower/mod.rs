@@ -5,7 +5,7 @@ mod values;
 
 use gen_ir::{Axis, Block, Builder, Builtin, Fence, IntCond, Module, Op, Space, Type, Value, Variable};
 
-use crate::signature::{self, MAILBOXES, OUTPUT, OUTPUT_STRIDE, OWN_BYTES, TALLIES};
+use crate::signature::{self, INPUT, MAILBOXES, OUTPUT, OUTPUT_STRIDE, OWN_BYTES, TALLIES};
 use crate::tree::{Action, Expr, Memory, Program, Stmt};
 
 /// The name of the kernel.
@@ -13,6 +13,8 @@ pub const KERNEL: &str = "random";
 
 /// The jumps that a tangle may take.
 const FUEL: u64 = 6;
+/// The bytes by which a loop advances its pointer.
+const CURSOR_STEP: u32 = 24;
 
 struct Lowering<'a> {
     program: &'a Program,
@@ -24,16 +26,17 @@ struct Lowering<'a> {
     bases: Vec<(Memory, Value)>,
     /// Where each enclosing loop with exits goes round, and where it ends.
     exits: Vec<[Block; 2]>,
-    round: Option<Value>,
+    /// The innermost loop's round, and its pointer into the input.
+    round: Option<(Value, Value)>,
 }
 
-/// The module of `program`, with one kernel.
+/// The module of `program`, with one kernel for groups of `group_size`.
 ///
 /// # Panics
 /// If the tree is ill-typed, which is a fault of the generator.
-pub fn module(program: &Program) -> Module {
+pub fn module(program: &Program, group_size: [u32; 3]) -> Module {
     let (used, memories) = program.uses();
-    let b = Builder::kernel(KERNEL, signature::kernel());
+    let b = Builder::kernel(KERNEL, signature::kernel(program.makes_promises.then_some(group_size)));
     let mut lowering = Lowering {
         program,
         module: Module::new(),
@@ -140,7 +143,11 @@ impl Lowering<'_> {
                 self.b.inst(Op::Atomic(op, Space::Global), Type::I32, &[cell, value]);
             }
             Action::If => self.choose(&operands[0], &blocks[0], &blocks[1], Self::fall_through),
-            Action::Loop { has_exits, runs_once } => self.repeat(&operands[0], &blocks[0], has_exits, runs_once),
+            Action::Loop { has_exits, runs_once, mask } => {
+                let rounds = self.value(&operands[0]);
+                let rounds = self.with_constant(Op::And, rounds, mask);
+                self.repeat(rounds, &blocks[0], has_exits, runs_once);
+            }
             Action::Continue(out) | Action::Break(out) => {
                 let to = exit(out, usize::from(matches!(action, Action::Break(_))));
                 self.choose(&operands[0], &blocks[0], &[], |this, next| this.b.jump(to.unwrap_or(next)));
@@ -177,9 +184,8 @@ impl Lowering<'_> {
         self.b.switch_to(next);
     }
 
-    fn repeat(&mut self, rounds: &Expr, block: &[Stmt], has_exits: bool, runs_once: bool) {
-        let (rounds, zero) = (self.value(rounds), self.int(0u32));
-        let (rounds, counter) = (self.with_constant(Op::And, rounds, 3u32), self.b.variable(zero));
+    fn repeat(&mut self, rounds: Value, block: &[Stmt], has_exits: bool, runs_once: bool) {
+        let [counter, cursor] = [self.int(0u32), self.b.param(INPUT)].map(|initial| self.b.variable(initial));
         let [test, body, latch, end] = [(); 4].map(|()| self.b.block());
         self.b.jump(if runs_once { body } else { test });
         self.b.switch_to(test);
@@ -188,8 +194,8 @@ impl Lowering<'_> {
         self.b.branch(goes_on, body, end);
 
         self.b.switch_to(body);
-        let (round, outer_exits) = (self.b.get(counter), self.exits.clone());
-        let outer_round = self.round.replace(round);
+        let (round, pointer, outer_exits) = (self.b.get(counter), self.b.get(cursor), self.exits.clone());
+        let outer_round = self.round.replace((round, pointer));
         if has_exits {
             self.exits.push([latch, end])
         } else {
@@ -202,6 +208,8 @@ impl Lowering<'_> {
         self.b.switch_to(latch);
         let next = self.with_constant(Op::Add, round, 1u32);
         self.b.set(counter, next);
+        let advanced = self.b.offset(pointer, CURSOR_STEP.into());
+        self.b.set(cursor, advanced);
         self.b.jump(test);
         self.b.switch_to(end);
     }

@@ -17,7 +17,7 @@ impl Lowering<'_> {
             Node::Scalar(index) => self.b.param(FIRST_SCALAR + index),
             Node::Builtin(builtin) => self.b.builtin(builtin),
             Node::Item => self.item(),
-            Node::Round => self.round.unwrap_or_else(|| self.int(0u32)),
+            Node::Round => self.round(),
             Node::Load(place) => self.load(*ty, place, operands),
             Node::Atomic(op, place) => self.atomic(op, place, operands),
             Node::Op(op) => {
@@ -26,6 +26,10 @@ impl Lowering<'_> {
             }
         };
         if *ty == Type::F32 && self.program.avoids_denormals { self.without_tiny(value) } else { value }
+    }
+
+    pub(super) fn round(&mut self) -> Value {
+        self.round.map_or_else(|| self.int(0u32), |(round, _)| round)
     }
 
     fn operation(&mut self, op: Op, ty: Type, mut operands: Vec<Value>) -> Value {
