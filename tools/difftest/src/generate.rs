@@ -44,6 +44,8 @@ pub struct Generator {
     /// The statements still to make.
     budget: u32,
     has_returned: bool,
+    /// The IR does not say where lanes meet again after an irreducible cycle.
+    has_tangled: bool,
 }
 
 const MAX_NESTING: u32 = 5;
@@ -53,8 +55,15 @@ pub fn program(seed: u64, target: Target) -> Program {
     let mut random = Rng::with_seed(seed);
     let style = Style::new(&mut random, target);
     let budget = [4, 8, 15, 30, 60][random.usize(..5)];
-    let mut generator =
-        Generator { random, style, variables: Vec::new(), arrays: Vec::new(), budget, has_returned: false };
+    let mut generator = Generator {
+        random,
+        style,
+        variables: Vec::new(),
+        arrays: Vec::new(),
+        budget,
+        has_returned: false,
+        has_tangled: false,
+    };
     let scope = Scope {
         is_uniform: false,
         has_variables: true,
@@ -127,7 +136,7 @@ impl Generator {
             } else {
                 scope
             };
-            self.statement(scope, &mut block);
+            self.statement(Scope { is_convergent: scope.is_convergent && !self.has_tangled, ..scope }, &mut block);
         }
         block
     }
@@ -194,7 +203,7 @@ impl Generator {
                 };
                 Stmt::new(action, [condition], [self.inner_block(inner)])
             }
-            3 if is_wild => self.tangle(inner),
+            3 if is_wild && scope.may_return => self.tangle(inner),
             4..7 => {
                 let (is_fixed, mask) =
                     (self.percent(25), if scope.nesting < 2 && self.percent(30) { MAX_ROUNDS } else { 3 });
@@ -213,6 +222,7 @@ impl Generator {
     }
 
     fn tangle(&mut self, scope: Scope) -> Stmt {
+        self.has_tangled = true;
         let count = self.random.usize(2..6);
         let successors = (0..=count).map(|_| [self.random.usize(..count), self.random.usize(..=count)]).collect();
         let conditions: Vec<_> = (0..=count).map(|_| self.value(Type::Bool, scope)).collect();
