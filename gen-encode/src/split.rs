@@ -85,10 +85,9 @@ pub(crate) fn fit_in_place(target: Target, instruction: &mut Instruction) {
     if !instruction.opcode.is_alu() || instruction.options.has(Options::ALIGN16) || instruction.is_macro() {
         return;
     }
-    for source in &mut instruction.src {
-        if source.region() != Region::SCALAR && (format != Format::Ternary || lanes == 1) {
-            *source = source.with_region(fitted_region(target, source, lanes));
-        }
+    let count = if format != Format::Ternary { 2 } else { 3 * usize::from(lanes == 1) };
+    for source in instruction.src[..count].iter_mut().filter(|source| source.region() != Region::SCALAR) {
+        *source = source.with_region(fitted_region(target, source, lanes));
     }
     if !instruction.dst.is_grf() && !target.has_software_scoreboard() {
         let is_compare = matches!(instruction.opcode, Opcode::Cmp | Opcode::Cmpn);
@@ -102,6 +101,14 @@ pub(crate) fn fit_in_place(target: Target, instruction: &mut Instruction) {
 #[inline]
 fn fitted_region(target: Target, source: &Operand, lanes: u8) -> Region {
     let region = source.region();
+    if region == Region::linear(1)
+        && lanes >= 8
+        && source.ty().bytes() == 4
+        && source.grf_address().is_some_and(|at| at % 32 == 0)
+    {
+        // By far the most common case of what follows.
+        return Region::new(8, 8, 1);
+    }
     if lanes == 1 && region.vertical().is_some() {
         return Region::SCALAR;
     }

@@ -35,12 +35,18 @@ impl RegisterSet {
     /// `count` general registers from `first`, as far as they exist.
     #[inline]
     pub fn general(first: u32, count: u32) -> Self {
-        let bits = match count {
-            ..64 => u128::from((1u64 << count) - 1),
-            _ => !u128::MAX.unbounded_shl(count),
+        /// The registers below each number.
+        static BELOW: [[u64; 2]; 129] = {
+            let (mut table, mut end) = ([[u64::MAX; 2]; 129], 0);
+            while end < 128 {
+                let bits = (1u128 << end) - 1;
+                table[end] = [bits as u64, (bits >> 64) as u64];
+                end += 1;
+            }
+            table
         };
-        let bits = bits.unbounded_shl(first);
-        Self { general: [bits as u64, (bits >> 64) as u64], other: 0 }
+        let (low, high) = (BELOW[first.min(128) as usize], BELOW[first.saturating_add(count).min(128) as usize]);
+        Self { general: [low[0] ^ high[0], low[1] ^ high[1]], other: 0 }
     }
 
     /// The set of the one member that [`RegisterSet::members`] gives this number, if there is one.
@@ -68,16 +74,17 @@ impl RegisterSet {
     /// The members as small numbers: a general register's own, and numbers past those for the rest.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = usize> {
-        let (mut general, mut other) = (u128::from(self.general[0]) | u128::from(self.general[1]) << 64, self.other);
+        let (mut word, mut base, mut rest) = (self.general[0], 0, [self.general[1], self.other]);
         core::iter::from_fn(move || {
-            if general != 0 {
-                let member = general.trailing_zeros();
-                general &= general - 1;
-                return Some(member as usize);
+            while word == 0 {
+                if rest == [0; 2] {
+                    return None;
+                }
+                (word, base, rest) = (rest[0], base + 64, [rest[1], 0]);
             }
-            let member = (other != 0).then(|| 128 + other.trailing_zeros() as usize);
-            other &= other.wrapping_sub(1);
-            member
+            let member = base + word.trailing_zeros() as usize;
+            word &= word - 1;
+            Some(member)
         })
     }
 
@@ -129,17 +136,22 @@ pub struct Footprint {
 
 impl Footprint {
     /// The footprint of `instruction`.
+    #[inline]
     pub fn of(target: Target, instruction: &Instruction) -> Self {
         let (state, mut footprint) = (instruction.state, Self::default());
-        if instruction.dst.is_indirect() {
-            footprint.reads = RegisterSet::ADDRESS;
+        let is_lane_wise =
+            instruction.opcode.is_alu() && !matches!(instruction.opcode, Opcode::Line | Opcode::Pln | Opcode::Math);
+        let (dst, shift) = (&instruction.dst, target.register_bytes().trailing_zeros());
+        let written = if is_lane_wise { dst.extent(state.width) } else { instruction.bytes_written(target) };
+        footprint.writes = touched(dst, written, shift);
+        let mut is_indirect = dst.is_indirect();
+        for (index, source) in instruction.sources().iter().enumerate().filter(|(_, source)| !source.is_imm()) {
+            let read = if is_lane_wise { source.extent(state.width) } else { instruction.bytes_read(target, index) };
+            footprint.reads |= touched(source, read, shift);
+            is_indirect |= source.is_indirect();
         }
-        footprint.writes = touched(target, &instruction.dst, instruction.bytes_written(target));
-        for (index, source) in instruction.sources().iter().enumerate() {
-            footprint.reads |= touched(target, source, instruction.bytes_read(target, index));
-            if source.is_indirect() {
-                footprint.reads |= RegisterSet::ADDRESS;
-            }
+        if is_indirect {
+            footprint.reads |= RegisterSet::ADDRESS;
         }
         let first_bit = 16 * u32::from(state.flag.index()) + u32::from(state.offset);
         match state.predicate {
@@ -168,15 +180,18 @@ impl Footprint {
     }
 }
 
+/// What lies in `bytes` bytes from an operand's start, where registers have `1 << shift` bytes.
+#[inline(always)]
+fn touched(operand: &Operand, bytes: u32, shift: u32) -> RegisterSet {
+    let Some(address) = operand.grf_address() else { return touched_elsewhere(operand, bytes) };
+    let (first, end) = (address >> shift, (address.saturating_add(bytes).wrapping_sub(1) >> shift).wrapping_add(1));
+    if bytes == 0 { RegisterSet::EMPTY } else { RegisterSet::general(first, end - first) }
+}
+
 #[inline]
-fn touched(target: Target, operand: &Operand, bytes: u32) -> RegisterSet {
+fn touched_elsewhere(operand: &Operand, bytes: u32) -> RegisterSet {
     match operand.place() {
-        Place::Grf { .. } if bytes == 0 => RegisterSet::EMPTY,
-        Place::Grf { number, byte } => {
-            let count = ((u32::from(byte) + bytes - 1) >> target.register_bytes().trailing_zeros()) + 1;
-            RegisterSet::general(number.into(), count)
-        }
-        Place::Imm(_) => RegisterSet::EMPTY,
+        Place::Grf { .. } | Place::Imm(_) => RegisterSet::EMPTY,
         Place::Indirect { .. } => RegisterSet::GENERAL,
         Place::Arf { register, byte } => match register.kind() {
             Arf::NULL => RegisterSet::EMPTY,

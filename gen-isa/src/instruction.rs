@@ -279,7 +279,7 @@ impl Instruction {
     }
 
     /// How many of `src` the instruction has. A send's second is null unless the payload is split.
-    #[inline]
+    #[inline(always)]
     pub const fn source_count(&self) -> usize {
         match self.opcode.format() {
             Format::Nullary => 0,
@@ -295,7 +295,7 @@ impl Instruction {
     }
 
     /// The sources that the instruction has.
-    #[inline]
+    #[inline(always)]
     pub fn sources(&self) -> &[Operand] {
         &self.src[..self.source_count()]
     }

@@ -135,8 +135,8 @@ enum File {
     Imm,
 }
 
-const NEGATE: u8 = 1;
-const ABS: u8 = 2;
+const ABS: u8 = 1;
+const NEGATE: u8 = 2;
 /// The write mask is kept inverted above the modifiers, so that zero means all of xyzw.
 const MASKED_SHIFT: u8 = 4;
 const NO_MME: u8 = u8::MAX;
@@ -166,7 +166,7 @@ impl Operand {
     pub const NONE: Self = Self::null(Type::UD).scalar();
 
     /// Consecutive elements from `place` on, or an immediate.
-    #[inline]
+    #[inline(always)]
     pub const fn new(place: Place, ty: Type) -> Self {
         let (file, value) = match place {
             Place::Grf { number, byte } => (File::Grf, number as u64 * REGISTER_BYTES as u64 + byte as u64),

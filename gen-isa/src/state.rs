@@ -113,15 +113,17 @@ impl Predicate {
     /// How many neighbouring bits decide each lane.
     #[inline]
     pub const fn group(self) -> u8 {
-        [1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 4, 4, 4, 4][self as usize]
+        const GROUPS: &[u8] = &[1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 4, 4, 4, 4];
+        GROUPS[self as usize]
     }
 
     /// The suffix in assembly, such as `any8h`; empty for `None` and `Normal`.
     pub const fn name(self) -> &'static str {
-        [
+        const NAMES: &[&str] = &[
             "", "", "anyv", "allv", "any2h", "all2h", "any4h", "all4h", "any8h", "all8h", "any16h", "all16h", "any32h",
             "all32h", "x", "y", "z", "w",
-        ][self as usize]
+        ];
+        NAMES[self as usize]
     }
 }
 
@@ -171,7 +173,8 @@ impl CondMod {
 
     /// The name in assembly, such as `ge`.
     pub const fn name(self) -> &'static str {
-        ["eq", "ne", "gt", "ge", "lt", "le", "ov", "un", "eo"][self as usize]
+        const NAMES: &[&str] = &["eq", "ne", "gt", "ge", "lt", "le", "ov", "un", "eo"];
+        NAMES[self as usize]
     }
 }
 

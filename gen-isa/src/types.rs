@@ -48,7 +48,8 @@ impl Type {
     /// The base-2 logarithm of [`Type::bytes`].
     #[inline]
     pub const fn log2_bytes(self) -> u32 {
-        [0, 0, 1, 1, 2, 2, 3, 3, 1, 2, 3, 3, 1, 1, 2][self as usize]
+        const LOGARITHMS: &[u8] = &[0, 0, 1, 1, 2, 2, 3, 3, 1, 2, 3, 3, 1, 1, 2];
+        LOGARITHMS[self as usize] as u32
     }
 
     /// The size of an element. For a packed vector, that is its size once unpacked.
@@ -100,7 +101,8 @@ impl Type {
     /// The name in assembly, such as `ud`.
     #[inline]
     pub const fn name(self) -> &'static str {
-        ["ub", "b", "uw", "w", "ud", "d", "uq", "q", "hf", "f", "df", "nf", "uv", "v", "vf"][self as usize]
+        const NAMES: &[&str] = &["ub", "b", "uw", "w", "ud", "d", "uq", "q", "hf", "f", "df", "nf", "uv", "v", "vf"];
+        NAMES[self as usize]
     }
 }
 

@@ -58,28 +58,6 @@ pub(super) fn require_align1(operand: &Operand) -> Result<(), Part> {
 }
 
 impl<const G: usize> Bits<G> {
-    /// Whether the instruction is of the common kind, which has a path of its own for speed.
-    #[inline(always)]
-    pub(super) fn is_plain(instruction: &Instruction) -> bool {
-        !instruction.options.has(Options::ALIGN16)
-            && !matches!(instruction.opcode, Opcode::Math | Opcode::Dim | Opcode::Movi)
-    }
-
-    #[inline(always)]
-    pub(super) fn put_plain(&mut self, instruction: &Instruction) -> Encoding {
-        let layout = Self::LAYOUT;
-        self.put_header(instruction, instruction.state.width, false, layout.header.flag)?;
-        self.put_result_controls(instruction)?;
-        self.put_dst(&instruction.dst, false)?;
-        self.put_src(&layout.src[0], &instruction.src[0], false)?;
-        if instruction.opcode.format() == gen_isa::Format::Binary {
-            Self::require_room_for_src1(instruction)?;
-            self.put_src(&layout.src[1], &instruction.src[1], false)
-        } else {
-            Self::require_room_for_function(instruction)
-        }
-    }
-
     #[inline(always)]
     fn require_room_for_src1(instruction: &Instruction) -> Result<(), Part> {
         let [src0, src1, _] = &instruction.src;
@@ -106,7 +84,7 @@ impl<const G: usize> Bits<G> {
             require(!align16, Part::AccessMode)?;
             return self.put_macro_operands(instruction, macro16).map(|()| self);
         }
-        self.put_any_dst(&instruction.dst, align16)?;
+        self.put_dst(&instruction.dst, align16)?;
         if instruction.opcode == Opcode::Dim {
             // Haswell has no type for a double immediate, and calls this one a float.
             let bits = src0.imm_bits().filter(|_| src0.ty() == Type::DF).ok_or(Part::Immediate)?;
@@ -253,8 +231,8 @@ impl<const G: usize> Bits<G> {
         }
     }
 
-    #[inline(always)]
-    fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
+    #[inline(never)]
+    pub(super) fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
         let (fields, region) = (&Self::LAYOUT.dst, operand.region());
         self.put_place(fields, operand)?;
         self.put_register_type(fields, operand.ty())?;
@@ -268,11 +246,6 @@ impl<const G: usize> Bits<G> {
         require(stride == 1, Part::Region)?;
         require(operand.mme().is_none(), Part::Mme)?;
         self.try_put(fields.channels, operand.write_mask(), Part::Swizzle)
-    }
-
-    #[inline(never)]
-    pub(super) fn put_any_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
-        self.put_dst(operand, align16)
     }
 
     #[inline(always)]

@@ -23,6 +23,7 @@ pub(crate) struct Field([Run; 2]);
 pub(crate) const ABSENT: Field = Field([Run::EMPTY; 2]);
 
 /// Bits `high` down to `low`, as the manuals give them.
+#[inline(always)]
 pub(crate) const fn bits(high: u8, low: u8) -> Field {
     Field([Run { low, width: high - low + 1 }, Run::EMPTY])
 }
@@ -33,8 +34,10 @@ pub(crate) const fn bit(position: u8) -> Field {
 
 impl Field {
     /// This run as the low bits of the value, and `high` as the rest.
+    #[inline(always)]
     pub(crate) const fn then(self, high: Field) -> Self {
-        Self([self.0[0], high.0[0]])
+        let (low, high) = (self.0[0], high.0[0]);
+        if low.low + low.width == high.low { bits(high.low + high.width - 1, low.low) } else { Self([low, high]) }
     }
 
     #[inline(always)]
@@ -63,7 +66,11 @@ impl Field {
     pub(crate) const fn place(self, value: u32) -> u128 {
         let [low, high] = self.0;
         if high.width == 0 {
-            return (value as u128) << low.low;
+            // Few fields straddle the halves, and the rest need no 128-bit shift.
+            return match (low.low / 64, (low.low + low.width).saturating_sub(1) / 64) {
+                (0, 0) => ((value as u64) << low.low) as u128,
+                _ => (value as u128) << low.low,
+            };
         }
         ((value as u64 & low.ones()) as u128) << low.low | ((value >> low.width) as u128) << high.low
     }
@@ -89,13 +96,21 @@ impl Scattered {
     /// `word` moved into the fields, unless it has a bit that none of them holds.
     #[inline(always)]
     pub(crate) fn place(self, word: u32) -> Option<u128> {
-        let pieces = self.0.iter().map(|&(field, low)| field.place(word >> low & field.get(u128::MAX)));
-        (word & !self.get(u128::MAX) == 0).then(|| pieces.fold(0, |all, piece| all | piece))
+        let (mut bits, mut rest) = (0, word);
+        for &(field, low) in self.0 {
+            let ones = field.get(u128::MAX);
+            (bits, rest) = (bits | field.place(word >> low & ones), rest & !(ones << low));
+        }
+        (rest == 0).then_some(bits)
     }
 
     #[inline(always)]
     pub(crate) fn get(self, bits: u128) -> u32 {
-        self.0.iter().fold(0, |word, &(field, low)| word | field.get(bits) << low)
+        let mut word = 0;
+        for &(field, low) in self.0 {
+            word |= field.get(bits) << low;
+        }
+        word
     }
 }
 
@@ -128,6 +143,12 @@ macro_rules! codes_of {
                     NO_CODE => None,
                     code => Some(code as u32),
                 }
+            }
+
+            /// The code, or a value that fits no field.
+            #[inline(always)]
+            pub(crate) const fn code_or_excess(&self, value: $kind) -> u8 {
+                self.codes[value as usize]
             }
 
             #[inline(always)]

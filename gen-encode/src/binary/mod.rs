@@ -7,6 +7,7 @@ mod branch;
 pub(crate) mod field;
 mod header;
 pub(crate) mod layout;
+mod ordinary;
 mod send;
 mod ternary;
 
@@ -89,16 +90,13 @@ impl<const G: usize> Bits<G> {
         field.get(self.0) != 0
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn encode(instruction: &Instruction) -> Encoding<u128> {
         let opcode = instruction.opcode;
         let mut bits = Self(0);
         let number = Self::OPCODE_NUMBERS[opcode as usize & 127];
         bits.try_put(OPCODE, number, Part::Function).map_err(|_| EncodeError::Opcode(opcode))?;
-        let rare: fn(Self, &Instruction) -> Encoding<Self> = match opcode.format() {
-            Format::Unary | Format::Binary if Self::is_plain(instruction) => {
-                return bits.put_plain(instruction).map(|()| bits.0);
-            }
+        let with_format: fn(Self, &Instruction) -> Encoding<Self> = match opcode.format() {
             Format::Unary | Format::Binary => Self::with_basic,
             Format::Ternary => Self::with_ternary,
             Format::Send => Self::with_send,
@@ -106,7 +104,7 @@ impl<const G: usize> Bits<G> {
             Format::Sync => Self::with_sync,
             _ => Self::with_nullary,
         };
-        rare(bits, instruction).map(|bits| bits.0)
+        with_format(bits, instruction).map(|bits| bits.0)
     }
 
     #[inline(always)]
@@ -163,7 +161,7 @@ pub(crate) fn opcode_of<const G: usize>(bits: u128) -> Option<Opcode> {
 /// The 16-byte form, whether or not the instruction is marked as compacted.
 #[inline(never)]
 pub(crate) fn native<const G: usize>(instruction: &Instruction) -> Encoding<u128> {
-    Bits::<G>::encode(instruction)
+    Bits::<G>::ordinary(instruction).map_or_else(|| Bits::<G>::encode(instruction), Ok)
 }
 
 /// The 8 or 16 bytes of one instruction.

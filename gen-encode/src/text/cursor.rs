@@ -144,8 +144,15 @@ impl<'a> Cursor<'a> {
     /// Skips spaces and comments, but not the end of the line.
     #[inline]
     pub(super) fn blanks(&mut self) {
-        self.take_while(|byte| byte == b' ');
-        if matches!(self.peek(), b'/' | b'\t' | 0x0c | 0x80..) {
+        // Listings are mostly spaces, so they go eight at a time.
+        while let Some(&chunk) = self.rest().first_chunk() {
+            let spaces = (u64::from_le_bytes(chunk) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
+            self.at += spaces;
+            if spaces < 8 {
+                break;
+            }
+        }
+        if matches!(self.peek(), b' ' | b'/' | b'\t' | 0x0c | 0x80..) {
             self.rare_blanks();
         }
     }

@@ -53,8 +53,6 @@ pub(super) struct Facts<'a> {
     pub lanes: u8,
     /// The size of a register.
     pub register: u32,
-    pub dst: Span<'a>,
-    spans: [Span<'a>; 3],
     source_count: usize,
     /// The sources' types, as made by [`types`].
     pub source_types: u32,
@@ -92,9 +90,9 @@ impl<'a> Facts<'a> {
     #[inline(always)]
     pub fn new(target: Target, instruction: &'a Instruction) -> Self {
         let (lanes, format) = (instruction.state.width, instruction.opcode.format());
-        let source_types = instruction.sources().iter().fold(0, |set, source| set | 1 << source.ty() as u32);
-        let span = |operand| Span::new(target, operand, lanes);
-        let [a, b, c] = &instruction.src;
+        let source_count = instruction.source_count();
+        let type_of = |index: usize| u32::from(index < source_count) << instruction.src[index].ty() as u32;
+        let source_types = type_of(0) | type_of(1) | type_of(2);
         Self {
             target,
             generation: target.generation(),
@@ -102,9 +100,7 @@ impl<'a> Facts<'a> {
             opcode: instruction.opcode,
             lanes,
             register: target.register_bytes(),
-            dst: span(&instruction.dst),
-            spans: [span(a), span(b), span(c)],
-            source_count: instruction.source_count(),
+            source_count,
             source_types,
             all_types: source_types | 1 << instruction.dst.ty() as u32,
             is_ternary: format == Format::Ternary,
@@ -113,19 +109,23 @@ impl<'a> Facts<'a> {
     }
 
     #[inline(always)]
-    pub fn sources(&self) -> &[Span<'a>] {
-        &self.spans[..self.source_count.min(3)]
+    pub fn dst(&self) -> Span<'a> {
+        Span::new(self.target, &self.instruction.dst, self.lanes)
+    }
+
+    #[inline(always)]
+    pub fn sources(&self) -> impl ExactSizeIterator<Item = Span<'a>> {
+        self.instruction.src[..self.source_count.min(3)].iter().map(|source| Span::new(self.target, source, self.lanes))
     }
 
     #[inline(always)]
     pub fn any_source(&self, test: impl Fn(&Span<'a>) -> bool) -> bool {
-        let ([a, b, c], count) = (&self.spans, self.source_count);
-        count > 0 && test(a) || count > 1 && test(b) || count > 2 && test(c)
+        self.sources().any(|source| test(&source))
     }
 
     #[inline(always)]
     pub fn any_operand(&self, test: impl Fn(&Span<'a>) -> bool) -> bool {
-        test(&self.dst) || self.any_source(test)
+        test(&self.dst()) || self.any_source(test)
     }
 
     #[inline]
@@ -152,7 +152,7 @@ impl<'a> Facts<'a> {
     /// The bytes from one lane's result to the next.
     #[inline]
     pub fn dst_pitch(&self) -> u32 {
-        self.dst.pitch(self.lanes).unwrap_or(0)
+        self.dst().pitch(self.lanes).unwrap_or(0)
     }
 
     /// Whether singles and halves meet.

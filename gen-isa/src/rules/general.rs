@@ -57,7 +57,7 @@ fn check_rare_types(f: &Facts<'_>, broken: &mut Rules) {
             || operand.ty() == Type::NF && !operand.is_accumulator()
     };
     broken.flag(Rule::TypeExists, f.any_operand(|span| is_impossible(span.operand)));
-    let has_late_byte = f.sources().iter().skip(1).any(|span| is(span.operand, BYTES));
+    let has_late_byte = f.sources().skip(1).any(|span| is(span.operand, BYTES));
     broken.flag(Rule::ByteSource1, has_late_byte && !f.target.has_byte_src1());
 }
 
@@ -72,7 +72,7 @@ fn check_rare_places(f: &Facts<'_>, broken: &mut Rules) {
         f.any_operand(|span| last_address(f, span.operand) >= f.target.address_registers()),
     );
     let has_rows = |operand: &Operand| operand.region().vertical().is_none();
-    let later_has_rows = f.sources().iter().skip(1).any(|span| has_rows(span.operand));
+    let later_has_rows = f.sources().skip(1).any(|span| has_rows(span.operand));
     broken.flag(Rule::AddressedRows, has_rows(dst) || later_has_rows || has_rows(f.src(0)) && !f.src(0).is_indirect());
     let needs_switch = dst.is_arf(Arf::CR0) && !f.target.has_software_scoreboard();
     broken.flag(Rule::ControlSwitch, needs_switch && !f.instruction.options.has(Options::SWITCH));

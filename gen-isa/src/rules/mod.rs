@@ -16,6 +16,7 @@ mod conversions;
 mod facts;
 mod general;
 mod opcodes;
+mod ordinary;
 mod regions;
 mod sends;
 
@@ -130,14 +131,23 @@ pub fn objections(target: Target, instruction: &Instruction) -> Rules {
         sends::check(target, instruction, info, &mut broken);
     } else if instruction.opcode.is_alu() {
         let facts = Facts::new(target, instruction);
-        general::check_operands(&facts, &mut broken);
-        regions::check(&facts, &mut broken);
-        conversions::check(&facts, &mut broken);
+        if !ordinary::has_plain_operands(&facts) {
+            check_layout(target, instruction, &mut broken);
+        }
         opcodes::check(&facts, &mut broken);
     } else {
         general::check_branch(target, instruction, &mut broken);
     }
     broken
+}
+
+/// The rules about the operands' places, regions and types.
+#[inline(never)]
+fn check_layout(target: Target, instruction: &Instruction, broken: &mut Rules) {
+    let facts = Facts::new(target, instruction);
+    general::check_operands(&facts, broken);
+    regions::check(&facts, broken);
+    conversions::check(&facts, broken);
 }
 
 /// Every rule that makes the instruction illegal as it stands.

@@ -11,7 +11,7 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
     let (sources, results) = allowed_types(f);
     broken.flag(Rule::OperandTypes, f.source_types & !sources != 0 || !f.dst_is(results));
     let works_on_bits = matches!(f.opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl);
-    if f.any_source(|source| source.operand.has_modifier()) {
+    if f.src(0).has_modifier() | f.src(1).has_modifier() | f.src(2).has_modifier() {
         broken.flag(Rule::SourceModifier, works_on_bits || refuses_modifier(f));
         broken.flag(Rule::RotateNegation, matches!(f.opcode, Rol | Ror));
     }
@@ -63,11 +63,13 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
     }
 }
 
+#[inline(always)]
 fn refuses_saturation(f: &Facts<'_>) -> bool {
     let from_gen12 = matches!(f.opcode, Lzd | Mach) && !f.before(Generation::Gen12);
     from_gen12 || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn | Addc | Frc | Rol | Ror | Smov)
 }
 
+#[inline(always)]
 fn refuses_modifier(f: &Facts<'_>) -> bool {
     let takes_abs = f.any_source(|source| source.operand.is_abs());
     match f.opcode {
@@ -81,6 +83,7 @@ fn refuses_modifier(f: &Facts<'_>) -> bool {
     }
 }
 
+#[inline(always)]
 fn check_compare(f: &Facts<'_>, broken: &mut Rules) {
     let (instruction, into_null) = (f.instruction, f.instruction.dst.is_null());
     broken.flag(Rule::Condition, instruction.cond_mod.is_none());
@@ -92,6 +95,7 @@ fn check_compare(f: &Facts<'_>, broken: &mut Rules) {
     broken.flag(Rule::CompareWidth, f.generation == Generation::Gen7 && !into_null && is_compressed);
 }
 
+#[inline(always)]
 fn check_multiply(f: &Facts<'_>, broken: &mut Rules) {
     let is_gen7 = f.before(Generation::Gen8);
     let reads_accumulator = f.any_source(|it| it.operand.is_accumulator() && (is_gen7 || is(it.operand, INTEGERS)));
@@ -106,6 +110,7 @@ fn check_multiply(f: &Facts<'_>, broken: &mut Rules) {
     broken.flag(Rule::MultiplyControls, has_controls && f.dst_is(WORDS | DWORDS) || modifies_narrow);
 }
 
+#[inline(always)]
 fn check_math(f: &Facts<'_>, function: MathFn, broken: &mut Rules) {
     let takes_immediates = !f.before(Generation::Gen8) && !function.is_macro();
     let has_other_source = f.any_source(|it| !(it.operand.is_grf() || it.operand.is_imm() && takes_immediates));

@@ -12,10 +12,10 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
     }
     broken.flag(Rule::TwoRegisters, f.any_operand(|span| span.end > 2 * f.register && !span.operand.is_null()));
     let is_too_wide = u32::from(f.lanes) * f.execution_size() > 2 * f.register;
-    broken.flag(Rule::ExecutionBytes, is_too_wide || f.dst.end > 2 * f.register && f.dst.operand.is_null());
-    let stride = f.dst.operand.region().stride(f.lanes);
+    broken.flag(Rule::ExecutionBytes, is_too_wide || f.dst().end > 2 * f.register && f.dst().operand.is_null());
+    let stride = f.dst().operand.region().stride(f.lanes);
     broken.flag(Rule::DestinationStride, !matches!(stride, Some(1 | 2 | 4)));
-    if f.dst.end > f.register {
+    if f.dst().end > f.register {
         broken.flag(Rule::OverlappingHalves, f.any_source(|source| first_half_clobbers(f, source)));
     }
     if f.is_ternary {
@@ -25,7 +25,7 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
             |vertical| matches!(vertical, Some(0 | 4)) || vertical == Some(2) && f.generation > Generation::Gen7;
         broken.flag(Rule::Align16Stride, f.any_source(|span| !is_allowed(span.operand.region().vertical())));
     } else if !f.instruction.is_macro() {
-        f.sources().iter().for_each(|source| check_source(f, source, broken));
+        f.sources().for_each(|source| check_source(f, &source, broken));
         if f.before(Generation::Gen9) || f.opcode == Opcode::Math {
             check_splits(f, broken);
         }
@@ -46,7 +46,7 @@ fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
     let is_gen7 = f.before(Generation::Gen8);
     broken.flag(Rule::RowWidth, width > f.lanes.into() && !(is_gen7 && f.lanes == 1));
     let Some(vertical) = region.vertical().map(u32::from) else { return };
-    let is_one_row = width == f.lanes.into() && horizontal != 0 && !(is_gen7 && f.dst.operand.is_accumulator());
+    let is_one_row = width == f.lanes.into() && horizontal != 0 && !(is_gen7 && f.dst().operand.is_accumulator());
     broken.flag(Rule::FullRowStride, is_one_row && vertical != width * horizontal);
     broken.flag(Rule::ScalarRegion, vertical == 0 && horizontal == 0);
     if source.end > f.register && !source.operand.is_indirect() {
@@ -61,24 +61,24 @@ fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
 /// Whether the lanes in the result's first register write what a later lane reads.
 #[inline(always)]
 fn first_half_clobbers(f: &Facts<'_>, source: &Span<'_>) -> bool {
-    let Some((written, read)) = f.dst.operand.grf_address().zip(source.operand.grf_address()) else { return false };
-    let (written, read) = (written - f.dst.start, read - source.start);
+    let Some((written, read)) = f.dst().operand.grf_address().zip(source.operand.grf_address()) else { return false };
+    let (written, read) = (written - f.dst().start, read - source.start);
     if written.abs_diff(read) >= source.end.max(f.register) {
         return false;
     }
     let (half, lanes) = (u32::from(f.lanes / 2), u32::from(f.lanes));
-    let is_in_place = written + f.dst.start == read + source.start && source.pitch(f.lanes) == f.dst.pitch(f.lanes);
+    let is_in_place = written + f.dst().start == read + source.start && source.pitch(f.lanes) == f.dst().pitch(f.lanes);
     let overlap = |early: u32, late: u32| {
         let (written, read) =
-            (u64::from(written) + u64::from(f.dst.at(early)), u64::from(read) + u64::from(source.at(late)));
-        written < read + u64::from(source.size) && read < written + u64::from(f.dst.size)
+            (u64::from(written) + u64::from(f.dst().at(early)), u64::from(read) + u64::from(source.at(late)));
+        written < read + u64::from(source.size) && read < written + u64::from(f.dst().size)
     };
     !is_in_place && (half..lanes).any(|late| (0..half).any(|early| overlap(early, late)))
 }
 
 /// How older hardware needs the lanes to fall on either side of a register's end.
 fn check_splits(f: &Facts<'_>, broken: &mut Rules) {
-    let (dst, lanes) = (&f.dst, u32::from(f.lanes));
+    let (dst, lanes) = (&f.dst(), u32::from(f.lanes));
     let is_gen7 = f.before(Generation::Gen8);
     if is_gen7 && lanes >= 16 {
         broken.flag(Rule::ByteMix, mixes_bytes(f));
@@ -101,14 +101,16 @@ fn check_splits(f: &Facts<'_>, broken: &mut Rules) {
 
 fn check_gen7_halves(f: &Facts<'_>, broken: &mut Rules) {
     let lanes = u32::from(f.lanes);
-    for (index, source) in f.sources().iter().enumerate().filter(|(_, span)| span.is_direct() && span.is_vector()) {
-        if f.is_double(source) {
-            let (low, second) = (f.lanes_below(source, f.register), source.at(lanes / 2));
+    for (index, source) in f.sources().enumerate().filter(|(_, span)| span.is_direct() && span.is_vector()) {
+        if f.is_double(&source) {
+            let (low, second) = (f.lanes_below(&source, f.register), source.at(lanes / 2));
             let moves = f.sources().len() == 2 && second != source.start + f.register;
-            broken.flag(Rule::SourceSplit, low != f.lanes_below(&f.dst, f.register) || moves);
+            broken.flag(Rule::SourceSplit, low != f.lanes_below(&f.dst(), f.register) || moves);
         } else {
-            let widens =
-                is(source.operand, WORDS) && source.pitch(f.lanes) == Some(2) && f.dst_pitch() == 4 && f.dst.size == 4;
+            let widens = is(source.operand, WORDS)
+                && source.pitch(f.lanes) == Some(2)
+                && f.dst_pitch() == 4
+                && f.dst().size == 4;
             broken.flag(Rule::SourceSpan, !widens);
             broken.flag(Rule::WordSource1, widens && index == 1);
         }
@@ -119,15 +121,15 @@ fn check_gen7_halves(f: &Facts<'_>, broken: &mut Rules) {
 
 fn mixes_bytes(f: &Facts<'_>) -> bool {
     let is_byte_vector = |span: &Span<'_>| is(span.operand, BYTES) && span.is_vector() && !span.operand.is_null();
-    let differs = |source: &Span<'_>| !is_byte_vector(source) || source.pitch(f.lanes) != f.dst.pitch(f.lanes);
-    match is_byte_vector(&f.dst) {
+    let differs = |source: &Span<'_>| !is_byte_vector(source) || source.pitch(f.lanes) != f.dst().pitch(f.lanes);
+    match is_byte_vector(&f.dst()) {
         true => f.any_source(|source| source.is_vector() && differs(source)),
         false => f.any_source(is_byte_vector),
     }
 }
 
 fn check_ternary(f: &Facts<'_>, broken: &mut Rules) {
-    let (instruction, dst) = (f.instruction, &f.dst);
+    let (instruction, dst) = (f.instruction, &f.dst());
     let has_condition = instruction.cond_mod.is_some() && f.lanes > 16 && f.before(Generation::Gen12);
     broken.flag(Rule::TernaryWidth, has_condition || f.generation == Generation::Gen7 && dst.end > f.register);
     if f.target.has_align1_ternary() {
@@ -161,7 +163,7 @@ fn check_align1_ternary(f: &Facts<'_>, broken: &mut Rules) {
         f.src(2).is_grf() || is_short(f.src(2)),
     ];
     broken.flag(Rule::TernaryOperands, fit != [true; 4]);
-    let dst_fits = f.dst.start.is_multiple_of(8) && matches!(dst.region().stride(f.lanes), Some(1 | 2));
+    let dst_fits = f.dst().start.is_multiple_of(8) && matches!(dst.region().stride(f.lanes), Some(1 | 2));
     let has_odd_stride = |source: &Span<'_>| source.operand.region().stride(f.lanes).is_some_and(|stride| stride > 4);
     broken.flag(Rule::TernaryRegions, !dst_fits || f.any_source(has_odd_stride));
 }

@@ -17,6 +17,7 @@ fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
     a.start.max(b.start) < a.end.min(b.end)
 }
 
+#[inline(never)]
 pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, broken: &mut Rules) {
     let (dst, [src0, src1, _]) = (&instruction.dst, &instruction.src);
     let is_whole = |operand: &Operand| operand.is_grf() && operand.byte_in_register() == 0;
