@@ -139,7 +139,7 @@ impl<const G: usize> Bits<G> {
             self.put(fields.abs, operand.is_abs());
             match Self::GENERATION {
                 _ if align16 => self.put(fields.vertical, stride_code(if operand.ty() == Type::DF { 2 } else { 4 })),
-                _ if instruction.state.width == 1 && instruction.source_count() == 1 => {}
+                _ if instruction.state.width == 1 => {}
                 Generation::Gen11 => self.put_region(fields, Region::new(2, 2, 1))?,
                 _ => self.put_region(fields, Region::linear(1))?,
             }

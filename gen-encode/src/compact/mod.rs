@@ -6,7 +6,7 @@
 mod forms;
 mod tables;
 
-use gen_isa::{Format, Generation, Opcode, Target, Type};
+use gen_isa::{Format, Generation, MathFn, Opcode, Target, Type};
 
 use self::forms::{BASIC, Form, LOOKUPS, Lookup, TERNARY};
 use crate::binary::field::Field;
@@ -209,6 +209,13 @@ const fn is_gen12<const G: usize>() -> bool {
     const { LAYOUTS[G].generation as u8 >= Generation::Gen12 as u8 }
 }
 
+/// Only from Gen11 does `math` of one source have a format of its own.
+fn is_unary_math<const G: usize>(full: u128) -> bool {
+    let layout = const { &LAYOUTS[G] };
+    let function = MathFn::from_number(layout.header.function.get(full) as u8);
+    layout.generation >= Generation::Gen11 && function.is_some_and(|function| function.source_count() == 1)
+}
+
 /// The bits that mean nothing in an instruction of this shape.
 const fn ignored(generation: usize, shape: usize) -> u128 {
     let [src0, src1] = &LAYOUTS[generation].src;
@@ -232,6 +239,7 @@ fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
         _ if opcode == Opcode::Math && is_gen12::<G>() => return None,
         _ if is_immediate(src0) => ONE_IMMEDIATE,
         Format::Unary => ONE_REGISTER,
+        _ if opcode == Opcode::Math && is_unary_math::<G>(full) => ONE_REGISTER,
         _ if is_immediate(src1) => REGISTER_AND_IMMEDIATE,
         _ => TWO_REGISTERS,
     })
@@ -252,13 +260,17 @@ pub(crate) fn compact_on<const G: usize>(full: u128) -> Option<u64> {
 fn expand_on<const G: usize>(compact: u128) -> Result<u128, DecodeError> {
     let opcode = opcode_of::<G>(compact).ok_or(DecodeError::Opcode(OPCODE.get(compact) as u8))?;
     let types = &Compactor::<G, TWO_REGISTERS>::TABLES[1];
-    Ok(match shape::<G>(opcode, types.entries[types.index.get(compact) as usize]).ok_or(Part::Compaction)? {
-        TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::expand(compact),
-        REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
-        ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
-        ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
-        _ => Compactor::<G, THREE_SOURCES>::expand(compact),
-    })
+    // Wherever `math` has a compact form, its function keeps its place.
+    let function = compact & const { LAYOUTS[G].header.function.mask() };
+    Ok(
+        match shape::<G>(opcode, types.entries[types.index.get(compact) as usize] | function).ok_or(Part::Compaction)? {
+            TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::expand(compact),
+            REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
+            ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
+            ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
+            _ => Compactor::<G, THREE_SOURCES>::expand(compact),
+        },
+    )
 }
 
 /// The 64 bits that stand for a full instruction, if it has a compact form. Jump offsets are not adjusted.
