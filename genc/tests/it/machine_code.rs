@@ -1,9 +1,9 @@
 //! `asm`, `disasm`, `validate`, `evidence`, `targets` and `completions`, and what all commands do on failure.
 
 use std::fs;
-use std::process::{Command, Output, Stdio};
+use std::process::Stdio;
 
-use tempfile::TempDir;
+use crate::folder::Folder;
 
 const PROGRAM: &str = "\
 top:
@@ -14,45 +14,6 @@ top:
 
 const KERNEL: &str =
     "#include \"factor.h\"\nkernel void scale(global int *x) { x[get_global_id(0)] *= FACTOR + EXTRA; }";
-
-/// A folder to run commands in.
-struct Folder(TempDir);
-
-impl Folder {
-    fn with(files: &[(&str, &[u8])]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        for (name, bytes) in files {
-            let path = folder.0.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, bytes).unwrap();
-        }
-        folder
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_genc"));
-        command.current_dir(self.0.path()).args(line.split(' ')).env_remove("CLICOLOR_FORCE");
-        command
-    }
-
-    /// The standard output of a command that succeeds.
-    fn ok(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    /// The standard error of a command that exits with `status`.
-    fn fails(&self, status: i32, line: &str) -> String {
-        let Output { status: found, stderr, .. } = self.command(line).output().unwrap();
-        assert_eq!(found.code(), Some(status), "{line}: {}", String::from_utf8_lossy(&stderr));
-        String::from_utf8(stderr).unwrap()
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
-    }
-}
 
 #[test]
 fn a_listing_assembles_to_the_same_code() {

@@ -1,4 +1,6 @@
 //! Tests of the `genc` command, as its users call it.
 
+mod compile;
+mod folder;
 mod machine_code;
 mod run;

@@ -1,0 +1,82 @@
+//! `genc compile`.
+
+use crate::folder::Folder;
+
+const KERNELS: &str = "version 1
+kernel count(out: global, n: i32) {
+entry:
+    wide: i64 = zext local_id.x
+    offset: i64 = mul wide, 4
+    to: ptr = ptr_add out, offset
+    jump again
+again:
+    k: i32 = phi entry 0, again next
+    next: i32 = add k, local_id.x
+    more: bool = icmp.lt_u k, n
+    branch more, again, done
+done:
+    store.global to, k
+    return
+}
+kernel nothing() {
+entry:
+    return
+}";
+
+fn folder() -> Folder {
+    Folder::with(&[("k.gir", KERNELS.as_bytes())])
+}
+
+#[test]
+fn every_form_of_output_holds_the_same_code() {
+    let folder = folder();
+    folder.ok("compile k.gir -t tgl -o all.zebin");
+    folder.ok("compile k.gir -t tgl --repeat 3 -o again.zebin");
+    assert_eq!(folder.read("all.zebin"), folder.read("again.zebin"));
+    assert_eq!(folder.ok("compile k.gir -t tgl --emit asm"), folder.ok("disasm all.zebin -t tgl"));
+
+    folder.ok("compile k.gir -t tgl --kernel count --emit bin -o count.bin");
+    let listing = folder.ok("disasm all.zebin -t tgl --kernel count");
+    assert_eq!(listing.strip_prefix("// kernel count\n"), Some(folder.ok("disasm count.bin -t tgl").as_str()));
+
+    folder.ok("compile k.gir -t tgl --emit ir -o printed.gir");
+    folder.ok("compile printed.gir -t tgl -o printed.zebin");
+    assert_eq!(folder.ok("disasm printed.zebin -t tgl"), folder.ok("disasm all.zebin -t tgl"));
+}
+
+#[test]
+fn the_graph_and_the_picture_show_the_kernel() {
+    let folder = folder();
+    let graph = folder.ok("compile k.gir -t skl --emit dot");
+    assert_eq!([graph.matches("subgraph").count(), graph.matches("style=dashed").count()], [2, 1], "{graph}");
+    let picture = folder.ok("compile k.gir -t skl --kernel count --emit svg");
+    assert!(picture.starts_with("<svg") && picture.contains("count for skl") && picture.matches("<rect").count() > 10);
+}
+
+#[test]
+fn reports_go_to_standard_error() {
+    let folder = folder();
+    let output =
+        folder.command("compile k.gir -t ivb --simd 8 -o k.zebin --summary --timings --dump place").output().unwrap();
+    let reports = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && output.stdout.is_empty(), "{reports}");
+    for wanted in ["kernel count for ivb: SIMD8", "0 spills", "; after place", "\nallocate ", "\ntotal "] {
+        assert!(reports.contains(wanted), "no `{wanted}` in {reports}");
+    }
+}
+
+#[test]
+fn a_refusal_says_what_to_do_and_leaves_the_output_alone() {
+    let folder = Folder::with(&[
+        ("k.gir", KERNELS.as_bytes()),
+        ("bad.gir", KERNELS.replace("add k", "sum k").as_bytes()),
+        ("out", b"kept"),
+    ]);
+    assert!(folder.fails(2, "compile k.gir -t skl").contains("-o FILE"));
+    assert!(folder.fails(1, "compile k.gir -t skl --emit bin -o out").contains("--kernel"));
+    assert!(folder.fails(1, "compile k.gir -t skl --kernel other -o out").contains("no kernel `other`"));
+    assert!(folder.fails(1, "compile k.gir -t hsw --simd 32 -o out").contains("kernel `count` for hsw: SIMD32"));
+    assert!(folder.fails(2, "compile k.gir -t skl --dump nothing -o out").contains("simplify"));
+    assert!(folder.fails(1, "compile bad.gir -t skl -o out").contains("bad.gir:10:17"));
+    assert_eq!(folder.read("out"), b"kept");
+}
