@@ -22,6 +22,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::{fmt, iter};
+use std::thread;
 
 use naga::back::{pipeline_constants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
@@ -110,6 +111,44 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 /// The source is not valid WGSL, an entry point uses something unsupported, such as a texture, or `options` name what
 /// the module does not have.
 pub fn translate(source: &str, options: &Options) -> Result<gen_ir::Module, Error> {
+    let builder = thread::Builder::new().stack_size(stack_bytes(source)?);
+    thread::scope(|scope| match builder.spawn_scoped(scope, || translate_here(source, options)) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => translate_here(source, options),
+    })
+}
+
+/// The stack that `naga` may need: it recurses once for each operator of a chain, and for each `else if`.
+fn stack_bytes(source: &str) -> Result<usize, Error> {
+    const LONGEST_CHAIN: usize = 4096;
+    const BYTES_A_LINK: usize = 64 << 10;
+    const OTHER_BYTES: usize = 16 << 20;
+    let code = || source.lines().filter_map(|line| line.split("//").next());
+    // The links of the expression so far, for each open bracket and the statement itself.
+    let (mut links, mut longest) = (alloc::vec![0], 0);
+    for c in code().flat_map(str::chars) {
+        let (depth, outer) = (links.len() - 1, links.iter().rev().nth(1).copied().unwrap_or(0));
+        match c {
+            '+' | '-' | '*' | '/' | '%' | '&' | '|' | '^' | '.' => links[depth] += 1,
+            '(' | '[' => {
+                links[depth] += 1;
+                links.push(links[depth]);
+            }
+            ')' | ']' if depth > 0 => links.truncate(depth),
+            ',' | ';' | '{' | '}' => links[depth] = outer,
+            _ => {}
+        }
+        longest = longest.max(links[links.len() - 1]);
+    }
+    let longest = longest.max(code().map(|line| line.matches("else").count()).sum());
+    if longest > LONGEST_CHAIN {
+        let message = format!("more than {LONGEST_CHAIN} operators in one expression, or `else` clauses in a module");
+        return Err(Error::new(message, source, None));
+    }
+    Ok(OTHER_BYTES + 2 * longest * BYTES_A_LINK)
+}
+
+fn translate_here(source: &str, options: &Options) -> Result<gen_ir::Module, Error> {
     // Blanks of the same length keep every offset right.
     let text = source.strip_prefix(BYTE_ORDER_MARK).map_or_else(|| source.into(), |rest| format!("   {rest}"));
     let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| {

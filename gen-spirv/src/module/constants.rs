@@ -75,7 +75,8 @@ impl Module<'_> {
             _ => return Err(malformed!("%{id} is not a constant")),
         };
         let count = self.ty(ty)?.scalars as usize;
-        if self.constants.len().saturating_add(count) > limits::CONSTANT_SCALARS {
+        self.copied_scalars = self.copied_scalars.saturating_add(count);
+        if self.copied_scalars > limits::CONSTANT_SCALARS {
             return Err(too_large("scalars in a module's constants", limits::CONSTANT_SCALARS));
         }
         match definition {

@@ -100,6 +100,8 @@ pub(crate) struct Module<'m> {
     types: Vec<Type>,
     members: Vec<Member>,
     constants: Vec<ConstantScalar>,
+    /// How many scalars have been copied from one constant to make another.
+    copied_scalars: usize,
     /// Execution modes, which wait for the constants that they may name.
     modes: Vec<Instruction<'m>>,
     /// The first entry point that is not for compute.
@@ -126,6 +128,7 @@ impl<'m> Module<'m> {
             types: Vec::with_capacity(32),
             members: Vec::new(),
             constants: Vec::with_capacity(64),
+            copied_scalars: 0,
             modes: Vec::new(),
             other_stage: None,
         };

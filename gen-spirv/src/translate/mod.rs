@@ -49,6 +49,8 @@ struct Shared {
     /// Counts kernels and inlined calls, so that a binding made by an earlier one is known to be stale.
     last_scope: u32,
     walk: LeafWalk,
+    /// The work so far, apart from the current kernel's scalars.
+    steps: usize,
 }
 
 pub(crate) fn module(module: &Module<'_>) -> Result<gen_ir::Module> {
@@ -58,6 +60,7 @@ pub(crate) fn module(module: &Module<'_>) -> Result<gen_ir::Module> {
         bindings: vec![Binding::NONE; module.binary.id_bound()],
         last_scope: 0,
         walk: LeafWalk::default(),
+        steps: 0,
     };
     for entry in &module.entry_points {
         let function = kernel(module, entry, &mut shared).map_err(|error| error.in_kernel(&entry.name))?;
@@ -87,7 +90,6 @@ fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Resul
         clears_local_memory: false,
         group_scratch: None,
         line: None,
-        steps: 0,
     };
     translator.run().map_err(|error| error.in_source(translator.source_position()))?;
     drop(translator);
@@ -119,7 +121,6 @@ struct Translator<'m, 'e> {
     group_scratch: Option<GlobalId>,
     /// The operands of the last `OpLine`.
     line: Option<[u32; 3]>,
-    steps: usize,
 }
 
 impl<'m> Translator<'m, '_> {
@@ -132,6 +133,7 @@ impl<'m> Translator<'m, '_> {
             next = self.step(instruction).map_err(|error| error.at(instruction))?;
         }
         self.finish_prologue(body);
+        self.shared.steps += self.scalars.len();
         Ok(())
     }
 
@@ -245,11 +247,11 @@ impl<'m> Translator<'m, '_> {
         self.module.options.fast_math || self.entry.is_shader || mode.is_some_and(|mode| mode & APPROXIMATE.bits() != 0)
     }
 
-    /// Counts work toward [`limits::KERNEL_STEPS`].
+    /// Counts work toward [`limits::STEPS`].
     #[inline]
     fn charge(&mut self, steps: usize) -> Result<()> {
-        self.steps += steps;
-        limits::check_steps(self.steps + self.scalars.len())
+        self.shared.steps += steps;
+        limits::check_steps(self.shared.steps + self.scalars.len())
     }
 
     fn source_position(&self) -> Option<(String, u32, u32)> {

@@ -24,7 +24,7 @@ impl<'m> Translator<'m, '_> {
         let is_constant =
             |id| matches!(self.module.definition(id), Definition::Constant { ty, .. } if ty == variable.pointee);
         let (mut value, mut pointers, mut steps) = (variable.initializer, vec![variable.id], 0);
-        while instruction.op != Op::FunctionEnd && steps < crate::limits::KERNEL_STEPS / 64 {
+        while instruction.op != Op::FunctionEnd && steps < crate::limits::STEPS / 64 {
             instruction = self.module.binary.instruction(instruction.end())?;
             steps += pointers.len();
             match (instruction.op, instruction.operands) {

@@ -136,6 +136,12 @@ impl<'e> Translator<'_, 'e> {
         let ty = self.module.ty(of.ty)?;
         match ty.kind {
             Kind::Scalar(_) | Kind::Pointer { .. } => visit(self, 0, Leaf { ty: ty.component()?, offset: 0 }),
+            Kind::Vector { scalar, count, .. } => {
+                let (_, stride) = self.module.elements(of)?;
+                (0..count).for_each(|index| {
+                    visit(self, index as usize, Leaf { ty: scalar, offset: u64::from(index) * stride })
+                });
+            }
             _ if ty.scalars as usize > limits::VALUE_SCALARS => {
                 return Err(too_large("scalars in one value", limits::VALUE_SCALARS));
             }

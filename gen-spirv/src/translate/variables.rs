@@ -192,7 +192,8 @@ impl<'m, 'e> Translator<'m, 'e> {
         if scalars.len() != self.module.ty(ty)?.scalars as usize {
             return Err(misfit());
         }
-        self.module.leaves(Pointee::plain(ty), &mut self.shared.walk)?;
+        let steps = self.module.leaves(Pointee::plain(ty), &mut self.shared.walk)?;
+        self.charge((steps + self.module.ty(ty)?.size as usize / 4) / 4)?;
         let (mut data, mut pointers) = (vec![0; self.module.ty(ty)?.size as usize], Vec::new());
         for (index, scalar) in scalars.iter().enumerate() {
             let leaf = self.shared.walk.leaves[index];

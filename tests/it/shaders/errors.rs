@@ -47,3 +47,15 @@ fn options_must_fit_the_shader() {
     let module = translate(source, &sized).unwrap();
     assert_eq!(module.kernels().find_map(|(_, function)| function.kernel()?.group_size), Some([48, 1, 1]));
 }
+
+#[test]
+fn long_chains_do_not_overflow_the_stack() {
+    for link in [" + x", " } else if x == 1 { x = x"] {
+        let end = |links: usize| link.replace(" }", "; }").repeat(links);
+        let shader = |links| {
+            format!("@compute @workgroup_size(1) fn main() {{ var x = 1; if x == 0 {{ x = x{}; }} }}", end(links))
+        };
+        assert!(translate(&shader(1500), &Options::new()).is_ok());
+        assert!(refusal(&shader(5000), &Options::new()).0.starts_with("more than 4096"));
+    }
+}
