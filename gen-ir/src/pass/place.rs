@@ -13,9 +13,9 @@ const MAX_SINK: usize = 32;
 
 /// Moves pure instructions out of loops, and into the branches that use them. The function comes from the rewriter.
 ///
-/// `may_hoist` is asked about each pure instruction and each load that could leave a loop, and must only allow a
-/// load that cannot fault and whose memory does not change.
-pub fn place(function: &mut Function, cfg: &Cfg, mut may_hoist: impl FnMut(&Function, Id) -> bool) {
+/// `may_hoist` is asked about each load and each loop that it could leave. It must only allow a load that cannot
+/// fault, and whose memory does not change in that loop.
+pub fn place(function: &mut Function, cfg: &Cfg, mut may_hoist: impl FnMut(&Function, Id, &Loop) -> bool) {
     if cfg.order().len() == 1 {
         return;
     }
@@ -76,17 +76,19 @@ fn hoist(
     cfg: &Cfg,
     all: &mut Vec<Id>,
     homes: &mut [Block],
-    may_hoist: &mut impl FnMut(&Function, Id) -> bool,
+    may_hoist: &mut impl FnMut(&Function, Id, &Loop) -> bool,
 ) {
     let mut kept: Vec<Id> = function.ids().collect();
     let mut hoisted = HashMap::new();
     all.retain(|&id| {
         function.map_operands(id, |operand| kept[operand.index()]);
         let inst = function[id];
-        let invariant = |around: &&Loop| inst.args().iter().all(|arg| !cfg.is_in(homes[arg.index()], around));
+        let invariant = |around: &&Loop| {
+            inst.args().iter().all(|arg| !cfg.is_in(homes[arg.index()], around))
+                && (inst.op.is_pure() || may_hoist(function, id, around))
+        };
         if (inst.op.is_pure() || matches!(inst.op, Op::Load(_)))
             && let Some(outermost) = cfg.loops_around(homes[id.index()]).take_while(invariant).last()
-            && may_hoist(function, id)
         {
             homes[id.index()] = cfg.idom(outermost.header());
             kept[id.index()] = *hoisted.entry((inst, outermost.header())).or_insert(id);

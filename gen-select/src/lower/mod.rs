@@ -11,6 +11,9 @@ mod pointers;
 mod subgroup;
 mod wide;
 
+use alloc::vec;
+use alloc::vec::Vec;
+
 use gen_ir::analysis::Cfg;
 use gen_ir::pass::{Level, bypass_empty_blocks, dispatch_generic, place};
 use gen_ir::rewrite::rewrite;
@@ -58,7 +61,8 @@ pub(crate) fn lower(
 
     if context.options.level == Level::Full {
         (cfg, function) = step("addresses", rewrite(&function, &cfg, &mut addresses::Addresses::new(&function, &cfg)));
-        place(&mut function, &cfg, may_hoist);
+        let written = loop_writes(&function, &cfg);
+        place(&mut function, &cfg, |function, load, around| may_hoist(function, load, written[around.index()]));
         if bypass_empty_blocks(&mut function, &cfg) {
             cfg = Cfg::new(&function);
         }
@@ -67,12 +71,32 @@ pub(crate) fn lower(
     Ok(Lowered { function, cfg, frame })
 }
 
-fn may_hoist(function: &Function, id: Id) -> bool {
-    match function[id].op() {
-        Op::Load(access) => match Memory::from_space(access.space()) {
-            Memory::Argument(_) => function.constant(function[id].args()[0]).is_some(),
-            memory => memory.is_constant() && !memory.can_fault() && !access.is_volatile(),
-        },
-        _ => true,
+/// For each loop, whether it may change local memory, and whether global memory.
+fn loop_writes(function: &Function, cfg: &Cfg) -> Vec<[bool; 2]> {
+    let mut written = vec![[false; 2]; cfg.loops().len()];
+    for &block in cfg.order().iter().filter(|&&block| cfg.loop_depth(block) > 0) {
+        let mut here = [false; 2];
+        for op in function.insts(block).iter().map(|&id| function[id].op()).filter(|op| op.has_effect()) {
+            let changed = match op {
+                Op::Store(access) => Some(Memory::from_space(access.space())),
+                _ => None,
+            };
+            here = [0, 1].map(|n| {
+                here[n] || changed.is_none_or(|memory| memory.may_alias([Memory::Local, Memory::Stateless][n]))
+            });
+        }
+        cfg.loops_around(block).for_each(|around| (0..2).for_each(|n| written[around.index()][n] |= here[n]));
+    }
+    written
+}
+
+fn may_hoist(function: &Function, load: Id, [local_changes, global_changes]: [bool; 2]) -> bool {
+    let Op::Load(access) = function[load].op() else { return false };
+    match Memory::from_space(access.space()) {
+        _ if access.is_volatile() => false,
+        Memory::Argument(_) => function.constant(function[load].args()[0]).is_some(),
+        Memory::Surface { constant, .. } => constant || !global_changes,
+        Memory::Local => !local_changes,
+        _ => false,
     }
 }
