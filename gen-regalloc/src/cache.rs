@@ -10,6 +10,10 @@ use core::ops::Range;
 use crate::bundle::Bundles;
 use crate::{Allocation, Direction, Error, File, Function, Move};
 
+/// The most lines that are written back ahead of need, and the instructions since their last use.
+const MAX_RUN: usize = 4;
+const IDLE: u32 = 4;
+
 /// One register of a spilled bundle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Content {
@@ -63,6 +67,16 @@ pub(crate) fn rewrite(
                 (operand, bundle, byte, first..file.registers_for(byte + u32::from(operand.count) * bytes))
             });
             if !pool.is_empty() {
+                // A copy within memory from a place to itself is dropped like any other, and needs no register.
+                let mut homes = spans.clone().map(|(_, bundle, byte, _)| (bundle, byte));
+                if function.is_copy(inst)
+                    && let Some((bundle, _)) = homes.next().filter(|&first| Some(first) == homes.next())
+                    && bundles.all[bundle as usize].place.is_none()
+                {
+                    starts.push(addresses.len() as u32);
+                    addresses.extend([pool.start * file.register_bytes; 2]);
+                    continue;
+                }
                 cache.inst = inst as u32;
                 requests.clear();
                 let spilled = spans.clone().filter(|&(_, bundle, ..)| bundles.all[bundle as usize].place.is_none());
@@ -220,6 +234,7 @@ impl Cache<'_> {
 
     fn load(&mut self, request: &mut Request, first: u32) {
         request.line = first;
+        self.clean_run(first);
         for line in 0..self.lines.len() as u32 {
             let is_stray =
                 |content: Content| content.bundle == request.bundle && request.offsets.contains(&content.offset);
@@ -235,6 +250,23 @@ impl Cache<'_> {
                 self.add_move(Direction::Fill, line, content);
             }
             self.lines[line as usize] = Line { content: Some(content), dirty: false, used: self.inst + 1 };
+        }
+    }
+
+    /// Writes back the line `first` and, in the same move, the idle lines after it whose slots follow on.
+    fn clean_run(&mut self, first: u32) {
+        let mut next_slot = None;
+        for index in (first..self.lines.len() as u32).take(MAX_RUN) {
+            let Line { content: Some(content), dirty: true, used } = self.lines[index as usize] else { return };
+            let slot = self.slots[content.bundle as usize] + content.offset;
+            if used + IDLE > self.inst
+                || next_slot.replace(slot + 1).is_some_and(|next| next != slot)
+                || !self.is_needed(content)
+            {
+                return;
+            }
+            self.add_move(Direction::Spill, index, content);
+            self.lines[index as usize].dirty = false;
         }
     }
 

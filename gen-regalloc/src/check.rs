@@ -128,15 +128,7 @@ impl<F: Function> Checker<'_, F> {
         needs.sort_unstable();
         needs.dedup();
         for inst in insts.rev() {
-            let operands = || self.function.operands(inst).iter().zip(self.allocation.addresses(inst).iter().copied());
-            let reading = |role: Role| operands().filter(move |(operand, _)| operand.role == role && !waiting);
-            reading(Role::LateRead).for_each(|(operand, address)| self.add(needs, operand, address));
-            for (operand, address) in operands().filter(|(operand, _)| operand.writes()) {
-                self.write(inst, operand, address, needs, waiting)?;
-            }
-            for (operand, address) in reading(Role::Read).chain(reading(Role::LateRead)).chain(reading(Role::Update)) {
-                self.add(needs, operand, address);
-            }
+            self.step(inst, needs, waiting)?;
             while let Some((step, earlier)) = moves.split_last().filter(|(step, _)| step.before == inst) {
                 let (register, slot) = (step.address, MEMORY + step.slot);
                 let (from, to) = if step.direction == Direction::Fill { (slot, register) } else { (register, slot) };
@@ -172,6 +164,32 @@ impl<F: Function> Checker<'_, F> {
         Ok(())
     }
 
+    /// Takes the needs back over one instruction.
+    fn step(&self, inst: usize, needs: &mut Vec<Need>, waiting: bool) -> Result<(), Error> {
+        if let (&[to, from], &[address, source]) = (self.function.operands(inst), self.allocation.addresses(inst))
+            && self.function.is_copy(inst)
+            && address == source
+        {
+            // The copy is dropped, so its source must already be wherever its result is needed.
+            let (written, read) = (self.bytes(&to), self.bytes(&from));
+            for need in needs.iter_mut().filter(|need| !waiting && need.reg == to.reg && written.contains(&need.offset))
+            {
+                (need.reg, need.offset) = (from.reg, need.offset - written.start + read.start);
+            }
+            return Ok(());
+        }
+        let operands = || self.function.operands(inst).iter().zip(self.allocation.addresses(inst).iter().copied());
+        let reading = |role: Role| operands().filter(move |(operand, _)| operand.role == role && !waiting);
+        reading(Role::LateRead).for_each(|(operand, address)| self.add(needs, operand, address));
+        for (operand, address) in operands().filter(|(operand, _)| operand.writes()) {
+            self.write(inst, operand, address, needs, waiting)?;
+        }
+        for (operand, address) in reading(Role::Read).chain(reading(Role::LateRead)).chain(reading(Role::Update)) {
+            self.add(needs, operand, address);
+        }
+        Ok(())
+    }
+
     fn write(
         &self,
         inst: usize,
@@ -182,7 +200,6 @@ impl<F: Function> Checker<'_, F> {
     ) -> Result<(), Error> {
         let (regs, bytes) = (self.function.regs(), self.bytes(operand));
         let written = address..address + bytes.len() as u32;
-        let dropped = self.function.is_copy(inst) && self.allocation.addresses(inst)[1] == address;
         let is_own = |need: &Need| need.reg == operand.reg && bytes.contains(&need.offset);
         let in_other_lanes = |need: &Need| {
             let (ours, theirs) = (regs[operand.reg.index()], regs[need.reg.index()]);
@@ -195,7 +212,7 @@ impl<F: Function> Checker<'_, F> {
         }
         let is_lost = |need: &&Need| match is_own(need) {
             true => !waiting && need.place != address + need.offset - bytes.start,
-            false => need.touches(&written) && !dropped && !in_other_lanes(need),
+            false => need.touches(&written) && !in_other_lanes(need),
         };
         if let Some(need) = needs.iter().find(is_lost) {
             return Err(Error::Lost { inst, reg: need.reg });

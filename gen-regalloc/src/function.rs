@@ -18,7 +18,7 @@ pub trait Function {
     fn operands(&self, inst: usize) -> &[Operand];
 
     /// Whether the instruction does nothing but copy its second operand to its first. The client drops such a copy
-    /// if both get one address.
+    /// if both get one address, and must: that address may hold something else.
     fn is_copy(&self, inst: usize) -> bool;
 
     /// How many instructions there are.

@@ -221,7 +221,7 @@ impl Program {
             let before = file.clone();
             for &lane in &lanes {
                 let hash = mix(&before, lane, &[Role::Read, Role::Update, Role::LateRead]);
-                trace.push(hash);
+                trace.extend((!self.code.is_copy(inst)).then_some(hash));
                 if self.code.is_copy(inst) {
                     file[bytes(0, lane)].copy_from_slice(&before[bytes(1, lane)]);
                 } else if operands.first().is_some_and(|first| matches!(first.role(), Role::Def | Role::Update)) {
