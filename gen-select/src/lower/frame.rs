@@ -31,8 +31,11 @@ pub(super) enum Home {
     LocalParam(u32),
     Local(u32),
     Private(u32),
-    /// Private memory in which all lanes' copies of a dword lie together, so that they share cache lines.
-    Interleaved(u32),
+    /// Private memory in which all lanes' copies of a cell lie together, so that they share cache lines.
+    Interleaved {
+        start: u32,
+        cell_bytes: u32,
+    },
     Array {
         index: u16,
         cell_bytes: u32,
@@ -91,10 +94,12 @@ impl Frame {
                     let fits = cells.saturating_add(frame.arrays.iter().sum()) <= array_cells && cells > 0;
                     let regular =
                         !usage.exposed && !usage.irregular && (usage.sizes.is_power_of_two() || usage.sizes == 12);
-                    if fits
-                        && regular
-                        && !scattered.get_or_insert_with(|| scattered_roots(function, cfg, origins)).contains(&root)
-                    {
+                    let mut pays = || {
+                        let all: &Vec<Id> = scattered.get_or_insert_with(|| scattered_roots(function, cfg, origins));
+                        let stores = all.iter().filter(|&&other| other == root).count() as u32;
+                        2 * cells * stores <= MESSAGE_COST * usage.accesses
+                    };
+                    if fits && regular && pays() {
                         frame.arrays.push(cells);
                         Home::Array { index: frame.arrays.len() as u16 - 1, cell_bytes }
                     } else if regular && usage.sizes == 4 {
