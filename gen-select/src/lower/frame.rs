@@ -17,6 +17,8 @@ use crate::{LOCAL_ALIGN, MAX_PRIVATE_BYTES, Parameter, Segment};
 const SURFACES: usize = 240;
 /// The most dwords a work-item that private arrays may keep in registers.
 const ARRAY_CELLS: u32 = 16;
+/// What an access to memory costs, in instructions.
+const MESSAGE_COST: u32 = 10;
 /// The most private memory a work-item that goes into scratch space, where spills must stay within reach behind it.
 const SCRATCH_FRAME: u32 = 2048;
 
@@ -103,7 +105,7 @@ impl Frame {
                         frame.arrays.push(cells);
                         Home::Array { index: frame.arrays.len() as u16 - 1, cell_bytes }
                     } else if regular && usage.sizes == 4 {
-                        Home::Interleaved(place(&mut interleaved, slot.size, 4))
+                        Home::Interleaved { start: place(&mut interleaved, slot.size, 4), cell_bytes }
                     } else {
                         in_private(slot.size, slot.align)
                     }
@@ -120,7 +122,7 @@ impl Frame {
                     ParamKind::Bytes { .. } => Home::Argument(param as u16),
                     ParamKind::Pointer(Space::Local) => Home::LocalParam(param),
                     kind => {
-                        let bound = usage.accessed && !context.options.large_buffers && surfaces < SURFACES;
+                        let bound = usage.accesses > 0 && !context.options.large_buffers && surfaces < SURFACES;
                         let surface = bound.then_some(surfaces as u8);
                         surfaces += usize::from(bound);
                         frame.params[param as usize] = Parameter { surface, written: is_written(usage, origins) };
@@ -155,7 +157,7 @@ fn is_written(usage: Usage, origins: &Origins) -> bool {
     usage.written || usage.exposed && origins.writes_anywhere
 }
 
-/// The slots that a store indexes differently in different lanes, which no register write can do.
+/// The object of each store whose offset differs between lanes. In registers, it takes two instructions a cell.
 fn scattered_roots(function: &Function, cfg: &Cfg, origins: &Origins) -> Vec<Id> {
     let uniformity = Uniformity::new(function, cfg, Sharing::Group, |_| true);
     let mut roots = Vec::new();
@@ -166,7 +168,5 @@ fn scattered_roots(function: &Function, cfg: &Cfg, origins: &Origins) -> Vec<Id>
             stores.map(|store| store.args()[0]).filter(|&address| !uniformity.is_uniform_at(cfg, address, block));
         roots.extend(scattered.filter_map(|address| origins.root(address)));
     }
-    roots.sort_unstable();
-    roots.dedup();
     roots
 }

@@ -17,7 +17,7 @@ enum Origin {
 /// What is done with an object.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
-    pub(super) accessed: bool,
+    pub(super) accesses: u32,
     pub(super) written: bool,
     /// Its address is needed as a number.
     pub(super) exposed: bool,
@@ -80,7 +80,7 @@ impl Origins {
         let writes = !matches!(inst.op(), Op::Load(_));
         let Some(root) = self.root(args[0]) else { return self.writes_anywhere |= writes };
         let usage = &mut self.usage[root.index()];
-        usage.accessed = true;
+        usage.accesses += 1;
         usage.written |= writes;
         usage.misaligned |= align < 4;
         usage.irregular |= volatile || align < size.min(4);
@@ -101,7 +101,7 @@ impl Origins {
 
     /// The objects that are used at all.
     pub(super) fn used_roots(&self) -> impl Iterator<Item = (Id, Usage)> {
-        let roots = self.origins.iter().zip(&self.usage).filter(|(_, usage)| usage.accessed || usage.exposed);
+        let roots = self.origins.iter().zip(&self.usage).filter(|(_, usage)| usage.accesses > 0 || usage.exposed);
         roots.filter_map(|(origin, usage)| if let Origin::Root(root) = *origin { Some((root, *usage)) } else { None })
     }
 }

@@ -173,7 +173,7 @@ impl Pointers<'_> {
                 let start = self.segment(out, segment);
                 out.op_with(Op::Add, start, offset.into())
             }
-            Home::Array { .. } | Home::Argument(_) | Home::Interleaved(_) => out.constant(Type::I64, 0),
+            Home::Array { .. } | Home::Argument(_) | Home::Interleaved { .. } => out.constant(Type::I64, 0),
         }
     }
 
@@ -230,12 +230,12 @@ impl Pointers<'_> {
                 let within = out.op_with(Op::Add, within, start.into());
                 return self.in_thread_memory(out, frame, within);
             }
-            Home::Interleaved(start) => {
+            Home::Interleaved { start, cell_bytes } => {
                 let [lane, width] =
                     [Builtin::Lane, Builtin::SubgroupWidth].map(|of| out.inst(Op::Builtin(of), Type::I32, &[]));
                 let (within, bytes) = split_constant(out, within);
                 let row = out.op_with(Op::Mul, width, (i64::from(self.frame.lane_bytes + start) + bytes) as u64);
-                let (column, rows) = (out.op_with(Op::Mul, lane, 4), out.op(Op::Mul, [within, width]));
+                let (column, rows) = (out.op_with(Op::Mul, lane, cell_bytes.into()), out.op(Op::Mul, [within, width]));
                 let within = out.op(Op::Add, [row, rows]);
                 return Address { source: Some((home, offset)), ..self.in_thread_memory(out, column, within) };
             }
@@ -294,7 +294,7 @@ impl Pointers<'_> {
     /// The address `bytes` further on in the same object.
     fn further(&self, out: &mut Writer, address: Address, bytes: u32) -> Address {
         match address.source {
-            Some((home @ Home::Interleaved(_), offset)) => {
+            Some((home @ Home::Interleaved { .. }, offset)) => {
                 let offset = out.op_with(Op::Add, offset, bytes.into());
                 self.in_object(out, home, offset)
             }
