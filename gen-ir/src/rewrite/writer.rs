@@ -26,6 +26,16 @@ pub struct Writer {
     /// For each block, the present version of global, local and private memory.
     versions: Vec<[u32; 3]>,
     next_version: u32,
+    run: Option<StoreRun>,
+}
+
+/// Stores at rising offsets from one address, as of a vector, with no load between. None overwrites another.
+#[derive(Clone, Copy, Debug)]
+struct StoreRun {
+    block: Block,
+    version: u32,
+    base: Id,
+    end: i64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -95,6 +105,7 @@ impl Writer {
             contents: HashTable::new(),
             versions: vec![[1; 3]],
             next_version: 1,
+            run: None,
         }
     }
 
@@ -132,10 +143,7 @@ impl Writer {
         }
         match op {
             Op::Load(access) if !access.volatile => return self.load(inst, access),
-            Op::Store(access) => {
-                self.clobber(access.space);
-                self.remember(access, args[0], args[1]);
-            }
+            Op::Store(access) => self.store(access, args[0], args[1]),
             Op::Atomic(_, space) => self.clobber(space),
             Op::Call(..) | Op::Fence(_) | Op::Barrier(_) => self.clobber(Space::Generic),
             _ => {}
@@ -213,6 +221,19 @@ impl Writer {
         }
     }
 
+    fn store(&mut self, access: Access, address: Id, value: Id) {
+        let Inst { op, args: [from, by, _], .. } = self.function[address];
+        let offset = (op == Op::PtrAdd).then(|| self.function.constant(by)).flatten();
+        let (base, offset) = offset.map_or((address, 0), |offset| (from, offset as i64));
+        let here = (self.current, self.version(access.space), base);
+        if !self.run.is_some_and(|run| (run.block, Some(run.version), run.base) == here && run.end <= offset) {
+            self.clobber(access.space);
+        }
+        let (block, end) = (self.current, offset.saturating_add(self.ty(value).bytes().into()));
+        self.run = self.version(access.space).map(|version| StoreRun { block, version, base, end });
+        self.remember(access, address, value);
+    }
+
     fn load(&mut self, inst: Inst, access: Access) -> Id {
         let address = inst.args[0];
         let known = self.contents.find(mix(address.0.into(), 0), |known| known.address == address).filter(|known| {
@@ -224,6 +245,7 @@ impl Writer {
             return self.convert(Op::Bitcast, inst.ty, known.value);
         }
         let value = self.push(inst);
+        self.run = None;
         self.remember(access, address, value);
         value
     }
