@@ -104,7 +104,7 @@ impl Frame {
                     if fits && regular && pays() {
                         frame.arrays.push(cells);
                         Home::Array { index: frame.arrays.len() as u16 - 1, cell_bytes }
-                    } else if regular && usage.sizes == 4 {
+                    } else if regular {
                         Home::Interleaved { start: place(&mut interleaved, slot.size, 4), cell_bytes }
                     } else {
                         in_private(slot.size, slot.align)
