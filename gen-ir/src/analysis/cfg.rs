@@ -51,7 +51,18 @@ impl Cfg {
             while cfg.sweep_dominators() {}
             cfg.number_dominator_tree();
         }
-        cfg.find_loops();
+        if cfg.reducible {
+            cfg.find_loops();
+        }
+        cfg
+    }
+
+    /// As [`Cfg::new`], but an irreducible function keeps those of its loops that have one entry.
+    pub(crate) fn with_natural_loops(function: &Function) -> Self {
+        let mut cfg = Self::new(function);
+        if !cfg.reducible {
+            cfg.find_loops();
+        }
         cfg
     }
 

@@ -49,15 +49,12 @@ pub(super) struct Forest {
 impl Cfg {
     /// Finds loops from the innermost out (Tarjan, "Testing Flow Graph Reducibility"), then gathers their blocks.
     pub(super) fn find_loops(&mut self) {
-        if !self.is_reducible() {
-            return;
-        }
         let mut forest = Forest { loops: Vec::new(), innermost: vec![NONE; self.position.len()] };
         // Union-find: each block points toward the header of the outermost loop found around it so far.
         let mut leader: Vec<Block> = (0..self.position.len() as u32).map(Block).collect();
         let mut work = Vec::new();
         for &header in self.order.iter().rev() {
-            work.extend(self.preds(header).iter().filter(|&&from| self.position(from) >= self.position(header)));
+            work.extend(self.preds(header).iter().filter(|&&from| self.dominates(header, from)));
             if work.is_empty() {
                 continue;
             }

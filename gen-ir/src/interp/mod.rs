@@ -57,7 +57,7 @@ impl<'m> Interpreter<'m> {
     /// The module does not pass [`Module::verify`].
     pub fn new(module: &'m Module) -> Result<Self, Error> {
         module.verify()?;
-        let cfgs = module.functions().map(|(_, function)| Cfg::new(function)).collect();
+        let cfgs = module.functions().map(|(_, function)| Cfg::with_natural_loops(function)).collect();
         Ok(Self { module, cfgs, subgroup_width: 16, step_limit: 1 << 30, flush_denormals: false })
     }
 
