@@ -38,7 +38,8 @@ fn work_items_that_part_meet_again() {
     let body = "jump head
         head:; k: i32 = phi entry 0, skip next, count next; seen: i32 = phi entry 0, skip seen, count more
         next: i32 = add k, 1; done: bool = icmp.gt_u k, lane; branch done, end, choose
-        choose:; sum: i32 = add k, lane; bit: i32 = and sum, 1; even: bool = icmp.eq bit, 0:i32; branch even, skip, count
+        choose:; sum: i32 = add k, lane; bit: i32 = and sum, 1; even: bool = icmp.eq bit, 0:i32
+        branch even, skip, count
         skip:; jump head
         count:; peers: i32 = reduce.add 1; more: i32 = add seen, peers; jump head
         end:; all: i32 = ballot true; high: i32 = shl all, 4; y: i32 = or high, seen";
@@ -57,7 +58,8 @@ fn one_sub_group_may_wait_for_another() {
 fn calls_have_their_own_slots_and_several_results() {
     let callee = "function split(n: i32) -> i32, i32 {; slot kept size 4 align 4; entry:; store.private kept, n
         again: i32 = load.private kept; q: i32 = div_u again, 2; r: i32 = rem_u again, 2; return q, r; }";
-    let body = "a = call split(local_id.x); b = call split(9:i32); q: i32 = result.0 a; r: i32 = result.1 b; y: i32 = add q, r";
+    let body = "a = call split(local_id.x); b = call split(9:i32); q: i32 = result.0 a; r: i32 = result.1 b
+        y: i32 = add q, r";
     assert_eq!(results(callee, body), [1, 1, 2, 2]);
 }
 

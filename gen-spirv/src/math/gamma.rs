@@ -63,7 +63,8 @@ pub(crate) fn tgamma(x: Val<'_>) -> Val<'_> {
 
 /// `ln |Γ(x)|` and the sign of `Γ(x)`, which is 0 at a pole.
 ///
-/// Near the zeros at 1 and 2 a polynomial keeps the relative error small. Near those below -2 only the absolute error is.
+/// Near the zeros at 1 and 2 a polynomial keeps the relative error small. Near those below -2 only the absolute
+/// error is.
 pub(crate) fn lgamma(x: Val<'_>) -> [Val<'_>; 2] {
     let is_reflected = x.lt(-x.format().epsilon());
     let Parts { log, divisor, reflection } = Parts::of(x.abs());

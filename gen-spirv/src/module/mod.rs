@@ -284,6 +284,16 @@ impl<'m> Module<'m> {
         self.definitions.get(id as usize).copied().unwrap_or_default()
     }
 
+    /// Whether an instruction may stand anywhere, even among phis, and changes nothing.
+    pub(crate) fn is_debug_information(&self, instruction: Instruction<'_>) -> bool {
+        match (instruction.op, instruction.operands) {
+            (Op::ExtInst, &[_, _, set, ..]) => {
+                matches!(self.definition(set), Definition::InstructionSet(InstructionSet::Ignored))
+            }
+            (op, _) => matches!(op, Op::Line | Op::NoLine),
+        }
+    }
+
     /// The debug name of `id`, or an empty string.
     pub(crate) fn name(&self, id: Id) -> String {
         self.names.get(id as usize).filter(|&&at| at != 0).map_or_else(String::new, |&at| self.string_at(at))

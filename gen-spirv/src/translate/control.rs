@@ -70,7 +70,7 @@ pub(super) fn parameters<'m>(
                 instruction.take().and_then(|[ty, id]| visit(ty, id)).map_err(|error| error.at(instruction))?;
             }
             Op::Label => return Ok(instruction),
-            Op::Line | Op::NoLine | Op::ExtInst => {}
+            _ if module.is_debug_information(instruction) => {}
             _ => return Err(unsupported!("a call of `{}`, which the module does not define", module.name(function))),
         }
     }
@@ -266,7 +266,7 @@ impl<'m, 'e> Translator<'m, 'e> {
             self.charge(1 + instruction.operands.len() / 32)?;
             match instruction.op {
                 Op::Phi => self.phi(instruction, block, is_first_edge).map_err(|error| error.at(instruction))?,
-                Op::Line | Op::NoLine => {}
+                _ if self.module.is_debug_information(instruction) => {}
                 _ => return Ok(block),
             }
         }

@@ -21,6 +21,7 @@ pub(super) struct Pointer<'e> {
     pub(super) pointee: Pointee,
     /// Whether it may be accessed, if that is checked.
     pub(super) in_bounds: Option<Val<'e>>,
+    is_volatile: bool,
 }
 
 pub(super) fn space_of(class: StorageClass) -> Result<Space> {
@@ -98,7 +99,13 @@ impl<'e> Translator<'_, 'e> {
         let &[address] = &self.scalars[bound.span.range()] else { return Err(malformed!("a pointer is needed")) };
         let space = bound.origin.space.map_or_else(|| space_of(class), Ok)?;
         let in_bounds = self.scalars[bound.origin.in_bounds.range()].first().copied();
-        Ok(Pointer { address, space, pointee: Pointee { ty, matrix: bound.origin.matrix }, in_bounds })
+        Ok(Pointer {
+            address,
+            space,
+            pointee: Pointee { ty, matrix: bound.origin.matrix },
+            in_bounds,
+            is_volatile: bound.origin.is_volatile,
+        })
     }
 
     /// The access that memory operands describe, and the words after them.
@@ -111,7 +118,8 @@ impl<'e> Translator<'_, 'e> {
             ([align], rest) = binary::split(rest)?;
         }
         let scopes = mask & (MemoryAccess::MAKE_POINTER_AVAILABLE | MemoryAccess::MAKE_POINTER_VISIBLE);
-        let access = Access::new(pointer.space, align).with_volatile(mask.contains(MemoryAccess::VOLATILE));
+        let access = Access::new(pointer.space, align)
+            .with_volatile(pointer.is_volatile || mask.contains(MemoryAccess::VOLATILE));
         Ok((access, rest.get(scopes.bits().count_ones() as usize..).unwrap_or(&[])))
     }
 

@@ -47,6 +47,8 @@ pub(super) struct Origin {
     pub(super) variable: Id,
     /// Nothing, or a boolean that says whether it may be accessed.
     pub(super) in_bounds: Span,
+    /// Its variable, or a member of it, is declared volatile.
+    pub(super) is_volatile: bool,
 }
 
 /// A translated value.

@@ -61,7 +61,12 @@ impl<'m, 'e> Translator<'m, 'e> {
     }
 
     fn address_of(&mut self, variable: Variable, address: Val<'e>, space: Space) -> Bound {
-        let origin = Origin { space: Some(space), variable: variable.id, ..Origin::default() };
+        let mut decorations =
+            [variable.id, variable.pointee].into_iter().flat_map(|id| self.module.decorations.all(id));
+        let is_volatile = self.entry.is_shader
+            && space != Space::Private
+            && decorations.any(|entry| entry.kind == Decoration::Volatile);
+        let origin = Origin { space: Some(space), variable: variable.id, is_volatile, ..Origin::default() };
         Bound { ty: variable.pointer_type, span: self.push([address]), origin }
     }
 

@@ -81,7 +81,8 @@ fn deep_calls_and_types_need_no_stack() {
     let types: String = (0..DEPTH).map(|n| format!("%t{} = OpTypeStruct %t{n};", n + 1)).collect();
     let nested = kernel(
         &format!(
-            "%t0 = OpTypeStruct %i32; {types} %deep = OpTypePointer CrossWorkgroup %t{DEPTH}; %zero = OpConstantNull %t{DEPTH}"
+            "%t0 = OpTypeStruct %i32; {types} %deep = OpTypePointer CrossWorkgroup %t{DEPTH}
+        %zero = OpConstantNull %t{DEPTH}"
         ),
         "%p = OpBitcast %deep %here; OpStore %p %zero",
     );
@@ -94,4 +95,14 @@ fn deep_calls_and_types_need_no_stack() {
 fn either_byte_order_gives_the_same_module() {
     let swapped: Vec<u8> = calls().chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     assert_eq!(translate(&swapped).to_string(), translate(&calls()).to_string());
+}
+
+#[test]
+fn debug_information_may_stand_among_phis() {
+    let module = kernel(
+        "%debug = OpExtInstImport \"OpenCL.DebugInfo.100\"",
+        "OpBranch %next; %next = OpLabel; %scope = OpExtInst %void %debug 24; %y = OpPhi %i32 %n3 %entry
+        OpStore %here %y",
+    );
+    assert_eq!(run(&module, &[0]), [3]);
 }

@@ -41,7 +41,8 @@ fn constant_data_may_hold_addresses() {
 fn a_generic_pointer_knows_its_space() {
     let module = kernel(
         "%any = OpTypePointer Generic %i32; %null = OpConstantNull %pi32",
-        "%v = OpVariable %own Function %n2; %private = OpPtrCastToGeneric %any %v; %global = OpPtrCastToGeneric %any %here
+        "%v = OpVariable %own Function %n2; %private = OpPtrCastToGeneric %any %v
+        %global = OpPtrCastToGeneric %any %here
         %odd = OpIEqual %bool %i %n1; %p = OpSelect %any %odd %private %global; %old = OpLoad %i32 %p
         %count = OpAtomicIIncrement %i32 %private %n1 %n0; %new = OpLoad %i32 %v; %sum = OpIAdd %i32 %old %new
         %back = OpGenericCastToPtrExplicit %pi32 %p CrossWorkgroup; %lost = OpPtrEqual %bool %back %null
@@ -60,7 +61,8 @@ fn a_copy_may_have_any_length() {
 fn work_item_functions_are_defined_beyond_the_third_dimension() {
     let module = kernel(
         "OpDecorate %sizes BuiltIn GlobalSize; %sizes = OpVariable %pid3 Input",
-        "%all = OpLoad %id3 %sizes; %size = OpVectorExtractDynamic %i64 %all %x; %id = OpCompositeExtract %i64 %all_ids 7
+        "%all = OpLoad %id3 %sizes; %size = OpVectorExtractDynamic %i64 %all %x
+        %id = OpCompositeExtract %i64 %all_ids 7
         %sum = OpIAdd %i64 %size %id; %y = OpUConvert %i32 %sum; OpStore %here %y",
     );
     assert_eq!(run(&module, &[0, 1, 3, u32::MAX]), [4, 1, 1, 1]);
@@ -89,4 +91,15 @@ fn specialisation_reaches_values_and_array_lengths() {
         let error = result(Options::new().specialize(id, value)).unwrap_err();
         assert!(error.kind() == ErrorKind::BadOption && error.to_string().contains(complaint), "{error}");
     }
+}
+
+#[test]
+fn a_shaders_volatile_buffer_is_read_each_time() {
+    let module = crate::support::assemble(
+        "OpEntryPoint GLCompute %main \"test\"; OpMemberDecorate %block 0 Volatile
+        %void = OpTypeVoid; %signature = OpTypeFunction %void; %i32 = OpTypeInt 32 0; %block = OpTypeStruct %i32
+        %pointer = OpTypePointer StorageBuffer %block; %flag = OpVariable %pointer StorageBuffer
+        %main = OpFunction %void 0 %signature; %entry = OpLabel; %x = OpLoad %block %flag; OpReturn; OpFunctionEnd",
+    );
+    assert!(translate(&module).to_string().contains("load.global v0 volatile"));
 }

@@ -98,14 +98,25 @@ fn one_kernel_is_spared_what_another_uses() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 5000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn a_damaged_module_gives_an_error_or_valid_ir(
         sample in 0..5usize,
         damage in prop::collection::vec((any::<Index>(), prop_oneof![0..80u32, 0..400u32, any::<u32>()]), 1..4),
     ) {
-        let samples = [control::calls, control::loop_out_of_order, memory::table_of_pointers, memory::specialized, groups::strided_copy];
+        let samples = [
+            control::calls,
+            control::loop_out_of_order,
+            memory::table_of_pointers,
+            memory::specialized,
+            groups::strided_copy,
+        ];
         let mut spirv = samples[sample]();
         let words = spirv.as_chunks_mut::<4>().0;
         for (place, value) in damage {

@@ -72,7 +72,8 @@ fn literal(token: &str) -> Vec<u32> {
     }
 }
 
-/// A module whose kernel `test` has the buffer `%data`. The body starts with the work-item's index as `%i` and `%index`,
+/// A module whose kernel `test` has the buffer `%data`. The body starts with the work-item's index as `%i` and
+/// `%index`,
 /// its element's address as `%here`, and that element as `%x`.
 pub fn kernel(declarations: &str, body: &str) -> Vec<u8> {
     assemble(&format!(
