@@ -93,8 +93,8 @@ fn check_values(text: &str, module: &Module) {
         for &target in
             if only.is_empty() { Target::ALL } else { &only }.iter().filter(|target| width < 32 || target.has_simd32())
         {
-            for level in [Level::Quick, Level::Full] {
-                let options = Options::new().simd(Some(width)).level(level).check(true);
+            let usual = Options::new().simd(Some(width)).check(true);
+            for options in [usual, usual.level(Level::Quick), usual.large_buffers(true).scratch(false)] {
                 let program = Compiler::new(target).options(options).compile(module).unwrap().program;
                 let buffers = [vec![0; BUFFER_BYTES], input.clone()].map(Argument::Buffer);
                 let mut arguments: Vec<_> =
@@ -102,7 +102,7 @@ fn check_values(text: &str, module: &Module) {
                 Simulator::new(target)
                     .run(&program, "test", &Grid::new(&[ITEMS]).local(&[ITEMS]), &mut arguments)
                     .unwrap();
-                assert_eq!(arguments[0].bytes(), expected, "on {target} at SIMD{width}, {level:?}");
+                assert_eq!(arguments[0].bytes(), expected, "on {target} with {options:?}");
             }
         }
     }

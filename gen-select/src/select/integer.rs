@@ -148,7 +148,7 @@ impl Selector<'_> {
         let (Op::Select, &[condition, one, zero]) = self.foldable(id)? else { return None };
         (self.function.constant(one) == Some(1)
             && self.function.constant(zero) == Some(0)
-            && !self.is_uniform(id) == self.usage.in_lanes(condition))
+            && self.is_uniform(id) != self.usage.in_lanes(condition))
         .then_some(condition)
     }
 
