@@ -92,7 +92,7 @@ pub(crate) fn fit_in_place(target: Target, instruction: &mut Instruction) {
     if !instruction.dst.is_grf() && !target.has_software_scoreboard() {
         let is_compare = matches!(instruction.opcode, Opcode::Cmp | Opcode::Cmpn);
         let compares_into_null = is_compare && instruction.dst.is_null() && target.generation() < Generation::Gen8;
-        if compares_into_null || instruction.dst.is_arf(Arf::CR0) {
+        if compares_into_null || instruction.dst.is_arf(Arf::CR0) || instruction.dst.is_arf(Arf::SR0) {
             instruction.options = instruction.options | Options::SWITCH;
         }
     }

@@ -138,7 +138,7 @@ fn compile_opencl_c(tools: &[&str], package: &str) {
     }
     let run = |line: &str| folder.command(line).env("PATH", &path).output().unwrap();
     let listing = run("compile k.cl -t skl --emit asm -I include -DEXTRA=237");
-    assert!(String::from_utf8_lossy(&listing.stdout).contains("1237"), "{listing:?}");
+    assert!(String::from_utf8_lossy(&listing.stdout).contains("0x4D5"), "{listing:?}");
     let error = run("compile k.cl -t skl --emit asm -I include");
     assert!(error.status.code() == Some(1) && String::from_utf8_lossy(&error.stderr).contains("EXTRA"), "{error:?}");
 }
