@@ -329,7 +329,8 @@ impl Encoder {
         Ok(match encode(self.target, &instruction.with_offsets(jip, uip)) {
             Err(EncodeError::Field(Part::Jump)) if instruction.opcode == Opcode::Jmpi => {
                 let ip = Operand::arf(Arf::IP, Type::UD).scalar();
-                encode(self.target, &Instruction::binary(Opcode::Add, instruction.state, ip, ip, jip.into()))?
+                let add = Instruction::binary(Opcode::Add, instruction.state, ip, ip, jip.into());
+                encode(self.target, &add.with_options(Options::SWITCH))?
             }
             other => other?,
         })

@@ -65,8 +65,8 @@ impl Assembler {
             }
             cursor.rewind(start);
             let mut spans = LabelSpans::default();
-            let instruction = cursor.instruction(&mut spans)?;
-            let span = start..cursor.position();
+            let (instruction, end) = cursor.instruction(&mut spans)?;
+            let span = start..end;
             if !cursor.at_end_of_statement() {
                 return Err(cursor.expected("the end of the instruction"));
             }

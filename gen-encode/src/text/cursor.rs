@@ -56,6 +56,22 @@ pub(super) type Parsed<T> = Result<T, ParseError>;
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const NO_BREAK_SPACE: &str = "\u{a0}";
 
+/// The type with a name of two letters in either case, or of one and a 0.
+#[inline(always)]
+pub(super) fn type_named([first, second]: [u8; 2]) -> Option<Type> {
+    /// By the low five bits of a name's two letters.
+    const TYPES: &[[Option<Type>; 32]; 32] = &{
+        let (mut types, mut at) = ([[None; 32]; 32], 0);
+        while at < Type::ALL.len() {
+            let name = Type::ALL[at].name().as_bytes();
+            types[name[0] as usize % 32][if name.len() > 1 { name[1] as usize % 32 } else { 0 }] = Some(Type::ALL[at]);
+            at += 1;
+        }
+        types
+    };
+    TYPES[usize::from(first) % 32][usize::from(second) % 32]
+}
+
 /// Reads bytes. The syntax depends too much on context for a separate lexer: `r1.2` is no float, nor `<8;8,1>` two
 /// statements.
 pub(super) struct Cursor<'a> {
@@ -85,7 +101,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn rest(&self) -> &'a [u8] {
+    pub(super) fn rest(&self) -> &'a [u8] {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
@@ -120,7 +136,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes `byte` if only blanks come before it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat_after_blanks(&mut self, byte: u8) -> bool {
         self.eat(byte) || {
             self.blanks();
@@ -128,9 +144,14 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn expect(&mut self, byte: u8) -> Parsed<()> {
-        if self.eat_after_blanks(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
+        if self.eat_after_blanks(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> ParseError {
+        self.expected(&format!("`{}`", char::from(byte)))
     }
 
     #[inline]
@@ -142,8 +163,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips spaces and comments, but not the end of the line.
-    #[inline]
+    #[inline(always)]
     pub(super) fn blanks(&mut self) {
+        if matches!(self.peek(), b' ' | b'\t' | 0x0c | b'/' | 0x80..) {
+            self.some_blanks();
+        }
+    }
+
+    fn some_blanks(&mut self) {
         // Listings are mostly spaces, so they go eight at a time.
         while let Some(&chunk) = self.rest().first_chunk() {
             let spaces = (u64::from_le_bytes(chunk) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
@@ -161,6 +188,16 @@ impl<'a> Cursor<'a> {
         loop {
             self.take_while(|byte| matches!(byte, b' ' | b'\t' | 0x0c));
             if self.looking_at("//") {
+                // Eight bytes at a time, while none is below a space.
+                let is_plain =
+                    |chunk: u64| chunk.wrapping_sub(0x2020_2020_2020_2020) & !chunk & 0x8080_8080_8080_8080 == 0;
+                self.at += 8 * self
+                    .rest()
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .take_while(|&&chunk| is_plain(u64::from_le_bytes(chunk)))
+                    .count();
                 self.take_while(|byte| byte != b'\n' && byte != b'\r');
             } else if self.looking_at("/*") {
                 // An open comment stays, and is reported as unexpected.
@@ -190,7 +227,15 @@ impl<'a> Cursor<'a> {
     /// Letters, digits and underscores.
     #[inline]
     pub(super) fn word(&mut self) -> &'a [u8] {
-        self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        const IN_WORD: &[bool; 256] = &{
+            let (mut table, mut byte) = ([false; 256], 0u8);
+            while byte < 128 {
+                table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+                byte += 1;
+            }
+            table
+        };
+        self.take_while(|byte| IN_WORD[usize::from(byte)])
     }
 
     #[inline]
@@ -240,11 +285,19 @@ impl<'a> Cursor<'a> {
     }
 
     /// A decimal number up to 255.
-    #[inline]
+    #[inline(always)]
     pub(super) fn small(&mut self) -> Parsed<u8> {
-        if !self.peek().is_ascii_digit() {
-            self.blanks();
-        }
+        let (value, length) = match *self.rest() {
+            [a @ b'0'..=b'9', ..b'0' | b':'.., ..] => (a - b'0', 1),
+            [a @ b'0'..=b'9', b @ b'0'..=b'9', ..b'0' | b':'.., ..] => (10 * (a - b'0') + (b - b'0'), 2),
+            _ => return self.any_small(),
+        };
+        self.at += length;
+        Ok(value)
+    }
+
+    fn any_small(&mut self) -> Parsed<u8> {
+        self.blanks();
         let start = self.at;
         let digits = self.take_while(|byte| byte.is_ascii_digit());
         let value = digits.iter().fold(0, |value: u32, digit| (10 * value + u32::from(digit - b'0')).min(256));
@@ -256,28 +309,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// `:type`, if it is there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn optional_type(&mut self) -> Parsed<Option<Type>> {
         if !self.eat(b':') {
             return Ok(None);
         }
         let start = self.at;
-        let key = match *self.word() {
-            [only] => [only | 0x20, 0],
-            [first, second] => [first | 0x20, second | 0x20],
+        let key = match *self.letters() {
+            [only] => [only, 0],
+            [first, second] => [first, second],
             _ => [0; 2],
         };
-        const KEYS: [[u8; 2]; Type::ALL.len()] = {
-            let (mut keys, mut at) = ([[0; 2]; Type::ALL.len()], 0);
-            while at < keys.len() {
-                let name = Type::ALL[at].name().as_bytes();
-                keys[at] = [name[0], if name.len() > 1 { name[1] } else { 0 }];
-                at += 1;
-            }
-            keys
-        };
-        let found = KEYS.iter().position(|&known| known == key);
-        found.map(|index| Some(Type::ALL[index])).ok_or_else(|| self.error_from(start, "unknown type"))
+        type_named(key).map(Some).ok_or_else(|| self.error_from(start, "unknown type"))
     }
 
     #[inline]

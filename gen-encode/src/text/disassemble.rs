@@ -3,11 +3,13 @@
 use alloc::{string::String, vec, vec::Vec};
 use core::fmt::Write;
 
-use gen_isa::{Instruction, Message, Target};
+use gen_isa::{Instruction, Message, Opcode, Target};
 
 use super::classic;
+use super::line::Line;
 use super::print::{Labels, Printer, push_decimal};
-use crate::{AtOffset, DecodeError, Decoder};
+use crate::program::targets;
+use crate::{AtOffset, DecodeError, Decoder, Encoded, decode};
 
 /// A syntax to print in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,38 +71,55 @@ impl Disassembler {
 
     /// Appends the listing of `code` to `out`, or nothing if the code does not decode.
     pub fn write(&self, code: &[u8], out: &mut String) -> Result<(), AtOffset<DecodeError>> {
-        let slots = self.survey(code)?;
-        out.reserve(8 * code.len());
-        for (offset, instruction) in Decoder::new(self.target, code).flatten() {
-            self.label(&slots, offset, out);
+        let start = out.len();
+        self.stream(code, |text| out.push_str(text)).inspect_err(|_| out.truncate(start))
+    }
+
+    /// Gives the listing of `code` to `sink`, in whole lines, up to any instruction that does not decode.
+    pub fn stream(&self, code: &[u8], mut sink: impl FnMut(&str)) -> Result<(), AtOffset<DecodeError>> {
+        let (slots, mut line) = (self.survey(code), Line::new());
+        for decoded in Decoder::new(self.target, code) {
+            let (offset, instruction) = decoded.as_ref().map_err(Clone::clone)?;
+            let offset = *offset;
+            self.label(&slots, offset, &mut line);
             let is_label =
                 |target: &usize| slots.get(target / 8).is_some_and(|slot| slot.starts_instruction && slot.is_target);
-            let targets = crate::program::targets(self.target, &instruction, offset);
+            let reached = targets(self.target, instruction, offset);
             let labels =
-                targets.map(|target| target.filter(|at| at % 8 == 0).filter(is_label).map(|at| self.base + at));
-            self.line(&instruction, offset, labels, out);
+                reached.map(|target| target.filter(|at| at % 8 == 0).filter(is_label).map(|at| self.base + at));
+            self.line(instruction, offset, labels, &mut line);
+            sink(line.as_str());
+            line.truncate(0);
         }
-        self.label(&slots, code.len(), out);
+        self.label(&slots, code.len(), &mut line);
+        sink(line.as_str());
         Ok(())
     }
 
     /// Finds where instructions start and which of them are branched to.
-    fn survey(&self, code: &[u8]) -> Result<Vec<Slot>, AtOffset<DecodeError>> {
+    fn survey(&self, code: &[u8]) -> Vec<Slot> {
         let mut slots = vec![Slot::default(); code.len() / 8 + 1];
         slots[code.len() / 8].starts_instruction = true;
-        for decoded in Decoder::new(self.target, code) {
-            let (offset, instruction) = decoded?;
+        let mut is_branch = [false; 128];
+        let branches = Opcode::ALL.iter().filter(|opcode| opcode.is_branch() && !self.numeric_labels);
+        branches
+            .filter_map(|opcode| opcode.number(self.target.generation()))
+            .for_each(|at| is_branch[usize::from(at)] = true);
+        let mut offset = 0;
+        while let Some(bytes @ [first, ..]) = code.get(offset..) {
             slots[offset / 8].starts_instruction = true;
-            for target in crate::program::targets(self.target, &instruction, offset).into_iter().flatten() {
-                if let Some(slot) = slots.get_mut(target / 8).filter(|_| target % 8 == 0) {
-                    slot.is_target = !self.numeric_labels;
-                }
+            if is_branch[usize::from(first & 0x7f)]
+                && let Ok(branch) = decode(self.target, bytes)
+            {
+                let reached = targets(self.target, &branch, offset).into_iter().flatten();
+                reached.filter(|at| at % 8 == 0 && *at <= code.len()).for_each(|at| slots[at / 8].is_target = true);
             }
+            offset += Encoded::size_at(bytes);
         }
-        Ok(slots)
+        slots
     }
 
-    fn label(&self, slots: &[Slot], offset: usize, out: &mut String) {
+    fn label(&self, slots: &[Slot], offset: usize, out: &mut Line) {
         if slots[offset / 8].is_target {
             out.push('L');
             push_decimal(out, (self.base + offset) as i64);
@@ -108,8 +127,8 @@ impl Disassembler {
         }
     }
 
-    // Writing to a string cannot fail.
-    fn line(&self, instruction: &Instruction, offset: usize, labels: Labels, out: &mut String) {
+    // Writing to a line cannot fail.
+    fn line(&self, instruction: &Instruction, offset: usize, labels: Labels, out: &mut Line) {
         if self.offsets {
             _ = write!(out, "/* {offset:05x} */ ");
         }
@@ -122,7 +141,7 @@ impl Disassembler {
         out.push('\n');
     }
 
-    fn explain(&self, instruction: &Instruction, out: &mut String) {
+    fn explain(&self, instruction: &Instruction, out: &mut Line) {
         let Some(info) = instruction.send_info() else { return };
         let Some((sent, received)) = info.src0_registers().zip(info.response_registers()) else { return };
         out.push_str(" // ");

@@ -1,12 +1,12 @@
 //! Immediates in text.
 
-use alloc::string::String;
 use core::fmt::Write;
 
 use gen_isa::{Operand, Type};
 use half::f16;
 
 use super::cursor::{Cursor, Parsed};
+use super::line::Line;
 use super::print::{push_decimal, push_hex};
 
 /// The bits of the exponent and of the fraction.
@@ -29,7 +29,7 @@ fn float_bits(value: f64, ty: Type) -> u64 {
 }
 
 /// Appends an immediate's value: signed integers and short floats in decimal, the rest as bits.
-pub(super) fn push_value(out: &mut String, bits: u64, ty: Type) {
+pub(super) fn push_value(out: &mut Line, bits: u64, ty: Type) {
     match ty {
         Type::B | Type::W | Type::D | Type::Q => {
             let unused = 64 - 8 * ty.bytes();
@@ -41,15 +41,15 @@ pub(super) fn push_value(out: &mut String, bits: u64, ty: Type) {
 }
 
 /// Appends the float if a few plain digits give exactly its bits.
-fn push_short_float(out: &mut String, bits: u64, ty: Type) -> bool {
+fn push_short_float(out: &mut Line, bits: u64, ty: Type) -> bool {
     let start = out.len();
-    // Writing to a string cannot fail.
+    // Writing to a line cannot fail.
     let _ = match ty {
         Type::HF => write!(out, "{:?}", f16::from_bits(bits as u16).to_f32()),
         Type::F => write!(out, "{:?}", f32::from_bits(bits as u32)),
         _ => write!(out, "{:?}", f64::from_bits(bits)),
     };
-    let text = &out[start..];
+    let text = out.as_str().get(start..).unwrap_or_default();
     let is_plain = text.len() <= 9 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
     let is_exact = is_plain && text.parse().is_ok_and(|value| float_bits(value, ty) == bits);
     if !is_exact {

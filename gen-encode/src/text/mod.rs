@@ -19,8 +19,10 @@ mod classic;
 mod cursor;
 mod disassemble;
 mod immediate;
+mod line;
 mod names;
 mod operand;
+mod ordinary;
 mod parse;
 mod print;
 
@@ -37,9 +39,9 @@ pub use self::parse::parse;
 pub fn display(target: Target, instruction: &Instruction) -> impl fmt::Display + use<> {
     let instruction = *instruction;
     fmt::from_fn(move |f| {
-        let mut line = alloc::string::String::new();
+        let mut line = line::Line::new();
         print::Printer::new(target, &mut line).instruction(&instruction, [None; 2]);
-        f.pad(&line)
+        f.pad(line.as_str())
     })
 }
 

@@ -5,7 +5,7 @@ use gen_isa::{Arf, Options, Target};
 use crate::binary::layout::LAYOUTS;
 
 /// The options that are written in braces, in the order of printing.
-pub(super) const OPTIONS: [(&str, Options); 11] = [
+pub(super) static OPTIONS: [(&str, Options); 11] = [
     ("Align16", Options::ALIGN16),
     ("Atomic", Options::ATOMIC),
     ("Breakpoint", Options::BREAKPOINT),
@@ -20,7 +20,7 @@ pub(super) const OPTIONS: [(&str, Options); 11] = [
 ];
 
 /// What follows `send.` from Gen12, by the receiver's number. IGA has no names for the reserved ones.
-pub(super) const RECEIVERS: [&str; 16] = [
+pub(super) static RECEIVERS: [&str; 16] = [
     "null", "sfid1", "smpl", "gtwy", "dc2", "rc", "urb", "ts", "vme", "dcro", "dc0", "pixi", "dc1", "cre", "sfid14",
     "sfid15",
 ];
@@ -28,7 +28,7 @@ pub(super) const RECEIVERS: [&str; 16] = [
 pub(super) const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];
 
 /// By the high four bits of the number: the name, and whether an index follows it.
-const ARCHITECTURE_REGISTERS: [(&str, bool); 16] = [
+static ARCHITECTURE_REGISTERS: [(&str, bool); 16] = [
     ("null", false),
     ("a", true),
     ("acc", true),

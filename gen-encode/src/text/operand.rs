@@ -16,7 +16,7 @@ struct Register {
 }
 
 impl Cursor<'_> {
-    #[inline]
+    #[inline(always)]
     fn register(&mut self) -> Parsed<Register> {
         let start = self.position();
         let name = self.letters();
@@ -55,7 +55,7 @@ impl Cursor<'_> {
         self.expect(b']').map(|()| Place::Indirect { address, offset })
     }
 
-    #[inline]
+    #[inline(always)]
     fn typed(&self, register: &Register, ty: Type) -> Parsed<Operand> {
         let byte = u32::from(register.subregister) * if register.in_bytes { 1 } else { ty.bytes() };
         if byte >= self.target.register_bytes() {
@@ -91,7 +91,7 @@ impl Cursor<'_> {
         Ok(self.typed(&register, ty)?.with_stride(stride).with_write_mask(mask))
     }
 
-    #[inline]
+    #[inline(always)]
     fn type_or(&mut self, usual: Option<Type>) -> Parsed<Type> {
         match usual {
             Some(usual) => Ok(self.optional_type()?.unwrap_or(usual)),
@@ -100,7 +100,7 @@ impl Cursor<'_> {
     }
 
     /// What follows `<` in a source.
-    #[inline]
+    #[inline(always)]
     fn region(&mut self, ternary: bool) -> Parsed<Region> {
         let start = self.position();
         let first = self.small()?;

@@ -10,6 +10,7 @@ use gen_isa::{
 use super::cursor::{Cursor, ParseError, Parsed};
 use super::names::{OPTIONS, RECEIVERS};
 use super::operand::drop_payload_regions;
+use super::ordinary;
 
 /// Where the text names a label for JIP and for UIP.
 pub(super) type LabelSpans = [Option<Range<usize>>; 2];
@@ -24,14 +25,31 @@ const fn key(name: &[u8]) -> u64 {
     if name.len() <= 8 { key } else { 0 }
 }
 
-const OPCODE_KEYS: [u64; Opcode::ALL.len()] = {
-    let (mut keys, mut at) = ([0; Opcode::ALL.len()], 0);
-    while at < keys.len() {
-        keys[at] = key(Opcode::ALL[at].name().as_bytes());
+const fn slot(key: u64) -> usize {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
+}
+
+/// A hash table of the mnemonics, with linear probing.
+const MNEMONICS: &[Option<(u64, Opcode)>; 256] = &{
+    let (mut table, mut at) = ([None; 256], 0);
+    while at < Opcode::ALL.len() {
+        let key = key(Opcode::ALL[at].name().as_bytes());
+        let mut free = slot(key);
+        while table[free].is_some() {
+            free = (free + 1) % table.len();
+        }
+        table[free] = Some((key, Opcode::ALL[at]));
         at += 1;
     }
-    keys
+    table
 };
+
+#[inline(always)]
+pub(super) fn opcode_named(name: &[u8]) -> Option<Opcode> {
+    let wanted = key(name);
+    let mut probes = (slot(wanted)..).map_while(|at| MNEMONICS[at % MNEMONICS.len()]);
+    probes.find(|&(known, _)| known == wanted).map(|(_, opcode)| opcode)
+}
 
 /// Other names that IGA accepts for conditions.
 const CONDITION_ALIASES: [(&str, CondMod); 8] = {
@@ -44,7 +62,7 @@ pub fn parse(target: Target, text: &str) -> Result<Instruction, ParseError> {
     let mut cursor = Cursor::new(target, text);
     let mut labels = LabelSpans::default();
     cursor.separators();
-    let instruction = cursor.instruction(&mut labels)?;
+    let (instruction, _) = cursor.instruction(&mut labels)?;
     if let Some(span) = labels.into_iter().flatten().next() {
         return Err(ParseError::new(text, span, "a lone instruction has no labels: give a byte offset"));
     }
@@ -53,8 +71,31 @@ pub fn parse(target: Target, text: &str) -> Result<Instruction, ParseError> {
 }
 
 impl Cursor<'_> {
-    /// Reads up to the end of the statement.
-    pub(super) fn instruction(&mut self, labels: &mut LabelSpans) -> Parsed<Instruction> {
+    /// Reads up to the end of the statement. Also gives where the instruction's own text ends.
+    #[inline(always)]
+    pub(super) fn instruction(&mut self, labels: &mut LabelSpans) -> Parsed<(Instruction, usize)> {
+        let mut instruction =
+            match self.rest().first_chunk().and_then(|window| ordinary::instruction(self.target, window)) {
+                Some((instruction, length)) => {
+                    self.rewind(self.position() + length);
+                    instruction
+                }
+                None => self.any_instruction(labels)?,
+            };
+        let mut end = self.position();
+        if self.eat_after_blanks(b'{') {
+            self.options(&mut instruction)?;
+            end = self.position();
+        }
+        if instruction.opcode.is_send() {
+            drop_payload_regions(&mut instruction);
+        }
+        Ok((instruction, end))
+    }
+
+    /// Reads all but the options.
+    #[inline(never)]
+    fn any_instruction(&mut self, labels: &mut LabelSpans) -> Parsed<Instruction> {
         let state = self.predicate()?;
         let mut instruction = self.mnemonic(state)?;
         self.lanes(&mut instruction.state)?;
@@ -65,15 +106,6 @@ impl Cursor<'_> {
             Format::Branch => self.branch(&mut instruction, labels)?,
             Format::Sync => instruction.src[0] = self.sync_source(&instruction)?,
             _ => {}
-        }
-        let end = self.position();
-        if self.eat_after_blanks(b'{') {
-            self.options(&mut instruction)?;
-        } else {
-            self.rewind(end);
-        }
-        if instruction.opcode.is_send() {
-            drop_payload_regions(&mut instruction);
         }
         Ok(instruction)
     }
@@ -124,10 +156,7 @@ impl Cursor<'_> {
     fn mnemonic(&mut self, state: ExecState) -> Parsed<Instruction> {
         self.blanks();
         let start = self.position();
-        let opcode = self.named("mnemonic", |word| {
-            let wanted = key(word);
-            OPCODE_KEYS.iter().position(|&known| known == wanted).map(|index| Opcode::ALL[index])
-        })?;
+        let opcode = self.named("mnemonic", opcode_named)?;
         if !opcode.exists_on(self.target) {
             return Err(self.error_from(start, alloc::format!("{} has no `{opcode}`", self.target)));
         }
@@ -300,7 +329,7 @@ impl Cursor<'_> {
                 };
                 instruction.swsb.token.replace(token).is_some()
             } else {
-                *instruction = self.named("option", |word| with_option(instruction, word))?;
+                self.named("option", |word| set_option(instruction, word))?;
                 false
             };
             if repeats {
@@ -312,15 +341,14 @@ impl Cursor<'_> {
     }
 }
 
-fn with_option(instruction: &Instruction, name: &[u8]) -> Option<Instruction> {
-    let mut changed = *instruction;
+fn set_option(instruction: &mut Instruction, name: &[u8]) -> Option<()> {
     match name {
-        b"AccWrEn" => changed.state.acc_write = true,
-        b"NoMask" => changed.state.no_mask = true,
+        b"AccWrEn" => instruction.state.acc_write = true,
+        b"NoMask" => instruction.state.no_mask = true,
         b"Align1" => {}
-        b"Uncompacted" => changed = changed.with_options(Options::NO_COMPACT),
-        b"EOT" => changed = changed.with_send_info(instruction.send_info()?.ending_thread()),
-        _ => changed = changed.with_options(OPTIONS.iter().find(|(known, _)| known.as_bytes() == name)?.1),
+        b"Uncompacted" => instruction.options = instruction.options | Options::NO_COMPACT,
+        b"EOT" => *instruction = instruction.with_send_info(instruction.send_info()?.ending_thread()),
+        _ => instruction.options = instruction.options | OPTIONS.iter().find(|(known, _)| known.as_bytes() == name)?.1,
     }
-    Some(changed)
+    Some(())
 }

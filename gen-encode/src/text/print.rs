@@ -1,12 +1,11 @@
 //! Prints one instruction in IGA's syntax.
 
-use alloc::string::String;
-
 use gen_isa::{
     Descriptor, Format, Instruction, Opcode, Operand, Options, Place, Region, SendInfo, Swizzle, Target, Token, Type,
 };
 
 use super::immediate::push_value;
+use super::line::Line;
 use super::names::{COMPONENTS, OPTIONS, RECEIVERS, arf_name};
 use crate::binary::ternary_region;
 
@@ -16,7 +15,7 @@ pub(super) type Labels = [Option<usize>; 2];
 /// Where the mnemonic, the destination and each source start in a listing.
 const COLUMNS: [usize; 5] = [8, 32, 48, 68, 88];
 
-pub(super) fn push_decimal(out: &mut String, value: i64) {
+pub(super) fn push_decimal(out: &mut Line, value: i64) {
     if value < 0 {
         out.push('-');
     }
@@ -31,17 +30,17 @@ pub(super) fn push_decimal(out: &mut String, value: i64) {
     digits[..count].iter().rev().for_each(|&digit| out.push(char::from(digit & 0x7f)));
 }
 
-pub(super) fn push_hex(out: &mut String, value: u64, least_digits: u32) {
+pub(super) fn push_hex(out: &mut Line, value: u64, least_digits: u32) {
     out.push_str("0x");
     for digit in (0..(16 - value.leading_zeros() / 4).max(least_digits)).rev() {
         out.push(char::from(b"0123456789ABCDEF"[(value >> (4 * digit)) as usize & 15] & 0x7f));
     }
 }
 
-/// Appends to a string, which is several times faster than `core::fmt`.
+/// Appends to a line, which is several times faster than `core::fmt`.
 pub(super) struct Printer<'a> {
     target: Target,
-    out: &'a mut String,
+    out: &'a mut Line,
     line_start: usize,
     /// The columns that are still to come on this line.
     columns: &'static [usize],
@@ -49,15 +48,16 @@ pub(super) struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     /// Prints with single spaces.
-    pub(super) fn new(target: Target, out: &'a mut String) -> Self {
+    pub(super) fn new(target: Target, out: &'a mut Line) -> Self {
         Self { target, line_start: out.len(), out, columns: &[] }
     }
 
     /// Prints in the columns of a listing.
-    pub(super) fn aligned(target: Target, out: &'a mut String) -> Self {
+    pub(super) fn aligned(target: Target, out: &'a mut Line) -> Self {
         Self { columns: &COLUMNS, ..Self::new(target, out) }
     }
 
+    #[inline(always)]
     fn text(&mut self, text: &str) -> &mut Self {
         self.out.push_str(text);
         self
@@ -69,10 +69,17 @@ impl<'a> Printer<'a> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, value: impl Into<i64>) -> &mut Self {
         match value.into() {
             digit @ 0..10 => self.out.push(char::from(b'0' + digit as u8)),
+            value @ 10..200 => {
+                if value >= 100 {
+                    self.out.push('1');
+                }
+                self.out.push(char::from(b'0' + value as u8 / 10 % 10));
+                self.out.push(char::from(b'0' + value as u8 % 10));
+            }
             value => push_decimal(self.out, value),
         }
         self
@@ -83,7 +90,8 @@ impl<'a> Printer<'a> {
         let used = self.out.len() - self.line_start;
         let column = self.columns.split_off_first().map_or(0, |&column| column);
         let spaces = column.saturating_sub(used).clamp(usize::from(used != 0), 32);
-        self.text(&"                                "[..spaces])
+        self.out.push_spaces(spaces);
+        self
     }
 
     pub(super) fn instruction(&mut self, instruction: &Instruction, labels: Labels) {

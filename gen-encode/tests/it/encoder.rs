@@ -64,7 +64,7 @@ fn far(target: Target, opcode: Opcode) -> Result<Vec<String>, gen_encode::Error>
 
 #[test]
 fn jumps_reach_past_sixteen_bits() {
-    assert_eq!(far(Target::IVB, Opcode::Jmpi).unwrap(), ["(f0.0) add (1|M0) ip<1>:ud ip<0;1,0>:ud 320016:d"]);
+    assert_eq!(far(Target::IVB, Opcode::Jmpi).unwrap(), ["(f0.0) add (1|M0) ip<1>:ud ip<0;1,0>:ud 320016:d {Switch}"]);
     assert_eq!(far(Target::HSW, Opcode::Jmpi).unwrap(), ["(f0.0) jmpi 320016"]);
     assert_eq!(
         far(Target::HSW, Opcode::While).unwrap(),

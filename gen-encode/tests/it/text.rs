@@ -122,6 +122,26 @@ fn a_comment_explains_each_message() {
     assert!(listing.ends_with("// untyped write x, SIMD16, surface 3; sends 2+2, receives 0\n"), "{listing}");
 }
 
+/// The reader has a shortcut that applies only far from the end of the text.
+#[test]
+fn a_line_reads_the_same_wherever_it_stands() {
+    let edit = prop::option::of((any::<prop::sample::Index>(), "[ -~]?"));
+    crate::for_all(
+        4000,
+        |target| (gen_encode::strategy::legal_instruction(target), edit.clone()),
+        |target, (instruction, edit)| {
+            let mut line = crate::show(target, &instruction) + "\n";
+            if let Some((at, replacement)) = edit {
+                let at = at.index(line.len() - 1);
+                line.replace_range(at..=at, &replacement);
+            }
+            let read = |text: &str| gen_encode::text::parse(target, text).ok();
+            prop_assert_eq!(read(&(line.clone() + &" ".repeat(300))), read(&line), "{}", line);
+            Ok(())
+        },
+    );
+}
+
 #[test]
 fn damaged_text_never_panics() {
     let edits = prop::collection::vec((any::<prop::sample::Index>(), prop::option::of("[ -~é\n]")), 1..4);
