@@ -26,6 +26,8 @@ const BODY: &str = "
     (W) add (1|M0) r3.1<1>:d r3.1<0;1,0>:d 1:d
     add (32|M0) r40.0<1>:f r44.0<1;1,0>:f r48.0<1;1,0>:f";
 
+type Stage<'a> = (&'static str, Box<dyn FnMut() + 'a>);
+
 /// A program in each of its forms.
 struct Sample {
     target: Target,
@@ -54,7 +56,7 @@ impl Sample {
     }
 
     /// Each stage by name. All go through the same machine instructions.
-    fn stages(&self) -> Vec<(&'static str, Box<dyn FnMut() + '_>)> {
+    fn stages(&self) -> Vec<Stage<'_>> {
         let (target, mut copy, mut out, mut listing) = (self.target, Vec::new(), Vec::new(), String::new());
         let mut encoder = Encoder::new(target);
         let plain = move || {

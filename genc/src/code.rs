@@ -62,15 +62,26 @@ pub fn of_program(program: Program) -> Vec<Code> {
 
 /// The kernels of the file at `path` as one text, in which no two have a label in common.
 pub fn listing(path: &Path, codes: Vec<Code>, disassembler: Disassembler) -> Outcome<String> {
-    let (mut listing, mut base) = (String::new(), 0);
+    let mut listing = String::new();
+    stream_listing(path, codes, disassembler, |text| listing.push_str(text)).map(|()| listing)
+}
+
+/// Gives that listing to `sink` as it is made.
+pub fn stream_listing(
+    path: &Path,
+    codes: Vec<Code>,
+    disassembler: Disassembler,
+    mut sink: impl FnMut(&str),
+) -> Outcome {
+    let mut base = 0;
     for code in codes {
         if let Some(name) = &code.name {
-            listing += &format!("{}// kernel {}\n", if listing.is_empty() { "" } else { "\n" }, name.escape_debug());
+            sink(&format!("{}// kernel {}\n", if base == 0 { "" } else { "\n" }, name.escape_debug()));
         }
-        let written = disassembler.label_base(base).write(&code.bytes, &mut listing);
-        written.map_err(|error| Failure::in_file(path, code.describe(error)))?;
+        let streamed = disassembler.label_base(base).stream(&code.bytes, &mut sink);
+        streamed.map_err(|error| Failure::in_file(path, code.describe(error)))?;
         // Past the end, where this kernel may have a label too.
         base += code.bytes.len() + 8;
     }
-    Ok(listing)
+    Ok(())
 }

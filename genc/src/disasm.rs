@@ -1,12 +1,14 @@
 //! `genc disasm`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gen_encode::text::{Disassembler, Syntax};
 
 use crate::failure::Outcome;
 use crate::target::TargetArg;
 use crate::{code, files};
+
+const BUFFER_BYTES: usize = 64 << 10;
 
 /// Prints a zebin or bare machine code, one instruction a line
 #[derive(clap::Args)]
@@ -38,5 +40,19 @@ pub fn run(args: &Args) -> Outcome {
         .numeric_labels(args.numeric_labels)
         .offsets(args.offsets);
     let codes = code::read(&args.file, args.target.target, args.kernel.as_deref())?;
-    files::write(&args.output, code::listing(&args.file, codes, disassembler)?)
+    if args.output != Path::new("-") {
+        return files::write(&args.output, code::listing(&args.file, codes, disassembler)?);
+    }
+    let (mut buffer, mut printed) = (String::new(), Ok(()));
+    let streamed = code::stream_listing(&args.file, codes, disassembler, |text| {
+        buffer.push_str(text);
+        if buffer.len() > BUFFER_BYTES {
+            if printed.is_ok() {
+                printed = files::print(&buffer);
+            }
+            buffer.clear();
+        }
+    });
+    // What decodes is printed even if the rest does not.
+    printed.and_then(|()| files::print(buffer)).and(streamed)
 }
