@@ -1,4 +1,4 @@
-//! [`proptest`] strategies that make instructions, to test your own code with.
+//! [`mod@proptest`] strategies that make instructions, to test your own code with.
 //!
 //! ```
 //! use gen_encode::{decode, encode, strategy};
