@@ -22,6 +22,7 @@ pub struct Compiler {
     target: Target,
     options: Options,
     kernel: Option<String>,
+    #[cfg_attr(not(feature = "std"), expect(dead_code))]
     threads: usize,
     encoder: Encoder,
 }

@@ -31,7 +31,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let text = files::text(&args.file, files::read(&args.file)?, "assembly text")?;
-    let assembler = Assembler::new(args.target.target).numeric_labels(args.numeric_labels).compact(args.compact);
+    let assembler = Assembler::new(args.target.target)
+        .numeric_labels(args.numeric_labels)
+        .compact(args.compact)
+        .threads(std::thread::available_parallelism().map_or(1, usize::from));
     let mut code = (assembler.assemble(&text))
         .map_err(|error| Failure::in_source(&args.file, &text, error.span(), error.message()))?;
     if args.auto_deps {

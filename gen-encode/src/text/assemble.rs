@@ -17,6 +17,14 @@ pub struct Assembler {
     target: Target,
     numeric_labels: bool,
     compact: bool,
+    threads: usize,
+}
+
+/// Some lines, assembled but for their branches.
+struct Part<'t> {
+    code: Vec<u8>,
+    labels: HashMap<&'t [u8], usize>,
+    branches: Vec<Branch>,
 }
 
 /// A branch, which is encoded once all labels are known.
@@ -30,7 +38,7 @@ struct Branch {
 impl Assembler {
     /// Compacts only where the text says `{Compacted}`, and refuses branches that leave the code.
     pub fn new(target: Target) -> Self {
-        Self { target, numeric_labels: false, compact: false }
+        Self { target, numeric_labels: false, compact: false, threads: 1 }
     }
 
     /// Accepts byte offsets that lead outside the code.
@@ -45,9 +53,61 @@ impl Assembler {
         Self { compact, ..self }
     }
 
+    /// Shares a long text among this many threads. The result is the same.
+    #[cfg(feature = "std")]
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
     /// The machine code of `text`, or its first error.
     pub fn assemble(&self, text: &str) -> Result<Vec<u8>, ParseError> {
+        let shared = (self.threads > 1).then(|| self.in_parallel(text)).flatten();
+        let Part { mut code, labels, branches } = shared.map_or_else(|| self.part(text, 0), Ok)?;
+        branches.into_iter().try_for_each(|branch| self.patch(text, branch, &labels, &mut code))?;
+        Ok(code)
+    }
+
+    #[cfg(not(feature = "std"))]
+    fn in_parallel<'t>(&self, _: &'t str) -> Option<Part<'t>> {
+        None
+    }
+
+    /// `None` if the text is short, may have a comment across lines, or has a fault, which one thread must place.
+    #[cfg(feature = "std")]
+    fn in_parallel<'t>(&self, text: &'t str) -> Option<Part<'t>> {
+        const BYTES_PER_THREAD: usize = 256 << 10;
+        let count = self.threads.min(text.len() / BYTES_PER_THREAD);
+        if count < 2 || text.contains("/*") {
+            return None;
+        }
+        let cut = |n: usize| {
+            let near = text.len() / count * n;
+            let line = text.as_bytes()[near..].iter().position(|&byte| byte == b'\n').filter(|_| n < count);
+            line.map_or(text.len(), |end| near + end + 1)
+        };
+        std::thread::scope(|scope| {
+            let start = |n: usize| scope.spawn(move || self.part(&text[..cut(n + 1)], cut(n)));
+            let others: Vec<_> = (1..count).map(start).collect();
+            let mut whole = self.part(&text[..cut(1)], 0).ok()?;
+            for other in others {
+                let (part, base) = (other.join().ok()?.ok()?, whole.code.len());
+                if part.labels.into_iter().any(|(name, at)| whole.labels.insert(name, base + at).is_some()) {
+                    return None;
+                }
+                whole
+                    .branches
+                    .extend(part.branches.into_iter().map(|branch| Branch { offset: base + branch.offset, ..branch }));
+                whole.code.extend(part.code);
+            }
+            Some(whole)
+        })
+    }
+
+    /// Assembles `text` from the byte `from`, which starts a line.
+    fn part<'t>(&self, text: &'t str, from: usize) -> Parsed<Part<'t>> {
         let mut cursor = Cursor::new(self.target, text);
+        cursor.rewind(from.max(cursor.position()));
         let (mut code, mut labels, mut branches) = (Vec::with_capacity(text.len() / 4), HashMap::new(), Vec::new());
         loop {
             cursor.separators();
@@ -77,8 +137,7 @@ impl Assembler {
                 self.encode(text, &instruction, span)?.append_to(&mut code);
             }
         }
-        branches.into_iter().try_for_each(|branch| self.patch(text, branch, &labels, &mut code))?;
-        Ok(code)
+        Ok(Part { code, labels, branches })
     }
 
     fn encode(&self, text: &str, instruction: &Instruction, span: Range<usize>) -> Parsed<Encoded> {

@@ -158,3 +158,15 @@ fn damaged_text_never_panics() {
     });
     outcome.unwrap();
 }
+
+#[test]
+fn threads_change_neither_the_code_nor_the_error() {
+    let line = |n: usize| format!("l{n}:\n add (8|M0) r2.0<1>:d r3.0<8;8,1>:d {n}:d\n(W) jmpi l{}\n", n * 7 % 20_000);
+    let good: String = (0..20_000).map(line).collect();
+    for (text, is_valid) in [(good.clone(), true), (good.clone() + "l1:", false), (good + "nonsense", false)] {
+        let assembler = gen_encode::text::Assembler::new(gen_isa::Target::SKL);
+        let [alone, shared] =
+            [1, 3].map(|threads| assembler.threads(threads).assemble(&text).map_err(|fault| fault.to_string()));
+        assert!(alone == shared && alone.is_ok() == is_valid);
+    }
+}
