@@ -56,14 +56,12 @@ fn run(command: &mut Command, source: &Path) -> Outcome {
     let tool = command.get_program().to_string_lossy().into_owned();
     let output =
         command.stdin(Stdio::null()).output().map_err(|error| Failure::new(format_args!("{tool}: {error}")))?;
-    let said = [output.stdout, output.stderr].concat();
+    // `ocloc` has no way to drop this line that keeps its diagnostics.
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).replace("Build succeeded.\n", "");
     if !output.status.success() {
-        return Err(Failure::in_file(
-            source,
-            format_args!("{tool} failed:\n{}", String::from_utf8_lossy(&said).trim_end()),
-        ));
+        return Err(Failure::in_file(source, format_args!("{tool} failed:\n{}", said.trim_end())));
     }
-    _ = std::io::Write::write_all(&mut std::io::stderr(), &said);
+    _ = std::io::Write::write_all(&mut std::io::stderr(), said.as_bytes());
     Ok(())
 }
 
@@ -107,7 +105,7 @@ impl OpenClC {
                 let beside = source.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
                 let options = self.options().chain([format!("-I{}", beside.display()).into()]);
                 let quoted: Vec<_> = options.map(|option| quote_for_ocloc(&option.to_string_lossy())).collect();
-                let fixed = ["compile", "-q", "-spv_only", "-device", "skl", "-output", "module", "-output_no_suffix"];
+                let fixed = ["compile", "-spv_only", "-device", "skl", "-output", "module", "-output_no_suffix"];
                 let mut command = Command::new(ocloc);
                 command.args(fixed).arg("-out_dir").arg(folder.path()).arg("-file").arg(&source);
                 run(command.arg("-options").arg(quoted.join(" ")), path)?;
