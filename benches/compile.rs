@@ -21,8 +21,8 @@ fn instructions(module: &Module) -> Throughput {
 /// The time between the report before each run of `stage` and its own.
 fn time_of(compiler: &mut Compiler, module: &Module, stage: &str) -> Duration {
     let (mut total, mut last) = (Duration::ZERO, Instant::now());
-    let mut observe = |pass: &'static str, _: Option<&_>| {
-        total += if pass == stage { last.elapsed() } else { Duration::ZERO };
+    let mut observe = |pass: gen_compiler::Pass| {
+        total += if pass.name == stage { last.elapsed() } else { Duration::ZERO };
         last = Instant::now();
     };
     black_box(compiler.compile_observed(module, &mut observe).expect("the kernel compiles"));
@@ -32,7 +32,7 @@ fn time_of(compiler: &mut Compiler, module: &Module, stage: &str) -> Duration {
 fn stages(criterion: &mut Criterion) {
     let (module, mut compiler) = (shapes::module(Shape::Loop, 300), Compiler::new(Target::SKL));
     let mut names = Vec::new();
-    compiler.compile_observed(&module, &mut |pass, _| names.push(pass)).expect("the kernel compiles");
+    compiler.compile_observed(&module, &mut |pass| names.push(pass.name)).expect("the kernel compiles");
     names.sort_unstable();
     names.dedup();
     let mut group = criterion.benchmark_group("stage");

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use gen_encode::{Encoder, Label};
 use gen_ir::{Function, FunctionId, Module};
 use gen_isa::Target;
-use gen_select::{Data, Item, Observer, Options, Selected};
+use gen_select::{Context, Item, Observer, Options, Pass, Selected};
 use gen_zebin::{Kernel, Program, Relocation, RelocationKind, Segment};
 
 use crate::{Error, describe};
@@ -90,7 +90,7 @@ impl Compiler {
     #[cfg(feature = "spirv")]
     pub fn compile_spirv(&mut self, bytes: &[u8]) -> Result<Compiled, Error> {
         let options = self.kernel.iter().fold(gen_spirv::Options::new(), |options, name| options.kernel(name));
-        self.compile_verified(&gen_spirv::translate(bytes, &options)?, None)
+        self.compile(&gen_spirv::translate(bytes, &options)?)
     }
 
     /// Verifies and compiles a module.
@@ -98,8 +98,7 @@ impl Compiler {
     /// # Errors
     /// The module is invalid, or a kernel needs what the target or the options rule out.
     pub fn compile(&mut self, module: &Module) -> Result<Compiled, Error> {
-        module.verify()?;
-        self.compile_verified(module, None)
+        self.run(module, None)
     }
 
     /// As [`Compiler::compile`], on the calling thread, telling `observe` of each pass as it ends.
@@ -107,26 +106,26 @@ impl Compiler {
     /// # Errors
     /// As for [`Compiler::compile`].
     pub fn compile_observed(&mut self, module: &Module, observe: Observer) -> Result<Compiled, Error> {
-        module.verify()?;
-        observe("verify", None);
-        self.compile_verified(module, Some(observe))
+        self.run(module, Some(observe))
     }
 
-    fn compile_verified(&mut self, module: &Module, observe: Option<Observer>) -> Result<Compiled, Error> {
+    fn run(&mut self, module: &Module, mut observe: Option<Observer>) -> Result<Compiled, Error> {
+        module.verify()?;
+        observe.iter_mut().for_each(|observe| observe(Pass::new("verify")));
         let is_wanted =
             |(_, function): &(FunctionId, &Function)| self.kernel.as_ref().is_none_or(|name| name == function.name());
         let kernels: Vec<(FunctionId, &Function)> = module.kernels().filter(is_wanted).collect();
         if kernels.is_empty() {
             return Err(Error::NoKernel(self.kernel.clone()));
         }
-        let data = Data::new(module).map_err(Error::Data)?;
+        let context = Context::new(module, self.target, self.options).map_err(Error::Data)?;
         let done = match observe {
             #[cfg(feature = "std")]
-            None if self.threads > 1 && kernels.len() > 1 => self.in_parallel(module, &data, &kernels),
-            None => self.in_turn(module, &data, &kernels, &mut |_, _| {}),
-            Some(observe) => self.in_turn(module, &data, &kernels, observe),
+            None if self.threads > 1 && kernels.len() > 1 => self.in_parallel(&context, &kernels),
+            None => self.in_turn(&context, &kernels, &mut |_| {}),
+            Some(observe) => self.in_turn(&context, &kernels, observe),
         };
-        let mut program = describe::program(self.target, module, &data);
+        let mut program = describe::program(self.target, module, context.data());
         let summaries;
         (program.kernels, summaries) = done?.into_iter().unzip();
         Ok(Compiled { program, summaries })
@@ -134,18 +133,17 @@ impl Compiler {
 
     fn in_turn(
         &mut self,
-        module: &Module,
-        data: &Data,
+        context: &Context,
         kernels: &[(FunctionId, &Function)],
         observe: Observer,
     ) -> Result<Vec<(Kernel, Summary)>, Error> {
         let (target, mut done) = (self.target, Vec::with_capacity(kernels.len()));
         for &(id, function) in kernels {
             let kernel = || function.name().into();
-            let selected = gen_select::select(module, id, data, target, &self.options, observe);
+            let selected = context.select_observed(id, observe);
             let selected = selected.map_err(|cause| Error::Kernel { kernel: kernel(), target, cause })?;
             let code = self.encode(&selected).map_err(|cause| Error::Encode { kernel: kernel(), target, cause })?;
-            observe("encode", None);
+            observe(Pass::new("encode"));
             let (instructions, figures) = (self.encoder.instruction_count(), selected.statistics);
             let summary =
                 Summary { instructions, registers: figures.pressure, spills: figures.spills, fills: figures.fills };
@@ -158,22 +156,25 @@ impl Compiler {
     #[cfg(feature = "std")]
     fn in_parallel(
         &mut self,
-        module: &Module,
-        data: &Data,
+        context: &Context,
         kernels: &[(FunctionId, &Function)],
     ) -> Result<Vec<(Kernel, Summary)>, Error> {
         const INSTRUCTIONS_PER_THREAD: usize = 500;
         let size: usize = kernels.iter().map(|(_, function)| function.ids().len()).sum();
         let mut runs = kernels.chunks(kernels.len().div_ceil(self.threads.min(size / INSTRUCTIONS_PER_THREAD).max(1)));
-        let (target, options, own) = (self.target, self.options, runs.next().unwrap_or_default());
+        let (target, own) = (self.target, runs.next().unwrap_or_default());
         std::thread::scope(|scope| {
             let start = |run| {
-                scope.spawn(move || Self::new(target).options(options).in_turn(module, data, run, &mut |_, _| {}))
+                let work = move || Self::new(target).in_turn(context, run, &mut |_| {});
+                std::thread::Builder::new().spawn_scoped(scope, work).map_err(|_| run)
             };
             let others: Vec<_> = runs.map(start).collect();
-            let mut done = self.in_turn(module, data, own, &mut |_, _| {})?;
+            let mut done = self.in_turn(context, own, &mut |_| {})?;
             for other in others {
-                done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+                done.extend(match other {
+                    Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                    Err(unstarted) => self.in_turn(context, unstarted, &mut |_| {})?,
+                });
             }
             Ok(done)
         })
@@ -188,8 +189,8 @@ impl Compiler {
             match *item {
                 Item::Instruction(inst) => encoder.emit(inst),
                 Item::Label(label) => encoder.bind(labels[label as usize]),
-                Item::Branch { inst, jip, uip } => encoder.branch(inst, labels[jip as usize], labels[uip as usize]),
-                Item::Address { inst, segment, high } => {
+                Item::Branch { inst, jip, uip, .. } => encoder.branch(inst, labels[jip as usize], labels[uip as usize]),
+                Item::Address { inst, segment, high, .. } => {
                     encoder.emit(inst);
                     let kind = if high { RelocationKind::High32 } else { RelocationKind::Low32 };
                     relocations.push(Relocation::new(
@@ -199,6 +200,7 @@ impl Compiler {
                         0,
                     ));
                 }
+                _ => describe::unknown(item),
             }
         }
         let mut code = Segment::from(encoder.finish()?.to_vec());

@@ -11,10 +11,16 @@ use gen_zebin::{
     SegmentId,
 };
 
+/// Ends a match on an enum of `gen-select`. `Cargo.toml` pins that crate's version, so all its variants are known.
+pub(crate) fn unknown(variant: impl core::fmt::Debug) -> ! {
+    unreachable!("the facade does not handle {variant:?}")
+}
+
 pub(crate) fn segment(segment: gen_select::Segment) -> SegmentId {
     match segment {
         gen_select::Segment::Constants => SegmentId::Constants,
         gen_select::Segment::Globals => SegmentId::Globals,
+        other => unknown(other),
     }
 }
 
@@ -58,6 +64,7 @@ pub(crate) fn kernel(function: &Function, selected: &Selected, code: Segment) ->
             _ => ArgumentKind::Value { size: param.ty().bytes() },
         };
         let mut argument = Argument::new(&param.name, kind);
+        argument.type_name.clone_from(&param.type_name);
         argument.binding = match (param.binding, kind) {
             (Some((group, binding)), _) => Some(Binding::Resource { group, binding }),
             (None, ArgumentKind::Value { .. }) if is_shader => Some(Binding::PushConstants),
@@ -84,6 +91,7 @@ pub(crate) fn kernel(function: &Function, selected: &Selected, code: Segment) ->
             Input::GroupCount => Content::GroupCount,
             Input::Dimensions => Content::Dimensions,
             Input::PrivateBase => Content::PrivateBase,
+            other => unknown(other),
         };
         kernel.fields.push(Field::new(content, field.offset, field.size));
     }

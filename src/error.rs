@@ -23,6 +23,7 @@ pub enum Error {
     Data(gen_select::Error),
     /// A kernel needs what the target or the options rule out.
     #[error("kernel `{kernel}` for {target}: {cause}")]
+    #[non_exhaustive]
     Kernel {
         /// Its name.
         kernel: String,
@@ -33,6 +34,7 @@ pub enum Error {
     },
     /// The compiler made an instruction that the hardware forbids, which is a fault of the compiler's.
     #[error("kernel `{kernel}` for {target}: internal fault: {cause}")]
+    #[non_exhaustive]
     Encode {
         /// The kernel's name.
         kernel: String,

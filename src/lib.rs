@@ -43,7 +43,8 @@ pub use gen_ir as ir;
 pub use gen_ir::pass::Level;
 pub use gen_isa as isa;
 pub use gen_isa::Target;
-pub use gen_select::{Observer, Options};
+pub use gen_select as select;
+pub use gen_select::{Observer, Options, Pass};
 #[cfg(feature = "spirv")]
 pub use gen_spirv as spirv;
 pub use gen_zebin as zebin;

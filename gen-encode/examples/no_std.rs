@@ -16,6 +16,9 @@ pub const BYTES_PER_GROUP: u32 = 128;
 
 /// Writes into `heap` a kernel that fills the surface at binding-table index 0 with `value`, for the GPU with this
 /// PCI device id. Each work group is one thread. Returns the length of the code.
+///
+/// # Errors
+/// The target cannot run the code.
 pub fn write_fill_kernel(device_id: u16, value: u32, heap: &mut [u8]) -> Result<usize, Box<dyn Error>> {
     let target = Target::from_pci_id(device_id).ok_or("unknown GPU")?;
     let (header, data) = (Operand::grf(2, Type::UD), Operand::grf(3, Type::UD));

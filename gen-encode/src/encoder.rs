@@ -17,7 +17,10 @@ use crate::{EncodeError, Encoded, Part, SplitError, encode, text};
 
 /// A place in the code that branches can name before or after it is [bound](Encoder::bind).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Label(u32);
+pub struct Label {
+    index: u32,
+    program: u32,
+}
 
 /// Why an [`Encoder`] has no program to give.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,9 +56,15 @@ pub enum ErrorKind {
     /// A message has no descriptor.
     #[error(transparent)]
     Message(#[from] MessageError),
-    /// A branch names a label that is never bound, or that this encoder did not make.
+    /// A branch names a label that is never bound.
     #[error("the label is not bound")]
     UnboundLabel,
+    /// A label is of another encoder, or from before a reset.
+    #[error("the label is of another program")]
+    ForeignLabel,
+    /// Something is emitted after [`Encoder::finish`], with no reset.
+    #[error("the program was finished before this")]
+    Finished,
     /// A label is bound twice.
     #[error("the label is bound twice")]
     ReboundLabel,
@@ -114,6 +123,11 @@ pub struct Encoder {
     code: Vec<u8>,
     count: usize,
     last_offset: usize,
+    /// What this program's labels carry. It starts as the box's address, which no other encoder has at the time, and a
+    /// reset advances it. No output depends on it.
+    program: Box<u32>,
+    /// The instruction count and the end of the code, once it is finished.
+    finished: Option<(usize, usize)>,
     /// By label.
     offsets: Vec<Option<usize>>,
     patches: Vec<Patch>,
@@ -125,7 +139,11 @@ pub struct Encoder {
 impl Encoder {
     /// An empty program, in the state of 8 masked lanes.
     pub fn new(target: Target) -> Self {
+        let mut program = Box::new(0);
+        *program = (&raw const *program).addr() as u32;
         Self {
+            program,
+            finished: None,
             target,
             state: ExecState::new(8),
             compacts: true,
@@ -160,9 +178,10 @@ impl Encoder {
         Self { padding, ..self }
     }
 
-    /// Starts another program, keeping the options and the memory. Earlier labels must not be used again.
+    /// Starts another program, keeping the options and the memory. An earlier label is then an error.
     pub fn reset(&mut self, target: Target) {
         (self.target, self.state, self.error, self.count, self.last_offset) = (target, ExecState::new(8), None, 0, 0);
+        (*self.program, self.finished) = (self.program.wrapping_add(0x9e37_79b9), None);
         self.code.clear();
         self.offsets.clear();
         self.patches.clear();
@@ -206,18 +225,22 @@ impl Encoder {
     /// A new label.
     pub fn label(&mut self) -> Label {
         self.offsets.push(None);
-        Label(self.offsets.len() as u32 - 1)
+        Label { index: self.offsets.len() as u32 - 1, program: *self.program }
+    }
+
+    fn owns(&self, label: Label) -> bool {
+        label.program == *self.program && (label.index as usize) < self.offsets.len()
     }
 
     /// Places `label` before the next instruction.
     pub fn bind(&mut self, label: Label) {
-        match self.offsets.get_mut(label.0 as usize) {
-            Some(offset @ None) => *offset = Some(self.code.len()),
-            Some(_) => return self.fail(None, ErrorKind::ReboundLabel),
-            None => return self.fail(None, ErrorKind::UnboundLabel),
+        if !self.owns(label) {
+            return self.fail(None, ErrorKind::ForeignLabel);
+        } else if self.offsets[label.index as usize].replace(self.code.len()).is_some() {
+            return self.fail(None, ErrorKind::ReboundLabel);
         }
         if self.has_scoreboard() {
-            self.filler.arrive(label.0 as usize);
+            self.filler.arrive(label.index as usize);
         }
     }
 
@@ -233,16 +256,6 @@ impl Encoder {
             objections if objections.is_empty() => self.place(&mut instruction),
             objections => self.emit_split(&stated, objections),
         }
-    }
-
-    /// Emits a piece that [`crate::split`] made for this target, without checking it against the rules again.
-    #[inline]
-    pub fn emit_piece(&mut self, mut piece: Instruction) {
-        debug_assert!(rules::is_legal(self.target, &piece), "{}", text::display(self.target, &piece));
-        if has_offsets(&piece) {
-            return self.fail(Some(&piece), ErrorKind::BranchWithoutLabel);
-        }
-        self.place(&mut piece);
     }
 
     fn emit_split(&mut self, instruction: &Instruction, objections: rules::Rules) {
@@ -267,13 +280,13 @@ impl Encoder {
             return self.fail(Some(&instruction), ErrorKind::BranchWithoutLabel);
         } else if !violations.is_empty() {
             return self.fail(Some(&instruction), SplitError::Illegal(violations).into());
-        } else if labels.iter().any(|label| label.0 as usize >= self.offsets.len()) {
-            return self.fail(Some(&instruction), ErrorKind::UnboundLabel);
+        } else if !labels.iter().all(|&label| self.owns(label)) {
+            return self.fail(Some(&instruction), ErrorKind::ForeignLabel);
         } else if self.is_far_loop(&instruction, jip) {
             return self.far_loop(instruction, jip);
         }
         if self.has_scoreboard() {
-            let ahead = labels.map(|label| Some(label.0 as usize).filter(|&index| self.offsets[index].is_none()));
+            let ahead = labels.map(|label| Some(label.index as usize).filter(|&index| self.offsets[index].is_none()));
             self.annotate(&mut instruction, Some(ahead));
         }
         self.patches.push(Patch { offset: self.code.len(), instruction, labels });
@@ -281,7 +294,7 @@ impl Encoder {
     }
 
     fn is_far_loop(&self, instruction: &Instruction, head: Label) -> bool {
-        let Some(offset) = self.offsets[head.0 as usize].filter(|_| instruction.opcode == Opcode::While) else {
+        let Some(offset) = self.offsets[head.index as usize].filter(|_| instruction.opcode == Opcode::While) else {
             return false;
         };
         let distance = i32::try_from(self.code.len() - offset).unwrap_or(i32::MAX);
@@ -300,8 +313,14 @@ impl Encoder {
         self.branch(instruction, relay, relay);
     }
 
-    /// Resolves the branches, and gives the code or the first error. More can be emitted only after a reset.
+    /// Resolves the branches, and gives the code. More can be emitted only after a reset.
+    ///
+    /// # Errors
+    /// The first one that was met since the last reset; see [`ErrorKind`].
     pub fn finish(&mut self) -> Result<&[u8], Error> {
+        if let Some((_, end)) = self.finished.filter(|&(count, _)| count != self.count) {
+            self.fail_at(end, None, ErrorKind::Finished);
+        }
         for index in 0..self.patches.len() {
             let Patch { offset, instruction, .. } = self.patches[index];
             match self.resolve(&self.patches[index]) {
@@ -314,13 +333,14 @@ impl Encoder {
             return Err(error.clone());
         }
         let end = self.last_offset + if self.count == 0 { 0 } else { Encoded::size_at(&self.code[self.last_offset..]) };
+        self.finished = Some((self.count, end));
         self.code.resize(end + self.padding, 0);
         Ok(&self.code)
     }
 
     fn resolve(&self, Patch { offset, instruction, labels }: &Patch) -> Result<Encoded, ErrorKind> {
         let distance = |label: Label| -> Result<i32, ErrorKind> {
-            let at = self.offsets[label.0 as usize].ok_or(ErrorKind::UnboundLabel)?;
+            let at = self.offsets[label.index as usize].ok_or(ErrorKind::UnboundLabel)?;
             Ok(i32::try_from(at as i64 - origin(instruction.opcode, *offset) as i64)
                 .map_err(|_| EncodeError::from(Part::Jump))?)
         };

@@ -25,6 +25,9 @@ pub enum SplitError {
 ///
 /// Each piece is also [fitted](fit). Indirect operands are taken not to overlap the other operands.
 ///
+/// # Errors
+/// The instruction is illegal at any width, cannot be taken apart, or would overwrite its own source in any order.
+///
 /// ```
 /// use gen_encode::{split, text};
 /// use gen_isa::{Target, rules::Rule};

@@ -110,7 +110,11 @@ pub(crate) struct BlockData {
 }
 
 /// A function in SSA form, with any control flow. Index it with an [`Id`] for the instruction.
-#[derive(Clone, Debug, Default)]
+///
+/// # Panics
+/// Ids are indices, so as a slice does, the methods that read a function panic if they are given an id of another one
+/// that is past its end. [`Function::get`] does not.
+#[derive(Clone, Debug)]
 pub struct Function {
     pub(crate) name: String,
     pub(crate) params: Vec<Type>,
@@ -124,9 +128,33 @@ pub struct Function {
     pub(crate) lists: Vec<Id>,
     /// For the first instructions, the bits that are known to be zero.
     pub(crate) zeros: Vec<u64>,
+    /// Whether it only holds a place in a module.
+    pub(crate) is_declaration: bool,
 }
 
 impl Function {
+    /// One with no name and no blocks, which must get an entry before anyone else sees it.
+    pub(crate) fn empty() -> Self {
+        Self {
+            name: String::new(),
+            params: Vec::new(),
+            results: Vec::new(),
+            kernel: None,
+            slots: PrimaryMap::new(),
+            blocks: PrimaryMap::new(),
+            insts: PrimaryMap::new(),
+            incoming: Vec::new(),
+            lists: Vec::new(),
+            zeros: Vec::new(),
+            is_declaration: false,
+        }
+    }
+
+    /// The instruction `id`, if the function has one.
+    pub fn get(&self, id: Id) -> Option<&Inst> {
+        self.insts.get(id)
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name
@@ -210,6 +238,7 @@ impl Function {
     }
 
     /// Bits that are zero whenever the value is computed, those beyond its type included.
+    #[doc(hidden)]
     #[inline]
     pub fn known_zeros(&self, id: Id) -> u64 {
         self.zeros.get(id.index()).copied().unwrap_or_else(|| !self.constant(id).unwrap_or(self[id].ty.mask()))

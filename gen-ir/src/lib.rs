@@ -26,6 +26,8 @@ extern crate alloc;
 extern crate std;
 
 pub mod analysis;
+#[doc(hidden)]
+pub mod backend;
 mod builder;
 mod error;
 mod eval;
@@ -35,7 +37,7 @@ pub mod interp;
 mod module;
 mod op;
 pub mod pass;
-pub mod rewrite;
+mod rewrite;
 mod text;
 mod types;
 mod typing;

@@ -1,17 +1,28 @@
 //! Modules, their variables, and what the host must know of a kernel.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::PrimaryMap;
 
 use crate::{Function, FunctionId, GlobalId, Space, Type};
 
 /// Functions and the variables that they share.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Module {
     pub(crate) functions: PrimaryMap<FunctionId, Function>,
-    pub(crate) globals: PrimaryMap<GlobalId, Global>,
+    globals: PrimaryMap<GlobalId, Global>,
+    /// Whether it has passed the verifier since it last changed. Each stage asks, and only the first one pays.
+    pub(crate) is_verified: AtomicBool,
+}
+
+impl Clone for Module {
+    fn clone(&self) -> Self {
+        let is_verified = self.is_verified.load(Ordering::Relaxed).into();
+        Self { functions: self.functions.clone(), globals: self.globals.clone(), is_verified }
+    }
 }
 
 impl Module {
@@ -20,26 +31,35 @@ impl Module {
         Self::default()
     }
 
+    /// Every change goes through here.
+    fn edit(&mut self) -> &mut Self {
+        *self.is_verified.get_mut() = false;
+        self
+    }
+
     /// Adds a function.
     pub fn add_function(&mut self, function: Function) -> FunctionId {
-        self.functions.push(function)
+        self.edit().functions.push(function)
     }
 
     /// Reserves an id, so that calls can name a function before [`Module::define_function`] supplies it.
     pub fn declare_function(&mut self) -> FunctionId {
-        self.functions.push(Function::default())
+        let name = format!("{}", self.functions.next_key());
+        let mut function = Function { name, is_declaration: true, ..Function::empty() };
+        function.add_block();
+        self.add_function(function)
     }
 
     /// Supplies or replaces a function. Gives it back if the module has no such id.
     pub fn define_function(&mut self, id: FunctionId, function: Function) -> Option<Function> {
-        let Some(place) = self.functions.get_mut(id) else { return Some(function) };
+        let Some(place) = self.edit().functions.get_mut(id) else { return Some(function) };
         *place = function;
         None
     }
 
     /// Adds a variable.
     pub fn add_global(&mut self, global: Global) -> GlobalId {
-        self.globals.push(global)
+        self.edit().globals.push(global)
     }
 
     /// A function by its id.
@@ -54,7 +74,7 @@ impl Module {
 
     /// A variable by its id, to complete it.
     pub fn global_mut(&mut self, id: GlobalId) -> Option<&mut Global> {
-        self.globals.get_mut(id)
+        self.edit().globals.get_mut(id)
     }
 
     /// All functions, kernels included.
@@ -131,6 +151,8 @@ impl Kernel {
 pub struct Param {
     /// A name for people; it may be empty.
     pub name: String,
+    /// Its type as the source spells it, such as `float4*`, for people and tools; it may be empty.
+    pub type_name: String,
     /// What the host passes.
     pub kind: ParamKind,
     /// The kernel reaches this buffer's memory through no other parameter.
@@ -159,7 +181,7 @@ pub enum ParamKind {
 impl Param {
     /// A parameter of any kind.
     pub fn new(name: impl Into<String>, kind: ParamKind) -> Self {
-        Self { name: name.into(), kind, restrict: false, binding: None }
+        Self { name: name.into(), type_name: String::new(), kind, restrict: false, binding: None }
     }
 
     /// See [`ParamKind::Scalar`].

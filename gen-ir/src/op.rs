@@ -25,6 +25,7 @@ pub enum Op {
     /// The size in bytes, as `i32`, of the buffer behind this parameter of the kernel.
     BufferSize(u32),
     /// A value that all work-items of a hardware thread share, which a back end has numbered and will provide.
+    #[doc(hidden)]
     Lowered(u32),
 
     /// The value that belongs to the predecessor from which control came. Phis open their block.
@@ -312,6 +313,7 @@ pub enum Space {
     /// Global, local or private, as the pointer says.
     Generic,
     /// Memory that a back end has numbered, whose addresses are `i32` offsets.
+    #[doc(hidden)]
     Lowered(u16),
 }
 

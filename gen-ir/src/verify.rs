@@ -4,12 +4,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::sync::atomic::Ordering;
 
 use crate::analysis::Cfg;
 use crate::typing::well_typed;
 use crate::{
-    Block, Error, ErrorKind, Function, FunctionId, Global, GlobalId, Id, Kernel, Module, Op, Param, ParamKind, Space,
-    Terminator, Type,
+    Access, Block, Error, ErrorKind, Function, FunctionId, Global, GlobalId, Id, Kernel, Module, Op, Param, ParamKind,
+    Space, Terminator, Type,
 };
 
 impl Module {
@@ -21,16 +22,18 @@ impl Module {
     /// - A definition dominates its uses; a phi uses an operand at the end of that predecessor. Blocks that the entry
     ///   does not reach are exempt.
     /// - A phi has one operand for each reachable predecessor, and none for a block that is no predecessor.
-    /// - Every block, slot, parameter, variable and function that is named exists.
-    /// - A kernel has a name of its own and no results, takes what a host can pass, and demands sizes that can exist.
+    /// - Every block, slot, parameter, variable and function that is named exists, and a declared function is defined.
+    /// - A kernel has a name of its own and no results, is not called, takes what a host can pass, and demands sizes that can exist.
     /// - A variable is in global, constant or local memory, and holds its data. Local memory has none.
+    ///
+    /// A module remembers that it passed, so this costs nothing until it changes.
     ///
     /// # Errors
     /// The first rule broken, with the instruction as `{:#}` prints it.
     pub fn verify(&self) -> Result<(), Error> {
         module(self).map_err(|Fault { place, message }| match place {
-            Place::Variable(id) => Error::new(ErrorKind::Invalid, &self.globals[id].name, message),
-            Place::Function(id, part) => self.functions[id].invalid(part, &message),
+            Place::Variable(_, global) => Error::new(ErrorKind::Invalid, &global.name, message),
+            Place::Function(_, function, part) => function.invalid(part, &message),
         })
     }
 }
@@ -55,14 +58,14 @@ impl Function {
 }
 
 /// A broken rule.
-pub(crate) struct Fault {
-    pub(crate) place: Place,
+pub(crate) struct Fault<'m> {
+    pub(crate) place: Place<'m>,
     pub(crate) message: String,
 }
 
-pub(crate) enum Place {
-    Variable(GlobalId),
-    Function(FunctionId, Part),
+pub(crate) enum Place<'m> {
+    Variable(GlobalId, &'m Global),
+    Function(FunctionId, &'m Function, Part),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -71,6 +74,8 @@ pub(crate) enum Part {
     Inst(Id),
     Terminator(Block),
 }
+
+const LOWERED: &str = "`lowered` has a meaning only inside the back end";
 
 type Checked<T = ()> = Result<T, String>;
 
@@ -82,21 +87,27 @@ macro_rules! require {
     };
 }
 
-pub(crate) fn module(module: &Module) -> Result<(), Fault> {
+pub(crate) fn module(module: &Module) -> Result<(), Fault<'_>> {
+    if module.is_verified.load(Ordering::Relaxed) {
+        return Ok(());
+    }
     for (id, global) in module.globals() {
-        variable(module, global).map_err(|message| Fault { place: Place::Variable(id), message })?;
+        variable(module, global).map_err(|message| Fault { place: Place::Variable(id, global), message })?;
     }
     for (id, each) in module.functions() {
-        function(Some(module), each).map_err(|(part, message)| Fault { place: Place::Function(id, part), message })?;
+        function(Some(module), each)
+            .map_err(|(part, message)| Fault { place: Place::Function(id, each, part), message })?;
     }
-    let mut kernels: Vec<_> = module.kernels().map(|(id, kernel)| (kernel.name(), id)).collect();
-    kernels.sort_unstable();
-    match kernels.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(&[_, (_, id)]) => {
-            Err(Fault { place: Place::Function(id, Part::Head), message: "two kernels have this name".into() })
-        }
-        _ => Ok(()),
+    let mut kernels: Vec<_> = module.kernels().collect();
+    kernels.sort_unstable_by_key(|&(id, kernel)| (kernel.name(), id));
+    if let Some(&[_, (id, kernel)]) = kernels.windows(2).find(|pair| pair[0].1.name() == pair[1].1.name()) {
+        return Err(Fault {
+            place: Place::Function(id, kernel, Part::Head),
+            message: "two kernels have this name".into(),
+        });
     }
+    module.is_verified.store(true, Ordering::Relaxed);
+    Ok(())
 }
 
 fn variable(module: &Module, global: &Global) -> Checked {
@@ -118,6 +129,7 @@ fn is_host_space(space: Space) -> bool {
 }
 
 fn head(function: &Function) -> Checked {
+    require!(!function.is_declaration, "the function is declared, but not defined");
     require!(!function.blocks.is_empty(), "the function has no blocks");
     let mut types = function.params.iter().chain(&function.results);
     require!(types.all(|&ty| ty != Type::Void), "a parameter or a result is void");
@@ -213,6 +225,10 @@ impl Verifier<'_> {
         let types = &types[..inst.args().len()];
         require!(well_typed(inst.op, inst.ty, types), "the operation cannot make {} from {}", inst.ty, listed(types));
         match inst.op {
+            Op::Load(Access { space, .. }) | Op::Store(Access { space, .. }) | Op::Atomic(_, space) => {
+                require!(!matches!(space, Space::Lowered(_)) || self.module.is_none(), "{LOWERED}");
+                Ok(())
+            }
             Op::Phi(_) => self.phi(id, at.0),
             Op::Call(callee, list) => {
                 let args = self.function.list(list);
@@ -235,7 +251,11 @@ impl Verifier<'_> {
     }
 
     fn callee(&self, id: FunctionId) -> Checked<Option<&Function>> {
-        self.module.map(|module| module.function(id).ok_or_else(|| format!("{id} does not exist"))).transpose()
+        let Some(module) = self.module else { return Ok(None) };
+        let callee = module.function(id).ok_or_else(|| format!("{id} does not exist"))?;
+        require!(!callee.is_declaration, "{id} is declared, but not defined");
+        require!(callee.kernel.is_none(), "a kernel cannot be called");
+        Ok(Some(callee))
     }
 
     fn phi(&mut self, id: Id, block: Block) -> Checked {
@@ -290,6 +310,7 @@ impl Verifier<'_> {
         let function = self.function;
         let exists = match op {
             Op::Param(index) => function.params.get(index as usize) == Some(&ty),
+            Op::Lowered(_) if self.module.is_some() => return Err(LOWERED.into()),
             Op::SlotAddr(slot) => function.slots.is_valid(slot),
             Op::GlobalAddr(global) => self.module.is_none_or(|module| module.global(global).is_some()),
             Op::BufferSize(index) => {

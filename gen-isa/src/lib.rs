@@ -17,6 +17,7 @@ mod state;
 mod swsb;
 mod target;
 mod types;
+mod workaround;
 
 pub use footprint::{Footprint, RegisterSet};
 pub use instruction::{Instruction, Options};
@@ -31,3 +32,4 @@ pub use state::{CondMod, ExecState, Flag, Predicate};
 pub use swsb::{Swsb, Token};
 pub use target::{Generation, Target};
 pub use types::Type;
+pub use workaround::Workaround;

@@ -4,7 +4,7 @@
 
 use core::{fmt, hash};
 
-use crate::Type;
+use crate::{Type, Workaround};
 
 /// A version of the instruction set. It selects field tables; passes ask [`Target`] for a capability instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,6 +93,12 @@ capabilities! {
     goto_jumps_on_true: GOTO_ON_TRUE = 23;
     /// Singles and halves in one arithmetic instruction, and packed halves as the result of a conversion.
     has_mixed_float: MIXED_FLOAT = 24;
+    /// A `mul` of two dwords into the accumulator reads only the low word of its second source, as `mach` needs.
+    multiplies_by_low_word: LOW_WORD_MULTIPLY = 25;
+    /// Integers in the accumulator on any quarter. Without it, only the first 8 lanes may use it for them.
+    has_integer_accumulator_quarters: ACCUMULATOR_QUARTERS = 26;
+    /// Block messages to local memory.
+    has_local_blocks: LOCAL_BLOCKS = 27;
 }
 
 struct Row {
@@ -108,13 +114,15 @@ struct Row {
     max_slm_bytes: u32,
     max_threads_per_group: u32,
     barrier_id_mask: u32,
+    thread_id_mask: u32,
+    workarounds: u32,
 }
 
 const IVB: Row = Row {
     name: "ivb",
     code_name: "Ivy Bridge",
     generation: Generation::Gen7,
-    capabilities: ALIGN16 | BYTE_SRC1,
+    capabilities: ALIGN16 | BYTE_SRC1 | LOW_WORD_MULTIPLY,
     register_bytes: 32,
     register_count: 128,
     address_registers: 8,
@@ -123,12 +131,14 @@ const IVB: Row = Row {
     max_slm_bytes: 64 << 10,
     max_threads_per_group: 64,
     barrier_id_mask: 0x0f00_0000,
+    thread_id_mask: 0x1ff,
+    workarounds: 0,
 };
 const HSW: Row = Row {
     name: "hsw",
     code_name: "Haswell",
     generation: Generation::Gen75,
-    capabilities: IVB.capabilities | DATA_CACHE1 | MANUAL_SLM_INDEX,
+    capabilities: IVB.capabilities | DATA_CACHE1 | MANUAL_SLM_INDEX | ACCUMULATOR_QUARTERS,
     max_scratch_bytes: 2 << 20,
     ..IVB
 };
@@ -136,7 +146,8 @@ const BDW: Row = Row {
     name: "bdw",
     code_name: "Broadwell",
     generation: Generation::Gen8,
-    capabilities: IVB.capabilities
+    capabilities: IVB.capabilities & !LOW_WORD_MULTIPLY
+        | ACCUMULATOR_QUARTERS
         | DATA_CACHE1
         | FP64
         | FP16
@@ -149,6 +160,7 @@ const BDW: Row = Row {
     address_registers: 16,
     max_scratch_block: 8,
     max_threads_per_group: 56,
+    workarounds: Workaround::set(&[Workaround::SeparateFromLongMath, Workaround::ReadFlagsAtEnd]),
     ..HSW
 };
 const CHV: Row = Row {
@@ -178,8 +190,10 @@ const ICL: Row = Row {
     code_name: "Ice Lake",
     generation: Generation::Gen11,
     capabilities: SKL.capabilities & !(FP64 | INT64 | DWORD_MULTIPLY | ALIGN16 | BYTE_SRC1)
-        | (ALIGN1_TERNARY | ROTATE | LOCAL_FENCE | GOTO_ON_TRUE),
+        | (ALIGN1_TERNARY | ROTATE | LOCAL_FENCE | LOCAL_BLOCKS | GOTO_ON_TRUE),
     barrier_id_mask: 0x7f00_0000,
+    thread_id_mask: 0x3ff,
+    workarounds: Workaround::set(&[Workaround::ResetAddresses, Workaround::NoPreemptionAtR2]),
     ..SKL
 };
 const TGL: Row = Row {
@@ -188,6 +202,12 @@ const TGL: Row = Row {
     generation: Generation::Gen12,
     capabilities: ICL.capabilities | SCOREBOARD | FUSED_EUS | WORD_ATOMICS,
     max_threads_per_group: 64,
+    workarounds: Workaround::set(&[
+        Workaround::ResetAddresses,
+        Workaround::DropKeptSources,
+        Workaround::FenceAtEnd,
+        Workaround::ClearAccumulatorAtEnd,
+    ]),
     ..ICL
 };
 
@@ -285,6 +305,17 @@ impl Target {
     /// The bits of r0.2 that a barrier message copies.
     pub const fn barrier_id_mask(self) -> u32 {
         self.0.barrier_id_mask
+    }
+
+    /// The bits of r0.5 that number the hardware thread.
+    pub const fn thread_id_mask(self) -> u32 {
+        self.0.thread_id_mask
+    }
+
+    /// Whether code for this target must apply a workaround.
+    #[inline]
+    pub const fn needs(self, workaround: Workaround) -> bool {
+        self.0.workarounds & Workaround::set(&[workaround]) != 0
     }
 
     /// Whether operands can have this type.

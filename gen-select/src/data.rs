@@ -11,6 +11,7 @@ pub const MAX_DATA_BYTES: u32 = 256 << 20;
 
 /// One of the two runs of memory that hold a program's variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Segment {
     /// Those that kernels only read.
     Constants,
@@ -19,7 +20,7 @@ pub enum Segment {
 }
 
 /// The places of a module's variables, which all its kernels share. Local variables are placed kernel by kernel.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Data {
     places: Vec<Option<(Segment, u32)>>,
     sizes: [u32; 2],
@@ -27,11 +28,8 @@ pub struct Data {
 
 impl Data {
     /// Lays the variables out in order.
-    ///
-    /// # Errors
-    /// They take more than [`MAX_DATA_BYTES`].
-    pub fn new(module: &Module) -> Result<Self, Error> {
-        let mut data = Self::default();
+    pub(crate) fn new(module: &Module) -> Result<Self, Error> {
+        let mut data = Self { places: Vec::new(), sizes: [0; 2] };
         for (_, global) in module.globals() {
             let segment = match global.space {
                 Space::Local => None,

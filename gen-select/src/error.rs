@@ -11,6 +11,7 @@ pub enum Error {
     Unsupported(String),
     /// The kernel needs more of something than there is.
     #[error("it needs {needed} {what}, and the limit is {limit}")]
+    #[non_exhaustive]
     Limit {
         /// The unit and the resource.
         what: &'static str,
@@ -19,9 +20,9 @@ pub enum Error {
         /// How much there is.
         limit: u64,
     },
-    /// The optimiser refuses it.
+    /// The IR is invalid, or the optimiser refuses it.
     #[error("{}", .0.message())]
-    Optimiser(#[from] gen_ir::Error),
+    Ir(#[from] gen_ir::Error),
     /// The registers do not suffice, and spilling is forbidden or does not help.
     #[error("{0}")]
     Registers(#[from] gen_regalloc::Error),

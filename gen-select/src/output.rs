@@ -38,14 +38,17 @@ pub struct Selected {
     pub statistics: Statistics,
 }
 
-/// A line of the code. Whoever encodes it must handle every kind.
+/// A line of the code. Whoever encodes it must refuse a kind that they do not know: a new one will come only with a
+/// new feature of the IR.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Item {
     /// An instruction that is complete.
     Instruction(Instruction),
     /// The place that branches name by this number.
     Label(u32),
     /// A branch whose offsets are those of labels.
+    #[non_exhaustive]
     Branch {
         /// The branch.
         inst: Instruction,
@@ -55,6 +58,7 @@ pub enum Item {
         uip: u32,
     },
     /// An instruction whose 32-bit immediate must become a dword of a segment's address.
+    #[non_exhaustive]
     Address {
         /// The instruction, which must not be compacted.
         inst: Instruction,
@@ -89,6 +93,7 @@ pub struct Field {
 
 /// What a driver provides. Numbers are those of parameters; sizes and ids are a dword for each axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Input {
     /// The bytes of a parameter that is passed by copy.
     Value(u32),

@@ -78,7 +78,7 @@ impl Spills {
                 Operand::grf_at(payload.first_register * unit + payload.add(Input::PrivateBase, 4), Type::UD).scalar();
             let base = this.header(true).at(5).scalar();
             let steps = [
-                (Opcode::And, r0.at(5).scalar(), crate::thread_id_mask(target).into()),
+                (Opcode::And, r0.at(5).scalar(), target.thread_id_mask().into()),
                 (Opcode::Mul, base, Operand::imm((private_bytes / BASE_ALIGN).into(), Type::UW)),
                 (Opcode::Shl, base, BASE_ALIGN.ilog2().into()),
                 (Opcode::Add, base, given),

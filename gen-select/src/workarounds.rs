@@ -1,13 +1,13 @@
 //! The published workarounds that touch compute code on production parts, as a pass over the final instructions.
 //!
 //! Those that concern one instruction are rules in `gen_isa::rules`, which the encoder obeys. That for the NoMask sends
-//! of fused EUs (Wa_1407528679) is part of selection. Each of the rest has a method here, which names its source.
+//! of fused EUs (Wa_1407528679) is part of selection. Each of the rest is a [`Workaround`], and has a method here.
 
 use alloc::vec::Vec;
 
 use gen_isa::{
-    Arf, CondMod, ExecState, Flag, Generation, Instruction, MathFn, Message, Opcode, Operand, Options, Place, Surface,
-    Target, Type,
+    Arf, CondMod, ExecState, Flag, Instruction, MathFn, Message, Opcode, Operand, Options, Place, Surface, Target,
+    Type, Workaround,
 };
 
 use crate::Item;
@@ -43,7 +43,7 @@ impl Survey {
             }
             survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
             survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
-            if target.generation() == Generation::Gen12
+            if target.needs(Workaround::FenceAtEnd)
                 && let Some(message) = Message::of(target, inst).filter(Message::writes_memory)
             {
                 *if message.surface == Surface::Local { &mut survey.writes_local } else { &mut survey.writes_global } =
@@ -67,63 +67,49 @@ impl Patcher {
         self.items.push(Item::Instruction(instruction));
     }
 
-    fn is_gen8_or_9(&self) -> bool {
-        matches!(self.target.generation(), Generation::Gen8 | Generation::Gen9)
-    }
-
-    /// From Gen11 the addresses of disabled lanes must lie within the registers too, so `a0` starts as zero
-    /// (IGC, `needResetA0forVxHA0`).
     fn reset_addresses(&mut self) {
-        if self.survey.has_lane_addresses && self.target.generation() >= Generation::Gen11 {
+        if self.survey.has_lane_addresses && self.target.needs(Workaround::ResetAddresses) {
             let state = ExecState::new(self.target.address_registers() as u8).unmasked();
             self.push(Instruction::mov(state, Operand::arf(Arf::A0, Type::UW), 0u16.into()));
         }
     }
 
-    /// On Gen8 and Gen9, `pow` and `fdiv` must not be followed by a result in two registers (Broadwell PRM vol. 7,
-    /// "Register Region Restrictions", as quoted in Mesa's `brw_fs_generator.cpp`; IGC, `hasFdivPowWA`).
     fn separate_from_long_math(&mut self, next: &Instruction) {
         let end = || next.dst.byte_in_register() + next.dst.extent(next.state.width);
         if self.follows_long_math && next.opcode.is_alu() && !next.dst.is_null() && end() > self.target.register_bytes()
         {
             self.push(Instruction::NOP);
         }
-        self.follows_long_math =
-            matches!(next.math_function(), Some(MathFn::Pow | MathFn::Fdiv)) && self.is_gen8_or_9();
+        self.follows_long_math = matches!(next.math_function(), Some(MathFn::Pow | MathFn::Fdiv))
+            && self.target.needs(Workaround::SeparateFromLongMath);
     }
 
-    /// On Gen11, a thread must not be preempted at a send from r2 (IGC, `needsNoPreemptR2ForSend`).
     fn forbid_preemption(&self, send: &mut Instruction) {
-        if self.target.generation() == Generation::Gen11 && matches!(send.src[0].place(), Place::Grf { number: 2, .. })
+        if self.target.needs(Workaround::NoPreemptionAtR2)
+            && matches!(send.src[0].place(), Place::Grf { number: 2, .. })
         {
             *send = send.with_options(Options::NO_PREEMPT);
         }
     }
 
-    /// On Gen12, a source that the EU keeps from an earlier read can go stale across a divergent branch or a predicated
-    /// load. A three-source instruction that changes nothing drops it (Wa_16012061344 and Wa_16012292205; IGC,
-    /// `insertDummyMovForHWRSWA`).
     fn drop_kept_sources(&mut self, next: &Instruction) {
         let diverges = matches!(next.opcode, Opcode::If | Opcode::Goto | Opcode::Break | Opcode::While);
         let loads = next.opcode.is_send() && !next.dst.is_null();
-        if self.target.generation() == Generation::Gen12 && next.state.is_predicated() && (diverges || loads) {
+        if self.target.needs(Workaround::DropKeptSources) && next.state.is_predicated() && (diverges || loads) {
             let words = Operand::grf(self.target.register_count() as u16 - 1, Type::W);
             let select = Instruction::ternary(Opcode::Csel, ExecState::new(4).unmasked(), words, words, words, words);
             self.push(select.with_cond_mod(CondMod::Eq));
         }
     }
 
-    /// On Gen8 and Gen9, a thread must not end while a write to a flag is outstanding, so it reads the flag
-    /// (WaClearArfDependenciesBeforeEot; IGC, `clearARFDependencies`).
     fn read_flags(&mut self) {
         for (flag, is_unread) in [Flag::F0_0, Flag::F1_0].into_iter().zip(self.survey.unread_flags) {
-            if is_unread && self.is_gen8_or_9() {
+            if is_unread && self.target.needs(Workaround::ReadFlagsAtEnd) {
                 self.push(Instruction::mov(ExecState::SCALAR, Operand::null(Type::UD), Operand::flag(flag, Type::UD)));
             }
         }
     }
 
-    /// On Gen12, a thread's writes must be complete before it ends (IGC, `insertFenceBeforeEOT`).
     fn complete_writes(&mut self, header: Operand) {
         let (state, response) = (ExecState::new(8).unmasked(), Operand::grf(0, Type::UD));
         for (is_local, is_written) in [(false, self.survey.writes_global), (true, self.survey.writes_local)] {
@@ -137,10 +123,8 @@ impl Patcher {
         }
     }
 
-    /// On Gen12, a thread that used the accumulator clears it before it ends (Wa_14010017096; Mesa,
-    /// `brw_fs_generator.cpp`).
     fn clear_accumulator(&mut self) {
-        if self.survey.writes_accumulator && self.target.generation() == Generation::Gen12 {
+        if self.survey.writes_accumulator && self.target.needs(Workaround::ClearAccumulatorAtEnd) {
             self.push(Instruction::mov(ExecState::new(16).unmasked(), Operand::arf(Arf::ACC0, Type::F), 0f32.into()));
         }
     }

@@ -45,7 +45,7 @@ fn listing(module: &Module, target: Target, width: u32) -> String {
 fn last_ir(module: &Module) -> String {
     let mut last = String::new();
     Compiler::new(Target::SKL)
-        .compile_observed(module, &mut |_, function| function.into_iter().for_each(|ir| last = ir.to_string()))
+        .compile_observed(module, &mut |pass| pass.function.into_iter().for_each(|ir| last = ir.to_string()))
         .unwrap();
     last
 }

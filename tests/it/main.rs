@@ -1,6 +1,7 @@
 //! The whole pipeline, from IR to results in the simulator.
 
 mod files;
+mod misuse;
 mod refusals;
 mod scale;
 #[cfg(feature = "wgsl")]

@@ -1,6 +1,6 @@
 //! What cannot be compiled is an error that names the kernel and the cause.
 
-use gen_compiler::ir::{Builder, Kernel, Module, Op, Type};
+use gen_compiler::ir::{Builder, Kernel, Module, Type};
 use gen_compiler::{Compiler, Options, Target};
 
 use crate::shapes::{self, Shape};
@@ -89,22 +89,6 @@ fn a_kernel_must_exist() {
     assert_eq!(refusal(&Module::new(), Target::SKL, Options::new()), "the module has no kernel");
     let fault = Compiler::new(Target::SKL).kernel("other").compile(&shapes::module(Shape::Straight, 1)).unwrap_err();
     assert_eq!(fault.to_string(), "the module has no kernel `other`");
-}
-
-#[test]
-fn the_builder_reports_its_misuse() {
-    let finish = |build: &dyn Fn(&mut Builder)| {
-        let mut b = Builder::function("f", &[Type::I32], &[]);
-        build(&mut b);
-        b.finish().unwrap_err().to_string()
-    };
-    let foreign = Builder::function("g", &[Type::I32], &[]).param(0);
-    assert_eq!(
-        finish(&|b| _ = b.binary(Op::Add, b.param(0), foreign)),
-        "in `f`: b0 uses a value that is not of this function"
-    );
-    assert_eq!(finish(&|b| _ = b.unary(Op::FNeg, b.param(0))), "in `f`: in b0, FNeg cannot make i32 from [I32]");
-    assert_eq!(finish(&|_| {}), "in `f`: b0 has no terminator");
 }
 
 #[test]

@@ -207,6 +207,9 @@ fn size_of_instruction(bytes: &[u8]) -> usize {
 /// Encodes one instruction exactly as it stands, in 8 bytes if it has [`Options::COMPACTED`].
 ///
 /// This checks that every value fits its field, not that the hardware can run the result: see [`crate::Encoder`].
+///
+/// # Errors
+/// The target lacks the opcode or a type, or a value does not fit its field. The hardware's rules are not checked.
 #[inline]
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
     let bits = for_generation!(target, G => native::<G>(instruction))?;
@@ -217,6 +220,9 @@ pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, Enco
 }
 
 /// Decodes the instruction at the start of `bytes`. [`Instruction::encoded_bytes`] gives its size.
+///
+/// # Errors
+/// The bytes end too soon, or hold an opcode or a value that the target reserves.
 pub fn decode(target: Target, bytes: &[u8]) -> Result<Instruction, DecodeError> {
     let compacted = size_of_instruction(bytes) == 8;
     let bits = if compacted {

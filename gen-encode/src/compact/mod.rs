@@ -279,6 +279,9 @@ pub fn compact(target: Target, full: u128) -> Option<u64> {
 }
 
 /// The full instruction that a compact one stands for. Jump offsets are not adjusted.
+///
+/// # Errors
+/// The bits are no compact instruction of the target.
 pub fn expand(target: Target, compact: u64) -> Result<u128, DecodeError> {
     for_generation!(target, G => expand_on::<G>(compact.into()))
 }

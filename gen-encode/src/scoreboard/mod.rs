@@ -46,6 +46,9 @@ pub enum FillError {
 
 /// The same program with its scoreboard annotations worked out anew, and `sync` instructions where those need them.
 /// Other targets' code is returned as it is. An [`Encoder`] does this as it goes.
+///
+/// # Errors
+/// The code does not decode, or a branch leads to no instruction or no longer reaches.
 pub fn fill(target: Target, code: &[u8]) -> Result<Vec<u8>, FillError> {
     if !target.has_software_scoreboard() {
         return Ok(code.to_vec());

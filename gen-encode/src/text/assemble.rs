@@ -60,7 +60,10 @@ impl Assembler {
         Self { threads, ..self }
     }
 
-    /// The machine code of `text`, or its first error.
+    /// The machine code of `text`.
+    ///
+    /// # Errors
+    /// The first line that does not parse or has no encoding. The hardware's rules are [checked apart](crate::validate).
     pub fn assemble(&self, text: &str) -> Result<Vec<u8>, ParseError> {
         let shared = (self.threads > 1).then(|| self.in_parallel(text)).flatten();
         let Part { mut code, labels, branches } = shared.map_or_else(|| self.part(text, 0), Ok)?;
@@ -172,6 +175,9 @@ impl Assembler {
 }
 
 /// The machine code of a program in IGA's syntax. [`Assembler`] has options.
+///
+/// # Errors
+/// As for [`Assembler::assemble`].
 pub fn assemble(target: Target, text: &str) -> Result<Vec<u8>, ParseError> {
     Assembler::new(target).assemble(text)
 }

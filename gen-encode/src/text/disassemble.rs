@@ -70,12 +70,18 @@ impl Disassembler {
     }
 
     /// Appends the listing of `code` to `out`, or nothing if the code does not decode.
+    ///
+    /// # Errors
+    /// The first instruction that does not decode.
     pub fn write(&self, code: &[u8], out: &mut String) -> Result<(), AtOffset<DecodeError>> {
         let start = out.len();
         self.stream(code, |text| out.push_str(text)).inspect_err(|_| out.truncate(start))
     }
 
     /// Gives the listing of `code` to `sink`, in whole lines, up to any instruction that does not decode.
+    ///
+    /// # Errors
+    /// The first instruction that does not decode.
     pub fn stream(&self, code: &[u8], mut sink: impl FnMut(&str)) -> Result<(), AtOffset<DecodeError>> {
         let (slots, mut line) = (self.survey(code), Line::new());
         for decoded in Decoder::new(self.target, code) {
@@ -160,6 +166,9 @@ impl Disassembler {
 }
 
 /// The listing of a program in IGA's syntax. [`Disassembler`] has options.
+///
+/// # Errors
+/// The first instruction that does not decode.
 pub fn disassemble(target: Target, code: &[u8]) -> Result<String, AtOffset<DecodeError>> {
     let mut out = String::new();
     Disassembler::new(target).write(code, &mut out).map(|()| out)

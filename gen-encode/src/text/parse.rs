@@ -58,6 +58,9 @@ const CONDITION_ALIASES: [(&str, CondMod); 8] = {
 };
 
 /// Reads a text of one instruction, whose branch targets are byte offsets. [`super::assemble`] reads programs.
+///
+/// # Errors
+/// The text is not one instruction in IGA's syntax.
 pub fn parse(target: Target, text: &str) -> Result<Instruction, ParseError> {
     let mut cursor = Cursor::new(target, text);
     let mut labels = LabelSpans::default();

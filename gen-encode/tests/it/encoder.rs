@@ -83,7 +83,24 @@ fn misuse_is_an_error_and_a_reset_clears_it() {
         misuse(&mut encoder);
         encoder.finish().map(<[u8]>::len).map_err(|error| error.kind())
     };
-    assert_eq!(kind_of(&|e| e.jump(foreign)), Err(ErrorKind::UnboundLabel));
+    let foreign_of_a_known_number = |e: &mut Encoder| {
+        let own = e.label();
+        e.bind(own);
+        e.jump(foreign);
+    };
+    assert_eq!(kind_of(&foreign_of_a_known_number), Err(ErrorKind::ForeignLabel));
+    let stale = |e: &mut Encoder| {
+        let label = e.label();
+        e.reset(Target::IVB);
+        e.label();
+        e.bind(label);
+    };
+    assert_eq!(kind_of(&stale), Err(ErrorKind::ForeignLabel));
+    let after_the_end = |e: &mut Encoder| {
+        e.finish().unwrap();
+        e.emit(Instruction::NOP);
+    };
+    assert_eq!(kind_of(&after_the_end), Err(ErrorKind::Finished));
     let never_bound = |e: &mut Encoder| {
         let label = e.label();
         e.jump(label);

@@ -23,7 +23,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// Analyses a function whose terminators name blocks that exist.
+    /// Analyses a function.
     pub fn new(function: &Function) -> Self {
         let order = reverse_postorder(function);
         let count = function.blocks.len();
@@ -143,7 +143,7 @@ impl Cfg {
     }
 
     /// The nearest block that dominates two reachable blocks.
-    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+    pub(crate) fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             if self.position(a) > self.position(b) {
                 a = self.idom(a);

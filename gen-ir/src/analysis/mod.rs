@@ -1,41 +1,16 @@
 //! Facts about a function: its control flow, and which values the work-items of a sub-group share.
+//!
+//! An analysis is a table for one function. As a slice does, it panics if it is asked about a block or a value that
+//! this function does not have.
 
 mod cfg;
 mod groups;
 mod loops;
-mod uniformity;
+pub(crate) mod uniformity;
+pub(crate) mod values;
 
 pub use cfg::Cfg;
 pub(crate) use groups::Groups;
 pub use loops::Loop;
-pub use uniformity::{Sharing, Uniformity};
-
-use alloc::vec;
-use alloc::vec::Vec;
-
-use crate::Function;
-
-/// How many times each value is an operand, indexed by [`Id::index`](crate::Id::index).
-pub fn use_counts(function: &Function) -> Vec<u32> {
-    let mut counts = vec![0; function.insts.len()];
-    for block in function.blocks() {
-        for &id in function.insts(block) {
-            function.for_each_operand(id, |operand| counts[operand.index()] += 1);
-        }
-        for operand in function.terminator_operands(block) {
-            counts[operand.index()] += 1;
-        }
-    }
-    counts
-}
-
-/// The block of each instruction, indexed by [`Id::index`](crate::Id::index). Leaves count as the entry's.
-pub fn homes(function: &Function) -> Vec<crate::Block> {
-    let mut homes = vec![crate::Block::ENTRY; function.insts.len()];
-    for block in function.blocks() {
-        for id in function.insts(block) {
-            homes[id.index()] = block;
-        }
-    }
-    homes
-}
+pub use uniformity::Uniformity;
+pub(crate) use values::homes;

@@ -13,7 +13,6 @@ use crate::{Axis, Block, Builtin, Function, Id, Op, Space, Terminator};
 
 /// How widely a value is the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Sharing {
     /// In the whole work-group.
     Group,
@@ -23,7 +22,7 @@ pub enum Sharing {
     None,
 }
 
-/// The result of the analysis.
+/// Which values and branches are the same in all active work-items of a sub-group.
 #[derive(Clone, Debug)]
 pub struct Uniformity {
     sharing: Vec<Sharing>,
@@ -32,12 +31,20 @@ pub struct Uniformity {
     divergent_loops: Vec<bool>,
 }
 
+/// Analyses a lowered function. A branch is uniform if its condition is shared as widely as `branches`.
+///
+/// `is_shared` tells whether a load from a [`Space::Lowered`] gives all work-items the same value for the same address.
+pub fn uniformity(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Space) -> bool) -> Uniformity {
+    Uniformity::compute(function, cfg, branches, is_shared)
+}
+
 impl Uniformity {
-    /// Analyses a reducible function. A branch is uniform if its condition is shared as widely as `branches`.
-    ///
-    /// `is_shared` tells whether a load from a space gives all work-items the same value for the same address. It is
-    /// asked of [`Space::Lowered`] alone.
-    pub fn new(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Space) -> bool) -> Self {
+    /// Analyses a function, whose control flow is `cfg`. If that is irreducible, every phi is taken to vary.
+    pub fn new(function: &Function, cfg: &Cfg) -> Self {
+        Self::compute(function, cfg, Sharing::Subgroup, |_| false)
+    }
+
+    fn compute(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Space) -> bool) -> Self {
         let mut this = Self {
             sharing: function.insts.values().map(|inst| leaf_sharing(function, inst.op)).collect(),
             homes: super::homes(function),

@@ -18,9 +18,22 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
     id: Id,
-    /// A hash of the function's name, by which a builder knows its own values.
-    owner: u16,
+    owner: Owner,
     ty: Type,
+}
+
+/// How a builder knows its own values: a hash of its function's name, and of where that name lies in memory, which
+/// tells apart namesakes that exist at the same time. No output depends on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Owner([u8; 3]);
+
+impl Owner {
+    fn of(name: &mut String) -> Self {
+        name.reserve(1);
+        let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let [.., a, b, c] = name.bytes().chain([0]).fold(name.as_ptr().addr() as u64, mix).to_le_bytes();
+        Self([a, b, c])
+    }
 }
 
 impl Value {
@@ -41,11 +54,12 @@ pub struct Variable {
 /// Makes a [`Function`], an instruction at a time.
 ///
 /// Instructions go to the end of the current block, which is at first the entry. A mistake does not stop the builder:
-/// [`Builder::finish`] reports the first one.
+/// [`Builder::finish`] reports the first one. A builder knows its own values; blocks, functions and the module's variables
+/// are only numbers, which must exist.
 #[derive(Debug)]
 pub struct Builder {
     function: Function,
-    owner: u16,
+    owner: Owner,
     current: Block,
     terminated: Vec<bool>,
     incoming: Vec<(Id, Incoming)>,
@@ -57,22 +71,17 @@ pub struct Builder {
 impl Builder {
     /// Starts a function for others to call.
     pub fn function(name: impl Into<String>, params: &[Type], results: &[Type]) -> Self {
-        Self::start(Function {
-            name: name.into(),
-            params: params.into(),
-            results: results.into(),
-            ..Function::default()
-        })
+        Self::start(Function { name: name.into(), params: params.into(), results: results.into(), ..Function::empty() })
     }
 
     /// Starts a function for the host to launch.
     pub fn kernel(name: impl Into<String>, kernel: Kernel) -> Self {
         let params = kernel.params.iter().map(|param| param.ty()).collect();
-        Self::start(Function { name: name.into(), params, kernel: Some(kernel), ..Function::default() })
+        Self::start(Function { name: name.into(), params, kernel: Some(kernel), ..Function::empty() })
     }
 
-    fn start(function: Function) -> Self {
-        let owner = function.name.bytes().fold(0u16, |hash, byte| hash.wrapping_mul(251).wrapping_add(byte.into()));
+    fn start(mut function: Function) -> Self {
+        let owner = Owner::of(&mut function.name);
         let mut builder = Self {
             function,
             owner,
@@ -136,8 +145,17 @@ impl Builder {
         Block::ENTRY
     }
 
-    /// Appends any instruction. The other methods are short forms of this one.
+    /// Appends any instruction but a phi, a call or a slot's address, which have methods of their own. The other methods
+    /// are short forms of this one.
+    #[inline]
     pub fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if matches!(op, Op::Phi(_) | Op::Call(..) | Op::SlotAddr(_)) {
+            self.fail(|| "phis, calls and slots are made by `phi`, `call` and `slot`".into());
+        }
+        self.append(op, ty, args)
+    }
+
+    fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let (mut ids, mut types) = ([Id::NONE; 3], [Type::Void; 3]);
         let count = args.len().min(3);
         for (n, &arg) in args[..count].iter().enumerate() {
@@ -174,7 +192,7 @@ impl Builder {
         if idle { a } else { self.inst(op, ty, &[a]) }
     }
 
-    /// A parameter of the function.
+    /// A parameter of the function. If it has no such parameter, any use of the result is a mistake.
     pub fn param(&self, index: usize) -> Value {
         match self.function.params.get(index) {
             Some(&ty) => Value { id: Id(index as u32), owner: self.owner, ty },
@@ -194,7 +212,8 @@ impl Builder {
 
     /// The bits of `value`, if it is a constant.
     pub fn as_constant(&self, value: Value) -> Option<u64> {
-        self.function.insts.is_valid(value.id).then(|| self.function.constant(value.id))?
+        (value.owner == self.owner && self.function.insts.is_valid(value.id))
+            .then(|| self.function.constant(value.id))?
     }
 
     /// See [`Op::Undef`].
@@ -218,7 +237,7 @@ impl Builder {
             self.fail(|| format!("a slot's alignment of {align} is no power of two"));
         }
         let slot = self.function.slots.push(Slot { size, align });
-        self.inst(Op::SlotAddr(slot), Type::Ptr, &[])
+        self.append(Op::SlotAddr(slot), Type::Ptr, &[])
     }
 
     /// Reads a naturally aligned value.
@@ -262,7 +281,7 @@ impl Builder {
     /// Calls a function that has these result types.
     pub fn call(&mut self, callee: FunctionId, args: &[Value], results: &[Type]) -> Vec<Value> {
         let list = self.list(args);
-        let call = self.inst(Op::Call(callee, list), Type::Void, &[]);
+        let call = self.append(Op::Call(callee, list), Type::Void, &[]);
         (0..).zip(results).map(|(index, &ty)| self.inst(Op::CallResult(index), ty, &[call])).collect()
     }
 
@@ -275,7 +294,7 @@ impl Builder {
 
     /// A phi with no operands yet, for those who place their own.
     pub fn phi(&mut self, ty: Type) -> Value {
-        self.inst(Op::Phi(List::default()), ty, &[])
+        self.append(Op::Phi(List::default()), ty, &[])
     }
 
     /// Says that `phi` is `value` when control comes from the block `from`. Saying it twice does no harm.

@@ -20,8 +20,6 @@ pub enum FaultKind {
     Unreachable,
     /// The launch passed the step limit, or needs too much memory or too deep calls.
     Limit,
-    /// The kernel has operations that only a back end gives a meaning.
-    Lowered,
 }
 
 /// Why a launch stopped. Its text names the kernel, the work-item and the instruction.

@@ -173,11 +173,6 @@ impl<'a> Item<'a> {
         let inst = &function[id];
         let operands @ [a, b, _] = self.frame.operands(inst);
         let result = match inst.op {
-            Op::Load(Access { space: Space::Lowered(_), .. })
-            | Op::Store(Access { space: Space::Lowered(_), .. })
-            | Op::Atomic(_, Space::Lowered(_)) => {
-                return Err(Fault::new(FaultKind::Lowered, "this memory has a meaning only to a back end"));
-            }
             Op::Load(access) => state.memory.load(a, inst.ty, access)?,
             Op::Store(access) => state.memory.store(a, function[inst.args[1]].ty, access, b).map(|()| b)?,
             Op::Atomic(how, space) => atomic(state, how, Access::new(space, 4), operands)?,

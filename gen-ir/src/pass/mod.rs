@@ -4,9 +4,9 @@ mod bits;
 mod dead;
 mod edit;
 mod flatten;
-mod generic;
+pub(crate) mod generic;
 mod inline;
-mod place;
+pub(crate) mod place;
 mod promote;
 mod reducible;
 mod rotate;
@@ -19,8 +19,6 @@ use alloc::format;
 pub(crate) use self::bits::known_zeros;
 pub(crate) use self::dead::remove_dead_code;
 pub(crate) use self::edit::stored;
-pub use self::generic::dispatch_generic;
-pub use self::place::{bypass_empty_blocks, place};
 pub(crate) use self::promote::promote;
 pub(crate) use self::unroll::Unroller;
 use crate::analysis::Cfg;
@@ -45,18 +43,38 @@ pub enum Level {
     Full,
 }
 
-/// Gives one function of a valid module with no calls and no cycle of two entries, and optimised as `level` says.
+/// Gives one function of a module with no calls and no cycle of two entries, and optimised as `level` says.
 ///
 /// `observe` is shown the function after each pass, with the pass's name.
 ///
 /// # Errors
-/// The function is not in the module, is recursive, or passes [`MAX_INSTRUCTIONS`] or [`MAX_LOOP_DEPTH`].
+/// The module is [invalid](Module::verify), or the function is not in it, is recursive, or passes [`MAX_INSTRUCTIONS`]
+/// or [`MAX_LOOP_DEPTH`].
+///
+/// ```
+/// use gen_ir::Module;
+/// use gen_ir::pass::{Level, optimise};
+///
+/// let module: Module = "
+///     version 1
+///     function six() -> i32 {
+///     entry:
+///         product: i32 = mul 2, 3
+///         return product
+///     }"
+/// .parse()?;
+/// let (six, _) = module.functions().next().unwrap();
+/// let function = optimise(&module, six, Level::Full, &mut |_, _| {})?;
+/// assert!(function.to_string().contains("return 6"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn optimise(
     module: &Module,
     id: FunctionId,
     level: Level,
     observe: &mut dyn FnMut(&'static str, &Function),
 ) -> Result<Function, Error> {
+    module.verify()?;
     if module.function(id).is_none() {
         return Err(Error::new(ErrorKind::Invalid, &format!("{id}"), "the module has no such function"));
     }

@@ -91,7 +91,7 @@ impl Writer {
             kernel: old.kernel.clone(),
             slots: old.slots.clone(),
             zeros: Vec::with_capacity(room),
-            ..Function::default()
+            ..Function::empty()
         };
         function.insts.reserve(room);
         function.blocks.reserve(old.blocks.len());

@@ -120,7 +120,11 @@ impl<'t> Cursor<'t> {
         if self.peek().token != Token::String {
             return Ok((label, label.text.into()));
         }
-        Ok((label, self.read(r#"a string whose escapes are \\, \" and \u{..}"#, unquote)?))
+        Ok((label, self.string()?))
+    }
+
+    pub(super) fn string(&mut self) -> Result<String> {
+        self.read(r#"a string whose escapes are \\, \" and \u{..}"#, unquote)
     }
 
     /// Bytes as a string of hexadecimal digits.

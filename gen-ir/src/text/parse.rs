@@ -44,8 +44,8 @@ pub(super) fn module(source: &str) -> Result<Module> {
     }
     verify::module(&module).map_err(|fault| {
         let at = match fault.place {
-            Place::Variable(id) => variables[id.index()],
-            Place::Function(id, part) => functions[id.index()].1.find(part).unwrap_or(functions[id.index()].0),
+            Place::Variable(id, _) => variables[id.index()],
+            Place::Function(id, _, part) => functions[id.index()].1.find(part).unwrap_or(functions[id.index()].0),
         };
         cursor.error(at, fault.message)
     })?;
@@ -107,7 +107,7 @@ fn variable(cursor: &mut Cursor<'_>, items: &Items<'_>) -> Result<Global> {
 /// A function with no blocks yet, and the labels of its parameters.
 fn head<'t>(cursor: &mut Cursor<'t>, is_kernel: bool) -> Result<(Function, Vec<Lexeme<'t>>)> {
     let (_, name) = cursor.label_and_name()?;
-    let mut function = Function { name, kernel: is_kernel.then(Kernel::default), ..Function::default() };
+    let mut function = Function { name, kernel: is_kernel.then(Kernel::default), ..Function::empty() };
     let mut labels = Vec::new();
     cursor.parenthesised(|cursor| {
         let (label, name) = cursor.label_and_name()?;
@@ -143,6 +143,8 @@ fn kernel_param(cursor: &mut Cursor<'_>, name: alloc::string::String) -> Result<
     loop {
         if cursor.eat("restrict") {
             param.restrict = true;
+        } else if cursor.eat("type") {
+            param.type_name = cursor.string()?;
         } else if cursor.eat("binding") {
             param.binding = Some((cursor.number()?, cursor.number()?));
         } else {

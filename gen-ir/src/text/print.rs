@@ -68,6 +68,9 @@ fn kernel_param(f: &mut Formatter<'_>, param: &Param) -> fmt::Result {
         ParamKind::Pointer(space) => Name(space).fmt(f),
         ParamKind::Bytes { size, align } => write!(f, "size {size} align {align}"),
     }?;
+    if !param.type_name.is_empty() {
+        write!(f, " type {}", quoted(&param.type_name))?;
+    }
     if param.restrict {
         f.write_str(" restrict")?;
     }

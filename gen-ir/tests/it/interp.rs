@@ -91,10 +91,12 @@ fn faults_name_the_work_item_and_the_cause() {
         ("barrier.none; return", FaultKind::Barrier, "work-item [0, 0, 0] does not reach"),
         ("unreachable", FaultKind::Unreachable, "the end of b2"),
         ("jump a", FaultKind::Limit, "no end after 10000 steps"),
-        ("call k(out); return", FaultKind::Limit, "deep"),
+        ("call again(); return", FaultKind::Limit, "deep"),
     ];
     for (body, kind, words) in cases {
-        let fault = run::<2>(&module("", &format!("{fork}; {body}"))).unwrap_err();
+        let fault =
+            run::<2>(&module("function again() {; entry:; call again(); return; }", &format!("{fork}; {body}")))
+                .unwrap_err();
         assert_eq!((fault.kind(), fault.work_item()), (kind, Some([1, 0, 0])), "{fault}");
         assert!(fault.to_string().starts_with("kernel `k`") && fault.to_string().contains(words), "{fault}");
     }

@@ -12,7 +12,7 @@ variable global0 "a \"b\" \\ \u{a}é": constant size 48 align 8
 
 variable global1 "": local size 4 align 4
 
-kernel fn0 "k"(v0 "out": global restrict binding 1 2, v1 "n": i32, v2 "s": size 12 align 4) group_size 8 2 1 subgroup_width 16 contract {
+kernel fn0 "k"(v0 "out": global type "float4*" restrict binding 1 2, v1 "n": i32, v2 "s": size 12 align 4) group_size 8 2 1 subgroup_width 16 contract {
     slot slot0 size 8 align 8
 b0:
     v3 = call fn1(-0.0:f32, 0x7e01:f16)
@@ -28,7 +28,6 @@ b1:
 b2:
     v8: i64 = select true, 0x123456789abcdef0, undef
     v9: i32 = scan_exclusive.max_s lane
-    v10: i8 = load.lowered.3 lowered.1:i32
     return
 }
 
@@ -111,7 +110,10 @@ fn the_verifier_points_at_the_broken_rule() {
     );
     assert_error_in_body("jump entry", "4:1: nothing may branch to the entry block");
     assert_error_in_body("return n", "4:1: the operands must be ()");
-    assert_error_in_body("call k(p); return", "4:1: the operands must be (ptr, i32)");
+    assert_error_in_body("call k(p, n); return", "4:1: a kernel cannot be called");
+    assert_error("version 1\nfunction f(x: i8) {\ne:\ncall f()\nreturn\n}", "4:1: the operands must be (i8)");
+    assert_error_in_body("x: i32 = not lowered.1:i32; return", "4:1: `lowered` has a meaning only inside");
+    assert_error_in_body("x: i8 = load.lowered.3 n; return", "4:1: `lowered` has a meaning only inside");
     assert_error_in_body("x: i32 = not buffer_size.1; return", "4:1: there is no BufferSize(1)");
     assert_error("version 1\nvariable v: local size 1 align 1\ndata \"00\"", "2:1: local memory cannot have data");
     assert_error("version 1\nkernel k(b: bool) {\ne:\nreturn\n}", "2:1: a host cannot pass parameter 0");

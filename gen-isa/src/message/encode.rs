@@ -17,11 +17,17 @@ fn log2(value: u8, most: u8, what: &'static str) -> Result<u32> {
 
 impl Message {
     /// The descriptors for sending the whole payload from one register range.
+    ///
+    /// # Errors
+    /// The target does not have the message, or its numbers are out of range.
     pub fn send_info(&self, target: Target) -> Result<SendInfo> {
         self.describe(target, self.lengths().payload(), 0)
     }
 
     /// The descriptors for sending the header and addresses from one register range, and the data from another.
+    ///
+    /// # Errors
+    /// As for [`Message::send_info`], or there is data and the target has no split sends.
     pub fn split_send_info(&self, target: Target) -> Result<SendInfo> {
         let lengths = self.lengths();
         require(target.has_split_send() || lengths.data == 0, Unsupported("split sends"))?;

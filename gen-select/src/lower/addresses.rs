@@ -7,7 +7,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use gen_ir::analysis::Cfg;
-use gen_ir::rewrite::{Rule, Writer};
+use gen_ir::backend::{Rule, Writer};
 use gen_ir::{Function, Id, Inst, Op, Space, Type};
 
 /// The most terms that an address is taken apart into.

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use gen_ir::rewrite::{Rule, Writer};
+use gen_ir::backend::{Rule, Writer};
 use gen_ir::{Function, Id, Inst, IntCond, Op, Type};
 use gen_isa::Target;
 
@@ -22,7 +22,7 @@ impl<'a> Emulate<'a> {
     pub(super) fn new(target: Target, old: &'a Function) -> Self {
         let has_products = || old.ids().any(|id| old[id].op() == Op::FMul);
         let contract = old.kernel().is_some_and(|kernel| kernel.contract) && has_products();
-        Self { target, old, contract: contract.then(|| gen_ir::analysis::use_counts(old)), fault: None }
+        Self { target, old, contract: contract.then(|| gen_ir::backend::use_counts(old)), fault: None }
     }
 
     pub(super) fn lower(&mut self, out: &mut Writer, op: Op, ty: Type, args: &[Id]) -> Id {

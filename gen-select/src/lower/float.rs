@@ -1,6 +1,6 @@
 //! Floating-point operations and conversions that the hardware has no one instruction for.
 
-use gen_ir::rewrite::Writer;
+use gen_ir::backend::Writer;
 use gen_ir::{FloatCond, Id, IntCond, Op, Type};
 use gen_isa::{MathFn, Target};
 

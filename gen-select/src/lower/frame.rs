@@ -3,7 +3,8 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use gen_ir::analysis::{Cfg, Sharing, Uniformity};
+use gen_ir::analysis::Cfg;
+use gen_ir::backend::{Sharing, uniformity};
 use gen_ir::{Function, GlobalId, Id, Op, ParamKind, Space};
 use hashbrown::HashMap;
 
@@ -159,7 +160,7 @@ fn is_written(usage: Usage, origins: &Origins) -> bool {
 
 /// The object of each store whose offset differs between lanes. In registers, it takes two instructions a cell.
 fn scattered_roots(function: &Function, cfg: &Cfg, origins: &Origins) -> Vec<Id> {
-    let uniformity = Uniformity::new(function, cfg, Sharing::Group, |_| true);
+    let uniformity = uniformity(function, cfg, Sharing::Group, |_| true);
     let mut roots = Vec::new();
     for &block in cfg.order() {
         let stores =

@@ -15,8 +15,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use gen_ir::analysis::Cfg;
-use gen_ir::pass::{Level, bypass_empty_blocks, dispatch_generic, place};
-use gen_ir::rewrite::rewrite;
+use gen_ir::backend::{bypass_empty_blocks, dispatch_generic, place, rewrite};
+use gen_ir::pass::Level;
 use gen_ir::{Function, Id, Op};
 
 pub(crate) use self::frame::Frame;
@@ -36,9 +36,6 @@ pub(crate) fn lower(
     observe: &mut dyn FnMut(&'static str, &Function),
 ) -> Result<Lowered, Error> {
     let mut cfg = Cfg::new(&function);
-    if !cfg.is_reducible() || function.ids().any(|id| matches!(function[id].op(), Op::Call(..))) {
-        return Err(Error::Unsupported("a function that has not been through the optimiser".into()));
-    }
     let mut origins = Origins::new(&function, &cfg);
     if dispatch_generic(&mut function, |address| origins.root(address).is_none()) {
         cfg = Cfg::new(&function);

@@ -1,6 +1,6 @@
 //! Operations on bytes, words and dwords that the hardware has at another width, or not at all.
 
-use gen_ir::rewrite::Writer;
+use gen_ir::backend::Writer;
 use gen_ir::{Id, Op, Type};
 
 /// `op` on integers of at most 32 bits, in terms that selection has instructions for.

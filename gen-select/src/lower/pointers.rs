@@ -3,7 +3,7 @@
 //! A pointer that can only point into one object becomes its offset there, of which most accesses need only the low
 //! dword. Any other is a full address, in which a tag in the high dword marks local and private memory.
 
-use gen_ir::rewrite::{Rule, Writer};
+use gen_ir::backend::{Rule, Writer};
 use gen_ir::{Access, Builtin, Function, Id, Inst, IntCond, Op, ParamKind, Space, Type};
 use hashbrown::HashMap;
 
@@ -253,7 +253,7 @@ impl Pointers<'_> {
         let thread = if self.frame.private_in_scratch {
             out.op_with(Op::And, state, SCRATCH_POINTER)
         } else {
-            let id = out.op_with(Op::And, state, crate::thread_id_mask(self.context.target).into());
+            let id = out.op_with(Op::And, state, self.context.target.thread_id_mask().into());
             let stride = leaf(out, Leaf::PrivateStride, Type::I32);
             let [id, stride] = [id, stride].map(|factor| out.convert(Op::ZExt, Type::I64, factor));
             let (base, distance) = (self.given_address(out, Leaf::PrivateBase), out.op(Op::Mul, [id, stride]));

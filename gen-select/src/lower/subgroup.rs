@@ -1,6 +1,6 @@
 //! Sub-group operations in terms of those that selection knows: votes, shuffles, and sums of 32-bit values.
 
-use gen_ir::rewrite::Writer;
+use gen_ir::backend::Writer;
 use gen_ir::{Builtin, Id, IntCond, Op, Reduction, Type};
 
 use super::emulate::Emulate;

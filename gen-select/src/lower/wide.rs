@@ -3,7 +3,7 @@
 //! Every target gets this, also those with 64-bit instructions: those cost two instructions at SIMD16 anyway, loads
 //! and stores move planes of dwords, and the simplifier drops the high halves that indices and addresses never need.
 
-use gen_ir::rewrite::Writer;
+use gen_ir::backend::Writer;
 use gen_ir::{FloatCond, Id, IntCond, Op, Type};
 
 /// The low and the high dword.

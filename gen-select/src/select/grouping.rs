@@ -132,7 +132,7 @@ impl Groups {
 pub(super) fn reads_blocks(target: Target, first: &Member) -> bool {
     match first.memory {
         Memory::Surface { .. } | Memory::A64 { .. } => true,
-        Memory::Local => first.align >= 16 && target.has_local_fence(),
+        Memory::Local => first.align >= 16 && target.has_local_blocks(),
         _ => false,
     }
 }

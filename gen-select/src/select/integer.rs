@@ -217,8 +217,7 @@ impl Selector<'_> {
             return product.view(ty, 4);
         }
         let through_accumulator = |code: &mut Code, dst: Val, first: Val, second: Val| {
-            // Before Gen8 the multiplier itself reads only the low word.
-            let low = if target.has_a64() { second.view(Type::UW, 0) } else { second };
+            let low = if target.multiplies_by_low_word() { second } else { second.view(Type::UW, 0) };
             code.op(Opcode::Mul, Val::physical(Operand::arf(Arf::ACC0, ty)), [first, low]);
             code.emit(Instruction::new(Opcode::Mach, ExecState::SCALAR.writing_accumulator()), dst, &[first, second]);
         };
@@ -230,7 +229,7 @@ impl Selector<'_> {
         }
         self.code.in_pieces(8, |code| {
             let lane = u32::from(code.state.exec.offset);
-            if lane == 0 || target.has_data_cache1() {
+            if lane == 0 || target.has_integer_accumulator_quarters() {
                 return through_accumulator(code, dst, first, second);
             }
             // Ivy Bridge's second quarter would use an integer accumulator that does not exist.

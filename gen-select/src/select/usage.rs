@@ -33,7 +33,7 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(crate) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, flow: &Flow, target: Target) -> Self {
-        let homes = gen_ir::analysis::homes(function);
+        let homes = gen_ir::backend::homes(function);
         let mut facts = vec![Facts::default(); homes.len()];
         let (mut sent, groups) = (Vec::new(), Groups::new(function, cfg, uniformity, target));
         let note = |facts: &mut [Facts], value: Id, reader: Block, in_lanes: bool| {

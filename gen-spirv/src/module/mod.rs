@@ -5,6 +5,7 @@ mod decorations;
 mod specialize;
 mod types;
 
+use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -97,6 +98,8 @@ pub(crate) struct Module<'m> {
     definitions: Vec<Definition>,
     /// Where each id's `OpName` is, or 0.
     names: Vec<u32>,
+    /// By kernel, a list with a comma after each.
+    argument_types: BTreeMap<String, String>,
     types: Vec<Type>,
     members: Vec<Member>,
     constants: Vec<ConstantScalar>,
@@ -125,6 +128,7 @@ impl<'m> Module<'m> {
             entry_points: Vec::new(),
             definitions: vec![Definition::None; ids],
             names: vec![0; ids],
+            argument_types: BTreeMap::new(),
             types: Vec::with_capacity(32),
             members: Vec::new(),
             constants: Vec::with_capacity(64),
@@ -167,7 +171,13 @@ impl<'m> Module<'m> {
                 let [id] = instruction.take()?;
                 self.names.get_mut(id as usize).into_iter().for_each(|name| *name = at);
             }
-            Op::String => self.define(instruction.take::<1>()?[0], Definition::String { at })?,
+            Op::String => {
+                let ([id], words) = instruction.split()?;
+                self.define(id, Definition::String { at })?;
+                if words.first() == Some(&u32::from_le_bytes(*b"kern")) {
+                    self.note_argument_types(&binary::string(words));
+                }
+            }
             Op::ExtInstImport => self.read_import(instruction)?,
             Op::MemoryModel if instruction.take()? == [AddressingModel::Physical32 as u32] => {
                 return Err(unsupported!("32-bit addresses; compile for `spir64`, which serves every target"));
@@ -185,6 +195,18 @@ impl<'m> Module<'m> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// The LLVM translator keeps a kernel's source types in a string: `kernel_arg_type.NAME.float*,uint,`.
+    fn note_argument_types(&mut self, text: &str) {
+        if let Some((kernel, types)) = text.strip_prefix("kernel_arg_type.").and_then(|rest| rest.split_once('.')) {
+            self.argument_types.insert(kernel.into(), types.into());
+        }
+    }
+
+    /// The types of a kernel's parameters as its source spells them, if the module says.
+    pub(crate) fn argument_types(&self, kernel: &str) -> impl Iterator<Item = &str> {
+        self.argument_types.get(kernel).into_iter().flat_map(|types| types.split_terminator(','))
     }
 
     fn read_import(&mut self, instruction: Instruction<'_>) -> Result<()> {

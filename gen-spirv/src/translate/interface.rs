@@ -42,6 +42,11 @@ impl Interface {
             kernel.params.push(param);
             Ok(())
         })?;
+        if module.argument_types(&entry.name).count() == kernel.params.len() {
+            for (param, type_name) in kernel.params.iter_mut().zip(module.argument_types(&entry.name)) {
+                param.type_name = type_name.into();
+            }
+        }
         if entry.is_shader {
             interface.add_resources(module, entry, &mut kernel.params)?;
         }

@@ -103,7 +103,7 @@ pub fn run(args: &Args) -> Outcome {
             continue;
         }
         let compiled = match log.is_watching() {
-            true => compiler.compile_observed(&module, &mut |pass, function| log.note(pass, function)),
+            true => compiler.compile_observed(&module, &mut |pass| log.note(pass.name, pass.function)),
             false => compiler.compile(&module),
         };
         let compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;

@@ -92,14 +92,9 @@ impl OpenClC {
                 let fixed =
                     ["-c", "-x", "cl", "-target", "spir64", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes"];
                 run(Command::new(clang).args(fixed).args(self.options()).arg(source).arg("-o").arg(&bitcode), path)?;
-                run(
-                    Command::new(translator)
-                        .arg("--spirv-ext=+SPV_INTEL_subgroups")
-                        .arg(bitcode)
-                        .arg("-o")
-                        .arg(&module),
-                    path,
-                )?;
+                let fixed =
+                    ["--spirv-ext=+SPV_INTEL_subgroups", "--preserve-ocl-kernel-arg-type-metadata-through-string"];
+                run(Command::new(translator).args(fixed).arg(bitcode).arg("-o").arg(&module), path)?;
             }
             Tools::Ocloc(ocloc) => {
                 let beside = source.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));

@@ -16,6 +16,7 @@ pub struct Style {
     control: u32,
     exits: u32,
     barriers: u32,
+    calls: u32,
     uniform: u32,
     depth: u32,
 }
@@ -104,6 +105,7 @@ impl Style {
             control: pick(&[0, 15, 30, 45]),
             exits: pick(&[0, 40, 80]),
             barriers: pick(&[0, 0, 10]),
+            calls: pick(&[0, 0, 10]),
             uniform: pick(&[10, 35, 70]),
             depth: pick(&[1, 2, 2, 3, 4]),
         }
@@ -156,6 +158,8 @@ impl Generator {
         let (ty, is_uniform) = self.variables[variable];
         if scope.nesting < MAX_NESTING && self.percent(self.style.control) {
             block.push(self.control(scope));
+        } else if scope.nesting < MAX_NESTING && self.percent(self.style.calls) {
+            block.push(Stmt::new(Action::Call, [], [self.inner_block(scope)]));
         } else if scope.is_reached_by_all && ty != Type::Bool && self.percent(self.style.barriers) {
             block.push(Stmt::new(
                 Action::Exchange(variable),

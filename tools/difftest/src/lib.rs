@@ -1,6 +1,6 @@
 //! Differential testing of the compiler: the interpreter's results on a random program, unoptimised, must equal the
 //! simulator's on the compiled one. `docs/testing.md` says how to use it.
-#![allow(missing_docs, reason = "this crate is a tool, and is not published")]
+#![allow(missing_docs, clippy::missing_errors_doc, reason = "this crate is a tool, and is not published")]
 
 mod case;
 mod check;

@@ -135,6 +135,8 @@ pub enum Action {
     /// Passes the first operand through local memory, between barriers, and sets the variable to that of the work-item
     /// which the second names.
     Exchange(usize),
+    /// Runs its block in a function of its own, which takes and returns all variables. A return ends only that.
+    Call,
 }
 
 impl Expr {

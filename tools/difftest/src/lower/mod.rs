@@ -1,5 +1,6 @@
 //! From a tree to IR: statements and control flow.
 
+mod call;
 mod memory;
 mod values;
 
@@ -28,6 +29,7 @@ struct Lowering<'a> {
     exits: Vec<[Block; 2]>,
     /// The innermost loop's round, and its pointer into the input.
     round: Option<(Value, Value)>,
+    is_callee: bool,
 }
 
 /// The module of `program`, with one kernel for groups of `group_size`.
@@ -45,6 +47,7 @@ pub fn module(program: &Program, group_size: [u32; 3]) -> Module {
         bases: Vec::new(),
         exits: Vec::new(),
         round: None,
+        is_callee: false,
     };
     memories.into_iter().for_each(|memory| lowering.prepare(memory));
     for (variable, is_used) in program.variables.iter().zip(used) {
@@ -152,7 +155,8 @@ impl Lowering<'_> {
                 let to = exit(out, usize::from(matches!(action, Action::Break(_))));
                 self.choose(&operands[0], &blocks[0], &[], |this, next| this.b.jump(to.unwrap_or(next)));
             }
-            Action::Return => self.choose(&operands[0], &blocks[0], &[], |this, _| this.b.ret(&[])),
+            Action::Return => self.choose(&operands[0], &blocks[0], &[], |this, _| this.leave()),
+            Action::Call => self.call(&blocks[0]),
             Action::Tangle(ref successors) => self.tangle(successors, operands, blocks),
             Action::Exchange(variable) => self.exchange(variable, &operands[0], &operands[1]),
         }

@@ -1,0 +1,53 @@
+//! From a tree to IR: a block as a function of its own.
+
+use gen_ir::{Builder, Type, Value};
+
+use super::Lowering;
+use crate::signature::FIRST_SCALAR;
+use crate::tree::{SCALARS, Stmt};
+
+const KERNEL_PARAMS: usize = FIRST_SCALAR + SCALARS.len();
+
+impl Lowering<'_> {
+    /// The callee's first parameters are the kernel's. Then come the memories, the loop's state and the variables.
+    pub(super) fn call(&mut self, block: &[Stmt]) {
+        let values = self.current_values();
+        let mut args: Vec<Value> = (0..KERNEL_PARAMS).map(|index| self.b.param(index)).collect();
+        args.extend(self.bases.iter().map(|&(_, base)| base));
+        args.extend(self.round.iter().flat_map(|&(round, cursor)| [round, cursor]));
+        args.extend(&values);
+        let types = |values: &[Value]| values.iter().map(|value| value.ty()).collect::<Vec<Type>>();
+
+        let id = self.module.declare_function();
+        let mut b = Builder::function(id.to_string(), &types(&args), &types(&values));
+        let mut params = (KERNEL_PARAMS..args.len()).map(|index| b.param(index)).collect::<Vec<_>>().into_iter();
+        let mut next = || params.next().expect("there is a parameter for each argument");
+        let mut callee = Lowering {
+            program: self.program,
+            module: std::mem::take(&mut self.module),
+            bases: self.bases.iter().map(|&(memory, _)| (memory, next())).collect(),
+            round: self.round.map(|_| (next(), next())),
+            variables: self.variables.iter().map(|variable| variable.map(|_| b.variable(next()))).collect(),
+            b,
+            exits: Vec::new(),
+            is_callee: true,
+        };
+        callee.block(block);
+        callee.leave();
+        self.module = callee.module;
+        self.module.define_function(id, callee.b.finish().expect("the generator makes well-typed trees"));
+
+        let results = self.b.call(id, &args, &types(&values));
+        self.variables.iter().flatten().zip(results).for_each(|(&variable, value)| self.b.set(variable, value));
+    }
+
+    /// Returns from the kernel or the callee.
+    pub(super) fn leave(&mut self) {
+        let results = if self.is_callee { self.current_values() } else { Vec::new() };
+        self.b.ret(&results);
+    }
+
+    fn current_values(&mut self) -> Vec<Value> {
+        self.variables.iter().flatten().map(|&variable| self.b.get(variable)).collect()
+    }
+}
