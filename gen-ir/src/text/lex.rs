@@ -3,8 +3,8 @@
 use logos::Logos;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
-#[logos(skip r"[ \t\r\x0c\u{a0}\u{feff}]+")]
-#[logos(skip r"//[^\n]*")]
+#[logos(skip r"[ \t\x0c\u{a0}\u{feff}]+")]
+#[logos(skip r"//[^\r\n]*")]
 pub(super) enum Token {
     #[regex(r"[A-Za-z_%][A-Za-z0-9_.]*")]
     Word,
@@ -16,7 +16,7 @@ pub(super) enum Token {
     String,
     #[regex(r"[(){}:,=]|->")]
     Punctuation,
-    #[token("\n")]
+    #[regex(r"[\r\n]")]
     Newline,
     /// A character that starts no token.
     Stray,
@@ -37,7 +37,7 @@ pub(super) fn lex(source: &str) -> impl Iterator<Item = Lexeme<'_>> {
     let lexemes = Token::lexer(source).spanned().map(|(token, span)| Lexeme {
         token: token.unwrap_or(Token::Stray),
         at: span.start,
-        text: source.get(span).unwrap_or_default(),
+        text: if token == Ok(Token::Newline) { "\n" } else { source.get(span).unwrap_or_default() },
     });
     let last = [Token::Newline, Token::End].map(|token| Lexeme { token, text: "", at: source.len() });
     lexemes.chain(last).filter(move |lexeme| {

@@ -51,8 +51,8 @@ pub struct ParseError {
 impl ParseError {
     fn new(source: &str, span: Range<usize>, message: String) -> Self {
         let before = source.get(..span.start).unwrap_or(source).trim_start_matches('\u{feff}');
-        let line = 1 + before.matches('\n').count();
-        let column = 1 + before.chars().rev().take_while(|&c| c != '\n').count();
+        let line = 1 + before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        let column = 1 + before.chars().rev().take_while(|c| !matches!(c, '\n' | '\r')).count();
         Self { span, line, column, message }
     }
 

@@ -49,6 +49,8 @@ fn text_may_be_as_an_editor_saves_it() {
     let saved =
         format!("\u{feff}// A comment.\r\n{}", PRINTED.trim_end().replace('\n', " // é\r\n\r\n").replace("    ", "\t"));
     assert_eq!(saved.replace(", v1 \"n\"", ",\n v1 \"n\"").parse::<Module>().unwrap().to_string(), PRINTED);
+    assert_eq!(saved.replace("\r\n", "\r").parse::<Module>().unwrap().to_string(), PRINTED);
+    assert_error("version 1\r\n\r \n  ?", "4:3: expected");
 }
 
 #[test]

@@ -91,7 +91,16 @@ impl OpenClC {
                 // The optimiser is ours. Clang's makes types and intrinsics that the translator refuses.
                 let fixed =
                     ["-c", "-x", "cl", "-target", "spir64", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes"];
-                run(Command::new(clang).args(fixed).args(self.options()).arg(source).arg("-o").arg(&bitcode), path)?;
+                run(
+                    Command::new(clang)
+                        .args(fixed)
+                        .arg("-fno-discard-value-names")
+                        .args(self.options())
+                        .arg(source)
+                        .arg("-o")
+                        .arg(&bitcode),
+                    path,
+                )?;
                 let fixed =
                     ["--spirv-ext=+SPV_INTEL_subgroups", "--preserve-ocl-kernel-arg-type-metadata-through-string"];
                 run(Command::new(translator).args(fixed).arg(bitcode).arg("-o").arg(&module), path)?;

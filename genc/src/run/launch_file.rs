@@ -1,10 +1,12 @@
 //! The JSON file of launches.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use gen_sim::{Argument, RawBuffer};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::machine::Machine;
 use super::{Input, KernelLaunch, Launched, RawJob, array};
@@ -72,23 +74,42 @@ struct Placed {
 pub(super) fn run(path: &Path, input: &Input, machine: &Machine<'_>, out_dir: Option<&Path>) -> Outcome<Vec<Launched>> {
     let text = files::text(path, files::read(path)?, "a launch file")?;
     let text = text.trim_start_matches('\u{feff}');
-    let launches = match serde_json::from_str(text).map_err(|error| syntax_error(path, text, &error))? {
-        Value::Array(launches) => launches,
-        launch => vec![launch],
-    };
+    let launches: Vec<&RawValue> = match text.trim_start().starts_with('[') {
+        true => serde_json::from_str(text),
+        false => serde_json::from_str(text).map(|launch| vec![launch]),
+    }
+    .map_err(|error| {
+        let at = offset(text, &error);
+        Failure::in_source(path, text, at..(at + 1).min(text.len()), error)
+    })?;
     let folders = Folders { input: path.parent().unwrap_or(Path::new("")), output: out_dir.unwrap_or(Path::new(".")) };
-    let malformed = |error| format!("{}: {error}", path.display());
-    let run = |launch: &Value| match launch.get("raw") {
-        Some(_) => folders.run_raw(&Raw::deserialize(launch).map_err(malformed)?, input, machine),
-        None => folders.run_described(Described::deserialize(launch).map_err(malformed)?, input, machine),
+    let run = |launch: &RawValue| {
+        let json = launch.get();
+        let malformed = |error| malformed(path, text, json, &error);
+        let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(json).map_err(malformed)?;
+        match keys.contains_key("raw") {
+            true => folders.run_raw(&serde_json::from_str(json).map_err(malformed)?, input, machine),
+            false => folders.run_described(serde_json::from_str(json).map_err(malformed)?, input, machine),
+        }
     };
-    Ok(launches.iter().map(run).collect())
+    Ok(launches.into_iter().map(run).collect())
 }
 
-fn syntax_error(path: &Path, text: &str, error: &serde_json::Error) -> Failure {
-    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-    let at = (line_start + error.column().saturating_sub(1)).min(text.len());
-    Failure::in_source(path, text, at..(at + 1).min(text.len()), error)
+/// The byte of `json` that an error is about.
+fn offset(json: &str, error: &serde_json::Error) -> usize {
+    let line_start: usize = json.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    (line_start + error.column().saturating_sub(1)).min(json.len())
+}
+
+/// An error in one launch, whose `json` is a part of `text`, with its place in the file.
+fn malformed(path: &Path, text: &str, json: &str, error: &serde_json::Error) -> String {
+    let at = json.as_ptr().addr() - text.as_ptr().addr() + offset(json, error);
+    let before = &text[..text.floor_char_boundary(at)];
+    let (line, column) =
+        (1 + before.matches('\n').count(), 1 + before.chars().rev().take_while(|&c| c != '\n').count());
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    format!("{}:{line}:{column}: {cause}", path.display())
 }
 
 /// What the file's paths are relative to.

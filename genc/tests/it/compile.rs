@@ -1,5 +1,7 @@
 //! `genc compile`.
 
+use std::process::Command;
+
 use crate::folder::Folder;
 
 const KERNELS: &str = "version 1
@@ -51,6 +53,44 @@ fn the_graph_and_the_picture_show_the_kernel() {
     assert_eq!([graph.matches("subgraph").count(), graph.matches("style=dashed").count()], [2, 1], "{graph}");
     let picture = folder.ok("compile k.gir -t skl --kernel count --emit svg");
     assert!(picture.starts_with("<svg") && picture.contains("count for skl") && picture.matches("<rect").count() > 10);
+}
+
+#[test]
+#[ignore = "needs graphviz"]
+fn graphviz_draws_the_graph() {
+    let folder = Folder::with(&[("k.gir", with_odd_names().as_bytes())]);
+    folder.ok("compile k.gir -t skl --emit dot -o k.dot");
+    let drawn = Command::new("dot").args(["-Tplain", "k.dot"]).current_dir(folder.0.path()).output();
+    let drawn = drawn.expect("dot is missing: install the package graphviz");
+    assert!(drawn.status.success() && drawn.stderr.is_empty(), "{drawn:?}");
+    assert_eq!(String::from_utf8_lossy(&drawn.stdout).matches(" dashed ").count(), 1);
+}
+
+fn with_odd_names() -> String {
+    KERNELS.replace("count(out:", r#"count "../é\u{a}nop\"\\<&"(out "../x":"#)
+}
+
+#[test]
+fn odd_names_stay_names_in_every_output() {
+    let name = "../é\nnop\"\\<&";
+    let folder = Folder::with(&[("ядро/k.gir", with_odd_names().as_bytes()), ("plain.gir", KERNELS.as_bytes())]);
+    let of_kernel = |line: &str| {
+        let output = folder.command(line).args(["--kernel", name]).output().unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    folder.ok("compile ядро/k.gir -t skl -o k.zebin");
+    folder.write("k.asm", of_kernel("disasm k.zebin -t skl"));
+    folder.ok("asm k.asm -t skl -o k.bin");
+    folder.ok("compile plain.gir -t skl --kernel count --emit bin -o plain.bin");
+    assert_eq!(folder.ok("disasm k.bin -t skl"), folder.ok("disasm plain.bin -t skl"));
+
+    let described: serde_json::Value =
+        serde_json::from_str(&of_kernel("compile ядро/k.gir -t skl --emit json")).unwrap();
+    assert_eq!(described["kernels"][0]["name"], name);
+    assert!(of_kernel("compile ядро/k.gir -t skl --emit svg").contains("&lt;&amp;"));
+    of_kernel("run k.zebin -t skl --global 1 --out-dir out u32:7 u32:0");
+    assert!(folder.read("out/arg0.npy").ends_with(&[0; 4]));
 }
 
 #[test]

@@ -12,9 +12,6 @@ top:
     (W) send (8|M0) null r127 0x27 0x02000010 {EOT}
 ";
 
-const KERNEL: &str =
-    "#include \"factor.h\"\nkernel void scale(global int *x) { x[get_global_id(0)] *= FACTOR + EXTRA; }";
-
 #[test]
 fn a_listing_assembles_to_the_same_code() {
     let folder = Folder::with(&[("größe.asm", PROGRAM.as_bytes())]);
@@ -116,41 +113,4 @@ fn targets_and_completions_are_listed() {
     assert_eq!(folder.ok("targets").lines().count(), 1 + gen_isa::Target::ALL.len());
     assert!(folder.ok("targets 8086:9a49").starts_with("tgl: Gen12"));
     assert!(folder.ok("completions bash").contains("ivb hsw bdw chv skl bxt icl tgl"));
-}
-
-#[test]
-fn opencl_c_without_a_front_end_says_what_to_install() {
-    let folder = Folder::with(&[("k.cl", KERNEL.as_bytes())]);
-    let output = folder.command("compile k.cl -t skl -o out").env("PATH", "").output().unwrap();
-    assert!(output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("apt install"));
-}
-
-fn compile_opencl_c(tools: &[&str], package: &str) {
-    let folder = Folder::with(&[("k.cl", KERNEL.as_bytes()), ("include/factor.h", b"#define FACTOR 1000")]);
-    let path = folder.0.path().join("tools");
-    fs::create_dir(&path).unwrap();
-    for tool in tools {
-        let found =
-            std::env::split_paths(&std::env::var_os("PATH").unwrap()).map(|it| it.join(tool)).find(|it| it.is_file());
-        let found = found.unwrap_or_else(|| panic!("{tool} is missing: install the package {package}"));
-        #[cfg(unix)]
-        std::os::unix::fs::symlink(found, path.join(tool)).unwrap();
-    }
-    let run = |line: &str| folder.command(line).env("PATH", &path).output().unwrap();
-    let listing = run("compile k.cl -t skl --emit asm -I include -DEXTRA=237");
-    assert!(String::from_utf8_lossy(&listing.stdout).contains("0x4D5"), "{listing:?}");
-    let error = run("compile k.cl -t skl --emit asm -I include");
-    assert!(error.status.code() == Some(1) && String::from_utf8_lossy(&error.stderr).contains("EXTRA"), "{error:?}");
-}
-
-#[test]
-#[ignore = "needs clang-15 and llvm-spirv-15"]
-fn opencl_c_goes_through_clang() {
-    compile_opencl_c(&["clang-15", "llvm-spirv-15"], "clang-15 and llvm-spirv-15");
-}
-
-#[test]
-#[ignore = "needs intel-opencl-icd"]
-fn opencl_c_goes_through_ocloc() {
-    compile_opencl_c(&["ocloc"], "intel-opencl-icd");
 }

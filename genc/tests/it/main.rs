@@ -3,4 +3,5 @@
 mod compile;
 mod folder;
 mod machine_code;
+mod opencl_c;
 mod run;

@@ -1,12 +1,10 @@
 //! `genc run`, on a hand-written kernel.
 
-use std::fs;
-use std::process::Command;
-
 use gen_isa::Target;
 use gen_zebin::{Access, Argument, ArgumentKind, Content, Kernel, Program};
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::folder::Folder;
 
 /// `data[id] *= factor`, for one group.
 const SCALE: &str = "shl (8|M0) r10.0<1>:ud r1.0<8;8,1>:uw 2:uw
@@ -16,14 +14,12 @@ const SCALE: &str = "shl (8|M0) r10.0<1>:ud r1.0<8;8,1>:uw 2:uw
     (W) mov (8|M0) r112.0<1>:ud r0.0<8;8,1>:ud
     (W) send (8|M0) null r112 0x27 0x02000010 {EOT}";
 
-/// A folder that holds `scale.zebin`.
-struct Folder(TempDir);
-
 /// The exit status, standard output and standard error.
 type Ended = (i32, String, String);
 
 impl Folder {
-    fn new() -> Self {
+    /// A folder that holds `scale.zebin`.
+    fn with_scale() -> Self {
         let mut kernel = Kernel::new("scale", 8);
         kernel.code = gen_encode::assemble(Target::SKL, SCALE).unwrap().into();
         kernel
@@ -35,23 +31,15 @@ impl Folder {
         kernel.add_field(Content::Value { argument: length, start: 0 }, 4);
         let mut program = Program::new(Target::SKL);
         program.kernels.push(kernel);
-        let folder = Self(TempDir::new().unwrap());
-        folder.write("scale.zebin", program.to_zebin().unwrap());
-        folder
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
+        Self::with(&[("scale.zebin", &program.to_zebin().unwrap())])
     }
 
     fn run_in(&self, environment: &[(&str, &str)], words: &str) -> Ended {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_genc"));
-        command.args(["run", "scale.zebin", "-t", "skl"]).args(words.split(' ')).envs(environment.iter().copied());
-        let output = command.current_dir(self.0.path()).output().unwrap();
+        let output = self
+            .command(&format!("run scale.zebin -t skl {words}"))
+            .envs(environment.iter().copied())
+            .output()
+            .unwrap();
         (
             output.status.code().unwrap(),
             String::from_utf8(output.stdout).unwrap(),
@@ -72,7 +60,7 @@ impl Folder {
 
 #[test]
 fn arguments_are_given_as_words() {
-    let folder = Folder::new();
+    let folder = Folder::with_scale();
     assert_eq!(folder.first_line("--global 3 f32x4:1.. -0.5"), "data: f32[4] = [-0.5, -1.0, -1.5, 4.0]");
     assert_eq!(folder.first_line("--global 3 f32x3:1,2 hex:00000040"), "data: f32[3] = [2.0, 4.0, 2.0]");
     assert_eq!(folder.first_line("--global 3 f32x3 f32:2"), "no buffer changed");
@@ -86,7 +74,7 @@ fn arguments_are_given_as_words() {
 
 #[test]
 fn arrays_are_saved_and_read_as_npy() {
-    let folder = Folder::new();
+    let folder = Folder::with_scale();
     folder.first_line("--global 2 f32:1,2 3 --out-dir out");
     let saved = folder.read("out/data.npy");
     assert_eq!((saved.len() % 64, &saved[saved.len() - 4..]), (8, &6f32.to_le_bytes()[..]));
@@ -97,7 +85,7 @@ fn arrays_are_saved_and_read_as_npy() {
 
 #[test]
 fn a_wrong_argument_is_named() {
-    let folder = Folder::new();
+    let folder = Folder::with_scale();
     for (words, expected) in [
         ("f32x4", "`scale` takes 2 arguments, not 1: `data` (a buffer), `factor` (float)"),
         ("1,2 2", "argument 0, `data` (a buffer): cannot read `1,2`"),
@@ -115,7 +103,7 @@ fn a_wrong_argument_is_named() {
 
 #[test]
 fn a_launch_that_fails_does_not_stop_the_others() {
-    let folder = Folder::new();
+    let folder = Folder::with_scale();
     folder.write("in.bin", 3f32.to_le_bytes());
     let launch = |kernel, save| json!({"kernel": kernel, "global": [1], "args": [{"buffer": "in.bin", "save": save}, {"bytes": "00000040"}]});
     let launches = json!([launch("other", "a"), launch("scale", "b"), launch("scale", "../c"), {"kernel": "scale"}]);
@@ -132,15 +120,23 @@ fn a_launch_that_fails_does_not_stop_the_others() {
 }
 
 #[test]
+fn a_wrong_value_in_a_launch_file_has_its_place() {
+    let folder = Folder::with_scale();
+    folder.write("l.json", "[\n  {\"kernel\": \"é\", \"global\": [1]},\n  {\"kernel\": \"é\", \"global\": [8.5]}\n]");
+    let errors = folder.run("--launch l.json --out-dir out").2;
+    assert!(errors.contains("l.json:3:32: invalid type: floating point `8.5`, expected u32"), "{errors}");
+}
+
+#[test]
 fn a_profile_shows_where_threads_wait() {
-    let (_, output, _) = Folder::new().run("--global 16 f32x16:1 2 --profile");
+    let (_, output, _) = Folder::with_scale().run("--global 16 f32x16:1 2 --profile");
     let words: Vec<_> = output.lines().find(|line| line.contains("mul")).unwrap().split_whitespace().collect();
     assert!(words[0] == "2" && words[1].parse::<u32>().unwrap() > 2 * 146 && words[2].ends_with('%'), "{output}");
 }
 
 #[test]
 fn a_trace_shows_values() {
-    let (_, output, _) = Folder::new().run("--global 2 f32:1,2 1.5 --trace 0:0");
+    let (_, output, _) = Folder::with_scale().run("--global 2 f32:1,2 1.5 --trace 0:0");
     assert!(output.contains("= 1.5 3.0 - - - - - -"), "{output}");
 }
 
@@ -157,7 +153,7 @@ fn capture(product: &str) -> [(&str, &str); 4] {
 #[test]
 #[ignore = "needs intel-opencl-icd"]
 fn intels_runtime_enqueues_a_kernel_on_every_product_of_its_target() {
-    let folder = Folder::new();
+    let folder = Folder::with_scale();
     for product in ["skl", "kbl", "cfl"] {
         // Nothing runs in capture mode, so the buffer comes back as it went.
         let (status, report, errors) = folder.run_in(&capture(product), "--global 2 f32:1,2 1.5 --device --check");
