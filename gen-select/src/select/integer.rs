@@ -251,8 +251,11 @@ impl Selector<'_> {
         let value =
             if op == Op::Rotl || known.is_none() { self.bits(a, dst.ty()) } else { self.int(a, op != Op::ShrU) };
         let value = self.in_register(a, value);
+        // A word is the form that IGC uses. Beside a narrower value it would change the execution type.
+        let count_type =
+            if value.ty().bytes() == 4 && op != Op::Rotl { int_type(ir::Type::I16, op == Op::ShrS) } else { dst.ty() };
         let count = match known {
-            Some(count) => immediate(count, dst.ty()),
+            Some(count) => immediate(count, count_type),
             None => self.shift_count(b, false),
         };
         let opcode = match op {

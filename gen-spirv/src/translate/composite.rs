@@ -13,6 +13,8 @@ use crate::module::stored_bytes;
 
 /// A choice among more scalars than this goes through an array, which the back end can index in registers.
 const CHAINED_CHOICES: usize = 4;
+/// A larger array would live in memory, which pays only if it is read several times.
+const REGISTER_ARRAY_BYTES: usize = 64;
 
 /// A vector prepared for reads at indices that are not known until it runs.
 pub(super) enum Table<'e> {
@@ -57,7 +59,7 @@ impl<'e> Translator<'_, 'e> {
                 let [vector, index] = exactly(operands)?;
                 let (vector, index) = (self.value(vector)?, self.scalar(index)?);
                 let (table, count) =
-                    (self.table(vector.span, index.as_constant().is_some())?, vector.span.len() as u32);
+                    (self.table(vector.span, usize::from(index.as_constant().is_none()))?, vector.span.len() as u32);
                 let element = table.read(&self.scalars, index);
                 let beyond = self.beyond_dimensions(vector);
                 self.push([beyond.map_or(element, |beyond| index.lt_unsigned(count).select(element, beyond))])
@@ -91,14 +93,19 @@ impl<'e> Translator<'_, 'e> {
         Ok(self.since(start))
     }
 
-    pub(super) fn table(&mut self, vector: Span, indices_are_constant: bool) -> Result<Table<'e>> {
+    /// Prepares for so many `reads` at indices that are not constant. They must come before the next table is made,
+    /// since vectors of one shape share an array.
+    pub(super) fn table(&mut self, vector: Span, reads: usize) -> Result<Table<'e>> {
         let scalars = &self.scalars[vector.range()];
         let ty = scalars.first().ok_or_else(|| malformed!("a vector is needed"))?.ty();
-        if indices_are_constant || scalars.len() <= CHAINED_CHOICES {
+        let (bytes, len) = (stored_bytes(ty), scalars.len());
+        if reads == 0 || len <= CHAINED_CHOICES || reads == 1 && bytes as usize * len > REGISTER_ARRAY_BYTES {
+            self.charge(reads * len)?;
             return Ok(Table::Few(vector));
         }
-        let (bytes, len) = (stored_bytes(ty), scalars.len());
-        let address = self.e.val(|b| b.slot(bytes * len as u32, bytes));
+        let e = self.e;
+        let address =
+            *self.vector_arrays.entry((ty, len)).or_insert_with(|| e.val(|b| b.slot(bytes * len as u32, bytes)));
         for (at, &scalar) in (0..).step_by(bytes as usize).zip(scalars) {
             address.offset(at).store(scalar, Access::new(Space::Private, bytes));
         }

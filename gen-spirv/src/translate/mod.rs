@@ -85,6 +85,7 @@ fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Resul
         scalars: Vec::with_capacity(512),
         calls: Calls::default(),
         slots: HashMap::new(),
+        vector_arrays: HashMap::new(),
         tables: HashSet::new(),
         prologue: Some(Block::ENTRY),
         clears_local_memory: false,
@@ -111,6 +112,8 @@ struct Translator<'m, 'e> {
     calls: Calls,
     /// The large variables of functions. There is no recursion, so all calls of a function can share them.
     slots: HashMap<Id, Val<'e>>,
+    /// The arrays through which vectors are indexed, by their element type and length.
+    vector_arrays: HashMap<(gen_ir::Type, usize), Val<'e>>,
     /// The variables of functions that have been moved to constant memory.
     tables: HashSet<Id>,
     /// The open block, before the kernel's first, in which module-scope variables get their first values.

@@ -259,7 +259,7 @@ impl<'e> Translator<'_, 'e> {
         let (&mask, vectors) = operands.split_last().ok_or_else(|| malformed!("an operand is missing"))?;
         let (mask, source) = (self.span(mask)?, self.concatenate(vectors)?);
         let is_constant = self.scalars[mask.range()].iter().all(|index| index.as_constant().is_some());
-        let table = self.table(source, is_constant)?;
+        let table = self.table(source, if is_constant { 0 } else { mask.len() })?;
         let used_bits = source.len().next_power_of_two() as u32 - 1;
         Ok(self.generate(mask.len(), |scalars, lane| {
             let index = scalars[mask.range()][lane];
