@@ -25,6 +25,8 @@
 //! - `spirv` (default): SPIR-V input.
 //! - `wgsl`: WGSL input, through `naga`.
 #![no_std]
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout))]
+#![warn(missing_debug_implementations)]
 
 extern crate alloc;
 #[cfg(feature = "std")]

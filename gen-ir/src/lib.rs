@@ -20,6 +20,8 @@
 //! # Ok::<(), gen_ir::Error>(())
 //! ```
 #![no_std]
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout))]
+#![warn(missing_debug_implementations)]
 
 extern crate alloc;
 #[cfg(any(feature = "std", test))]
@@ -34,9 +36,11 @@ mod eval;
 mod function;
 mod id;
 pub mod interp;
+mod memory;
 mod module;
 mod op;
 pub mod pass;
+mod relation;
 mod rewrite;
 mod text;
 mod types;
@@ -47,7 +51,9 @@ pub use builder::{Builder, Value, Variable};
 pub use error::{Error, ErrorKind};
 pub use function::{Function, Incoming, Inst, Slot, Terminator};
 pub use id::{Block, FunctionId, GlobalId, Id, SlotId};
+pub use memory::{Access, AtomicOp, Fence, Space};
 pub use module::{Global, Kernel, Module, Param, ParamKind};
-pub use op::{Access, AtomicOp, Axis, Builtin, Fence, FloatCond, IntCond, List, Op, Reduction, Space};
+pub use op::{Axis, Builtin, List, Op, Reduction};
+pub use relation::{FloatCond, IntCond};
 pub use text::ParseError;
 pub use types::Type;

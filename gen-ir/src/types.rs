@@ -73,6 +73,7 @@ impl Type {
 
     /// The integer type of the same size. [`Type::Void`] and [`Type::Bool`] stay as they are.
     #[inline]
+    #[must_use]
     pub const fn to_int(self) -> Self {
         match Self::int(self.bits()) {
             Some(ty) => ty,

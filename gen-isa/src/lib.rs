@@ -1,8 +1,11 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
+#![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout))]
+#![warn(missing_debug_implementations)]
 
 extern crate alloc;
 
+mod arf;
 mod footprint;
 mod instruction;
 mod latency;
@@ -19,12 +22,13 @@ mod target;
 mod types;
 mod workaround;
 
+pub use arf::Arf;
 pub use footprint::{Footprint, RegisterSet};
 pub use instruction::{Instruction, Options};
 pub use latency::{Timing, Unit};
 pub use message::{AtomicOp, Coherence, Lengths, Message, MessageError, MessageOp, Surface};
 pub use opcode::{Format, MathFn, Opcode, SyncFn};
-pub use operand::{Arf, Operand, Place, Swizzle};
+pub use operand::{Operand, Place, Swizzle};
 pub use product::{Product, UnknownTarget};
 pub use region::Region;
 pub use send::{Descriptor, SendInfo, Sfid};

@@ -1,5 +1,7 @@
 //! The simulator's settings.
 
+use std::fmt;
+
 use gen_isa::{Instruction, Target};
 
 use crate::code::Code;
@@ -21,6 +23,14 @@ pub struct Simulator<'a> {
     pub(crate) fuses_threads: bool,
     pub(crate) tracer: Option<(ThreadId, Tracer<'a>)>,
     pub(crate) progress: Option<Progress<'a>>,
+}
+
+impl fmt::Debug for Simulator<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut settings = f.debug_struct("Simulator");
+        settings.field("target", &self.target).field("step_limit", &self.step_limit).field("math", &self.math);
+        settings.field("workers", &self.workers).field("fuses_threads", &self.fuses_threads).finish_non_exhaustive()
+    }
 }
 
 impl<'a> Simulator<'a> {

@@ -21,6 +21,16 @@ pub struct Step<'a> {
     registers: &'a Registers,
 }
 
+impl fmt::Debug for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut step = f.debug_struct("Step");
+        step.field("offset", &self.offset())
+            .field("lanes", &self.lanes)
+            .field("cycle", &self.cycle)
+            .finish_non_exhaustive()
+    }
+}
+
 impl<'a> Step<'a> {
     pub(crate) fn new(target: Target, op: &'a Op, lanes: u32, cycle: u64, registers: &'a Registers) -> Self {
         Self { target, op, lanes, cycle, registers }

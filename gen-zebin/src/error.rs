@@ -11,6 +11,7 @@ pub enum Error {
     Container(String),
     /// The `.ze_info` section is malformed, or asks for something that this crate does not describe.
     #[error(".ze_info, line {line}: {problem}")]
+    #[non_exhaustive]
     Metadata {
         /// The line within the section, from 1.
         line: usize,
@@ -19,6 +20,7 @@ pub enum Error {
     },
     /// A kernel's description contradicts itself.
     #[error("kernel `{kernel}`: {problem}")]
+    #[non_exhaustive]
     Kernel {
         /// The kernel's name.
         kernel: String,
@@ -27,12 +29,14 @@ pub enum Error {
     },
     /// A relocation lies outside what it patches, or points into an empty segment.
     #[error("the relocation at offset {offset:#x} lies outside its section or points into an empty one")]
+    #[non_exhaustive]
     Relocation {
         /// The relocation's offset.
         offset: u32,
     },
     /// A launch's size or arguments do not suit the kernel or the target.
     #[error("cannot launch `{kernel}`: {problem}")]
+    #[non_exhaustive]
     Launch {
         /// The kernel's name.
         kernel: String,

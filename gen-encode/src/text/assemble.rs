@@ -6,7 +6,8 @@ use core::ops::Range;
 use gen_isa::{Instruction, Options, Target};
 use hashbrown::HashMap;
 
-use super::cursor::{Cursor, ParseError, Parsed};
+use super::ParseError;
+use super::cursor::{Cursor, Parsed};
 use super::parse::LabelSpans;
 use crate::program::{has_offsets, origin, targets};
 use crate::{Encoded, encode};

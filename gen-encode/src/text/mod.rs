@@ -18,6 +18,7 @@ mod assemble;
 mod classic;
 mod cursor;
 mod disassemble;
+mod error;
 mod immediate;
 mod line;
 mod names;
@@ -31,8 +32,8 @@ use core::fmt;
 use gen_isa::{Instruction, Target};
 
 pub use self::assemble::{Assembler, assemble};
-pub use self::cursor::ParseError;
 pub use self::disassemble::{Disassembler, Syntax, disassemble};
+pub use self::error::ParseError;
 pub use self::parse::parse;
 
 /// One instruction in IGA's syntax, with branch targets as byte offsets.

@@ -7,7 +7,8 @@ use gen_isa::{
     Sfid, SyncFn, Target, Token, Type,
 };
 
-use super::cursor::{Cursor, ParseError, Parsed};
+use super::ParseError;
+use super::cursor::{Cursor, Parsed};
 use super::names::{OPTIONS, RECEIVERS};
 use super::operand::drop_payload_regions;
 use super::ordinary;

@@ -5,3 +5,4 @@ mod folder;
 mod machine_code;
 mod opencl_c;
 mod run;
+mod stored;

@@ -1,13 +1,15 @@
 //! Builds programs from instructions and labels.
 
-use alloc::{boxed::Box, string::String, string::ToString, vec::Vec};
+mod error;
+mod operations;
+
+use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::mem;
 
 use gen_isa::rules;
-use gen_isa::{
-    Arf, CondMod, ExecState, Instruction, MathFn, Message, MessageError, Opcode, Operand, Options, Target, Type,
-};
+use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Options, Target, Type};
 
+pub use self::error::{Error, ErrorKind};
 use crate::binary::{for_generation, native};
 use crate::compact::compact_on;
 use crate::program::{has_offsets, origin};
@@ -20,57 +22,6 @@ use crate::{EncodeError, Encoded, Part, SplitError, encode, text};
 pub struct Label {
     index: u32,
     program: u32,
-}
-
-/// Why an [`Encoder`] has no program to give.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}at offset {offset:#x}: {kind}", instruction.as_ref().map_or(String::new(), |text| alloc::format!("`{text}` ")))]
-pub struct Error {
-    offset: usize,
-    instruction: Option<Box<str>>,
-    kind: ErrorKind,
-}
-
-impl Error {
-    /// Where the instruction would have gone.
-    pub fn offset(&self) -> usize {
-        self.offset
-    }
-
-    /// The cause.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-}
-
-/// The cause of an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// An instruction is illegal, and splitting does not help.
-    #[error(transparent)]
-    Split(#[from] SplitError),
-    /// An instruction has no encoding.
-    #[error(transparent)]
-    Encode(#[from] EncodeError),
-    /// A message has no descriptor.
-    #[error(transparent)]
-    Message(#[from] MessageError),
-    /// A branch names a label that is never bound.
-    #[error("the label is not bound")]
-    UnboundLabel,
-    /// A label is of another encoder, or from before a reset.
-    #[error("the label is of another program")]
-    ForeignLabel,
-    /// Something is emitted after [`Encoder::finish`], with no reset.
-    #[error("the program was finished before this")]
-    Finished,
-    /// A label is bound twice.
-    #[error("the label is bound twice")]
-    ReboundLabel,
-    /// A branch comes without labels, or labels without a branch.
-    #[error("branches, and only they, are emitted with labels")]
-    BranchWithoutLabel,
 }
 
 /// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.
@@ -408,70 +359,5 @@ impl Encoder {
             let instruction = instruction.map(|instruction| text::display(self.target, instruction).to_string().into());
             self.error = Some(Error { offset, instruction, kind });
         }
-    }
-}
-
-/// Operations in the current [state](Encoder::state). Rust's numbers serve as immediates.
-impl Encoder {
-    /// `dst = src`.
-    pub fn mov(&mut self, dst: Operand, src: impl Into<Operand>) {
-        self.unary(Opcode::Mov, dst, src);
-    }
-
-    /// `dst = opcode(src)`.
-    pub fn unary(&mut self, opcode: Opcode, dst: Operand, src: impl Into<Operand>) {
-        self.emit(Instruction::unary(opcode, self.state, dst, src.into()));
-    }
-
-    /// `dst = opcode(a, b)`.
-    pub fn binary(&mut self, opcode: Opcode, dst: Operand, a: Operand, b: impl Into<Operand>) {
-        self.emit(Instruction::binary(opcode, self.state, dst, a, b.into()));
-    }
-
-    /// `dst = opcode(a, b, c)`.
-    pub fn ternary(&mut self, opcode: Opcode, dst: Operand, a: impl Into<Operand>, b: Operand, c: impl Into<Operand>) {
-        self.emit(Instruction::ternary(opcode, self.state, dst, a.into(), b, c.into()));
-    }
-
-    /// Compares `a` with `b` into the state's flag, and into `dst`.
-    pub fn cmp(&mut self, condition: CondMod, dst: Operand, a: Operand, b: impl Into<Operand>) {
-        self.emit(Instruction::cmp(condition, self.state, dst, a, b.into()));
-    }
-
-    /// `dst = function(a, b)`. A function of one source takes [`Operand::NONE`] as `b`.
-    pub fn math(&mut self, function: MathFn, dst: Operand, a: Operand, b: impl Into<Operand>) {
-        self.emit(Instruction::math(function, self.state, dst, a, b.into()));
-    }
-
-    /// Sends a message whose whole payload starts at `payload`.
-    pub fn send(&mut self, message: Message, response: Operand, payload: Operand) {
-        match message.send_info(self.target) {
-            Ok(info) => self.emit(Instruction::send(self.target, self.state, response, payload, Operand::NONE, info)),
-            Err(error) => self.fail(None, error.into()),
-        }
-    }
-
-    /// Sends a message whose header and addresses start at `addresses`, and whose data at `data`.
-    pub fn split_send(&mut self, message: Message, response: Operand, addresses: Operand, data: Operand) {
-        match message.split_send_info(self.target) {
-            Ok(info) => self.emit(Instruction::send(self.target, self.state, response, addresses, data, info)),
-            Err(error) => self.fail(None, error.into()),
-        }
-    }
-
-    /// Jumps with the whole thread, under the state's predicate.
-    pub fn jump(&mut self, label: Label) {
-        let mut state = ExecState::SCALAR.predicated(self.state.predicate, self.state.flag);
-        state.invert = self.state.invert;
-        self.branch(Instruction::new(Opcode::Jmpi, state), label, label);
-    }
-
-    /// Ends the thread, by sending a copy of r0 from the last register.
-    pub fn end_thread(&mut self) {
-        let copy = Operand::grf(self.target.register_count() as u16 - 1, Type::UD);
-        self.with(ExecState::new(8).unmasked(), |encoder| {
-            encoder.mov(copy, Operand::grf(0, Type::UD));
-            encoder.send(Message::END_OF_THREAD, Operand::NONE, copy);
-        });
     }
 }

@@ -1,0 +1,132 @@
+//! How operations reach memory.
+
+use crate::Op;
+
+/// A kind of memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Space {
+    /// Seen by all work-items and the host.
+    Global,
+    /// Global memory that nothing writes during the launch.
+    Constant,
+    /// Shared by a group.
+    Local,
+    /// A work-item's own.
+    Private,
+    /// Global, local or private, as the pointer says.
+    Generic,
+    /// Memory that a back end has numbered, whose addresses are `i32` offsets.
+    #[doc(hidden)]
+    Lowered(u16),
+}
+
+/// How a load or a store reaches memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub(crate) space: Space,
+    pub(crate) align_log2: u8,
+    pub(crate) volatile: bool,
+}
+
+impl Access {
+    /// An access whose address is a multiple of `align`.
+    #[inline]
+    pub const fn new(space: Space, align: u32) -> Self {
+        Self { space, align_log2: if align == 0 { 0 } else { align.trailing_zeros() as u8 }, volatile: false }
+    }
+
+    /// A volatile access happens exactly as written: it is not removed, merged or moved past another.
+    #[must_use]
+    pub const fn with_volatile(self, volatile: bool) -> Self {
+        Self { volatile, ..self }
+    }
+
+    /// The same access to another space.
+    #[must_use]
+    pub const fn with_space(self, space: Space) -> Self {
+        Self { space, ..self }
+    }
+
+    /// The access `offset` bytes further on, with the alignment that is left.
+    #[must_use]
+    pub const fn at_offset(self, offset: u32) -> Self {
+        Self { align_log2: (offset | self.align()).trailing_zeros() as u8, ..self }
+    }
+
+    /// The kind of memory.
+    #[inline]
+    pub const fn space(self) -> Space {
+        self.space
+    }
+
+    /// The power of two that divides the address.
+    #[inline]
+    pub const fn align(self) -> u32 {
+        1 << self.align_log2
+    }
+
+    /// See [`Access::with_volatile`].
+    #[inline]
+    pub const fn is_volatile(self) -> bool {
+        self.volatile
+    }
+}
+
+/// The memory that a fence or a barrier orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Fence {
+    /// None.
+    None,
+    /// Local memory.
+    Local,
+    /// Global and local memory.
+    Global,
+}
+
+/// How an atomic operation makes the new value from the old one and its operand `b`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum AtomicOp {
+    /// Sum.
+    Add,
+    /// Difference.
+    Sub,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// Signed minimum.
+    MinS,
+    /// Unsigned minimum.
+    MinU,
+    /// Signed maximum.
+    MaxS,
+    /// Unsigned maximum.
+    MaxU,
+    /// `b`.
+    Exchange,
+    /// `b` if the old value equals a third operand `c`, else the old value.
+    CompareExchange,
+}
+
+impl AtomicOp {
+    /// The operation on the old value and the operand; the exchanges have none.
+    pub const fn op(self) -> Option<Op> {
+        Some(match self {
+            Self::Add => Op::Add,
+            Self::Sub => Op::Sub,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::MinS => Op::MinS,
+            Self::MinU => Op::MinU,
+            Self::MaxS => Op::MaxS,
+            Self::MaxU => Op::MaxU,
+            Self::Exchange | Self::CompareExchange => return None,
+        })
+    }
+}
