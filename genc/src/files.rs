@@ -66,6 +66,11 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     }
 }
 
+/// Whether the bytes start as UTF-16 does, or have no NUL near their start, as machine code always has.
+pub fn may_be_text(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) || !bytes[..bytes.len().min(4096)].contains(&0)
+}
+
 /// The text of a file, where `wanted` says what it should be. UTF-16 with a byte-order mark is converted, and bytes
 /// that are not UTF-8, such as those of a Latin-1 comment, are replaced.
 pub fn text(path: &Path, bytes: Vec<u8>, wanted: &str) -> Outcome<String> {
@@ -77,7 +82,7 @@ pub fn text(path: &Path, bytes: Vec<u8>, wanted: &str) -> Outcome<String> {
         ([0xff, 0xfe, ..], _) => Ok(utf16(u16::from_le_bytes)),
         ([0xfe, 0xff, ..], _) => Ok(utf16(u16::from_be_bytes)),
         (_, kind @ (Kind::Elf | Kind::Spirv | Kind::Bitcode)) => Err(kind.mismatch(path, wanted)),
-        _ if start.contains(&0) => Err(Kind::Other.mismatch(path, wanted)),
+        _ if !may_be_text(start) => Err(Kind::Other.mismatch(path, wanted)),
         _ => Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())),
     }
 }

@@ -11,9 +11,9 @@ use crate::failure::{Failure, Outcome};
 use crate::files::{self, Kind};
 
 /// What decides the IR.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct FrontEnd {
-    /// Compile only this kernel
+    /// Only this kernel
     #[arg(long)]
     pub kernel: Option<String>,
     /// Allow the short, less exact forms of the math functions
@@ -27,6 +27,13 @@ pub struct FrontEnd {
     robust_buffers: bool,
     #[command(flatten)]
     opencl_c: OpenClC,
+}
+
+impl FrontEnd {
+    /// Whether any option is given that only source can follow.
+    pub fn needs_source(&self) -> bool {
+        self.fast_math || self.robust_buffers || !self.specialize.is_empty() || self.opencl_c.is_given()
+    }
 }
 
 /// An input, with any outside front end already run.

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use gen_compiler::{Compiled, Compiler, Level, Options, Program, Target};
 use gen_encode::text::Disassembler;
 
-use self::input::{FrontEnd, Source};
+pub use self::input::FrontEnd;
+use self::input::Source;
 use self::report::Reports;
 use crate::failure::{Failure, Outcome};
 use crate::target::TargetArg;
@@ -21,7 +22,7 @@ use crate::{code, files, json};
 /// Compiles kernels to machine code
 #[derive(clap::Args)]
 pub struct Args {
-    /// SPIR-V or IR text, or `-` for standard input
+    /// SPIR-V, OpenCL C, WGSL or IR text, or `-` for standard input
     input: PathBuf,
     #[command(flatten)]
     target: TargetArg,
@@ -140,10 +141,15 @@ fn emit(args: &Args, Compiled { program, .. }: &Compiled) -> Outcome<Vec<u8>> {
     })
 }
 
-/// Compiles a file's `bytes` with the default options.
-pub fn program(path: &Path, bytes: Vec<u8>, target: Target, simd: Option<u32>) -> Outcome<Program> {
-    let front_end = FrontEnd::default();
-    let module = Source::new(path, bytes, &front_end)?.translate(&front_end)?;
+/// Compiles a file's `bytes` with the back end's default options.
+pub fn program(
+    path: &Path,
+    bytes: Vec<u8>,
+    front_end: &FrontEnd,
+    target: Target,
+    simd: Option<u32>,
+) -> Outcome<Program> {
+    let module = Source::new(path, bytes, front_end)?.translate(front_end)?;
     let compiled = Compiler::new(target).options(Options::new().simd(simd)).compile(&module);
     Ok(compiled.map_err(|error| Failure::in_file(path, error))?.program)
 }

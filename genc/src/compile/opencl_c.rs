@@ -14,7 +14,7 @@ const MISSING: &str = "compiling OpenCL C needs clang and llvm-spirv of one vers
                        the PATH\nOn Debian or Ubuntu: apt install clang-15 llvm-spirv-15, or apt install intel-opencl-icd";
 
 /// The options of the OpenCL C front end.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct OpenClC {
     /// OpenCL C: define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
@@ -69,6 +69,11 @@ impl OpenClC {
     /// Whether the file's name says that it is OpenCL C.
     pub fn is_source(path: &Path) -> bool {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("cl"))
+    }
+
+    /// Whether any of these options is given.
+    pub fn is_given(&self) -> bool {
+        !self.defines.is_empty() || !self.includes.is_empty() || self.cl_std.is_some()
     }
 
     /// The options as both front ends take them.

@@ -50,6 +50,11 @@ impl Element {
         Self::find(|_, name| name == scalar)
     }
 
+    /// Whether a parameter of this type may be given data of `other`. Bytes are often a view of anything.
+    pub fn accepts(self, other: Self) -> bool {
+        self.size == 1 || (self.size, self.is_float()) == (other.size, other.is_float())
+    }
+
     pub fn name(self) -> String {
         format!("{}{}", self.kind, 8 * self.size)
     }

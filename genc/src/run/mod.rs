@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 
 use self::array::Layout;
 use self::machine::Machine;
+use crate::compile::{self, FrontEnd};
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, Kind};
 use crate::target::TargetArg;
@@ -32,7 +33,7 @@ Arguments:
   local:256  null     a size of local memory; a null pointer
 
 Example:
-  genc run saxpy.spv -t skl --global 8 f32x8:1 f32x8:0.. f32:2";
+  genc run saxpy.cl -t skl --global 8 f32x8:1 f32x8:0.. 2 8";
 
 /// Runs kernels in the simulator, or on a GPU
 #[derive(clap::Args)]
@@ -45,6 +46,8 @@ pub struct Args {
     /// Compile at this SIMD width
     #[arg(long, value_parser = clap::builder::PossibleValuesParser::new(["8", "16", "32"]))]
     simd: Option<String>,
+    #[command(flatten)]
+    front_end: FrontEnd,
     /// Run the launches of this JSON file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["kernel", "local", "offset", "arguments"])]
     launch: Option<PathBuf>,
@@ -114,13 +117,15 @@ type Launched = Result<Option<Report>, String>;
 fn read_input(args: &Args, target: Target) -> Outcome<Input> {
     let (path, bytes) = (&args.input, files::read(&args.input)?);
     let simd = args.simd.as_deref().map(str::parse::<u32>).transpose()?;
-    match Kind::of(&bytes) {
-        Kind::Elf | Kind::Other if simd.is_some() => {
-            Err(Failure::usage("--simd needs an input that is not yet compiled"))
-        }
-        Kind::Elf => Ok(Input::Program(Program::from_zebin(&bytes).map_err(|error| Failure::in_file(path, error))?)),
-        Kind::Other => Ok(Input::Code(bytes)),
-        _ => crate::compile::program(path, bytes, target, simd).map(Input::Program),
+    let kind = Kind::of(&bytes);
+    if kind != Kind::Elf && (kind != Kind::Other || files::may_be_text(&bytes)) {
+        compile::program(path, bytes, &args.front_end, target, simd).map(Input::Program)
+    } else if simd.is_some() || args.front_end.needs_source() {
+        Err(Failure::usage("--simd and the front end's options need an input that is not yet compiled"))
+    } else if kind == Kind::Elf {
+        Program::from_zebin(&bytes).map(Input::Program).map_err(|error| Failure::in_file(path, error))
+    } else {
+        Ok(Input::Code(bytes))
     }
 }
 
@@ -146,7 +151,7 @@ impl Input {
 /// Runs the launch that the command line describes, and shows what it changed.
 fn run_words(args: &Args, input: &Input, machine: &Machine<'_>) -> Launched {
     let program = input.program()?;
-    let mut launch = args.words.launch(program)?;
+    let mut launch = args.words.launch(program, args.front_end.kernel.as_deref())?;
     let before = launch.arguments.clone();
     let report = machine.run(program, &mut launch)?;
     let buffers = show::buffers(program, &launch);

@@ -19,9 +19,6 @@ pub(super) struct Words {
     /// The kernel's arguments; see below
     #[arg(value_name = "ARGUMENT", allow_negative_numbers = true)]
     arguments: Vec<String>,
-    /// The kernel to run, if there are several
-    #[arg(long)]
-    kernel: Option<String>,
     /// The number of work-items: X, X,Y or X,Y,Z
     #[arg(long, value_name = "SIZE", value_delimiter = ',')]
     global: Vec<u32>,
@@ -34,8 +31,8 @@ pub(super) struct Words {
 }
 
 impl Words {
-    pub fn launch(&self, program: &Program) -> Result<KernelLaunch, String> {
-        let kernel = self.kernel(program)?;
+    pub fn launch(&self, program: &Program, kernel: Option<&str>) -> Result<KernelLaunch, String> {
+        let kernel = choose(program, kernel)?;
         let described: Vec<_> = kernel.arguments.iter().filter(|argument| !argument.is_hidden()).collect();
         if described.len() != self.arguments.len() {
             let list: Vec<_> = described.iter().map(|argument| describe(argument)).collect();
@@ -50,17 +47,17 @@ impl Words {
         let (global, local, offset) = (self.global.clone(), self.local.clone(), self.offset.clone());
         Ok(KernelLaunch { kernel: kernel.name.clone(), global, local, offset, arguments, layouts })
     }
+}
 
-    fn kernel<'a>(&self, program: &'a Program) -> Result<&'a Kernel, String> {
-        let found = match (&self.kernel, &program.kernels[..]) {
-            (Some(name), _) => program.kernel(name),
-            (None, [only]) => Some(only),
-            (None, []) => return Err("the program has no kernel".into()),
-            (None, _) => None,
-        };
-        let names = || program.kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect::<Vec<_>>().join(", ");
-        found.ok_or_else(|| format!("--kernel must name one of {}", names()))
-    }
+fn choose<'a>(program: &'a Program, name: Option<&str>) -> Result<&'a Kernel, String> {
+    let found = match (name, &program.kernels[..]) {
+        (Some(name), _) => program.kernel(name),
+        (None, [only]) => Some(only),
+        (None, []) => return Err("the program has no kernel".into()),
+        (None, _) => None,
+    };
+    let names = || program.kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect::<Vec<_>>().join(", ");
+    found.ok_or_else(|| format!("--kernel must name one of {}", names()))
 }
 
 fn describe(argument: &gen_zebin::Argument) -> String {
@@ -81,7 +78,12 @@ fn argument(described: &gen_zebin::Argument, word: &str, seed: u64) -> Result<(A
     if word == "null" {
         return Ok((Argument::Null, None));
     }
-    let (layout, mut bytes) = data(word, Element::declared(&described.type_name), seed)?;
+    let declared = Element::declared(&described.type_name);
+    let (layout, mut bytes) = data(word, declared, seed)?;
+    if let Some(declared) = declared.filter(|declared| !declared.accepts(layout.element)) {
+        let (given, wanted) = (layout.element.name(), declared.name());
+        return Err(format!("`{word}` holds {given}, not {wanted}; `hex:` and `.bin` pass bytes as they are"));
+    }
     let ArgumentKind::Value { size } = described.kind else { return Ok((Argument::Buffer(bytes), Some(layout))) };
     // A vector of three takes the room of four.
     if layout.shape == [3] && size as usize == 4 * layout.element.size {

@@ -90,7 +90,8 @@ fn a_wrong_argument_is_named() {
         ("f32x4", "`scale` takes 2 arguments, not 1: `data` (a buffer), `factor` (float)"),
         ("1,2 2", "argument 0, `data` (a buffer): cannot read `1,2`"),
         ("u8:256 2", "`256` is not a value of u8"),
-        ("f32x4 f64:2", "argument 1 (`factor`) takes 4 bytes, not 8"),
+        ("f32x4 f32:2,2", "argument 1 (`factor`) takes 4 bytes, not 8"),
+        ("f32x4 i32:2", "argument 1, `factor` (float): `i32:2` holds i32, not f32"),
         ("u64x999999999999 2", "over the limit"),
         ("f32x4 2 --kernel other", "--kernel must name one of `scale`"),
         ("f32x4 2 --trace 1", "no group 1, thread 0"),
@@ -125,6 +126,19 @@ fn a_wrong_value_in_a_launch_file_has_its_place() {
     folder.write("l.json", "[\n  {\"kernel\": \"é\", \"global\": [1]},\n  {\"kernel\": \"é\", \"global\": [8.5]}\n]");
     let errors = folder.run("--launch l.json --out-dir out").2;
     assert!(errors.contains("l.json:3:32: invalid type: floating point `8.5`, expected u32"), "{errors}");
+}
+
+#[test]
+fn source_in_any_encoding_runs_with_the_front_ends_options() {
+    let source = "// größe\noverride by = 1u; @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(1) fn step() { data[0] += by; }";
+    let utf16: Vec<u8> = [0xfeff].into_iter().chain(source.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let latin1: Vec<u8> = source.chars().map(|c| c as u8).collect();
+    for bytes in [source.as_bytes(), &utf16, &latin1] {
+        let results = Folder::with(&[("k.wgsl", bytes)]).ok("run k.wgsl -t skl --specialize by=5 --global 1 u32:2");
+        assert!(results.starts_with("data: u32[1] = [7]"), "{results}");
+    }
+    assert_eq!(Folder::with_scale().run("--global 1 f32:1 2 --fast-math").0, 2);
 }
 
 #[test]
