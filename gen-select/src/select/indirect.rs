@@ -40,6 +40,18 @@ impl Code {
 }
 
 impl Selector<'_> {
+    /// An offset that is fit for `a0`. A scalar gets there even in a thread that only follows another, where it may be
+    /// anything, so such a thread takes 0.
+    pub(super) fn safe_offset(&mut self, offset: Val) -> Val {
+        if !offset.is_uniform() || !self.may_only_follow() {
+            return offset;
+        }
+        let safe = self.code.temp(true, Type::UW);
+        self.code.mov(safe, Val::imm(0, Type::UW));
+        self.for_thread(1, false, |code| code.mov(safe, offset));
+        safe
+    }
+
     pub(super) fn load_from_registers(&mut self, id: Id, memory: Memory) -> Val {
         let (address, ty) = (self.function[id].args()[0], raw_type(self.function[id].ty()));
         let known = self.function.constant(address).map(|offset| offset as u32);
@@ -57,6 +69,7 @@ impl Selector<'_> {
                     None => {}
                 }
                 let offset = self.part(address, Type::UW, 0);
+                let offset = self.safe_offset(offset);
                 self.code.indirect_move(dst, bytes, offset, ty);
             }
             Memory::Array(index) if let Some(offset) = known => match self.cell(index, offset) {
@@ -110,6 +123,6 @@ impl Selector<'_> {
         let index = self.part(address, Type::UW, 0);
         let offset = self.code.temp(index.is_uniform(), Type::UW);
         self.code.op(Opcode::Shl, offset, [index, Val::imm(self.code.span().ilog2().into(), Type::UW)]);
-        offset
+        self.safe_offset(offset)
     }
 }

@@ -18,6 +18,13 @@ struct Address {
     offset: i64,
 }
 
+impl Address {
+    /// Whether even a thread that should not be here may read it. What such a thread computes means nothing.
+    fn is_always_readable(self) -> bool {
+        self.base.is_none() && !self.memory.can_fault()
+    }
+}
+
 /// A value for a payload, and its offset among a lane's bytes there.
 type Datum = (Id, u32);
 
@@ -151,7 +158,7 @@ impl Selector<'_> {
             Val::null(Type::UD)
         };
         if uniform {
-            let harmless = !message.writes_memory() && !address.memory.can_fault();
+            let harmless = !message.writes_memory() && address.is_always_readable();
             self.for_thread(1, harmless, |code| code.send(message, response, payload, second));
             return (response, lanes);
         }
@@ -254,7 +261,7 @@ impl Selector<'_> {
             0,
         );
         let response = self.code.payload(true, 8, message.lengths().response, false);
-        self.for_thread(8, !address.memory.can_fault(), |code| code.send(message, response, header, None));
+        self.for_thread(8, address.is_always_readable(), |code| code.send(message, response, header, None));
         response
     }
 }

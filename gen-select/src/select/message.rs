@@ -44,10 +44,15 @@ impl Code {
 }
 
 impl Selector<'_> {
+    /// Whether a thread may run this block with no lanes, because the one that it is fused with needs it.
+    pub(super) fn may_only_follow(&self) -> bool {
+        !self.convergent && self.code.target.has_fused_eus()
+    }
+
     /// Runs `body` unmasked at `width`, but not for a thread that has no lane here and only follows the one that it
     /// is fused with (Wa_1407528679). `harmless` messages need no such care.
     pub(super) fn for_thread(&mut self, width: u8, harmless: bool, body: impl FnOnce(&mut Code)) {
-        let guarded = !harmless && !self.convergent && self.code.target.has_fused_eus();
+        let guarded = !harmless && self.may_only_follow();
         let any = guarded.then(|| self.active_lanes(false).as_kind(Kind::Flag(Predicate::any(self.code.width))));
         self.code.with(|state| any.map_or(state, |any| state.when(any)).lanes(width, 0).unmasked(), body);
     }

@@ -74,6 +74,7 @@ impl Selector<'_> {
         let offset = self.code.temp(index.is_uniform(), Type::UW);
         self.code.op(Opcode::And, offset, [index, Val::imm(last, Type::UW)]);
         self.code.op(Opcode::Shl, offset, [offset, Val::imm(2, Type::UW)]);
+        let offset = self.safe_offset(offset);
         self.code.indirect_move(dst, row, offset, Type::UD);
         dst.view(ty, 0)
     }

@@ -251,7 +251,13 @@ impl Generator {
             other: self.percent(10).then(|| self.pick(memories)),
             step: self.random.u32(..Place::RUN),
             is_unaligned: self.percent(8),
-            indexing: self.pick(&[Indexing::Masked, Indexing::Masked, Indexing::Signed, Indexing::Induction]),
+            indexing: self.pick(&[
+                Indexing::Masked,
+                Indexing::Masked,
+                Indexing::Signed,
+                Indexing::Induction,
+                Indexing::Checked,
+            ]),
             is_volatile: self.percent(3),
         }
     }

@@ -74,6 +74,8 @@ pub enum Indexing {
     Signed,
     /// Growing with the round of the innermost loop.
     Induction,
+    /// Left as it is, under a branch that skips the access if it is out of range.
+    Checked,
 }
 
 impl Place {

@@ -1,11 +1,19 @@
-//! From a tree to IR: accesses, with every index brought into range.
+//! From a tree to IR: accesses, with every index brought into range or checked.
 
 use fastrand::Rng;
-use gen_ir::{Access, AtomicOp, Global, Op, Space, Type, Value};
+use gen_ir::{Access, AtomicOp, Global, IntCond, Op, Space, Type, Value};
 
 use super::{CURSOR_STEP, Lowering};
 use crate::signature::{self, CONSTANTS, INPUT, MAX_GROUP, MAX_GROUPS, OWN_BYTES, STRUCT, TABLE_BYTES};
 use crate::tree::{Expr, Indexing, MAX_ROUNDS, Memory, Place};
+
+#[derive(Clone, Copy)]
+struct Location {
+    address: Value,
+    access: Access,
+    /// Whether the address is in range, unless that is certain.
+    is_inside: Option<Value>,
+}
 
 fn space(memory: Memory) -> Space {
     match memory {
@@ -84,8 +92,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The address of a `ty` at `place`, from the index and the condition that open `operands`.
-    fn address(&mut self, ty: Type, place: Place, operands: &[Expr]) -> (Value, Access) {
+    /// Where a `ty` is at `place`, from the index and the condition that open `operands`.
+    fn locate(&mut self, ty: Type, place: Place, operands: &[Expr]) -> Location {
         let is_roomy = |memory| self.extent(memory).0 >= ty.bytes();
         let memory = if is_roomy(place.memory) { place.memory } else { Memory::Struct };
         // A generic pointer cannot point to constants.
@@ -102,10 +110,31 @@ impl Lowering<'_> {
         let run = if elements > 2 * Place::RUN { Place::RUN } else { 1 };
         let indices = (elements - run) * ty.bytes() / unit + 1;
         let index = self.value(&operands[0]);
-        let element = self.element(base, index, indices, unit, place.indexing);
+        let (element, is_inside) = if place.indexing == Indexing::Checked {
+            let wide = self.b.convert(Op::ZExt, Type::I64, index);
+            (self.b.element(base, index, unit), Some(self.with_constant(Op::ICmp(IntCond::LtU), wide, indices)))
+        } else {
+            (self.element(base, index, indices, unit, place.indexing), None)
+        };
         let address = self.b.offset(element, i64::from(place.step % run * ty.bytes()));
         let space = if space(memory) == space(other) { space(memory) } else { Space::Generic };
-        (address, Access::new(space, unit.min(align).min(other_align)).with_volatile(place.is_volatile))
+        let access = Access::new(space, unit.min(align).min(other_align)).with_volatile(place.is_volatile);
+        Location { address, access, is_inside }
+    }
+
+    /// Writes an access whose first operand is the address. One that is out of range is skipped, and gives 0.
+    fn access(&mut self, op: Op, ty: Type, at: Location, values: &[Value]) -> Value {
+        let operands = [&[at.address], values].concat();
+        let Some(is_inside) = at.is_inside else { return self.b.inst(op, ty, &operands) };
+        let result = (ty != Type::Void).then(|| {
+            let zero = self.b.constant(ty, 0);
+            self.b.variable(zero)
+        });
+        self.b.if_then(is_inside, |b| {
+            let value = b.inst(op, ty, &operands);
+            result.into_iter().for_each(|result| b.set(result, value));
+        });
+        result.map_or(is_inside, |result| self.b.get(result))
     }
 
     /// The address of one of `count` elements, `unit` apart, which `index` picks.
@@ -135,21 +164,20 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load(&mut self, ty: Type, place: Place, operands: &[Expr]) -> Value {
-        let (address, access) = self.address(ty, place, operands);
-        self.b.inst(Op::Load(access), ty, &[address])
+        let at = self.locate(ty, place, operands);
+        self.access(Op::Load(at.access), ty, at, &[])
     }
 
     pub(super) fn store(&mut self, place: Place, operands: &[Expr]) {
-        let ((address, access), value) = (self.address(operands[2].ty, place, operands), self.value(&operands[2]));
+        let (at, value) = (self.locate(operands[2].ty, place, operands), self.value(&operands[2]));
         let value = self.without_nan(value);
-        self.b.inst(Op::Store(access), Type::Void, &[address, value]);
+        self.access(Op::Store(at.access), Type::Void, at, &[value]);
     }
 
     pub(super) fn atomic(&mut self, op: AtomicOp, place: Place, operands: &[Expr]) -> Value {
-        let (address, access) = self.address(Type::I32, place, operands);
+        let at = self.locate(Type::I32, place, operands);
         let count = if op == AtomicOp::CompareExchange { 2 } else { 1 };
-        let values = operands[2..][..count].iter().map(|operand| self.value(operand));
-        let arguments: Vec<_> = [address].into_iter().chain(values).collect();
-        self.b.inst(Op::Atomic(op, access.space()), Type::I32, &arguments)
+        let values: Vec<_> = operands[2..][..count].iter().map(|operand| self.value(operand)).collect();
+        self.access(Op::Atomic(op, at.access.space()), Type::I32, at, &values)
     }
 }
