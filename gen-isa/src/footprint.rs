@@ -237,7 +237,7 @@ impl Instruction {
     /// The bytes from the start of source `index` to the end of what may be read there.
     #[inline]
     pub fn bytes_read(&self, target: Target, index: usize) -> u32 {
-        let (source, lanes) = (&self.src[index], self.state.width);
+        let (Some(source), lanes) = (self.src.get(index), self.state.width) else { return 0 };
         if let Some(info) = self.send_info() {
             let registers = if index == 0 { info.src0_registers() } else { info.src1_registers() };
             return registers.unwrap_or(LONGEST_MESSAGE) * target.register_bytes();

@@ -117,14 +117,14 @@ impl Timing {
             (_, Surface::Local) => LOCAL_LATENCY,
             _ => L3_LATENCY,
         };
-        let transfers = lengths.payload() + lengths.response + accesses;
+        let transfers = lengths.payload() + lengths.response + accesses.min(u16::MAX.into());
         Self { unit: Unit::DataPort, occupancy: TRANSFER * transfers, latency: latency + transfers, ..sent }
     }
 
     fn of_math(target: Target, instruction: &Instruction, function: MathFn) -> Self {
         let row = row(target);
         let (written, executed) = (registers_written(target, instruction), registers_executed(target, instruction));
-        let (issue, occupancy) = (row.math_rate * (written - 1) + 2, row.math_rate * executed);
+        let (issue, occupancy) = (row.math_rate * written.saturating_sub(1) + 2, row.math_rate * executed);
         let (issue, occupancy, latency) = match function {
             _ if function.is_integer() => (2, 26, 28),
             MathFn::Pow | MathFn::Fdiv => (issue, 2 * occupancy, row.math + 8),

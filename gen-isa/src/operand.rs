@@ -324,14 +324,18 @@ impl Operand {
         self.with_region(Region::SCALAR)
     }
 
-    /// Starting `bytes` further on. Immediates and the null register stay as they are.
+    /// Starting `bytes` further on. Immediates and the null register stay as they are. An address that is too far
+    /// stops at one that has no encoding, and never wraps around.
     #[inline]
     #[must_use]
     pub const fn offset(self, bytes: u32) -> Self {
         let value = match self.file {
             File::Grf => (self.value as u32).saturating_add(bytes) as u64,
-            File::Arf if !self.is_null() => self.value + bytes as u64,
-            File::Indirect => self.value & !0xffff | (self.value as i16).saturating_add(bytes as i16) as u16 as u64,
+            File::Arf if !self.is_null() => at_most(self.value + bytes as u64, 256 * REGISTER_BYTES as u64 - 1),
+            File::Indirect => {
+                let step = at_most(bytes as u64, u16::MAX as u64) as u16;
+                self.value & !0xffff | (self.value as i16).saturating_add_unsigned(step) as u16 as u64
+            }
             File::Arf | File::Imm => self.value,
         };
         Self { value, ..self }
@@ -350,7 +354,8 @@ impl Operand {
     pub const fn lane(self, lane: u32) -> Self {
         let moved = self.at(self.region.element(lane));
         if self.is_indirect() && self.region.vertical().is_none() {
-            Self { value: moved.value + (((lane / self.region.width() as u32) as u64) << 16), ..moved }
+            let address = at_most((moved.value >> 16) + (lane / self.region.width() as u32) as u64, u8::MAX as u64);
+            Self { value: address << 16 | moved.value & 0xffff, ..moved }
         } else {
             moved
         }
@@ -408,6 +413,10 @@ impl Operand {
             None => self,
         }
     }
+}
+
+const fn at_most(value: u64, limit: u64) -> u64 {
+    if value < limit { value } else { limit }
 }
 
 impl core::fmt::Debug for Operand {

@@ -78,11 +78,11 @@ impl Region {
     #[inline]
     pub const fn element(self, lane: u32) -> u32 {
         if self.width <= 1 && self.vertical != ADDRESSED {
-            return lane * self.vertical as u32;
+            return lane.saturating_mul(self.vertical as u32);
         }
         // Widths that can be encoded are powers of two.
         let (row, column) = (lane >> (self.width as u32 | 1).ilog2(), lane & (self.width as u32 - 1));
         let vertical = if self.vertical == ADDRESSED { 0 } else { self.vertical as u32 };
-        row * vertical + column * self.horizontal as u32
+        row.saturating_mul(vertical).saturating_add(column * self.horizontal as u32)
     }
 }

@@ -7,6 +7,7 @@ use gen_compiler::ir::{Block, Builder, Fence, IntCond, Kernel, Module, Op, Param
 use gen_compiler::select::Context;
 use gen_compiler::{Compiler, Level, Options, Target};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 fn mistake(build: impl FnOnce(&mut Builder)) -> String {
     let mut b = Builder::function("f", &[Type::I32], &[]);
@@ -96,7 +97,7 @@ fn careless(steps: &[(u8, [usize; 3])]) -> Builder {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 5000, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 5000, failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn what_is_built_carelessly_is_compiled_or_refused(

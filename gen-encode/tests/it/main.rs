@@ -1,6 +1,7 @@
 //! Tests of `gen-encode`, and of the rules and messages of `gen-isa`, which are easiest to state as text.
 
 mod encoder;
+mod extremes;
 mod outside;
 mod round_trip;
 mod rules;
