@@ -80,7 +80,11 @@ pub(crate) fn rewrite(
                 cache.inst = inst as u32;
                 requests.clear();
                 let spilled = spans.clone().filter(|&(_, bundle, ..)| bundles.all[bundle as usize].place.is_none());
-                requests.extend(spilled.map(|(_, bundle, _, offsets)| Request { bundle, offsets, line: 0 }));
+                requests.extend(spilled.map(|(_, bundle, _, offsets)| {
+                    // A request gets an aligned line, so it starts at an aligned offset.
+                    let start = offsets.start - offsets.start % bundles.all[bundle as usize].align;
+                    Request { bundle, offsets: start..offsets.end, line: 0 }
+                }));
                 cache.serve(&mut requests)?;
                 if inst + 1 == block.insts().end {
                     cache.evict(0..cache.lines.len() as u32);

@@ -15,8 +15,11 @@ pub enum Error {
     /// The blocks do not cover the instructions in order, or name a block that is not there.
     #[error("block {0} is empty, out of order, names a block that does not exist, or ends in a definition")]
     Block(usize),
-    /// An operand names a register or a part that is not there, or a copy's operands do not match.
-    #[error("instruction {0} has an operand that does not exist, or is a copy between different sizes")]
+    /// An operand names a register or a part that is not there, a part is both defined and updated, or a copy's
+    /// operands do not match.
+    #[error(
+        "instruction {0} has an operand that does not exist or contradicts another, or is a copy between different sizes"
+    )]
     Operand(usize),
     /// Spilling is forbidden, and needed.
     #[error("{wanted} registers are live at once, and do not fit into {registers} without spilling")]

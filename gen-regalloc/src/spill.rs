@@ -12,10 +12,13 @@ pub(crate) fn pool(function: &impl Function, file: &File, bundles: &Bundles) -> 
     for inst in 0..function.inst_count() {
         let mut sum = 0;
         for operand in function.operands(inst) {
-            let (shape, bundle) =
-                (function.regs()[operand.reg.index()], &bundles.all[bundles.homes[operand.reg.index()].0 as usize]);
+            let (part_bytes, (home, start)) =
+                (function.regs()[operand.reg.index()].part_bytes, bundles.homes[operand.reg.index()]);
+            let bundle = &bundles.all[home as usize];
             if !bundle.pinned {
-                sum += file.registers_for(shape.part_bytes * u32::from(operand.count)).next_multiple_of(bundle.align);
+                let skew = (start + part_bytes * u32::from(operand.first)) / file.register_bytes % bundle.align;
+                sum +=
+                    (skew + file.registers_for(part_bytes * u32::from(operand.count))).next_multiple_of(bundle.align);
                 widest = widest.max(bundle.align);
             }
         }

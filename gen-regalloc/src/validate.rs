@@ -34,12 +34,22 @@ pub(crate) fn validate(function: &impl Function, file: &File) -> Result<(), Erro
         for inst in block.insts() {
             let operands = function.operands(inst);
             let is_sound_copy = || matches!(operands, [to, from] if to.role == Role::Def && from.role == Role::Read && bytes(to) == bytes(from));
-            if operands.iter().any(|operand| bytes(operand).is_none()) || function.is_copy(inst) && !is_sound_copy() {
+            let is_unsound = |operand: &Operand| bytes(operand).is_none() || is_contradicted(operand, operands);
+            if operands.iter().any(is_unsound) || function.is_copy(inst) && !is_sound_copy() {
                 return Err(Error::Operand(inst));
             }
         }
     }
     Ok(())
+}
+
+/// Whether `operand` keeps a part that another of its instruction's operands defines anew.
+fn is_contradicted(operand: &Operand, all: &[Operand]) -> bool {
+    let overlaps = |other: &Operand| {
+        let (ours, theirs) = (operand.part_range(), other.part_range());
+        other.reg == operand.reg && ours.start < theirs.end && theirs.start < ours.end
+    };
+    operand.role == Role::Update && all.iter().any(|other| other.role == Role::Def && overlaps(other))
 }
 
 fn holds(file: &File, shape: &Shape) -> bool {
