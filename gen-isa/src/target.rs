@@ -99,6 +99,9 @@ capabilities! {
     has_integer_accumulator_quarters: ACCUMULATOR_QUARTERS = 26;
     /// Block messages to local memory.
     has_local_blocks: LOCAL_BLOCKS = 27;
+    /// The target's reference compiler writes a shift's constant count as a word: IGC does, and Beignet does not.
+    #[doc(hidden)]
+    prefers_word_shift_counts: WORD_SHIFT_COUNTS = 28;
 }
 
 struct Row {
@@ -148,6 +151,7 @@ const BDW: Row = Row {
     generation: Generation::Gen8,
     capabilities: IVB.capabilities & !LOW_WORD_MULTIPLY
         | ACCUMULATOR_QUARTERS
+        | WORD_SHIFT_COUNTS
         | DATA_CACHE1
         | FP64
         | FP16

@@ -251,9 +251,9 @@ impl Selector<'_> {
         let value =
             if op == Op::Rotl || known.is_none() { self.bits(a, dst.ty()) } else { self.int(a, op != Op::ShrU) };
         let value = self.in_register(a, value);
-        // A word is the form that IGC uses. Beside a narrower value it would change the execution type.
-        let count_type =
-            if value.ty().bytes() == 4 && op != Op::Rotl { int_type(ir::Type::I16, op == Op::ShrS) } else { dst.ty() };
+        // Beside a narrower value, a word would change the execution type.
+        let is_word = value.ty().bytes() == 4 && op != Op::Rotl && self.code.target.prefers_word_shift_counts();
+        let count_type = if is_word { int_type(ir::Type::I16, op == Op::ShrS) } else { dst.ty() };
         let count = match known {
             Some(count) => immediate(count, count_type),
             None => self.shift_count(b, false),
