@@ -33,6 +33,8 @@ fn stages(criterion: &mut Criterion) {
     let (module, mut compiler) = (shapes::module(Shape::Loop, 300), Compiler::new(Target::SKL));
     let mut names = Vec::new();
     compiler.compile_observed(&module, &mut |pass| names.push(pass.name)).expect("the kernel compiles");
+    // A module is verified only once.
+    names.retain(|&name| name != "verify");
     names.sort_unstable();
     names.dedup();
     let mut group = criterion.benchmark_group("stage");

@@ -25,9 +25,10 @@ fn peak() -> Result<f64, Box<dyn Error>> {
 fn measure(shape: Shape, statements: usize) -> Result<(), Box<dyn Error>> {
     let mut compiler = Compiler::new(Target::SKL);
     compiler.compile(&shapes::module(shape, 1))?;
-    let (before, module) = (peak()?, shapes::module(shape, statements));
-    let (mut best, mut memory) = (f64::MAX, None);
+    let (before, mut best, mut memory) = (peak()?, f64::MAX, None);
     for _ in 0..9 {
+        // A module is verified only once, so each round has its own.
+        let module = shapes::module(shape, statements);
         let start = Instant::now();
         compiler.compile(&module)?;
         best = best.min(start.elapsed().as_secs_f64());

@@ -23,7 +23,8 @@ impl Module {
     ///   does not reach are exempt.
     /// - A phi has one operand for each reachable predecessor, and none for a block that is no predecessor.
     /// - Every block, slot, parameter, variable and function that is named exists, and a declared function is defined.
-    /// - A kernel has a name of its own and no results, is not called, takes what a host can pass, and demands sizes that can exist.
+    /// - A kernel has a name of its own and no results, is not called, takes what a host can pass, and demands
+    ///   sizes that can exist.
     /// - A variable is in global, constant or local memory, and holds its data. Local memory has none.
     ///
     /// A module remembers that it passed, so this costs nothing until it changes.

@@ -46,7 +46,12 @@ fn listing() -> impl Strategy<Value = Listing> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 20_000, failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 20_000,
+        failure_persistence: None,
+        rng_seed: RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn any_code_is_refused_or_allocated(listing in listing(), registers in mostly(&[4, 6, 8, 16], &[0, 1, u32::MAX])) {

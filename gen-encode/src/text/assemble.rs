@@ -64,7 +64,8 @@ impl Assembler {
     /// The machine code of `text`.
     ///
     /// # Errors
-    /// The first line that does not parse or has no encoding. The hardware's rules are [checked apart](crate::validate).
+    /// The first line that does not parse or has no encoding. The hardware's rules are
+    /// [checked apart](crate::validate).
     pub fn assemble(&self, text: &str) -> Result<Vec<u8>, ParseError> {
         let shared = (self.threads > 1).then(|| self.in_parallel(text)).flatten();
         let Part { mut code, labels, branches } = shared.map_or_else(|| self.part(text, 0), Ok)?;

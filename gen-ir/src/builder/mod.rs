@@ -54,8 +54,8 @@ pub struct Variable {
 /// Makes a [`Function`], an instruction at a time.
 ///
 /// Instructions go to the end of the current block, which is at first the entry. A mistake does not stop the builder:
-/// [`Builder::finish`] reports the first one. A builder knows its own values; blocks, functions and the module's variables
-/// are only numbers, which must exist.
+/// [`Builder::finish`] reports the first one. A builder knows its own values; blocks, functions and the module's
+/// variables are only numbers, which must exist.
 #[derive(Debug)]
 pub struct Builder {
     function: Function,
@@ -145,8 +145,8 @@ impl Builder {
         Block::ENTRY
     }
 
-    /// Appends any instruction but a phi, a call or a slot's address, which have methods of their own. The other methods
-    /// are short forms of this one.
+    /// Appends any instruction but a phi, a call or a slot's address, which have methods of their own. The other
+    /// methods are short forms of this one.
     #[inline]
     pub fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         if matches!(op, Op::Phi(_) | Op::Call(..) | Op::SlotAddr(_)) {
