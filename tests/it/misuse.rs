@@ -53,6 +53,26 @@ fn every_stage_verifies_a_module_that_has_changed() {
     }
 }
 
+#[test]
+fn a_write_to_constants_is_no_internal_fault() {
+    let text = "version 1
+        variable table: constant size 8 align 4
+        kernel k(buffer: constant, n: i32) {
+        entry:
+            store.global table, n
+            store.global buffer, n
+            old: i32 = atomic.add.global table, n
+            return
+        }";
+    let module: Module = text.parse().unwrap();
+    for &target in Target::ALL {
+        for large_buffers in [false, true] {
+            let options = Options::new().check(true).large_buffers(large_buffers);
+            assert_eq!(Compiler::new(target).options(options).compile(&module).err().map(|e| e.to_string()), None);
+        }
+    }
+}
+
 /// Calls a builder with no regard for order or dominance. Each step is a choice and three numbers that pick operands.
 fn careless(steps: &[(u8, [usize; 3])]) -> Builder {
     let mut b = Builder::kernel("k", Kernel::new([Param::pointer("data", Space::Global)]));

@@ -109,6 +109,15 @@ impl Memory {
         matches!(self, Self::Surface { constant: true, .. } | Self::A64 { constant: true } | Self::Argument(_))
     }
 
+    /// The same memory for a write. A write to constants is undefined only if it runs, so it must still compile.
+    pub(crate) fn written(self) -> Self {
+        match self {
+            Self::Surface { index, .. } => Self::Surface { index, constant: false },
+            Self::A64 { .. } => Self::A64 { constant: false },
+            other => other,
+        }
+    }
+
     pub(crate) fn is_in_registers(self) -> bool {
         matches!(self, Self::Array(_) | Self::Argument(_))
     }

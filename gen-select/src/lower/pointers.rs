@@ -100,7 +100,11 @@ impl Rule for Pointers<'_> {
             }
             Op::Atomic(how, space) => {
                 let Address { memory, at, .. } = self.address(out, space, olds[0], args[0]);
-                out.inst(Op::Atomic(how, memory.space()), ty, &[at, args[1], args[args.len() - 1]][..args.len()])
+                out.inst(
+                    Op::Atomic(how, memory.written().space()),
+                    ty,
+                    &[at, args[1], args[args.len() - 1]][..args.len()],
+                )
             }
             Op::InSpace(space) => {
                 let address = self.number(out, olds[0], args[0]);
@@ -323,7 +327,7 @@ impl Pointers<'_> {
 
     fn store(&self, out: &mut Writer, address: Address, access: Access, value: Id) -> Id {
         if out.ty(value).bytes() < 8 {
-            return out.op(Op::Store(access.with_space(address.memory.space())), [address.at, value]);
+            return out.op(Op::Store(access.with_space(address.memory.written().space())), [address.at, value]);
         }
         let [low, high] = [Op::Low, Op::High].map(|half| out.op(half, [value]));
         self.store(out, address, access, low);
