@@ -296,7 +296,6 @@ impl Function {
     }
 
     /// Bits that are zero whenever the value is computed, those beyond its type included.
-    #[doc(hidden)]
     #[inline]
     pub fn known_zeros(&self, id: Id) -> u64 {
         self.zeros.get(id.index()).copied().unwrap_or_else(|| !self.constant(id).unwrap_or(self[id].ty.mask()))

@@ -19,7 +19,6 @@ macro_rules! ids {
             }
         }
 
-        #[doc(hidden)]
         impl EntityRef for $name {
             #[inline]
             fn new(index: usize) -> Self {
@@ -32,7 +31,6 @@ macro_rules! ids {
             }
         }
 
-        #[doc(hidden)]
         impl ReservedValue for $name {
             #[inline]
             fn reserved_value() -> Self {

@@ -28,7 +28,6 @@ extern crate alloc;
 extern crate std;
 
 pub mod analysis;
-#[doc(hidden)]
 pub mod backend;
 mod builder;
 mod effects;
@@ -39,6 +38,7 @@ mod id;
 pub mod interp;
 mod intrinsic;
 mod kernel;
+mod line;
 mod lowered;
 mod memory;
 mod module;
@@ -60,8 +60,9 @@ pub use function::{Function, Incoming, Inst, Slot, Terminator, Unroll};
 pub use id::{Block, FunctionId, GlobalId, Id, SlotId};
 pub use intrinsic::Intrinsic;
 pub use kernel::{AccessQualifier, Kernel, Param, ParamKind, SourcePosition};
+pub use line::Line;
 pub use memory::{Access, AtomicOp, Fence, Space};
-pub use module::{Global, Line, Module};
+pub use module::{Global, Module};
 pub use op::{List, Op, Reduction};
 pub use relation::{FloatCond, IntCond};
 pub use text::ParseError;

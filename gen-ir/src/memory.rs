@@ -19,21 +19,19 @@ pub enum Space {
     Private,
     /// Global, local or private, as the pointer says.
     Generic,
-    /// Memory that a back end has chosen.
-    #[doc(hidden)]
+    /// Memory that a [back end](crate::backend) has chosen. The address is an `i32`.
     Lowered(Memory),
 }
 
 impl Space {
-    /// The memory of an access whose pointer has been lowered.
-    #[doc(hidden)]
+    /// The memory of an access, once a back end has lowered pointers. Any access that still takes a pointer is then
+    /// to [`Memory::A64`].
     #[inline]
     pub fn memory(self) -> Memory {
         if let Self::Lowered(memory) = self { memory } else { Memory::A64 { constant: self == Self::Constant } }
     }
 }
 
-#[doc(hidden)]
 impl From<Memory> for Space {
     /// An access through a pointer keeps an ordinary space.
     fn from(memory: Memory) -> Self {
@@ -45,7 +43,8 @@ impl From<Memory> for Space {
     }
 }
 
-/// A set of objects. Accesses of two different classes never overlap.
+/// A set of objects, from [`class_of_object`](crate::backend::class_of_object). Accesses of two different classes
+/// never overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AliasClass(pub(crate) NonZeroU16);
 
@@ -80,7 +79,6 @@ impl Access {
     }
 
     /// The same access, known to lie in an object of `class`.
-    #[doc(hidden)]
     #[must_use]
     pub const fn with_class(self, class: Option<AliasClass>) -> Self {
         Self { class, ..self }

@@ -3,12 +3,11 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::num::NonZeroU16;
 use core::sync::atomic::{AtomicBool, Ordering};
 
 use cranelift_entity::PrimaryMap;
 
-use crate::{Function, FunctionId, GlobalId, SourcePosition, Space};
+use crate::{Function, FunctionId, GlobalId, Line, SourcePosition, Space};
 
 /// Functions and the variables that they share.
 #[derive(Debug, Default)]
@@ -19,10 +18,6 @@ pub struct Module {
     /// Whether it has passed the verifier since it last changed. Each stage asks, and only the first one pays.
     pub(crate) is_verified: AtomicBool,
 }
-
-/// A place in the source, by its number in a [`Module`]. The text form has none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Line(NonZeroU16);
 
 impl Clone for Module {
     fn clone(&self) -> Self {
@@ -70,14 +65,14 @@ impl Module {
 
     /// Gives a place in the source a number that instructions can carry, unless 65,535 have one already.
     pub fn add_line(&mut self, position: SourcePosition) -> Option<Line> {
-        let number = NonZeroU16::new(u16::try_from(self.lines.len() + 1).ok()?)?;
+        let line = Line::from_number(self.lines.len() as u32 + 1)?;
         self.lines.push(position);
-        Some(Line(number))
+        Some(line)
     }
 
     /// The place that a line of this module stands for.
     pub fn position(&self, line: Line) -> Option<&SourcePosition> {
-        self.lines.get(usize::from(line.0.get()) - 1)
+        self.lines.get(line.number() as usize - 1)
     }
 
     /// Adds a variable.

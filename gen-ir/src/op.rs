@@ -27,8 +27,7 @@ pub enum Op {
     Builtin(Builtin),
     /// The size in bytes, as `i32`, of the buffer behind this parameter of the kernel.
     BufferSize(u32),
-    /// A value that a back end will provide.
-    #[doc(hidden)]
+    /// A value that a [back end](crate::backend) will provide.
     Lowered(Provided),
 
     /// The value that belongs to the predecessor from which control came. Phis open their block.

@@ -127,7 +127,7 @@ impl Location {
     }
 }
 
-/// An address as a value plus a constant.
+/// An address as a base plus a constant offset in bytes. A constant address has no base.
 #[inline]
 pub fn split_address(function: &Function, address: Id) -> (Option<Id>, i64) {
     let constant = |id: Id| function.constant(id).map(|bits| function[id].ty.signed(bits));

@@ -12,7 +12,7 @@ use crate::{Block, Function, Id};
 pub struct DefBlocks(SecondaryMap<Id, Block>);
 
 impl DefBlocks {
-    /// Looks at every block.
+    /// Analyses a function. Index the result with a value for its block.
     pub fn new(function: &Function) -> Self {
         let mut blocks = function.value_table(Block::ENTRY);
         for block in function.blocks() {
@@ -43,7 +43,7 @@ impl IndexMut<Id> for DefBlocks {
 pub struct Uses(Groups<Id, Id>);
 
 impl Uses {
-    /// Looks at every block.
+    /// Analyses a function. Index the result with a value for its users.
     pub fn new(function: &Function) -> Self {
         let mut pairs = alloc::vec::Vec::with_capacity(2 * function.insts.len());
         for &user in function.blocks().flat_map(|block| function.insts(block)) {

@@ -1,7 +1,4 @@
 //! Points-to analysis: the objects into which each pointer may point.
-//!
-//! An object is named by its *root*, the leaf that gives its address: a parameter, a slot or a variable. Pointers are
-//! followed through `ptr_add`, `select` and phis, not through memory or integers.
 
 use alloc::vec::Vec;
 
@@ -39,7 +36,10 @@ impl Origin {
     }
 }
 
-/// The origins of a function's pointers.
+/// Points-to analysis: the object into which each pointer of a function points, where that is known.
+///
+/// An object is named by its *root*, the leaf that gives its address: a parameter, a slot or a variable. Pointers are
+/// followed through `ptr_add`, `select` and phis, not through memory or integers.
 #[derive(Debug)]
 pub struct Origins {
     origins: SecondaryMap<Id, Origin>,
@@ -52,7 +52,7 @@ impl Origins {
         matches!(op, Op::PtrAdd | Op::Select | Op::Phi(_))
     }
 
-    /// Analyses a function as the rewriter leaves it, with one leaf for each object.
+    /// Analyses a function that has one leaf for each object, as a [canonical](crate::backend#preconditions) one has.
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
         let mut origins = function.value_table(Origin::Unknown);
         for (id, inst) in function.insts.iter().filter(|(_, inst)| inst.ty == Type::Ptr) {

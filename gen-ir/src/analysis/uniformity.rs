@@ -136,7 +136,6 @@ impl Uniformity {
 
     /// Whether all work-items that run `from` run `block` together, or none does. `from` must lie in no loop, and
     /// dominate `block`.
-    #[doc(hidden)]
     pub fn stays_together(&self, cfg: &Cfg, from: Block, block: Block) -> bool {
         self.last_open[block].is_none_or(|start| (start as usize) < cfg.position(from))
             && !cfg.loops_around(block).any(|around| self.is_divergent_loop(around))

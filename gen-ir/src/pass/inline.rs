@@ -29,6 +29,8 @@ pub(super) fn inline_calls(module: &Module, root: FunctionId) -> Result<Function
 
 /// Replaces each instruction for which `pick` names a function of `library` by that function's body, with the
 /// instruction's operands as its arguments. The instructions of those bodies are offered to `pick` in turn.
+///
+/// A picked function must have the instruction's operand and result types, and must not lead `pick` back to itself.
 pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function, Id) -> Option<FunctionId>) {
     let mut inliner = Inliner { library, first_results: SecondaryMap::new(), shared_slots: HashMap::new() };
     // New blocks come last, so this reaches the callees' own calls.

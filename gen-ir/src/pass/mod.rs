@@ -122,11 +122,12 @@ pub fn optimise(
 }
 
 /// The passes that run last, once a back end has lowered pointers and so shown all address arithmetic. `function`
-/// must be as the rewriter leaves it.
+/// must be [canonical](crate::backend#preconditions), with the control flow `cfg` and the variables of `module`.
+///
+/// Gives the function with its new control flow. `observe` is shown the function after each pass.
 ///
 /// # Errors
 /// As for [`optimise`].
-#[doc(hidden)]
 pub fn optimise_lowered(
     module: &Module,
     function: Function,

@@ -27,13 +27,16 @@ use crate::{Block, Function, Id, Incoming, Inst, List, Op, Terminator};
 pub trait Rule {
     /// Writes the replacement of the instruction `old`, whose operands have become `args`, and gives its value.
     ///
-    /// Leaves come here too, phis do not.
+    /// `old` and `inst` belong to the old function; `args` and the result belong to `out`. Leaves come here too, phis
+    /// do not. By default the instruction is copied.
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
         let _ = old;
         out.inst(inst.op, inst.ty, args)
     }
 
     /// Turns an operand of the phi `old` into what new phis carry: one value, or its low and high halves.
+    ///
+    /// The operand is `from` in the old function, and has become `value`. Each operand of a phi must be split alike.
     fn send(&mut self, out: &mut Writer, old: Id, from: Id, value: Id) -> (Id, Option<Id>) {
         let _ = (out, old, from);
         (value, None)
@@ -61,7 +64,9 @@ pub trait Rule {
     }
 }
 
-/// Copies a valid, reducible function through `rule`. [`crate::pass::optimise`] leaves every function reducible.
+/// Copies a valid, reducible function, whose control flow is `cfg`, through `rule`.
+///
+/// The copy is [canonical](crate::backend#preconditions), and has no dead code.
 pub fn rewrite(old: &Function, cfg: &Cfg, rule: &mut impl Rule) -> Function {
     let mut walk = Walk {
         old,

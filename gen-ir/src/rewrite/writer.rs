@@ -143,7 +143,7 @@ impl Writer {
         self.op(op, [a, b])
     }
 
-    /// A conversion of `a` to `ty`, which may be idle.
+    /// A conversion of `a` to `ty`, or `a` itself if it has that type.
     pub fn convert(&mut self, op: Op, ty: Type, a: Id) -> Id {
         if self.ty(a) == ty { a } else { self.inst(op, ty, &[a]) }
     }
