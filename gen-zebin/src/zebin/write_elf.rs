@@ -1,33 +1,27 @@
 //! Writes the ELF file.
+//!
+//! `object`'s `Encoder` writes the records, and this module places them. Its `Writer` would do both, but it makes one
+//! string table for sections and another for symbols, and our files have one for both.
 
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
+use object::{LittleEndian, U32, bytes_of, elf};
+
 use super::*;
 use crate::{Error, Program, Segment, SegmentId};
 
-const HEADER_BYTES: usize = 64;
-const SECTION_HEADER_BYTES: u16 = 64;
-/// The size of a symbol, and of a relocation with an addend.
-const ENTRY_BYTES: u64 = 24;
 /// The instruction prefetcher reads past the end of the code. Intel's runtime allows for this much.
 const PREFETCH_BYTES: usize = 512;
 /// Each kernel takes up to two sections, and section numbers from 0xff00 are reserved.
 const MAX_KERNELS: usize = 32_000;
-
-const PROGBITS: u32 = 1;
-const SYMTAB: u32 = 2;
-const STRTAB: u32 = 3;
-const RELA: u32 = 4;
-const NOTE: u32 = 7;
-
-const WRITE: u64 = 1;
-const ALLOC: u64 = 2;
-const EXECUTE: u64 = 4;
-
-const LOCAL_FUNCTION: u8 = 0x02;
-const GLOBAL_OBJECT: u8 = 0x11;
+/// The string table is written last, but has the first number, so that other sections can refer to it.
+const STRING_SECTION: u32 = 1;
+/// Relocations are of the kind `Rela`.
+const HAS_ADDENDS: bool = true;
+const MACHINE: elf::Machine = elf::Machine(MACHINE_INTEL_GT);
 
 impl Program {
     /// The program as a zebin. The same program always gives the same bytes.
@@ -44,92 +38,95 @@ impl Program {
         }
         let mut info = String::with_capacity(4096 * self.kernels.len());
         write_info::write(&mut info, self);
-        let code: usize = self.kernels.iter().map(|kernel| kernel.code.bytes.len() + 512).sum();
+        let code: usize = self.kernels.iter().map(|kernel| kernel.code.bytes.len() + PREFETCH_BYTES).sum();
         let mut file = File::new(1024 + code + info.len() + self.constants.bytes.len() + self.globals.bytes.len());
         file.code_and_data(self);
-        file.section([".ze_info", ""], Header::new(SECTION_TYPE_ZE_INFO), info.as_bytes());
-        file.section([NOTES, ""], Header::new(NOTE), &notes(self.target));
+        file.section([".ze_info", ""], header(elf::SectionType(SECTION_TYPE_ZE_INFO)), info.as_bytes());
+        file.section([NOTES, ""], header(elf::SHT_NOTE), &notes(self.target));
         Ok(file.finish())
     }
 }
 
-/// The fields of a section header that depend on the section's role.
-#[derive(Clone, Copy, Default)]
-struct Header {
-    kind: u32,
-    flags: u64,
-    link: u32,
-    info: u32,
-    entry_size: u64,
+fn encoder() -> Encoder<LittleEndian> {
+    let is_64_bit = true;
+    Encoder::new(LittleEndian, is_64_bit, MACHINE)
 }
 
-impl Header {
-    fn new(kind: u32) -> Self {
-        Self { kind, ..Self::default() }
-    }
+fn header(sh_type: elf::SectionType) -> SectionHeader {
+    SectionHeader { sh_type, ..SectionHeader::default() }
 }
 
-/// A file under construction. The one string table is section 1, so that others can refer to it before it is written.
+/// A section's name, as a prefix and the rest.
+type Name<'a> = [&'a str; 2];
+
+/// A file under construction.
 struct File {
     bytes: Vec<u8>,
-    headers: Vec<u8>,
+    /// The headers of the sections that follow the string table.
+    sections: Vec<SectionHeader>,
     strings: Vec<u8>,
     symbols: Vec<u8>,
 }
 
-const STRING_SECTION: u16 = 1;
-
 impl File {
     fn new(capacity: usize) -> Self {
-        let mut bytes = Vec::with_capacity(capacity);
-        bytes.resize(HEADER_BYTES, 0);
-        let headers = vec![0; 2 * usize::from(SECTION_HEADER_BYTES)];
-        Self { bytes, headers, strings: vec![0], symbols: vec![0; ENTRY_BYTES as usize] }
+        let (mut bytes, mut symbols) = (Vec::with_capacity(capacity), Vec::new());
+        bytes.resize(encoder().file_header_size() as usize, 0);
+        encoder().null_symbol(&mut symbols);
+        Self { bytes, sections: Vec::new(), strings: vec![0], symbols }
     }
 
     fn code_and_data(&mut self, program: &Program) {
-        let mut patched = Vec::new();
+        let mut segments = Vec::new();
         for kernel in &program.kernels {
-            let name = [TEXT_PREFIX, kernel.name.as_str()];
-            let is_padded = kernel.code.bytes.ends_with(&[0; PREFETCH_BYTES]);
-            let section = self.segment(name, ALLOC | EXECUTE, &kernel.code, if is_padded { 0 } else { PREFETCH_BYTES });
-            self.symbol(&kernel.name, LOCAL_FUNCTION, section, kernel.code.bytes.len());
-            patched.push((name, section, &kernel.code));
+            let (name, code) = ([TEXT_PREFIX, kernel.name.as_str()], &kernel.code);
+            let padding = if code.bytes.ends_with(&[0; PREFETCH_BYTES]) { 0 } else { PREFETCH_BYTES };
+            let section = self.segment(name, elf::SHF_ALLOC | elf::SHF_EXECINSTR, code, padding);
+            self.symbol(&kernel.name, elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_FUNC), section, code);
+            segments.push((name, section, code));
         }
-        let first_global = program.kernels.len() as u32 + 1;
-        let data = [(CONSTANTS, ALLOC, &program.constants), (GLOBALS, ALLOC | WRITE, &program.globals)];
+        let data = [
+            (CONSTANTS, elf::SHF_ALLOC, &program.constants),
+            (GLOBALS, elf::SHF_ALLOC | elf::SHF_WRITE, &program.globals),
+        ];
         for (name, flags, segment) in data.into_iter().filter(|(.., segment)| !segment.bytes.is_empty()) {
             let section = self.segment([name, ""], flags, segment, 0);
-            self.symbol(name, GLOBAL_OBJECT, section, segment.bytes.len());
-            patched.push(([name, ""], section, segment));
+            self.symbol(name, elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_OBJECT), section, segment);
+            segments.push(([name, ""], section, segment));
         }
-        let symbols = core::mem::take(&mut self.symbols);
-        let table =
-            Header { kind: SYMTAB, flags: 0, link: STRING_SECTION.into(), info: first_global, entry_size: ENTRY_BYTES };
-        let link = self.section([".symtab", ""], table, &symbols).into();
-
+        let first_global = program.kernels.len() as u32 + 1;
+        let symbol_table = self.symbol_table(first_global);
         let symbol_of = |id| first_global + u32::from(id == SegmentId::Globals && !program.constants.bytes.is_empty());
-        for (name, section, segment) in patched.into_iter().filter(|(.., segment)| !segment.relocations.is_empty()) {
-            let header = Header { kind: RELA, link, info: section.into(), ..table };
+        for (name, section, segment) in segments.into_iter().filter(|(.., segment)| !segment.relocations.is_empty()) {
+            let sh_entsize = encoder().rel_size(HAS_ADDENDS);
+            let header = SectionHeader { sh_link: symbol_table, sh_info: section, sh_entsize, ..header(elf::SHT_RELA) };
             self.section([".rela", &name.concat()], header, &relocations(segment, symbol_of));
         }
     }
 
+    fn symbol_table(&mut self, first_global: u32) -> u32 {
+        let (symbols, sh_entsize) = (core::mem::take(&mut self.symbols), encoder().sym_size());
+        let header =
+            SectionHeader { sh_link: STRING_SECTION, sh_info: first_global, sh_entsize, ..header(elf::SHT_SYMTAB) };
+        self.section([".symtab", ""], header, &symbols)
+    }
+
     /// Adds a segment with zeros under its relocations, since the runtime adds an address to what it finds in data.
-    fn segment(&mut self, name: [&str; 2], flags: u64, segment: &Segment, padding: usize) -> u16 {
+    fn segment(&mut self, name: Name<'_>, sh_flags: elf::SectionFlags, segment: &Segment, padding: usize) -> u32 {
         let start = self.append(&segment.bytes);
         for relocation in &segment.relocations {
             self.bytes[start..][relocation.range()].fill(0);
         }
         self.bytes.resize(self.bytes.len() + padding, 0);
-        self.close(name, Header { flags, ..Header::new(PROGBITS) }, start)
+        self.close(name, SectionHeader { sh_flags, ..header(elf::SHT_PROGBITS) }, start)
     }
 
-    fn section(&mut self, name: [&str; 2], header: Header, content: &[u8]) -> u16 {
+    fn section(&mut self, name: Name<'_>, header: SectionHeader, content: &[u8]) -> u32 {
         let start = self.append(content);
         self.close(name, header, start)
     }
 
+    /// Adds aligned bytes, and gives their offset.
     fn append(&mut self, content: &[u8]) -> usize {
         let start = self.bytes.len().next_multiple_of(8);
         self.bytes.resize(start, 0);
@@ -137,76 +134,86 @@ impl File {
         start
     }
 
-    /// Makes a section of the bytes from `start` on, and returns its number.
-    fn close(&mut self, name: [&str; 2], header: Header, start: usize) -> u16 {
-        let name = self.string(name);
-        let number = self.headers.len() / usize::from(SECTION_HEADER_BYTES);
-        section_header(&mut self.headers, name, header, start, self.bytes.len() - start);
-        number as u16
+    /// Makes a section of the bytes from `start` on, and gives its number.
+    fn close(&mut self, name: Name<'_>, header: SectionHeader, start: usize) -> u32 {
+        let (sh_name, sh_size) = (self.string(name), (self.bytes.len() - start) as u64);
+        self.sections.push(SectionHeader { sh_name, sh_offset: start as u64, sh_size, ..header });
+        STRING_SECTION + self.sections.len() as u32
     }
 
-    fn string(&mut self, parts: [&str; 2]) -> u32 {
+    fn string(&mut self, parts: Name<'_>) -> u32 {
         let offset = self.strings.len() as u32;
-        put(&mut self.strings, &[parts[0].as_bytes(), parts[1].as_bytes(), &[0]]);
+        parts.iter().for_each(|part| self.strings.extend_from_slice(part.as_bytes()));
+        self.strings.push(0);
         offset
     }
 
-    fn symbol(&mut self, name: &str, kind: u8, section: u16, size: usize) {
-        let name = self.string([name, ""]).to_le_bytes();
-        put(&mut self.symbols, &[&name, &[kind, 0], &section.to_le_bytes(), &[0; 8], &(size as u64).to_le_bytes()]);
+    /// Adds a symbol that covers a segment.
+    fn symbol(&mut self, name: &str, st_info: elf::SymbolInfo, section: u32, segment: &Segment) {
+        let symbol = Sym {
+            section: Some(section),
+            st_name: self.string([name, ""]),
+            st_info,
+            st_other: elf::SymbolOther::default(),
+            st_shndx: elf::SHN_UNDEF,
+            st_value: 0,
+            st_size: segment.bytes.len() as u64,
+        };
+        encoder().symbol(&mut self.symbols, &symbol);
     }
 
-    fn finish(mut self) -> Vec<u8> {
-        let name = self.string([".strtab", ""]);
+    fn string_table(&mut self) -> SectionHeader {
+        let sh_name = self.string([".strtab", ""]);
         let strings = core::mem::take(&mut self.strings);
-        let mut header = Vec::with_capacity(HEADER_BYTES);
-        section_header(&mut header, name, Header::new(STRTAB), self.append(&strings), strings.len());
-        self.headers[usize::from(STRING_SECTION * SECTION_HEADER_BYTES)..][..header.len()].copy_from_slice(&header);
+        let (sh_offset, sh_size) = (self.append(&strings) as u64, strings.len() as u64);
+        SectionHeader { sh_name, sh_offset, sh_size, ..header(elf::SHT_STRTAB) }
+    }
 
-        let headers = core::mem::take(&mut self.headers);
-        let table = self.append(&headers);
-        header.clear();
-        file_header(&mut header, table, headers.len() / usize::from(SECTION_HEADER_BYTES));
-        self.bytes[..HEADER_BYTES].copy_from_slice(&header);
+    /// Adds the string table and the headers.
+    fn finish(mut self) -> Vec<u8> {
+        let strings = self.string_table();
+        let layout = FileHeaderLayout {
+            e_shoff: self.append(&[]) as u64,
+            section_num: STRING_SECTION + 1 + self.sections.len() as u32,
+            shstrtab_index: STRING_SECTION,
+            ..FileHeaderLayout::default()
+        };
+        encoder().null_section_header(&mut self.bytes, &layout);
+        for section in [&strings].into_iter().chain(&self.sections) {
+            encoder().section_header(&mut self.bytes, section);
+        }
+        let header = FileHeader { abi_version: 1, e_type: elf::ET_REL, e_machine: MACHINE, ..FileHeader::default() };
+        let written = encoder().file_header(&mut self.bytes.as_mut_slice(), &header, &layout);
+        debug_assert!(written.is_ok(), "only program headers can be too many, and there are none");
         self.bytes
     }
-}
-
-fn put(out: &mut Vec<u8>, parts: &[&[u8]]) {
-    parts.iter().for_each(|part| out.extend_from_slice(part));
-}
-
-fn file_header(out: &mut Vec<u8>, section_table: usize, sections: usize) {
-    let (relocatable, version) = (1u16.to_le_bytes(), 1u32.to_le_bytes());
-    put(out, &[b"\x7fELF\x02\x01\x01\0\x01\0\0\0\0\0\0\0", &relocatable, &MACHINE_INTEL_GT.to_le_bytes(), &version]);
-    put(out, &[&[0; 16], &(section_table as u64).to_le_bytes(), &[0; 4]]);
-    for size in [HEADER_BYTES as u16, 0, 0, SECTION_HEADER_BYTES, sections as u16, STRING_SECTION] {
-        out.extend_from_slice(&size.to_le_bytes());
-    }
-}
-
-fn section_header(out: &mut Vec<u8>, name: u32, header: Header, start: usize, size: usize) {
-    put(out, &[&name.to_le_bytes(), &header.kind.to_le_bytes(), &header.flags.to_le_bytes(), &[0; 8]]);
-    put(out, &[&(start as u64).to_le_bytes(), &(size as u64).to_le_bytes()]);
-    put(out, &[&header.link.to_le_bytes(), &header.info.to_le_bytes(), &[0; 8], &header.entry_size.to_le_bytes()]);
 }
 
 fn relocations(segment: &Segment, symbol_of: impl Fn(SegmentId) -> u32) -> Vec<u8> {
     let mut out = Vec::new();
     for relocation in &segment.relocations {
         let kind = RELOCATION_TYPES.iter().find(|(kind, _)| *kind == relocation.kind).map_or(0, |&(_, number)| number);
-        let (offset, symbol) = (u64::from(relocation.offset), symbol_of(relocation.segment));
-        put(&mut out, &[&offset.to_le_bytes(), &kind.to_le_bytes(), &symbol.to_le_bytes()]);
-        put(&mut out, &[&relocation.addend.to_le_bytes()]);
+        let entry = Rel {
+            r_offset: relocation.offset.into(),
+            r_sym: symbol_of(relocation.segment),
+            r_type: elf::RelocationType(kind),
+            r_addend: relocation.addend,
+        };
+        encoder().relocation(&mut out, HAS_ADDENDS, &entry);
     }
     out
 }
 
 fn notes(target: Target) -> Vec<u8> {
-    let mut out = Vec::with_capacity(72);
+    let mut out = Vec::new();
     for (kind, value) in compatibility(target) {
-        let sizes = [(NOTE_OWNER.len() as u32).to_le_bytes(), 4u32.to_le_bytes()];
-        put(&mut out, &[&sizes[0], &sizes[1], &kind.to_le_bytes(), NOTE_OWNER, &value.to_le_bytes()]);
+        let value = value.to_le_bytes();
+        let header = elf::NoteHeader64 {
+            n_namesz: U32::new(LittleEndian, NOTE_OWNER.len() as u32),
+            n_descsz: U32::new(LittleEndian, value.len() as u32),
+            n_type: U32::new(LittleEndian, elf::NoteType(kind)),
+        };
+        [bytes_of(&header), NOTE_OWNER, &value].iter().for_each(|part| out.extend_from_slice(part));
     }
     out
 }
