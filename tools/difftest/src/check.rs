@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use gen_compiler::{Compiler, Level, Options};
 use gen_ir::interp::{self, Interpreter, Launch, Visit};
 use gen_ir::{Module, pass};
-use gen_sim::{Argument, Simulator, Step, ThreadId};
+use gen_sim::{Argument, MathAccuracy, Simulator, Step, ThreadId};
 use gen_zebin::{Grid, Program};
 
 use crate::case::{Case, Settings};
@@ -103,7 +103,8 @@ impl Case {
         let Settings { is_fused, local, offset, data, .. } = self.settings;
         let grid = Grid::new(&self.settings.global()).local(&local).offset(&[offset]);
         let mut arguments = signature::arguments(data, self.settings.items());
-        let simulator = simulator.workers(1).step_limit(STEP_LIMIT).fuse_threads(is_fused);
+        let simulator =
+            simulator.workers(1).step_limit(STEP_LIMIT).fuse_threads(is_fused).math(MathAccuracy::WorstCase);
         simulator.run(program, KERNEL, &grid, &mut arguments).map_err(Failure::at(Stage::Simulator))?;
         Ok(arguments)
     }

@@ -4,7 +4,8 @@
 
 mod case;
 mod check;
-mod expressions;
+#[cfg(test)]
+mod coverage;
 mod generate;
 mod lower;
 mod shrink;

@@ -1,6 +1,7 @@
 //! A random program as a tree. Every tree is a well-defined program, so a shrinker may cut it anywhere: what could go
 //! wrong (a zero divisor, an index out of range, an endless loop) is repaired when it becomes IR.
 
+use gen_builtins::LibFunc;
 use gen_ir::{AtomicOp, Builtin, IntCond, Intrinsic, Op, Type, Unroll};
 
 /// The type of each scalar parameter, which follow the pointers.
@@ -50,6 +51,14 @@ pub enum Node {
     /// One result of an intrinsic.
     Intrinsic(Intrinsic, usize),
     Op(Op),
+    /// An approximate operation, coarsely rounded. Each operand is an `i32` that picks a float.
+    Math {
+        op: Op,
+        /// Whether the first float is negated.
+        negates: bool,
+    },
+    /// One result of a library function.
+    Library(LibFunc, usize),
     /// The operands are an index, and a condition that chooses the memory.
     Load(Place),
     /// Updates the work-item's own memory. The operands are as for a load, then two values.
@@ -153,6 +162,10 @@ pub enum Action {
     Exchange(usize),
     /// Runs its block in a function of its own, which takes and returns all variables. A return ends only that.
     Call,
+    /// So many instructions on the operand, whose result is tallied.
+    Filler(u32),
+    /// Makes so many booleans from the operand, runs its block, and only then reads them for a tally.
+    Booleans(u32),
 }
 
 /// How a loop counts: it goes round while its counter has the relation `cond` to a bound.
@@ -195,6 +208,11 @@ impl Stmt {
 }
 
 impl Program {
+    /// Calls `visitor` as [`Stmt::visit`] does, for the whole body.
+    pub fn visit(&self, visitor: &mut impl FnMut(&Node)) {
+        self.body.iter().for_each(|stmt| stmt.visit(visitor));
+    }
+
     /// For each variable whether the program needs it, and the memories that it touches.
     pub fn uses(&self) -> (Vec<bool>, Vec<Memory>) {
         let mut variables: Vec<_> = self.variables.iter().map(|variable| variable.is_observed).collect();
@@ -206,7 +224,7 @@ impl Program {
             }
             _ => {}
         };
-        self.body.iter().for_each(|stmt| stmt.visit(&mut note));
+        self.visit(&mut note);
         (variables, memories)
     }
 }

@@ -1,11 +1,13 @@
 //! From a tree to IR: statements and control flow.
 
 mod call;
+mod extremes;
 mod loops;
+mod math;
 mod memory;
 mod values;
 
-use gen_ir::{Axis, Block, Builder, Builtin, Fence, IntCond, Module, Op, Space, Type, Value, Variable};
+use gen_ir::{AtomicOp, Axis, Block, Builder, Builtin, Fence, IntCond, Module, Op, Space, Type, Value, Variable};
 
 use self::loops::{Carried, Loop};
 use crate::signature::{self, MAILBOXES, OUTPUT, OUTPUT_STRIDE, OWN_BYTES, TALLIES};
@@ -143,8 +145,8 @@ impl Lowering<'_> {
             }
             Action::Store(place) => self.store(place, operands),
             Action::Tally(op) => {
-                let (cell, value) = (self.b.offset(self.b.param(TALLIES), 4 * op as i64), self.value(&operands[0]));
-                self.b.inst(Op::Atomic(op, Space::Global), Type::I32, &[cell, value]);
+                let value = self.value(&operands[0]);
+                self.tally(op, value);
             }
             Action::If => self.choose(&operands[0], &blocks[0], &blocks[1], Self::fall_through),
             Action::Loop { has_exits, runs_once, mask, hint, counting } => {
@@ -160,7 +162,14 @@ impl Lowering<'_> {
             Action::Call => self.call(&blocks[0]),
             Action::Tangle(ref successors) => self.tangle(successors, operands, blocks),
             Action::Exchange(variable) => self.exchange(variable, &operands[0], &operands[1]),
+            Action::Filler(instructions) => self.filler(instructions, &operands[0]),
+            Action::Booleans(count) => self.booleans(count, &operands[0], &blocks[0]),
         }
+    }
+
+    fn tally(&mut self, op: AtomicOp, value: Value) {
+        let cell = self.b.offset(self.b.param(TALLIES), 4 * op as i64);
+        self.b.inst(Op::Atomic(op, Space::Global), Type::I32, &[cell, value]);
     }
 
     fn fall_through(&mut self, next: Block) {

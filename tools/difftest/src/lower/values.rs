@@ -1,5 +1,6 @@
 //! From a tree to IR: expressions, repaired wherever a result would be unspecified.
 
+use gen_builtins::{LibFunc, Library};
 use gen_ir::{Builtin, FloatCond, IntCond, Op, Type, Value};
 
 use super::Lowering;
@@ -20,17 +21,37 @@ impl Lowering<'_> {
             Node::Round => self.round(),
             Node::Counter => self.carried.map_or_else(|| self.int(0u32), |carried| carried.counter),
             Node::Intrinsic(which, result) => {
-                let operands: Vec<_> = operands.iter().map(|operand| self.value(operand)).collect();
+                let operands = self.values(operands);
                 self.b.intrinsic(which, &operands)[result]
             }
+            Node::Math { op, negates } => {
+                let choices = self.values(operands);
+                self.math(op, *ty, negates, &choices)
+            }
+            Node::Library(function, result) => self.library_call(function, operands)[result],
             Node::Load(place) => self.load(*ty, place, operands),
             Node::Atomic(op, place) => self.atomic(op, place, operands),
             Node::Op(op) => {
-                let operands = operands.iter().map(|operand| self.value(operand)).collect();
+                let operands = self.values(operands);
                 self.operation(op, *ty, operands)
             }
         };
         if *ty == Type::F32 && self.program.avoids_denormals { self.without_tiny(value) } else { value }
+    }
+
+    fn values(&mut self, operands: &[Expr]) -> Vec<Value> {
+        operands.iter().map(|operand| self.value(operand)).collect()
+    }
+
+    /// The one or two results of a function. It is given no NaN, since it may look at the bits.
+    fn library_call(&mut self, function: LibFunc, operands: &[Expr]) -> Vec<Value> {
+        let args: Vec<_> = self.values(operands).into_iter().map(|arg| self.without_nan(arg)).collect();
+        let results = if matches!(function, LibFunc::AddCarry | LibFunc::SubBorrow | LibFunc::Modf | LibFunc::Frexp) {
+            Library::new().call::<2>(&mut self.b, function, &args).map(Vec::from)
+        } else {
+            Library::new().call::<1>(&mut self.b, function, &args).map(Vec::from)
+        };
+        results.expect("the generator makes well-typed trees")
     }
 
     pub(super) fn round(&mut self) -> Value {

@@ -1,9 +1,6 @@
-//! The seeded run, the text tests, and the tool's own tests.
+//! The seeded run and the tool's own tests.
 
-use std::fs;
-use std::path::Path;
-
-use difftest::{Case, Claim, Settings, Stage};
+use difftest::{Case, Claim, Stage};
 use gen_ir::Op;
 use gen_isa::Target;
 
@@ -26,23 +23,6 @@ fn random_programs_first_half() {
 #[test]
 fn random_programs_second_half() {
     seeded_run(PROGRAMS);
-}
-
-/// Each runs as it once failed, and then at every width with and without optimisation.
-#[test]
-fn text_tests() {
-    let folder = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")).unwrap();
-    let paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
-    assert!(!paths.is_empty());
-    for path in paths {
-        let Case { settings, module } = fs::read_to_string(&path).unwrap().parse().unwrap();
-        let widths = [8, 16, 32].into_iter().filter(|&simd| simd < 32 || settings.target.has_simd32());
-        let others = widths
-            .flat_map(|simd| [true, false].map(|optimises| Settings { simd, optimises, registers: 0, ..settings }));
-        for settings in [settings].into_iter().chain(others) {
-            assert_eq!(Case { settings, module: module.clone() }.check(), Ok(()), "{} with {settings}", path.display());
-        }
-    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use gen_ir::{AtomicOp, Axis, Builtin, FloatCond, IntCond, Op, Reduction, Type};
 
-use crate::generate::{Generator, Scope};
+use super::{Generator, Scope};
 use crate::tree::{Expr, Indexing, Memory, Node, Place, SCALARS};
 
 const INTEGERS: [Type; 4] = [Type::I8, Type::I16, Type::I32, Type::I64];
@@ -31,7 +31,7 @@ pub const ATOMICS: [AtomicOp; 11] = {
 };
 
 impl Generator {
-    pub fn expression(&mut self, ty: Type, scope: Scope, depth: u32) -> Expr {
+    pub(super) fn expression(&mut self, ty: Type, scope: Scope, depth: u32) -> Expr {
         if depth == 0 || self.percent(12) {
             return self.leaf(ty, scope);
         }
@@ -42,25 +42,28 @@ impl Generator {
             Type::Bool => self.condition(scope, depth),
             _ if scope.has_variables && self.percent(self.style.memory) => self.load(ty, scope, depth),
             _ if self.percent(18) => self.conversion(ty, scope, depth),
+            Type::F16 | Type::F32 if self.percent(self.style.math) => self.math(ty, scope, depth),
+            _ if ty.is_float() && self.percent(self.style.library) => self.float_function(ty, scope, depth),
             _ if ty.is_float() => self.float(ty, scope, depth),
+            _ if self.percent(self.style.library) => self.integer_function(ty, scope, depth),
             _ => self.integer(ty, scope, depth),
         }
     }
 
-    pub fn operands<const N: usize>(&mut self, types: [Type; N], scope: Scope, depth: u32) -> [Expr; N] {
+    pub(super) fn operands<const N: usize>(&mut self, types: [Type; N], scope: Scope, depth: u32) -> [Expr; N] {
         types.map(|ty| self.expression(ty, scope, depth))
     }
 
-    pub fn number_type(&mut self) -> Type {
+    pub(super) fn number_type(&mut self) -> Type {
         let types = self.style.types.clone();
         self.pick(&types)
     }
 
-    pub fn integer_type(&mut self) -> Type {
+    pub(super) fn integer_type(&mut self) -> Type {
         Some(self.number_type()).filter(|ty| ty.is_int()).unwrap_or(Type::I32)
     }
 
-    pub fn leaf(&mut self, ty: Type, scope: Scope) -> Expr {
+    pub(super) fn leaf(&mut self, ty: Type, scope: Scope) -> Expr {
         if scope.has_variables && self.percent(65) {
             let suits =
                 |&index: &usize| self.variables[index].0 == ty && (self.variables[index].1 || !scope.is_uniform);
@@ -119,7 +122,7 @@ impl Generator {
     }
 
     /// Mostly the values at which encodings and algorithms change.
-    pub fn constant(&mut self, ty: Type) -> Expr {
+    pub(super) fn constant(&mut self, ty: Type) -> Expr {
         const FLOATS: [f64; 12] =
             [0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 3.0, 0.1, 255.5, -32768.0, 4294967296.0, f64::INFINITY];
         let power = 1u64 << self.random.u32(..ty.bits().max(1));
@@ -252,7 +255,7 @@ impl Generator {
     }
 
     /// A place in one of `memories`.
-    pub fn place(&mut self, memories: &[Memory]) -> Place {
+    pub(super) fn place(&mut self, memories: &[Memory]) -> Place {
         Place {
             memory: self.pick(memories),
             other: self.percent(10).then(|| self.pick(memories)),
@@ -272,7 +275,7 @@ impl Generator {
     }
 
     /// The memories that can be written. An array is mostly accessed as its own type, so that it can live in registers.
-    pub fn writable(&mut self, ty: Type) -> Vec<Memory> {
+    pub(super) fn writable(&mut self, ty: Type) -> Vec<Memory> {
         let any_type = self.percent(5);
         let arrays = (0..self.arrays.len()).filter(|&array| any_type || self.arrays[array].0 == ty).map(Memory::Array);
         [
@@ -290,7 +293,7 @@ impl Generator {
         .collect()
     }
 
-    pub fn readable(&mut self, ty: Type, scope: Scope) -> Vec<Memory> {
+    pub(super) fn readable(&mut self, ty: Type, scope: Scope) -> Vec<Memory> {
         let own = if scope.is_uniform && self.percent(80) { Vec::new() } else { self.writable(ty) };
         [Memory::Input, Memory::Cursor, Memory::ConstantBuffer, Memory::ConstantTable, Memory::SmallTable]
             .into_iter()

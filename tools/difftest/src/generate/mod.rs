@@ -1,18 +1,24 @@
 //! Random programs. Each draws a style first, so that it leans hard on a few features rather than lightly on all
 //! (Groce et al., "Swarm testing").
 
+mod expressions;
+mod extremes;
+mod library;
+
 use fastrand::Rng;
 use gen_ir::{IntCond, Type, Unroll};
 use gen_isa::{Generation, Target};
 
-use crate::expressions::ATOMICS;
+use self::expressions::ATOMICS;
+#[cfg(test)]
+pub use self::extremes::HAS_MANY_BOOLEANS;
 use crate::tree::{Action, Counting, Expr, MAX_ROUNDS, Node, Place, Program, Stmt, Variable};
 
 /// How often a program has each feature. Numbers are percentages.
-pub struct Style {
-    pub types: Vec<Type>,
-    pub memory: u32,
-    pub subgroups: u32,
+struct Style {
+    types: Vec<Type>,
+    memory: u32,
+    subgroups: u32,
     control: u32,
     exits: u32,
     /// Loops with a constant count, and with a hint on unrolling.
@@ -20,31 +26,33 @@ pub struct Style {
     hints: u32,
     barriers: u32,
     calls: u32,
+    math: u32,
+    library: u32,
     uniform: u32,
     depth: u32,
 }
 
 /// What may stand at a point of the program.
 #[derive(Clone, Copy)]
-pub struct Scope {
+struct Scope {
     /// An expression should have one value in all lanes.
-    pub is_uniform: bool,
-    pub has_variables: bool,
+    is_uniform: bool,
+    has_variables: bool,
     /// It is certain which work-items run together, so sub-group operations are defined.
-    pub is_convergent: bool,
+    is_convergent: bool,
     /// All work-items of the group get here, so a barrier is.
-    pub is_reached_by_all: bool,
+    is_reached_by_all: bool,
     /// No enclosing loop goes round to a barrier or a sub-group operation.
-    pub may_return: bool,
-    pub nesting: u32,
+    may_return: bool,
+    nesting: u32,
 }
 
-pub struct Generator {
-    pub random: Rng,
-    pub style: Style,
+struct Generator {
+    random: Rng,
+    style: Style,
     /// Each variable's type, and whether it is only given uniform values.
-    pub variables: Vec<(Type, bool)>,
-    pub arrays: Vec<(Type, u32)>,
+    variables: Vec<(Type, bool)>,
+    arrays: Vec<(Type, u32)>,
     /// The statements still to make.
     budget: u32,
     has_returned: bool,
@@ -82,7 +90,8 @@ pub fn program(seed: u64, target: Target) -> Program {
         let array = (generator.number_type(), generator.pick(&[2, 3, 4, 5, 7, 8, 12, 24, 40]));
         generator.arrays.push(array);
     }
-    let body = generator.block(scope, budget);
+    let mut body = generator.block(scope, budget);
+    body.extend(generator.extremes(target, scope));
     let makes_promises = generator.percent(30);
     Program {
         makes_promises,
@@ -111,6 +120,8 @@ impl Style {
             hints: pick(&[0, 30, 80]),
             barriers: pick(&[0, 0, 10]),
             calls: pick(&[0, 0, 10]),
+            math: pick(&[0, 0, 25]),
+            library: pick(&[0, 0, 6]),
             uniform: pick(&[10, 35, 70]),
             depth: pick(&[1, 2, 2, 3, 4]),
         }
@@ -118,11 +129,11 @@ impl Style {
 }
 
 impl Generator {
-    pub fn percent(&mut self, chance: u32) -> bool {
+    fn percent(&mut self, chance: u32) -> bool {
         self.random.u32(..100) < chance
     }
 
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())]
     }
 
