@@ -121,7 +121,8 @@ pub fn translate_each(source: &str, options: &Options) -> Result<Translation, Er
 
 /// The thread gives `naga` the stack that it needs, and contains its panics.
 fn on_own_thread(source: &str, lines: &Lines<'_>, options: &Options) -> Result<(gen_ir::Module, Vec<Fault>), Fault> {
-    let tokens = Tokens::new(source)?;
+    limits::check_size(source)?;
+    let tokens = Tokens::new(source);
     let builder = thread::Builder::new().name(THREAD_NAME.into()).stack_size(limits::stack_bytes(&tokens)?);
     thread::scope(|scope| {
         let thread = builder.spawn_scoped(scope, || translate_tokens(&tokens, lines, options));

@@ -6,9 +6,6 @@ use alloc::vec::Vec;
 use core::iter;
 use core::ops::Range;
 
-use super::error::Fault;
-use super::limits;
-
 pub(super) fn is_line_break(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
@@ -31,8 +28,8 @@ pub(super) struct Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(source: &'a str) -> Result<Self, Fault> {
-        limits::check_size(source)?;
+    /// Offsets have 32 bits, so the caller must have checked the size of `source`.
+    pub fn new(source: &'a str) -> Self {
         let (mut spans, mut rest) = (Vec::new(), source);
         while let Some(first) = rest.chars().next() {
             let until = |ends: fn(char) -> bool| rest.find(ends).unwrap_or(rest.len());
@@ -48,7 +45,7 @@ impl<'a> Tokens<'a> {
         }
         let mut tokens = Self { source, ends: (0..spans.len() as u32).collect(), spans };
         tokens.match_brackets();
-        Ok(tokens)
+        tokens
     }
 
     /// Angle brackets are told from comparisons as in the WGSL specification's "template list discovery".
