@@ -2,7 +2,7 @@
 
 mod chips;
 mod division;
-mod files;
+mod growth;
 mod misuse;
 mod refusals;
 mod scale;

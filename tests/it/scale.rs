@@ -6,6 +6,7 @@ use gen_compiler::zebin::Grid;
 use gen_compiler::{Compiled, Compiler, Options, Target};
 use gen_sim::{Argument, Simulator};
 
+use crate::growth::Growth;
 use crate::shapes::{self, ROW, Shape};
 
 const ITEMS: u32 = 20;
@@ -48,6 +49,16 @@ fn every_width_spills_on_every_target() {
     for &target in Target::ALL {
         for width in [8, 16, 32].into_iter().filter(|&width| width < 32 || target.has_simd32()) {
             assert!(agrees(&module, ROW, target, Options::new().simd(Some(width))).summaries[0].spills > 0);
+        }
+    }
+}
+
+#[test]
+fn the_shapes_of_generated_code_give_the_right_results() {
+    const SIZE: usize = 150;
+    for shape in Growth::ALL {
+        for target in [Target::HSW, Target::SKL, Target::TGL] {
+            agrees(&shape.module(SIZE), shape.row(SIZE) as u32, target, Options::new());
         }
     }
 }

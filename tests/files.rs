@@ -10,12 +10,15 @@
 //! | `//   COUNT: PATTERN` | Just so many lines start with the pattern, in which `*` is any text without a space. |
 
 use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use gen_compiler::ir::Module;
 use gen_compiler::ir::interp::{self, Interpreter, Launch};
 use gen_compiler::zebin::Grid;
 use gen_compiler::{Compiler, Level, Options, Target, encode};
 use gen_sim::{Argument, Simulator};
+use libtest_mimic::{Arguments, Failed, Trial};
 
 /// Leaves the last thread partly filled at every width.
 const ITEMS: u32 = 36;
@@ -109,38 +112,20 @@ fn check_values(text: &str, module: &Module) {
     }
 }
 
-fn read(name: &str) -> (String, Module) {
-    let text = fs::read_to_string(format!("{}/tests/files/{name}.gir", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    let module = text.parse().unwrap_or_else(|fault| panic!("{fault}"));
-    (text, module)
+fn check(path: &Path) -> Result<(), Failed> {
+    let text = fs::read_to_string(path)?;
+    let module = text.parse()?;
+    assert!(text.contains("\n//   "), "the file states no pattern");
+    check_values(&text, &module);
+    check_text(&text, &module);
+    Ok(())
 }
 
-macro_rules! files {
-    ($($name:ident)*) => {
-        $(mod $name {
-            #[test]
-            fn text() {
-                let (text, module) = super::read(stringify!($name));
-                assert!(text.contains("\n//   "), "the file states no pattern");
-                super::check_text(&text, &module);
-            }
-
-            #[test]
-            fn values() {
-                let (text, module) = super::read(stringify!($name));
-                super::check_values(&text, &module);
-            }
-        })*
-
-        #[test]
-        fn every_file_is_listed() {
-            assert_eq!(fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files")).unwrap().count(), [$(stringify!($name)),*].len());
-        }
-    };
-}
-
-files! {
-    indirect_scalar indirect_vector uniform_conversion uniform_conversion_wide byte_select votes leading_zeros
-    temporal_multiply merged_accesses strength_reduction unroll_and_promote jump_threading calls_and_division irreducible
-    register_array uniform_array table_in_registers intrinsics two_buffers
+fn main() -> ExitCode {
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files")).unwrap();
+    let mut paths: Vec<_> = folder.map(|entry| entry.unwrap().path()).collect();
+    assert!(!paths.is_empty(), "there are no text tests");
+    paths.sort();
+    let trial = |path: PathBuf| Trial::test(path.file_stem().unwrap().display().to_string(), move || check(&path));
+    libtest_mimic::run(&Arguments::from_args(), paths.into_iter().map(trial).collect()).exit_code()
 }
