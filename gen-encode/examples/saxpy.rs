@@ -10,7 +10,8 @@ use gen_isa::{ExecState, Message, MessageOp, Opcode, Operand, Surface, Target, T
 fn saxpy(target: Target) -> Result<Vec<u8>, gen_encode::Error> {
     let (lanes, factor) = (Operand::grf(2, Type::UW), Operand::grf(3, Type::F).scalar());
     // A store's payload is its addresses followed by its data, so `y` lies right behind them.
-    let (offsets, y, x) = (Operand::grf(10, Type::UD), Operand::grf(12, Type::F), Operand::grf(14, Type::F));
+    let vector = |index: u16, ty| Operand::grf(10 + index * target.registers_for(16 * 4) as u16, ty);
+    let (offsets, y, x) = (vector(0, Type::UD), vector(1, Type::F), vector(2, Type::F));
     let access = |op, index| Message::new(op, Surface::Bound(index), 16);
 
     let mut encoder = Encoder::new(target);

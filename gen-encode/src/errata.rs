@@ -9,6 +9,8 @@ use gen_isa::{Arf, Instruction, MathFn, Message, MessageOp, Opcode, Operand, Opt
 use crate::AtOffset;
 use crate::scoreboard::Hazard;
 
+const FLAG_REGISTERS: usize = Target::MAX_FLAGS as usize / 2;
+
 /// A workaround that the code lacks at some instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -85,7 +87,7 @@ struct History<'a> {
     has_reset_notification: bool,
     has_reset_addresses: bool,
     /// By flag register.
-    has_unread_flag: [bool; 2],
+    has_unread_flag: [bool; FLAG_REGISTERS],
     has_unfenced_write: bool,
     has_dirty_accumulator: bool,
 }
@@ -101,7 +103,7 @@ impl<'a> History<'a> {
         let Instruction { opcode, state, dst, .. } = instruction;
         let follows = |test: fn(&Instruction) -> bool| self.previous.is_some_and(test);
         let is_long_math = |it: &Instruction| matches!(it.math_function(), Some(MathFn::Pow | MathFn::Fdiv));
-        let is_wide = dst.is_grf() && dst.byte_in_register() + dst.extent(state.width) > target.register_bytes();
+        let is_wide = dst.is_grf() && dst.byte_in_register(target) + dst.extent(state.width) > target.register_bytes();
         demand(
             Workaround::SeparateFromLongMath,
             Erratum::AfterLongMath,
@@ -157,10 +159,10 @@ impl<'a> History<'a> {
         let named_flag = |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
         let read = instruction.sources().iter().filter_map(named_flag);
         for register in read.chain(state.is_predicated().then_some(state.flag.register())) {
-            self.has_unread_flag[usize::from(register & 1)] = false;
+            self.has_unread_flag[usize::from(register) % FLAG_REGISTERS] = false;
         }
         if let Some(register) = instruction.writes_flag().then_some(state.flag.register()).or(named_flag(dst)) {
-            self.has_unread_flag[usize::from(register & 1)] = true;
+            self.has_unread_flag[usize::from(register) % FLAG_REGISTERS] = true;
         }
     }
 }

@@ -49,6 +49,16 @@ pub enum SplitError {
 /// ```
 #[inline]
 pub fn split(target: Target, instruction: &Instruction, pieces: &mut Vec<Instruction>) -> Result<Rules, SplitError> {
+    // Most instructions are legal once they are fitted.
+    let start = pieces.len();
+    pieces.push(*instruction);
+    let whole = &mut pieces[start];
+    normalise(target, whole);
+    fit_in_place(target, whole);
+    if rules::objections(target, whole).is_empty() && !pairs::are_counted(target, instruction) {
+        return Ok(Rules::default());
+    }
+    pieces.truncate(start);
     split_as(Grade::Strict, target, instruction, pieces)
 }
 
@@ -70,7 +80,7 @@ pub(crate) fn split_as(
     let (start, has_pairs) = (pieces.len(), pairs::are_counted(target, instruction));
     let mut splitter = Splitter { target, grade, has_pairs, whole: instruction, pieces, reasons: Rules::default() };
     let outcome = splitter.add(*instruction, 0).map(|()| splitter.reasons);
-    let outcome = outcome.and_then(|reasons| match order(instruction, &mut pieces[start..]) {
+    let outcome = outcome.and_then(|reasons| match order(target, instruction, &mut pieces[start..]) {
         true => Ok(reasons),
         false => Err(SplitError::Clobbers(reasons)),
     });
@@ -86,14 +96,25 @@ pub(crate) fn split_as(
 ///
 /// A source whose lanes are evenly spaced gets a region that suits the width and the register boundaries, if it only
 /// states its stride (`<stride;1,0>`) or does not suit them. `{Switch}` and `{NoPreempt}` are added where the hardware
-/// demands them, and the null destination of a compare gets the type that it must have.
+/// demands them, and the null destination of a compare gets the type that it must have. Operands are
+/// [normalised](Operand::normalised).
 #[must_use]
 pub fn fit(target: Target, instruction: &Instruction) -> Instruction {
     let mut fitted = *instruction;
+    normalise(target, &mut fitted);
     fit_in_place(target, &mut fitted);
     fitted
 }
 
+#[inline]
+fn normalise(target: Target, instruction: &mut Instruction) {
+    let Instruction { dst, src: [a, b, c], .. } = instruction;
+    for operand in [dst, a, b, c] {
+        *operand = operand.normalised(target);
+    }
+}
+
+/// All of [`fit`] that the rules and the encoding depend on.
 #[inline]
 pub(crate) fn fit_in_place(target: Target, instruction: &mut Instruction) {
     let (format, lanes) = (instruction.opcode.format(), instruction.state.width);
@@ -131,7 +152,7 @@ fn fitted_region(target: Target, source: &Operand, lanes: u8) -> Region {
     if region == Region::linear(1)
         && lanes >= 8
         && source.ty().bytes() == 4
-        && source.grf_address().is_some_and(|at| at % 32 == 0)
+        && source.grf_address(target).is_some_and(|at| at & (target.register_bytes() - 1) == 0)
     {
         // By far the most common case of what follows.
         return Region::new(8, 8, 1);
@@ -146,7 +167,7 @@ fn fitted_region(target: Target, source: &Operand, lanes: u8) -> Region {
     }
     // Rows must tile a register, from the operand's offset on.
     let log2_pitch = stride.ilog2() + source.ty().log2_bytes();
-    let aligned_start = source.byte_in_register() >> log2_pitch << log2_pitch;
+    let aligned_start = source.byte_in_register(target) >> log2_pitch << log2_pitch;
     let end = aligned_start + (u32::from(lanes) << log2_pitch);
     let tile = if end <= target.register_bytes() {
         lanes.into()
@@ -174,6 +195,7 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     /// Appends `part`, which starts at lane `first` of the whole, or else its halves.
     fn add(&mut self, mut part: Instruction, first: u8) -> Result<(), SplitError> {
+        normalise(self.target, &mut part);
         fit_in_place(self.target, &mut part);
         let objections = match self.has_pairs {
             true => {
@@ -246,7 +268,7 @@ fn advanced(target: Target, operand: &Operand, first: u8, lanes: u8) -> Option<O
             None => Region::addressed_rows(lanes, if lanes == 1 { 0 } else { horizontal }),
         });
     }
-    match (operand.place(), moved.place()) {
+    match (operand.place(target), moved.place(target)) {
         // An offset's low bits do not carry into the register number.
         (Place::Indirect { offset: old, .. }, Place::Indirect { offset: new, .. }) => {
             (i32::from(new) - i32::from(old)).unsigned_abs().is_multiple_of(target.register_bytes()).then_some(moved)
@@ -256,35 +278,37 @@ fn advanced(target: Target, operand: &Operand, first: u8, lanes: u8) -> Option<O
 }
 
 /// Whether `early` writes a byte that `late` reads.
-fn clobbers(early: &Instruction, late: &Instruction) -> bool {
+fn clobbers(target: Target, early: &Instruction, late: &Instruction) -> bool {
     let elements = |operand: Operand, lanes: u8| {
-        let starts = (0..lanes.into()).filter_map(move |lane| operand.lane(lane).grf_address());
+        let starts = (0..lanes.into()).filter_map(move |lane| operand.lane(lane).grf_address(target));
         starts.map(move |start| (start, start + operand.ty().bytes()))
     };
-    late.sources().iter().filter(|source| may_overlap(&early.dst, early.state.width, source, late.state.width)).any(
-        |source| {
+    late.sources()
+        .iter()
+        .filter(|source| may_overlap(target, &early.dst, early.state.width, source, late.state.width))
+        .any(|source| {
             elements(early.dst, early.state.width)
                 .any(|written| elements(*source, late.state.width).any(|read| written.0 < read.1 && read.0 < written.1))
-        },
-    )
+        })
 }
 
 #[inline]
-fn may_overlap(a: &Operand, a_lanes: u8, b: &Operand, b_lanes: u8) -> bool {
-    let Some((a_start, b_start)) = a.grf_address().zip(b.grf_address()) else { return false };
+fn may_overlap(target: Target, a: &Operand, a_lanes: u8, b: &Operand, b_lanes: u8) -> bool {
+    let Some((a_start, b_start)) = a.grf_address(target).zip(b.grf_address(target)) else { return false };
     a_start < b_start + b.extent(b_lanes) && b_start < a_start + a.extent(a_lanes)
 }
 
 /// Puts the pieces in an order in which none overwrites what a later one reads, moving as few as it can.
-pub(crate) fn order(whole: &Instruction, pieces: &mut [Instruction]) -> bool {
+pub(crate) fn order(target: Target, whole: &Instruction, pieces: &mut [Instruction]) -> bool {
     let lanes = whole.state.width;
-    if pieces.len() == 1 || !whole.sources().iter().any(|source| may_overlap(&whole.dst, lanes, source, lanes)) {
+    if pieces.len() == 1 || !whole.sources().iter().any(|source| may_overlap(target, &whole.dst, lanes, source, lanes))
+    {
         return true;
     }
     (0..pieces.len()).all(|done| {
         let waiting = &mut pieces[done..];
         let spares_others =
-            |at: usize| (0..waiting.len()).all(|other| other == at || !clobbers(&waiting[at], &waiting[other]));
+            |at: usize| (0..waiting.len()).all(|other| other == at || !clobbers(target, &waiting[at], &waiting[other]));
         (0..waiting.len()).find(|&at| spares_others(at)).map(|next| waiting[..=next].rotate_right(1)).is_some()
     })
 }

@@ -1,127 +1,6 @@
 //! The registers that an instruction reads and writes, stated or implied.
 
-use core::ops::{BitAnd, BitOr, BitOrAssign};
-
-use crate::{Arf, Descriptor, Instruction, MathFn, Opcode, Operand, Place, Predicate, Region, Target};
-
-/// A set of whole general registers and of architecture state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RegisterSet {
-    general: [u64; 2],
-    /// A bit for each byte of the flags, then the sets below.
-    other: u64,
-}
-
-impl RegisterSet {
-    /// How many members there can be: [`RegisterSet::members`] gives numbers below this.
-    pub const CAPACITY: usize = 140;
-    /// Nothing.
-    pub const EMPTY: Self = Self::other(0);
-    /// Every general register.
-    pub const GENERAL: Self = Self { general: [u64::MAX; 2], other: 0 };
-    /// Every flag.
-    pub const FLAGS: Self = Self::other(0xff);
-    /// The accumulators, those of macros included.
-    pub const ACCUMULATORS: Self = Self::other(1 << 8);
-    /// `a0`.
-    pub const ADDRESS: Self = Self::other(1 << 9);
-    /// Every other architecture register: modes, masks, notifications and the instruction pointer.
-    pub const CONTROL: Self = Self::other(1 << 10);
-
-    const fn other(other: u64) -> Self {
-        Self { general: [0; 2], other }
-    }
-
-    /// `count` general registers from `first`, as far as they exist.
-    #[inline]
-    pub fn general(first: u32, count: u32) -> Self {
-        /// The registers below each number.
-        static BELOW: [[u64; 2]; 129] = {
-            let (mut table, mut end) = ([[u64::MAX; 2]; 129], 0);
-            while end < 128 {
-                let bits = (1u128 << end) - 1;
-                table[end] = [bits as u64, (bits >> 64) as u64];
-                end += 1;
-            }
-            table
-        };
-        let (low, high) = (BELOW[first.min(128) as usize], BELOW[first.saturating_add(count).min(128) as usize]);
-        Self { general: [low[0] ^ high[0], low[1] ^ high[1]], other: 0 }
-    }
-
-    /// The set of the one member that [`RegisterSet::members`] gives this number, if there is one.
-    #[inline]
-    pub fn member(number: usize) -> Self {
-        match number {
-            ..128 => Self::general(number as u32, 1),
-            128..Self::CAPACITY => Self::other(1 << (number - 128)),
-            _ => Self::EMPTY,
-        }
-    }
-
-    /// Whether it has no member.
-    #[inline]
-    pub const fn is_empty(self) -> bool {
-        self.general[0] | self.general[1] | self.other == 0
-    }
-
-    /// Whether the sets share a member.
-    #[inline]
-    pub fn intersects(self, other: Self) -> bool {
-        !(self & other).is_empty()
-    }
-
-    /// The members as small numbers: a general register's own, and numbers past those for the rest.
-    #[inline]
-    pub fn members(self) -> impl Iterator<Item = usize> {
-        let (mut word, mut base, mut rest) = (self.general[0], 0, [self.general[1], self.other]);
-        core::iter::from_fn(move || {
-            while word == 0 {
-                if rest == [0; 2] {
-                    return None;
-                }
-                (word, base, rest) = (rest[0], base + 64, [rest[1], 0]);
-            }
-            let member = base + word.trailing_zeros() as usize;
-            word &= word - 1;
-            Some(member)
-        })
-    }
-
-    /// The flag bytes that hold `count` bits from bit `first`.
-    #[inline]
-    fn flag_bits(first: u32, count: u32) -> Self {
-        let (first, last) = ((first / 8).min(7), ((first + count.max(1) - 1) / 8).min(7));
-        Self::other((2 << last) - (1 << first))
-    }
-}
-
-impl BitOr for RegisterSet {
-    type Output = Self;
-
-    #[inline]
-    fn bitor(self, other: Self) -> Self {
-        let general = [self.general[0] | other.general[0], self.general[1] | other.general[1]];
-        Self { general, other: self.other | other.other }
-    }
-}
-
-impl BitOrAssign for RegisterSet {
-    #[inline]
-    fn bitor_assign(&mut self, other: Self) {
-        *self = *self | other;
-    }
-}
-
-impl BitAnd for RegisterSet {
-    type Output = Self;
-
-    #[inline]
-    fn bitand(self, other: Self) -> Self {
-        let general = [self.general[0] & other.general[0], self.general[1] & other.general[1]];
-        Self { general, other: self.other & other.other }
-    }
-}
+use crate::{Arf, Descriptor, Instruction, MathFn, Opcode, Operand, Place, Predicate, Region, RegisterSet, Target};
 
 /// All that an instruction may read and write. Where that is decided at run time, by an indirect operand or a
 /// computed descriptor, it is the most that could be.
@@ -141,13 +20,13 @@ impl Footprint {
         let (state, mut footprint) = (instruction.state, Self::default());
         let is_lane_wise =
             instruction.opcode.is_alu() && !matches!(instruction.opcode, Opcode::Line | Opcode::Pln | Opcode::Math);
-        let (dst, shift) = (&instruction.dst, target.register_bytes().trailing_zeros());
+        let dst = &instruction.dst;
         let written = if is_lane_wise { dst.extent(state.width) } else { instruction.bytes_written(target) };
-        footprint.writes = touched(dst, written, shift);
+        footprint.writes = touched(target, dst, written);
         let mut is_indirect = dst.is_indirect();
         for (index, source) in instruction.sources().iter().enumerate().filter(|(_, source)| !source.is_imm()) {
             let read = if is_lane_wise { source.extent(state.width) } else { instruction.bytes_read(target, index) };
-            footprint.reads |= touched(source, read, shift);
+            footprint.reads |= touched(target, source, read);
             is_indirect |= source.is_indirect();
         }
         if is_indirect {
@@ -180,17 +59,20 @@ impl Footprint {
     }
 }
 
-/// What lies in `bytes` bytes from an operand's start, where registers have `1 << shift` bytes.
+/// What lies in `bytes` bytes from an operand's start.
 #[inline(always)]
-fn touched(operand: &Operand, bytes: u32, shift: u32) -> RegisterSet {
-    let Some(address) = operand.grf_address() else { return touched_elsewhere(operand, bytes) };
-    let (first, end) = (address >> shift, (address.saturating_add(bytes).wrapping_sub(1) >> shift).wrapping_add(1));
-    if bytes == 0 { RegisterSet::EMPTY } else { RegisterSet::general(first, end - first) }
+fn touched(target: Target, operand: &Operand, bytes: u32) -> RegisterSet {
+    let Some(address) = operand.grf_address(target) else { return touched_elsewhere(target, operand, bytes) };
+    if bytes == 0 {
+        return RegisterSet::EMPTY;
+    }
+    let shift = target.register_bytes().trailing_zeros();
+    RegisterSet::between(address >> shift, ((address + bytes - 1) >> shift) + 1)
 }
 
 #[inline]
-fn touched_elsewhere(operand: &Operand, bytes: u32) -> RegisterSet {
-    match operand.place() {
+fn touched_elsewhere(target: Target, operand: &Operand, bytes: u32) -> RegisterSet {
+    match operand.place(target) {
         Place::Grf { .. } | Place::Imm(_) => RegisterSet::EMPTY,
         Place::Indirect { .. } => RegisterSet::GENERAL,
         Place::Arf { register, byte } => match register.kind() {
@@ -248,5 +130,22 @@ impl Instruction {
             (Opcode::Pln, _) => 2 * source.with_region(Region::linear(1)).extent(lanes),
             _ => source.extent(lanes),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{CondMod, ExecState, Flag, Type};
+
+    #[test]
+    fn a_footprint_follows_the_targets_register_file() {
+        let floats = |number| Operand::grf(number, Type::F);
+        let state = ExecState::new(16).with_flag(Flag::from_index(7));
+        let compare = Instruction::cmp(CondMod::Lt, state, floats(255), floats(63).at(8), floats(10));
+        let Footprint { reads, writes } = Footprint::of(Target::LARGE, &compare);
+        assert!(reads.members().eq([10, 63, 64]));
+        assert!(writes.members().eq([255, 256 + 14, 256 + 15]));
+        assert!(Footprint::of(Target::TGL, &compare).reads.members().eq([10, 11, 64, 65]));
     }
 }

@@ -39,6 +39,36 @@ impl Options {
     /// A send sets no dependency on its payload.
     pub const NO_SRC_DEP_SET: Self = Self(1 << 11);
 
+    /// Every option with its name, in the order in which assembly prints them. Assembly spells
+    /// [`Options::BRANCH_CONTROL`] as `.b` after the mnemonic instead.
+    pub const NAMES: &'static [(&'static str, Self)] = &[
+        ("Align16", Self::ALIGN16),
+        ("Atomic", Self::ATOMIC),
+        ("BranchCtrl", Self::BRANCH_CONTROL),
+        ("Breakpoint", Self::BREAKPOINT),
+        ("Compacted", Self::COMPACTED),
+        ("NoCompact", Self::NO_COMPACT),
+        ("NoDDChk", Self::NO_DD_CHECK),
+        ("NoDDClr", Self::NO_DD_CLEAR),
+        ("NoPreempt", Self::NO_PREEMPT),
+        ("NoSrcDepSet", Self::NO_SRC_DEP_SET),
+        ("Serialize", Self::SERIALIZE),
+        ("Switch", Self::SWITCH),
+    ];
+
+    /// The option that has this name in [`Options::NAMES`].
+    #[inline]
+    pub fn named(name: impl AsRef<[u8]>) -> Option<Self> {
+        Self::NAMES.iter().find(|(known, _)| known.as_bytes() == name.as_ref()).map(|&(_, option)| option)
+    }
+
+    /// The names of the options that are set.
+    #[inline]
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        let candidates = if self == Self::NONE { &[] } else { Self::NAMES };
+        candidates.iter().filter(move |&&(_, option)| self.has(option)).map(|&(name, _)| name)
+    }
+
     /// Whether any of `options` is set.
     #[inline]
     pub const fn has(self, options: Self) -> bool {

@@ -85,6 +85,7 @@ const fn messages(target: Target) -> Messages {
 const OTHER_MESSAGE_LATENCY: u32 = 50;
 /// The cycles in which a send wins the bus, before it reads a register a cycle.
 const SEND_ARBITRATION: u32 = 8;
+const CACHE_LINE_BYTES: u32 = 64;
 /// A port moves 64 bytes a cycle for 8 EUs, so each has a turn in this many cycles.
 const TURN: u32 = 8;
 const TURN_BYTES: u32 = 64;
@@ -106,8 +107,9 @@ impl Timing {
             Format::Branch => Self { issue: row(target).branch, ..Self::FREE },
             Format::Send => match Message::of(target, instruction) {
                 Some(message) => {
-                    let lengths = message.lengths();
-                    Self::of_message(target, &message, lengths.data.max(lengths.response).div_ceil(2))
+                    let lengths = message.lengths(target);
+                    let bytes = lengths.data.max(lengths.response) * target.register_bytes();
+                    Self::of_message(target, &message, bytes.div_ceil(CACHE_LINE_BYTES))
                 }
                 None => Self { issue: 2, read_latency: SEND_ARBITRATION, latency: OTHER_MESSAGE_LATENCY, ..Self::FREE },
             },
@@ -122,7 +124,7 @@ impl Timing {
     /// The cost of a message that takes `accesses` turns at memory: one for each 64-byte cache line, in local memory
     /// one for each dword of the busiest bank, and for an atomic one for each lane.
     pub fn of_message(target: Target, message: &Message, accesses: u32) -> Self {
-        let (lengths, latencies) = (message.lengths(), messages(target));
+        let (lengths, latencies) = (message.lengths(target), messages(target));
         let sent = Self { issue: 2, read_latency: SEND_ARBITRATION + lengths.payload(), ..Self::FREE };
         let (unit, latency) = match (message.op, message.surface) {
             (MessageOp::Barrier, _) => return Self { latency: latencies.barrier, ..sent },
@@ -191,7 +193,8 @@ fn registers_executed(target: Target, instruction: &Instruction) -> u32 {
 /// Whether the last two sources of a three-source instruction lie in one of the four banks: even or odd registers, of
 /// the lower or the upper half. From Gen9 a register that is named twice is read once.
 fn has_bank_conflict(target: Target, instruction: &Instruction) -> bool {
-    let [a, b, c] = instruction.src.map(|source| source.grf_address().map(|address| address / target.register_bytes()));
+    let [a, b, c] =
+        instruction.src.map(|source| source.grf_address(target).map(|address| address / target.register_bytes()));
     let (Format::Ternary, Some(second), Some(third)) = (instruction.opcode.format(), b, c) else { return false };
     let is_read_once = target.generation() >= Generation::Gen9 && (a == b || a == c || b == c);
     (second ^ third) & 0x41 == 0 && !is_read_once
@@ -201,7 +204,7 @@ fn has_bank_conflict(target: Target, instruction: &Instruction) -> bool {
 /// one cycle, along with the first source of the next eight lanes; two in one bundle conflict, as do three in one bank.
 /// If the last two are in one bundle, the first two change places.
 fn has_bundle_conflict(target: Target, instruction: &Instruction) -> bool {
-    let number = |source: Operand| source.grf_address().map(|address| address / target.register_bytes());
+    let number = |source: Operand| source.grf_address(target).map(|address| address / target.register_bytes());
     let (Format::Ternary, [Some(a), Some(b), Some(c)]) = (instruction.opcode.format(), instruction.src.map(number))
     else {
         return false;

@@ -1,9 +1,9 @@
 //! Operands: registers, register-indirect accesses and immediates.
 
-use crate::{Arf, Flag, Region, Type};
+use crate::{Arf, Flag, Region, Target, Type};
 
-/// The size of a register on every target so far, by which offsets carry into register numbers.
-const REGISTER_BYTES: u32 = 32;
+/// Where offsets stop: far past any register file, and far from overflowing a sum.
+const MAX_OFFSET: u64 = 1 << 30;
 
 /// Where an operand's value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,15 +78,20 @@ const NO_MME: u8 = u8::MAX;
 
 /// A source or a destination: a [`Place`], a [`Type`], a [`Region`] and modifiers.
 ///
+/// An operand does not know the size of a register. It holds a register and a byte offset that may run past that
+/// register's end, and a [`Target`] resolves the two. So operands in one place may compare unequal, unless both are
+/// [normalised](Operand::normalised), as those of the decoder and the parser are.
+///
 /// ```
-/// use gen_isa::{Operand, Place, Type};
+/// use gen_isa::{Operand, Place, Target, Type};
 ///
 /// let high_words = Operand::grf(4, Type::UW).at(1).with_stride(2);
-/// assert_eq!(high_words.lane(8).place(), Place::Grf { number: 5, byte: 2 });
+/// assert_eq!(high_words.lane(8).byte_offset(), 34);
+/// assert_eq!(high_words.lane(8).place(Target::SKL), Place::Grf { number: 5, byte: 2 });
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Operand {
-    /// An immediate's bits, the byte address in a file, or an address register above a 16-bit offset.
+    /// An immediate's bits, a register's number above a 32-bit offset, or an address register above a 16-bit offset.
     value: u64,
     file: File,
     ty: Type,
@@ -104,8 +109,8 @@ impl Operand {
     #[inline(always)]
     pub const fn new(place: Place, ty: Type) -> Self {
         let (file, value) = match place {
-            Place::Grf { number, byte } => (File::Grf, number as u64 * REGISTER_BYTES as u64 + byte as u64),
-            Place::Arf { register, byte } => (File::Arf, register.0 as u64 * REGISTER_BYTES as u64 + byte as u64),
+            Place::Grf { number, byte } => (File::Grf, (number as u64) << 32 | byte as u64),
+            Place::Arf { register, byte } => (File::Arf, (register.0 as u64) << 32 | byte as u64),
             Place::Indirect { address, offset } => (File::Indirect, (address as u64) << 16 | offset as u16 as u64),
             Place::Imm(bits) => {
                 let unused = if ty.is_packed_vector() { 32 } else { 64 - 8 * ty.bytes() };
@@ -122,10 +127,10 @@ impl Operand {
         Self::new(Place::Grf { number, byte: 0 }, ty)
     }
 
-    /// Consecutive elements from a byte address in the general registers.
+    /// Consecutive elements from a byte address in the general registers, which is an offset from r0.
     #[inline]
     pub const fn grf_at(address: u32, ty: Type) -> Self {
-        Self { value: address as u64, ..Self::grf(0, ty) }
+        Self::grf(0, ty).offset(address)
     }
 
     /// Consecutive elements from the start of an architecture register.
@@ -158,16 +163,38 @@ impl Operand {
         Self::new(Place::Imm(bits), ty)
     }
 
-    /// Where the value is.
+    /// Where the value is. An offset past the end of an architecture register leads to the next of its kind.
     #[inline]
-    pub const fn place(&self) -> Place {
-        let (number, byte) = (self.value / REGISTER_BYTES as u64, (self.value % REGISTER_BYTES as u64) as u8);
+    pub const fn place(&self, target: Target) -> Place {
+        let passed = self.value as u32 >> target.register_bytes().trailing_zeros();
+        let (number, byte) = (self.number() as u64 + passed as u64, self.byte_in_register(target) as u8);
         match self.file {
-            File::Grf => Place::Grf { number: if number > 0xffff { u16::MAX } else { number as u16 }, byte },
-            File::Arf => Place::Arf { register: Arf(number as u8), byte },
-            File::Indirect => Place::Indirect { address: (self.value >> 16) as u8, offset: self.value as i16 },
+            File::Grf => Place::Grf { number: at_most(number, u16::MAX as u64) as u16, byte },
+            File::Arf => Place::Arf { register: Arf(at_most(number, self.number() as u64 | 0x0f) as u8), byte },
+            File::Indirect => self.indirect_place(),
             File::Imm => Place::Imm(self.value),
         }
+    }
+
+    /// The same operand, named by the register in which its first element lies.
+    #[inline]
+    #[must_use]
+    pub const fn normalised(self, target: Target) -> Self {
+        if self.byte_offset() < target.register_bytes() {
+            return self;
+        }
+        Self { value: Self::new(self.place(target), self.ty).value, ..self }
+    }
+
+    /// The number of the register that a direct operand names.
+    #[inline]
+    const fn number(&self) -> u32 {
+        (self.value >> 32) as u32
+    }
+
+    #[inline]
+    const fn indirect_place(&self) -> Place {
+        Place::Indirect { address: (self.value >> 16) as u8, offset: self.value as i16 }
     }
 
     /// The type of the elements.
@@ -184,20 +211,27 @@ impl Operand {
 
     /// The byte address of the first element, if it is directly in the general registers.
     #[inline]
-    pub const fn grf_address(&self) -> Option<u32> {
-        if matches!(self.file, File::Grf) { Some(self.value as u32) } else { None }
+    pub const fn grf_address(&self, target: Target) -> Option<u32> {
+        if self.is_grf() { Some(self.number() * target.register_bytes() + self.value as u32) } else { None }
     }
 
-    /// The architecture register, if it is one.
+    /// The architecture register that it names, if any. Its offset may lead on to a later one of the same kind.
     #[inline]
     pub const fn arf_register(&self) -> Option<Arf> {
-        if matches!(self.file, File::Arf) { Some(Arf((self.value / REGISTER_BYTES as u64) as u8)) } else { None }
+        if matches!(self.file, File::Arf) { Some(Arf(self.number() as u8)) } else { None }
     }
 
-    /// The first element's offset in its register; 0 for an indirect operand or an immediate.
+    /// The first element's offset from the start of the register that it names, which may lie past that register's
+    /// end; 0 for an indirect operand or an immediate.
     #[inline]
-    pub const fn byte_in_register(&self) -> u32 {
-        if matches!(self.file, File::Grf | File::Arf) { self.value as u32 % REGISTER_BYTES } else { 0 }
+    pub const fn byte_offset(&self) -> u32 {
+        if matches!(self.file, File::Grf | File::Arf) { self.value as u32 } else { 0 }
+    }
+
+    /// The first element's offset in the register in which it lies; 0 for an indirect operand or an immediate.
+    #[inline]
+    pub const fn byte_in_register(&self, target: Target) -> u32 {
+        self.byte_offset() & (target.register_bytes() - 1)
     }
 
     /// The bits, if it is an immediate.
@@ -326,17 +360,19 @@ impl Operand {
 
     /// Starting `bytes` further on. Immediates and the null register stay as they are. An address that is too far
     /// stops at one that has no encoding, and never wraps around.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn offset(self, bytes: u32) -> Self {
         let value = match self.file {
-            File::Grf => (self.value as u32).saturating_add(bytes) as u64,
-            File::Arf if !self.is_null() => at_most(self.value + bytes as u64, 256 * REGISTER_BYTES as u64 - 1),
+            File::Imm => self.value,
+            File::Arf if self.is_null() => self.value,
+            File::Grf | File::Arf => {
+                self.value & !0xffff_ffff | at_most(self.value as u32 as u64 + bytes as u64, MAX_OFFSET)
+            }
             File::Indirect => {
                 let step = at_most(bytes as u64, u16::MAX as u64) as u16;
                 self.value & !0xffff | (self.value as i16).saturating_add_unsigned(step) as u16 as u64
             }
-            File::Arf | File::Imm => self.value,
         };
         Self { value, ..self }
     }
@@ -422,7 +458,13 @@ const fn at_most(value: u64, limit: u64) -> u64 {
 impl core::fmt::Debug for Operand {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let mut fields = f.debug_tuple("Operand");
-        fields.field(&self.place()).field(&self.ty).field(&self.region);
+        match self.file {
+            File::Grf => fields.field(&format_args!("r{}+{}", self.number(), self.byte_offset())),
+            File::Arf => fields.field(&format_args!("{:?}+{}", Arf(self.number() as u8), self.byte_offset())),
+            File::Indirect => fields.field(&self.indirect_place()),
+            File::Imm => fields.field(&Place::Imm(self.value)),
+        };
+        fields.field(&self.ty).field(&self.region);
         if self.modifiers != 0 || self.swizzle != Swizzle::XYZW || self.mme != NO_MME {
             fields.field(&(self.is_negated(), self.is_abs(), self.write_mask(), self.swizzle, self.mme()));
         }
@@ -450,4 +492,27 @@ immediates! {
     i64 => Q, i64::cast_unsigned;
     f32 => F, f32::to_bits;
     f64 => DF, f64::to_bits;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_offset_carries_at_the_size_of_the_targets_registers() {
+        let operand = Operand::grf(200, Type::D).lane(25);
+        assert_eq!(operand.byte_offset(), 100);
+        assert_eq!(operand.place(Target::TGL), Place::Grf { number: 203, byte: 4 });
+        assert_eq!(operand.place(Target::LARGE), Place::Grf { number: 201, byte: 36 });
+        assert_eq!(operand.grf_address(Target::LARGE), Some(200 * 64 + 100));
+        assert_eq!(operand.normalised(Target::LARGE), Operand::grf(201, Type::D).at(9));
+    }
+
+    #[test]
+    fn an_architecture_register_keeps_its_kind() {
+        let second = Operand::arf(Arf::ACC0, Type::F).at(8);
+        assert_eq!(second.place(Target::TGL), Place::Arf { register: Arf::ACC1, byte: 0 });
+        assert_eq!(second.place(Target::LARGE), Place::Arf { register: Arf::ACC0, byte: 32 });
+        assert!(second.offset(u32::MAX).normalised(Target::TGL).is_accumulator());
+    }
 }

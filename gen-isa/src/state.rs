@@ -1,7 +1,7 @@
 //! The execution state: which lanes an instruction runs on, and what it does with flags.
 
-/// One of the 16-bit flags f0.0 to f1.1. Lane `n` of the thread uses bit `n` counted from the flag's first, so lanes
-/// 16 to 31 of f0.0 are the bits of f0.1.
+/// One of the [16-bit flags](crate::Target::flag_count) from f0.0 up. Lane `n` of the thread uses bit `n` counted from
+/// the flag's first, so lanes 16 to 31 of f0.0 are the bits of f0.1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Flag(u8);
 
@@ -15,13 +15,13 @@ impl Flag {
     /// f1.1.
     pub const F1_1: Self = Self(3);
 
-    /// The flag with this index: 0 for f0.0 to 3 for f1.1.
+    /// The flag with this index: 0 for f0.0, 1 for f0.1, 2 for f1.0, and so on.
     #[inline]
     pub const fn from_index(index: u8) -> Self {
         Self(index)
     }
 
-    /// 0 for f0.0 to 3 for f1.1.
+    /// 0 for f0.0, 1 for f0.1, 2 for f1.0, and so on.
     #[inline]
     pub const fn index(self) -> u8 {
         self.0

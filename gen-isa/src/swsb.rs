@@ -1,6 +1,6 @@
 //! The software scoreboard's annotation of an instruction.
 
-/// What an instruction does with one of the 16 tokens that track sends and `math`.
+/// What an instruction does with one of the [tokens](crate::Target::token_count) that track sends and `math`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
     /// `$n`: waits until the token is free, then takes it.
@@ -12,9 +12,6 @@ pub enum Token {
 }
 
 impl Token {
-    /// How many tokens a thread has.
-    pub const COUNT: u8 = 16;
-
     /// The token's number.
     #[inline]
     pub const fn id(self) -> u8 {

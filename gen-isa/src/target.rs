@@ -4,8 +4,8 @@
 
 use core::{fmt, hash};
 
+use crate::Type;
 use crate::Workaround::{self, *};
-use crate::{Product, Type};
 
 /// A version of the instruction set. It selects field tables; passes ask [`Target`] for a capability instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,6 +114,10 @@ struct Row {
     capabilities: u64,
     register_bytes: u32,
     register_count: u32,
+    flag_count: u32,
+    token_count: u32,
+    /// How many of the last registers may hold the payload that ends a thread.
+    end_of_thread_registers: u32,
     address_registers: u32,
     max_scratch_bytes: u32,
     max_scratch_block: u32,
@@ -132,6 +136,9 @@ const IVB: Row = Row {
     capabilities: ALIGN16 | BYTE_SRC1 | LOW_WORD_MULTIPLY,
     register_bytes: 32,
     register_count: 128,
+    flag_count: 4,
+    token_count: 0,
+    end_of_thread_registers: 16,
     address_registers: 8,
     max_scratch_bytes: 12 << 10,
     max_scratch_block: 4,
@@ -214,6 +221,7 @@ const TGL: Row = Row {
     code_name: "Tiger Lake",
     generation: Generation::Gen12,
     capabilities: ICL.capabilities | SCOREBOARD | FUSED_EUS | WORD_ATOMICS,
+    token_count: 16,
     max_threads_per_group: 64,
     workarounds: Workaround::set(&[
         ResetAddresses,
@@ -232,6 +240,41 @@ const TGL: Row = Row {
 };
 const RPL: Row =
     Row { variant: Some("rpl"), workarounds: TGL.workarounds & !Workaround::set(&[SameHighAddress]), ..TGL };
+
+/// A register file like Xe2's, with which tests show that sizes and counts follow the row.
+#[cfg(test)]
+const LARGE: Row =
+    Row { name: "large", register_bytes: 64, register_count: 256, flag_count: 8, token_count: 32, ..TGL };
+
+/// The largest value that any row has in a column.
+macro_rules! largest {
+    ($column:ident) => {{
+        let (mut largest, mut at) = (0, 0);
+        while at < Target::ALL.len() {
+            if Target::ALL[at].row.$column > largest {
+                largest = Target::ALL[at].row.$column;
+            }
+            at += 1;
+        }
+        #[cfg(test)]
+        let largest = if LARGE.$column > largest { LARGE.$column } else { largest };
+        largest
+    }};
+}
+
+/// Capacities, for storage that must have room for any target. They grow with the rows.
+impl Target {
+    /// The largest [`Target::register_bytes`].
+    pub const MAX_REGISTER_BYTES: u32 = largest!(register_bytes);
+    /// The largest [`Target::register_count`].
+    pub const MAX_REGISTERS: u32 = largest!(register_count);
+    /// The largest [`Target::flag_count`].
+    pub const MAX_FLAGS: u32 = largest!(flag_count);
+    /// The largest [`Target::token_count`]. It is at most 32, so a set of tokens fits a `u32`.
+    pub const MAX_TOKENS: u32 = largest!(token_count);
+}
+
+const _: () = assert!(Target::MAX_TOKENS <= u32::BITS);
 
 /// The capability bits that forbid something. All others allow something.
 const RESTRICTIONS: u64 = STRICT_64BIT;
@@ -269,6 +312,8 @@ impl Target {
     pub const TGL: Self = Self::of(&TGL);
     pub(crate) const GEN8: Self = Self::of(&GEN8);
     pub(crate) const RPL: Self = Self::of(&RPL);
+    #[cfg(test)]
+    pub(crate) const LARGE: Self = Self::of(&LARGE);
     /// Every target, oldest first.
     pub const ALL: &'static [Self] =
         &[Self::IVB, Self::HSW, Self::BDW, Self::CHV, Self::SKL, Self::BXT, Self::ICL, Self::TGL];
@@ -286,18 +331,14 @@ impl Target {
             && device.row.workarounds & !self.row.workarounds == 0
     }
 
-    /// The parts that launch code which was compiled for `code`, or `None` if it does not run on this target.
-    ///
-    /// That is this target, unless it is a bare short name and `code` names some of its parts.
-    pub fn launching(self, code: Self) -> Option<Self> {
-        let is_bare = self.full_name() == self.name() && self.threads == self.row.max_threads_per_group;
-        if is_bare && self.name() == code.name() { Some(code) } else { code.runs_on(self).then_some(self) }
+    /// The name that selects its row.
+    pub(crate) fn row_name(self) -> &'static str {
+        self.row.variant.unwrap_or(self.row.name)
     }
 
-    /// The name of its one product, or else the name that selects its row. With the
-    /// [thread count](Target::with_max_threads_per_group) it parses back to this very target.
-    pub fn full_name(self) -> &'static str {
-        self.product().map(Product::name).or(self.row.variant).unwrap_or(self.row.name)
+    /// Whether its limit on the threads of a group is the row's own.
+    pub(crate) fn has_default_threads(self) -> bool {
+        self.threads == self.row.max_threads_per_group
     }
 
     /// The short name, such as `skl`.
@@ -316,7 +357,7 @@ impl Target {
         self.row.generation
     }
 
-    /// The size of a general register.
+    /// The size of a general register, a power of two.
     #[inline]
     pub const fn register_bytes(self) -> u32 {
         self.row.register_bytes
@@ -328,6 +369,18 @@ impl Target {
         self.row.register_count
     }
 
+    /// The size of all general registers together.
+    #[inline]
+    pub const fn register_file_bytes(self) -> u32 {
+        self.row.register_count * self.row.register_bytes
+    }
+
+    /// How many general registers it takes to hold `bytes` bytes.
+    #[inline]
+    pub const fn registers_for(self, bytes: u32) -> u32 {
+        bytes.div_ceil(self.row.register_bytes)
+    }
+
     /// How many 16-bit addresses `a0` holds.
     #[inline]
     pub const fn address_registers(self) -> u32 {
@@ -337,13 +390,19 @@ impl Target {
     /// How many 16-bit flags there are, from f0.0 up.
     #[inline]
     pub const fn flag_count(self) -> u32 {
-        4
+        self.row.flag_count
+    }
+
+    /// How many [tokens](crate::Token) a thread has: none without a software scoreboard.
+    #[inline]
+    pub const fn token_count(self) -> u32 {
+        self.row.token_count
     }
 
     /// The lowest register that may hold the payload of the message that ends a thread.
     #[inline]
     pub const fn first_end_of_thread_register(self) -> u32 {
-        self.row.register_count - 16
+        self.row.register_count - self.row.end_of_thread_registers
     }
 
     /// The most scratch memory that a thread can have.

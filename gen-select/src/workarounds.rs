@@ -96,7 +96,7 @@ impl Patcher {
     }
 
     fn separate_from_long_math(&mut self, next: &Instruction) {
-        let end = || next.dst.byte_in_register() + next.dst.extent(next.state.width);
+        let end = || next.dst.byte_in_register(self.target) + next.dst.extent(next.state.width);
         if self.follows_long_math && next.opcode.is_alu() && !next.dst.is_null() && end() > self.target.register_bytes()
         {
             self.push(Instruction::NOP);

@@ -3,10 +3,10 @@
 //! As in the hardware, each lane has an instruction pointer of its own. A lane that takes another way than the thread
 //! is parked there, and wakes when the thread arrives (Ivy Bridge PRM vol. 4 part 3, chapter 6, "PcIP").
 
-use gen_isa::{Instruction, Opcode, Options, Place, Target};
+use gen_isa::{Instruction, Opcode, Options, Target};
 
 use crate::error::{Outcome, fault};
-use crate::registers::{GRF_BYTES, Registers, lane_mask};
+use crate::registers::{Registers, lane_mask};
 
 /// Where a branch is, and where its offsets lead: all as offsets in the code.
 #[derive(Clone, Copy)]
@@ -17,6 +17,8 @@ pub(crate) struct Branch {
     uip: u32,
     /// Before Gen11 a forward `goto` takes the lanes that fail its predicate.
     takes_failing: bool,
+    /// Where the two dwords of a return address lie, if that is in the general registers.
+    link: Option<u16>,
 }
 
 impl Branch {
@@ -44,7 +46,14 @@ impl Branch {
             _ => {}
         }
         let takes_failing = opcode == Opcode::Goto && uip > here && !target.goto_jumps_on_true();
-        Ok(Self { here, next, jip, uip, takes_failing })
+        let link = if opcode == Opcode::Ret { &instruction.src[0] } else { &instruction.dst };
+        let link = link.grf_address(target).filter(|address| address + 8 <= target.register_file_bytes());
+        Ok(Self { here, next, jip, uip, takes_failing, link: link.map(|address| address as u16) })
+    }
+
+    fn link(&self) -> Outcome<usize> {
+        let Some(address) = self.link else { fault!(Unsupported, "a return address outside the general registers") };
+        Ok(address.into())
     }
 
     /// Where it may send the thread, or park lanes.
@@ -118,8 +127,8 @@ impl Flow {
             Opcode::Goto if branch.uip <= branch.here && taken != 0 => {
                 return Ok(self.repeat(branch.uip, branch, taken, others, registers));
             }
-            Opcode::Call | Opcode::Calla => return self.call(instruction, branch, taken, registers),
-            Opcode::Ret => return self.ret(instruction, branch, taken, registers),
+            Opcode::Call | Opcode::Calla => return self.call(branch, taken, registers),
+            Opcode::Ret => return self.ret(branch, taken, registers),
             Opcode::If => {
                 self.park(branch.jip, others, registers);
                 watched = spread(!0);
@@ -144,31 +153,19 @@ impl Flow {
         head
     }
 
-    fn call(
-        &mut self,
-        instruction: &Instruction,
-        branch: &Branch,
-        taken: u32,
-        registers: &mut Registers,
-    ) -> Outcome<u32> {
+    fn call(&mut self, branch: &Branch, taken: u32, registers: &mut Registers) -> Outcome<u32> {
         if taken == 0 {
             return Ok(branch.next);
         }
-        let link = link_register(instruction.dst.place())?;
+        let link = branch.link()?;
         registers.set_dword(link, branch.next);
         registers.set_dword(link + 4, std::mem::replace(&mut self.in_call, taken));
         self.park(branch.next, registers.active & !taken, registers);
         Ok(branch.jip)
     }
 
-    fn ret(
-        &mut self,
-        instruction: &Instruction,
-        branch: &Branch,
-        taken: u32,
-        registers: &mut Registers,
-    ) -> Outcome<u32> {
-        let link = registers.number::<8>(link_register(instruction.src[0].place())?);
+    fn ret(&mut self, branch: &Branch, taken: u32, registers: &mut Registers) -> Outcome<u32> {
+        let link = registers.number::<8>(branch.link()?);
         if registers.checks_definedness && link.undefined != 0 {
             fault!(Undefined, "the return address");
         }
@@ -188,14 +185,4 @@ fn require_defined(undefined: u32, first: u8) -> Outcome {
         fault!(Undefined in undefined >> first, "a branch, in lanes {undefined:#x}");
     }
     Ok(())
-}
-
-/// Where the two dwords of a return address lie.
-fn link_register(place: Place) -> Outcome<usize> {
-    match place {
-        Place::Grf { number, byte } if usize::from(number) * 32 + usize::from(byte) + 8 <= GRF_BYTES => {
-            Ok(usize::from(number) * 32 + usize::from(byte))
-        }
-        _ => fault!(Unsupported, "a return address outside the general registers"),
-    }
 }

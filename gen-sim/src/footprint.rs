@@ -7,15 +7,16 @@ use crate::alu::Plan;
 use crate::code::{Action, Op};
 use crate::message::{Send, Span};
 use crate::operand::{Access, Layout};
-use crate::registers::{ADDRESS, FLAGS, GRF_BYTES, REGISTER, Registers, lane_mask, lanes_of};
+use crate::registers::{ADDRESS, FLAGS, GRF_BYTES, Registers, SLOT, STATE, lane_mask, lanes_of};
 
-/// Registers are numbered by their place in the file. These follow the general ones.
-pub(crate) const ADDRESS_SLOT: u16 = (ADDRESS / REGISTER) as u16;
+/// Slots are numbered by their place in the file. These follow those of the general registers.
+pub(crate) const ADDRESS_SLOT: u16 = (ADDRESS / SLOT) as u16;
 pub(crate) const FIRST_FLAG_SLOT: u16 = ADDRESS_SLOT + 1;
-pub(crate) const ACCUMULATOR_SLOT: u16 = FIRST_FLAG_SLOT + 4;
+const FLAG_SLOTS: u16 = Target::MAX_FLAGS as u16;
+pub(crate) const ACCUMULATOR_SLOT: u16 = FIRST_FLAG_SLOT + FLAG_SLOTS;
 pub(crate) const SLOTS: usize = ACCUMULATOR_SLOT as usize + 2;
 
-/// Some bytes of one register, a bit each.
+/// Some bytes of one slot, a bit each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Part {
     pub slot: u16,
@@ -25,7 +26,7 @@ pub(crate) struct Part {
 /// A set of bytes.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Bytes {
-    /// A bit for each general register's number modulo 64, which lets most comparisons end early.
+    /// A bit for each general slot's number modulo 64, which lets most comparisons end early.
     pub summary: u64,
     pub parts: SmallVec<[Part; 4]>,
 }
@@ -45,14 +46,16 @@ impl Bytes {
     fn add_range(&mut self, at: usize, length: usize) {
         match at {
             ..FLAGS => {
-                for register in at / REGISTER..(at + length).div_ceil(REGISTER) {
-                    let below = |end: usize| lane_mask(end.saturating_sub(register * REGISTER).min(REGISTER) as u8);
+                for register in at / SLOT..(at + length).div_ceil(SLOT) {
+                    let below = |end: usize| lane_mask(end.saturating_sub(register * SLOT).min(SLOT) as u8);
                     self.add(register as u16, below(at + length) & !below(at));
                 }
             }
-            _ if at < FLAGS + 2 * REGISTER => {
-                let first = (at - FLAGS) / REGISTER * 2 + at % REGISTER / 2;
-                (first..4).take(length.div_ceil(2)).for_each(|flag| self.add(FIRST_FLAG_SLOT + flag as u16, !0));
+            _ if at < STATE => {
+                let first = (at - FLAGS) / SLOT * 2 + at % SLOT / 2;
+                (first..FLAG_SLOTS.into())
+                    .take(length.div_ceil(2))
+                    .for_each(|flag| self.add(FIRST_FLAG_SLOT + flag as u16, !0));
             }
             _ => {}
         }
@@ -73,10 +76,11 @@ impl Bytes {
     fn add_flag(&mut self, instruction: &Instruction) {
         let state = instruction.state;
         let (first, last) = (state.offset / 16, (state.offset + state.width - 1) / 16);
-        (first..=last).for_each(|half| self.add(FIRST_FLAG_SLOT + u16::from(state.flag.index() + half) % 4, !0));
+        (first..=last)
+            .for_each(|half| self.add(FIRST_FLAG_SLOT + u16::from(state.flag.index() + half) % FLAG_SLOTS, !0));
     }
 
-    /// The first general register in which the two sets meet.
+    /// The first slot of the general registers in which the two sets meet.
     #[inline]
     pub fn meets(&self, other: &Self) -> Option<u16> {
         if self.summary & other.summary == 0 {
@@ -116,7 +120,7 @@ impl Footprint {
             add_operand(&mut footprint.writes, target, plan, destination, registers);
         }
         for operand in plan.sources.iter().chain([&plan.dst]).map(|access| access.operand) {
-            if let Place::Indirect { address, .. } = operand.place() {
+            if let Place::Indirect { address, .. } = operand.place(target) {
                 let rows =
                     if operand.region().vertical().is_none() { plan.width() / operand.region().width() } else { 1 };
                 let words = (usize::from(address)..16).take(rows.max(1).into());
@@ -149,7 +153,7 @@ impl Footprint {
                 let sent = dwords(payloads[0].length + payloads[1].length)
                     .filter(|&at| is_touched(message.payload_lane(target, at as u32)));
                 sent.for_each(|at| footprint.reads.add_range(send.at(at), 4));
-                let received = dwords(response.length).filter(|&at| is_touched(message.data_lane(at as u32)));
+                let received = dwords(response.length).filter(|&at| is_touched(message.data_lane(target, at as u32)));
                 received.for_each(|at| footprint.writes.add_range(response.start + at, 4));
             }
             _ => return None,
@@ -161,7 +165,7 @@ impl Footprint {
 fn add_operand(set: &mut Bytes, target: Target, plan: &Plan, access: &Access, registers: Option<&Registers>) {
     match (access.layout, registers) {
         _ if access.operand.is_accumulator() => {
-            accumulators(access.operand, plan.width()).for_each(|index| set.add(ACCUMULATOR_SLOT + index, !0));
+            accumulators(target, access.operand, plan.width()).for_each(|index| set.add(ACCUMULATOR_SLOT + index, !0));
         }
         (Layout::Strided { pitch }, _) if usize::from(pitch) <= access.size() => {
             set.add_range(access.start.into(), access.extent());
@@ -177,7 +181,7 @@ fn add_operand(set: &mut Bytes, target: Target, plan: &Plan, access: &Access, re
     }
 }
 
-fn accumulators(operand: Operand, width: u8) -> std::ops::RangeInclusive<u16> {
+fn accumulators(target: Target, operand: Operand, width: u8) -> std::ops::RangeInclusive<u16> {
     let first = operand.arf_register().map_or(0, |register| u16::from(register.index() & 1));
-    first..=first | u16::from(operand.extent(width) > REGISTER as u32)
+    first..=first | u16::from(operand.extent(width) > target.register_bytes())
 }

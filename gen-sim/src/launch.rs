@@ -6,7 +6,6 @@ use gen_zebin::{Access, Addresses, ArgumentKind, Dispatch, Grid, Kernel, Program
 use crate::code::Code;
 use crate::job::{Job, Kind, binding_table};
 use crate::memory::{Buffer, Space, ThreadMemory};
-use crate::registers::REGISTER;
 use crate::{Error, Registers, Report, Simulator, ThreadId};
 
 /// The most private memory that a hardware thread may have.
@@ -151,7 +150,7 @@ impl Simulator<'_> {
             memory.private_address = Some(private + hardware_id * u64::from(kernel.private_bytes));
             let header = header(self.target, dispatch, id.group, (scratch | hardware_id) as u32);
             registers.set_general(0, header.map(u32::to_le_bytes).as_flattened());
-            registers.set_general(REGISTER, &payloads[id.thread as usize]);
+            registers.set_general(self.target.register_bytes() as usize, &payloads[id.thread as usize]);
         };
         let job = Job {
             simulator: self,

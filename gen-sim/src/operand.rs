@@ -3,7 +3,7 @@
 use gen_isa::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Swizzle, Target, Type};
 
 use crate::error::{Outcome, fault};
-use crate::registers::{self, ADDRESS, GRF_BYTES, REGISTER, Registers, Tracked, accumulator_channel, lanes_of};
+use crate::registers::{self, ADDRESS, Registers, Tracked, accumulator_channel, lanes_of};
 
 /// The position of each lane's element in the register file.
 pub(crate) type Positions = [u16; 32];
@@ -40,17 +40,22 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    pub fn source(instruction: &Instruction, operand: Operand) -> Outcome<Self> {
-        Self::new(instruction, operand, instruction.options.has(Options::ALIGN16) && operand.swizzle() != Swizzle::XYZW)
+    pub fn source(target: Target, instruction: &Instruction, operand: Operand) -> Outcome<Self> {
+        Self::new(
+            target,
+            instruction,
+            operand,
+            instruction.options.has(Options::ALIGN16) && operand.swizzle() != Swizzle::XYZW,
+        )
     }
 
-    pub fn destination(instruction: &Instruction, operand: Operand) -> Outcome<Self> {
-        Self::new(instruction, operand, false)
+    pub fn destination(target: Target, instruction: &Instruction, operand: Operand) -> Outcome<Self> {
+        Self::new(target, instruction, operand, false)
     }
 
     /// The accumulator that an instruction uses without naming it, as elements of `ty`.
     pub fn implicit_accumulator(target: Target, instruction: &Instruction, ty: Type) -> Outcome<Self> {
-        let (offset, per_register) = (u32::from(instruction.state.offset), REGISTER as u32 / ty.bytes());
+        let (offset, per_register) = (u32::from(instruction.state.offset), target.register_bytes() / ty.bytes());
         let has_acc1 = matches!(ty, Type::F | Type::HF);
         // Mesa, `lower_mulh_inst`: later parts fall back on acc0.
         if target.generation() == Generation::Gen7
@@ -60,25 +65,27 @@ impl Access {
             fault!(Illegal, "on Ivy Bridge these lanes select acc1, which holds only floats");
         }
         let first = offset % (per_register << u32::from(has_acc1));
-        Self::destination(instruction, Operand::arf(Arf::ACC0, ty).at(first))
+        Self::destination(target, instruction, Operand::arf(Arf::ACC0, ty).at(first))
     }
 
-    fn new(instruction: &Instruction, operand: Operand, is_swizzled: bool) -> Outcome<Self> {
+    fn new(target: Target, instruction: &Instruction, operand: Operand, is_swizzled: bool) -> Outcome<Self> {
+        let (register_bytes, file_bytes) = (target.register_bytes() as usize, target.register_file_bytes() as usize);
+        let operand = operand.normalised(target);
         let (width, size, dst) = (instruction.state.width, operand.ty().bytes() as u8, instruction.dst);
         let mut access =
             Self { operand, layout: Layout::Irregular, start: 0, width, size, unit: size, is_swizzled, nibble_step: 1 };
-        let (start, limit) = match operand.place() {
+        let (start, limit) = match operand.place(target) {
             _ if operand.is_null() => return Ok(Self { layout: Layout::Null, ..access }),
             Place::Imm(_) => {
                 let nibble_step = (dst.region().element(1) * dst.ty().bytes() / 2).max(1) as u8;
                 return Ok(Self { layout: Layout::Immediate, nibble_step, ..access });
             }
-            Place::Indirect { .. } => (0, GRF_BYTES),
-            Place::Grf { number, byte } => (usize::from(number) * REGISTER + usize::from(byte), GRF_BYTES),
+            Place::Indirect { .. } => (0, file_bytes),
+            Place::Grf { number, byte } => (usize::from(number) * register_bytes + usize::from(byte), file_bytes),
             Place::Arf { register: register @ (Arf::ACC0 | Arf::ACC1), byte } => {
                 (access.unit, access.size) = (8, if operand.ty().is_float() { size } else { 8 });
-                let first = usize::from(register.index()) * REGISTER + usize::from(byte);
-                (accumulator_channel(size.into(), first), accumulator_channel(size.into(), 2 * REGISTER))
+                let first = usize::from(register.index()) * register_bytes + usize::from(byte);
+                (accumulator_channel(size.into(), first), accumulator_channel(size.into(), 2 * register_bytes))
             }
             Place::Arf { register, byte } => match registers::locate(register) {
                 Some((start, size)) => (start + usize::from(byte), start + size),
@@ -151,7 +158,7 @@ impl Access {
 
     #[inline(always)]
     fn position(&self, target: Target, registers: &Registers, lane: usize) -> Outcome<usize> {
-        let Place::Indirect { address, offset } = self.operand.place() else {
+        let Place::Indirect { address, offset } = self.operand.place(target) else {
             return Ok(usize::from(self.start) + self.offset(lane));
         };
         let region = self.operand.region();
@@ -165,8 +172,9 @@ impl Access {
             fault!(Undefined, "the register address in a0.{word}");
         }
         let at = usize::from(displace(target, base.bits as u16, offset)) + self.offset(lane);
-        if at + self.size() > GRF_BYTES || at & (self.size() - 1) != 0 {
-            fault!(Access, "lane {lane} has the register address {at:#x}, which is misaligned or past r127");
+        if at + self.size() > target.register_file_bytes() as usize || at & (self.size() - 1) != 0 {
+            let last = target.register_count() - 1;
+            fault!(Access, "lane {lane} has the register address {at:#x}, which is misaligned or past r{last}");
         }
         Ok(at)
     }
@@ -208,7 +216,8 @@ fn displace(target: Target, address: u16, offset: i16) -> u16 {
     if target.generation() >= Generation::Gen8 {
         sum
     } else {
-        (address & !31).wrapping_add_signed(offset & !31) | sum & 31
+        let within = target.register_bytes() as u16 - 1;
+        (address & !within).wrapping_add(offset as u16 & !within) | sum & within
     }
 }
 

@@ -5,7 +5,6 @@ use gen_isa::{Part, Product};
 use crate::code::Code;
 use crate::job::{Job, Kind, binding_table};
 use crate::memory::{Buffer, Space, ThreadMemory};
-use crate::registers::GRF_BYTES;
 use crate::{Error, Registers, Report, Simulator, ThreadId};
 
 /// The threads of a launch of bare code. The simulator provides local memory and scratch space, whatever r0 says.
@@ -111,7 +110,12 @@ impl Simulator<'_> {
         let threads = parts.map(Part::max_threads_per_group).max().unwrap_or(target.max_threads_per_group());
         let limits = [
             ("threads in a group", launch.masks.len() as u64, 1, threads),
-            ("bytes of payload a thread", launch.thread_bytes as u64, 32, GRF_BYTES as u32),
+            (
+                "bytes of payload a thread",
+                launch.thread_bytes as u64,
+                target.register_bytes().into(),
+                target.register_file_bytes(),
+            ),
             ("bytes of local memory", launch.local_bytes.into(), 0, target.max_slm_bytes()),
             ("bytes of scratch space", launch.scratch_bytes.into(), 0, target.max_scratch_bytes()),
         ];

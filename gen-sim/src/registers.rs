@@ -1,25 +1,30 @@
 //! A thread's registers, with a shadow that marks each bit that nothing has written.
 
-use gen_isa::{Arf, ExecState, Flag, Predicate};
+use gen_isa::{Arf, ExecState, Flag, Predicate, Target};
 
-pub(crate) const REGISTER: usize = 32;
-pub(crate) const GRF_BYTES: usize = 128 * REGISTER;
+/// The unit in which the file is laid out and footprints are kept, whatever the size of a register: a `u32` has a bit
+/// for each of its bytes.
+pub(crate) const SLOT: usize = u32::BITS as usize;
+/// Room for the general registers of any target.
+pub(crate) const GRF_BYTES: usize = (Target::MAX_REGISTERS * Target::MAX_REGISTER_BYTES) as usize;
+/// Room for the flag registers of any target, each of which has two flags.
+pub(crate) const FLAG_REGISTERS: usize = Target::MAX_FLAGS as usize / 2;
 
 // The architecture registers that are plain storage follow the general ones, so that operands reach both alike.
 pub(crate) const ADDRESS: usize = GRF_BYTES;
-pub(crate) const FLAGS: usize = ADDRESS + REGISTER;
-pub(crate) const STATE: usize = FLAGS + 2 * REGISTER;
-pub(crate) const CONTROL: usize = STATE + REGISTER;
-pub(crate) const ENABLES: usize = CONTROL + REGISTER;
-pub(crate) const POINTER: usize = ENABLES + REGISTER;
-pub(crate) const TIME: usize = POINTER + REGISTER;
+pub(crate) const FLAGS: usize = ADDRESS + SLOT;
+pub(crate) const STATE: usize = FLAGS + FLAG_REGISTERS * SLOT;
+pub(crate) const CONTROL: usize = STATE + SLOT;
+pub(crate) const ENABLES: usize = CONTROL + SLOT;
+pub(crate) const POINTER: usize = ENABLES + SLOT;
+pub(crate) const TIME: usize = POINTER + SLOT;
 /// Code only ever clears this; the thread's status says whether a barrier has notified it.
-const NOTIFICATION: usize = TIME + REGISTER;
+const NOTIFICATION: usize = TIME + SLOT;
 
 /// Room for 32 lanes of 64 bits.
 pub(crate) const ROW: usize = 32 * 8;
 /// The accumulators, as channels of 64 bits: a row for words, one for dwords and one for qwords.
-const ACCUMULATORS: usize = (NOTIFICATION + REGISTER).next_multiple_of(ROW);
+const ACCUMULATORS: usize = (NOTIFICATION + SLOT).next_multiple_of(ROW);
 
 // The rest is the simulator's own, and holds nothing from one instruction to the next.
 /// A row that is always 0, and defined.
@@ -47,15 +52,16 @@ pub(crate) fn accumulator_channel(size: usize, offset: usize) -> usize {
 /// Where an architecture register lies in the file, and its size.
 pub(crate) fn locate(register: Arf) -> Option<(usize, usize)> {
     Some(match register {
-        Arf::A0 => (ADDRESS, REGISTER),
-        Arf::F0 => (FLAGS, 4),
-        Arf::F1 => (FLAGS + REGISTER, 4),
+        Arf::A0 => (ADDRESS, SLOT),
         Arf::SR0 => (STATE, 16),
         Arf::CR0 => (CONTROL, 12),
         Arf::CE => (ENABLES, 4),
         Arf::IP => (POINTER, 4),
         Arf::TM0 => (TIME, 20),
         Arf::N0 => (NOTIFICATION, 12),
+        flags if flags.kind() == Arf::F0 && usize::from(flags.index()) < FLAG_REGISTERS => {
+            (FLAGS + SLOT * usize::from(flags.index()), 4)
+        }
         _ => return None,
     })
 }
@@ -101,7 +107,7 @@ pub(crate) struct Extension {
     pub low_bits: u8,
 }
 
-/// The registers of one hardware thread.
+/// The registers of one hardware thread, with room for those of any target.
 #[derive(Clone, Debug, Eq)]
 #[repr(C, align(64))]
 pub struct Registers {
@@ -159,7 +165,7 @@ impl Registers {
         self.set_dword(STATE + 12, execution_mask);
     }
 
-    /// The bytes of r0 to r127.
+    /// The bytes of the general registers from r0 on, of which a target uses [`Target::register_file_bytes`].
     pub fn general(&self) -> &[u8] {
         &self.bytes[..GRF_BYTES]
     }
@@ -169,7 +175,7 @@ impl Registers {
         &self.undefined[..GRF_BYTES]
     }
 
-    /// Writes the general registers from byte `start` on. What would lie past r127 is dropped.
+    /// Writes the general registers from byte `start` on. What would lie past the last is dropped.
     pub fn set_general(&mut self, start: usize, bytes: &[u8]) {
         let start = start.min(GRF_BYTES);
         self.set(start, &bytes[..bytes.len().min(GRF_BYTES - start)]);
@@ -346,7 +352,7 @@ fn any_in_group(bits: u32, size: u8) -> u32 {
 }
 
 fn flag_register(flag: Flag) -> usize {
-    FLAGS + REGISTER * usize::from(flag.register() & 1)
+    FLAGS + SLOT * (usize::from(flag.register()) % FLAG_REGISTERS)
 }
 
 /// The lanes of an instruction that the execution mask `active` enables, counted from its first.

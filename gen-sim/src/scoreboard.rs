@@ -16,7 +16,7 @@ use gen_isa::{Instruction, Opcode, Sfid, SyncFn, Target, Token, Workaround};
 use crate::code::{Action, Op};
 use crate::error::{Outcome, fault};
 use crate::footprint::Footprint;
-use crate::registers::lanes_of;
+use crate::registers::{SLOT, lanes_of};
 use crate::timing::Completion;
 
 /// An in-order instruction is complete once this many more have issued.
@@ -147,16 +147,20 @@ impl InFlight<'_> {
                 (None, writes.meets(&earlier.reads).filter(|_| !overtakes || self.issued.pipe() != later.pipe()))
             }
         };
-        let (register, verb) = written.zip(Some("written")).or(read.zip(Some("read")))?;
+        let (slot, verb) = written.zip(Some("written")).or(read.zip(Some("read")))?;
+        let register = slot / (target.register_bytes() / SLOT as u32) as u16;
         Some(Hazard { offset: self.issued.op.offset, register, verb, wait })
     }
 }
+
+/// Room for the tokens of any target.
+const TOKENS: u8 = Target::MAX_TOKENS as u8;
 
 #[derive(Default)]
 pub(crate) struct Scoreboard<'a> {
     /// The latest in-order instructions that nothing has waited for, the latest first.
     in_order: VecDeque<InFlight<'a>>,
-    tokens: [Option<InFlight<'a>>; Token::COUNT as usize],
+    tokens: [Option<InFlight<'a>>; TOKENS as usize],
     /// The tokens whose instructions may not have read their sources, and those that may not be complete.
     reading: u32,
     writing: u32,
@@ -174,11 +178,12 @@ fn awaited_tokens(instruction: &Instruction) -> (u32, u32) {
         _ => (0, 0),
     };
     match instruction.swsb.token {
-        Some(Token::Src(id)) => read |= 1 << (id % Token::COUNT),
-        Some(token) => written |= 1 << (token.id() % Token::COUNT),
+        Some(Token::Src(id)) => read |= 1 << (id % TOKENS),
+        Some(token) => written |= 1 << (token.id() % TOKENS),
         None => {}
     }
-    ((read | written) & 0xffff, written & 0xffff)
+    let all = u32::MAX >> (u32::BITS - Target::MAX_TOKENS);
+    ((read | written) & all, written & all)
 }
 
 impl<'a> Scoreboard<'a> {
@@ -263,7 +268,7 @@ impl<'a> Scoreboard<'a> {
         let (instruction, entry) = (&issued.op.instruction, InFlight { issued, completion, number: self.issued });
         match instruction.swsb.token {
             Some(Token::Set(id)) if instruction.is_out_of_order() => {
-                let id = id % Token::COUNT;
+                let id = id % TOKENS;
                 self.tokens[usize::from(id)] = Some(entry);
                 self.reading |= 1 << id;
                 self.writing |= 1 << id;

@@ -402,7 +402,7 @@ impl<'a> Thread<'a> {
         }
         if matches!(surface, Surface::A64(_))
             && job.code.target.needs(Workaround::SameHighAddress)
-            && send.has_several_high_addresses(&self.registers, lanes)
+            && send.has_several_high_addresses(job.code.target, &self.registers, lanes)
         {
             let erratum = "the lanes' addresses differ in bits 47:32 [Wa_14010595310]";
             job.meet_erratum(self.id, self.next, &mut shared.tally.warnings, &erratum)?;

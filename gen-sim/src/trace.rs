@@ -8,7 +8,7 @@ use crate::Registers;
 use crate::code::{Action, Code, Op};
 use crate::message::Span;
 use crate::operand::{Access, type_mask};
-use crate::registers::{REGISTER, Tracked, lane_mask};
+use crate::registers::{Tracked, lane_mask};
 
 /// An instruction that a traced thread has just run.
 ///
@@ -64,9 +64,10 @@ impl<'a> Step<'a> {
     }
 
     fn registers_line(&self, f: &mut fmt::Formatter<'_>, label: &str, span: Span) -> fmt::Result {
-        for register in span.range().step_by(REGISTER) {
-            write!(f, "\n{:16}{label} r{}:", "", register / REGISTER)?;
-            for dword in (register..register + REGISTER).step_by(4).map(|at| self.registers.dword(at)) {
+        let size = self.target.register_bytes() as usize;
+        for register in span.range().step_by(size) {
+            write!(f, "\n{:16}{label} r{}:", "", register / size)?;
+            for dword in (register..register + size).step_by(4).map(|at| self.registers.dword(at)) {
                 write!(f, " {:08x}{}", dword.bits, if dword.undefined == 0 { "" } else { "?" })?;
             }
         }

@@ -7,7 +7,6 @@ use alloc::{format, vec};
 use gen_isa::Target;
 
 use crate::bind::{ADDRESS_SPACE_BYTES, Bound, Span, bind, check_addresses};
-use crate::kernel::REGISTER_BYTES;
 use crate::{Addresses, ArgumentKind, Content, Error, Grid, Kernel, Value};
 
 /// An entry of the binding table: a buffer surface of format `RAW`.
@@ -25,6 +24,7 @@ pub struct Surface {
 /// One launch of a kernel, ready for an interface descriptor and a `GPGPU_WALKER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dispatch {
+    register_bytes: u32,
     simd: u32,
     group_size: [u32; 3],
     group_count: [u32; 3],
@@ -49,7 +49,7 @@ impl Dispatch {
         values: &[Value<'_>],
         addresses: &Addresses,
     ) -> Result<Self, Error> {
-        kernel.check()?;
+        kernel.check(target)?;
         Self::lay_out(target, kernel, grid, values, addresses)
             .map_err(|problem| Error::Launch { kernel: kernel.name.clone(), problem })
     }
@@ -67,9 +67,10 @@ impl Dispatch {
         check_addresses(target, kernel, addresses)?;
         let (local_offsets, local_bytes) = place_local_arguments(target, kernel, &bound)?;
         let sources = Sources { kernel, grid, group_size, group_count, bound: &bound, local_offsets, addresses };
-        let mut cross_thread = sources.cross_thread_data()?;
+        let mut cross_thread = sources.cross_thread_data(target)?;
         let copied = if has_cross_thread_data(target) { Vec::new() } else { core::mem::take(&mut cross_thread) };
         Ok(Self {
+            register_bytes: target.register_bytes(),
             simd: kernel.simd,
             group_size,
             group_count,
@@ -78,7 +79,7 @@ impl Dispatch {
             scratch_bytes: scratch_allocation(target, kernel.scratch_bytes)?,
             surfaces: surfaces(kernel, &bound),
             cross_thread,
-            per_thread: per_thread_data(kernel, group_size, &copied),
+            per_thread: per_thread_data(target, kernel, group_size, &copied),
         })
     }
 
@@ -132,12 +133,12 @@ impl Dispatch {
 
     /// The descriptor's cross-thread constant read length, in registers. It is 0 on Gen7 and Gen7.5.
     pub fn cross_thread_read_length(&self) -> u32 {
-        self.cross_thread.len() as u32 / REGISTER_BYTES
+        self.cross_thread.len() as u32 / self.register_bytes
     }
 
     /// The descriptor's constant URB entry read length: the registers that are each thread's own.
     pub fn per_thread_read_length(&self) -> u32 {
-        self.per_thread.len() as u32 / self.threads_per_group() / REGISTER_BYTES
+        self.per_thread.len() as u32 / self.threads_per_group() / self.register_bytes
     }
 
     /// The data of one group, which serves all groups: the walker's indirect data from Gen8, the CURBE before.
@@ -147,7 +148,7 @@ impl Dispatch {
 
     /// What thread `thread` of a group finds in its registers from r1 on, or `None` past the last thread.
     pub fn registers(&self, thread: u32) -> Option<Vec<u8>> {
-        let size = (self.per_thread_read_length() * REGISTER_BYTES) as usize;
+        let size = (self.per_thread_read_length() * self.register_bytes) as usize;
         Some([self.per_thread.chunks(size).nth(thread as usize)?, &self.cross_thread].concat())
     }
 
@@ -202,8 +203,8 @@ fn surfaces(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<Surface> {
 }
 
 /// For each thread of a group, its local ids (x varies fastest) and then `tail`.
-fn per_thread_data(kernel: &Kernel, [width, height, depth]: [u32; 3], tail: &[u8]) -> Vec<u8> {
-    let ids = (kernel.per_thread_registers() * REGISTER_BYTES) as usize;
+fn per_thread_data(target: Target, kernel: &Kernel, [width, height, depth]: [u32; 3], tail: &[u8]) -> Vec<u8> {
+    let ids = kernel.payload_layout(target).per_thread_bytes() as usize;
     let (items, stride) = (width * height * depth, ids + tail.len());
     let mut data = vec![0; items.div_ceil(kernel.simd) as usize * stride];
     for (thread, block) in (0..).zip(data.chunks_mut(stride)) {
@@ -232,8 +233,8 @@ struct Sources<'a> {
 }
 
 impl Sources<'_> {
-    fn cross_thread_data(&self) -> Result<Vec<u8>, String> {
-        let mut data = vec![0; (self.kernel.cross_thread_registers() * REGISTER_BYTES) as usize];
+    fn cross_thread_data(&self, target: Target) -> Result<Vec<u8>, String> {
+        let mut data = vec![0; (self.kernel.cross_thread_registers(target) * target.register_bytes()) as usize];
         for field in &self.kernel.fields {
             self.fill(field.content, &mut data[field.offset as usize..][..field.size as usize])?;
         }
@@ -253,6 +254,7 @@ impl Sources<'_> {
             Content::GroupCount => axes(self.group_count),
             Content::Dimensions => self.grid.dimensions.into(),
             Content::PrivateBase => self.addresses.private.into(),
+            _ => return Err(format!("a dispatch cannot provide {content:?}")),
         };
         place.copy_from_slice(&u128::to_le_bytes(number)[..place.len()]);
         Ok(())

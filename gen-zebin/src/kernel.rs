@@ -5,13 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+use gen_isa::Target;
+use gen_isa::payload::{self, Content, Field, Layout};
+
 use crate::{Argument, ArgumentKind, Error, Segment};
-
-/// The size of a register, and so the unit of a thread's payload.
-pub(crate) const REGISTER_BYTES: u32 = 32;
-
-/// The payload shares the register file with r0.
-const MAX_PAYLOAD_BYTES: u32 = 127 * REGISTER_BYTES;
 
 /// Higher binding-table indices are reserved for local memory, stateless access and the like.
 const SURFACES: u8 = 240;
@@ -117,48 +114,32 @@ impl Kernel {
 
     /// Appends `size` bytes of `content` to the cross-thread data, and returns their offset in it.
     ///
-    /// A field is aligned to its size rounded up to a power of two, at least 4 and at most a register: one that fits
-    /// a register never crosses into the next.
+    /// The field is aligned so that, on any target, one that fits a register does not cross into the next.
     pub fn add_field(&mut self, content: Content, size: u32) -> u32 {
-        let align = size.clamp(4, REGISTER_BYTES).next_power_of_two();
-        let offset = self.fields_end().checked_next_multiple_of(align).unwrap_or(u32::MAX);
+        let offset = payload::portable_field_offset(self.fields_end(), size);
         self.fields.push(Field::new(content, offset, size));
         offset
     }
 
-    /// The register at which the local ids of `axis` (0, 1 or 2) start, a 16-bit word for each lane.
-    pub fn local_id_register(&self, axis: u32) -> u32 {
-        1 + axis * self.registers_per_axis()
-    }
-
-    /// The registers between r0 and the cross-thread data. The hardware needs one even with no local ids.
-    pub fn per_thread_registers(&self) -> u32 {
-        if self.uses_local_ids { 3 * self.registers_per_axis() } else { 1 }
-    }
-
-    /// The register that holds byte 0 of the cross-thread data.
-    pub fn first_cross_thread_register(&self) -> u32 {
-        1 + self.per_thread_registers()
+    /// The registers in which the local ids and the cross-thread data lie.
+    pub fn payload_layout(&self, target: Target) -> Layout {
+        Layout::new(target, self.simd, self.uses_local_ids)
     }
 
     /// The length of the cross-thread data.
-    pub fn cross_thread_registers(&self) -> u32 {
-        self.fields_end().div_ceil(REGISTER_BYTES)
+    pub fn cross_thread_registers(&self, target: Target) -> u32 {
+        target.registers_for(self.fields_end())
     }
 
     pub(crate) fn has_field(&self, content: Content) -> bool {
         self.fields.iter().any(|field| field.content == content)
     }
 
-    fn registers_per_axis(&self) -> u32 {
-        if self.simd > 16 { 2 } else { 1 }
-    }
-
     fn fields_end(&self) -> u32 {
         self.fields.iter().map(|field| field.offset.saturating_add(field.size)).max().unwrap_or(0)
     }
 
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self, target: Target) -> Result<(), Error> {
         let fail = |problem: String| Err(Error::kernel(&self.name, problem));
         if self.name.is_empty() || self.name.contains('\0') {
             return fail("a name must be neither empty nor hold a NUL".into());
@@ -166,7 +147,7 @@ impl Kernel {
         if ![8, 16, 32].contains(&self.simd) {
             return fail(format!("SIMD{} is none of 8, 16 and 32", self.simd));
         }
-        let room = MAX_PAYLOAD_BYTES - self.per_thread_registers() * REGISTER_BYTES;
+        let room = self.payload_layout(target).max_cross_thread_bytes();
         if self.fields_end() > room {
             return fail(format!("its arguments take {} bytes, and the registers hold {room}", self.fields_end()));
         }
@@ -214,76 +195,6 @@ impl Kernel {
             (Content::Value { start, .. }, Some(BufferLength { .. })) => start == 0 && size == 4,
             (Content::PrivateBase, _) => size == 4 || size == 8,
             _ => content.argument().is_none() && matches!(size, 4 | 8 | 12),
-        }
-    }
-}
-
-/// A run of bytes in the cross-thread data, which is the same for every thread of a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Field {
-    /// What the driver puts there.
-    pub content: Content,
-    /// Bytes from the start of the cross-thread data.
-    pub offset: u32,
-    /// Its length in bytes.
-    pub size: u32,
-}
-
-impl Field {
-    /// A field at a place of the caller's choice. [`Kernel::add_field`] chooses one itself.
-    pub fn new(content: Content, offset: u32, size: u32) -> Self {
-        Self { content, offset, size }
-    }
-}
-
-/// What a [`Field`] holds. Numbers are indices of arguments.
-///
-/// The sizes and offsets of a launch are a dword for each axis from x on: 4, 8 or 12 bytes. Intel's runtime fills only
-/// one field of each content, but for [`Content::Value`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Content {
-    /// A buffer's address, 0 for a null pointer: 8 bytes, or 4 on Gen7.
-    Address(u32),
-    /// A dword: how far the pointer lies past the start of its surface. It is 0 unless the host passes a pointer into
-    /// the middle of an allocation. A buffer without this field has a surface that starts at the pointer.
-    SurfaceOffset(u32),
-    /// A dword: where a local argument starts, counted from [`Kernel::local_bytes`].
-    LocalOffset(u32),
-    /// Bytes of a value or of a buffer's length.
-    Value {
-        /// The argument.
-        argument: u32,
-        /// The first of its bytes that the field holds.
-        start: u32,
-    },
-    /// The id of the launch's first work-item.
-    GlobalOffset,
-    /// The number of work-items in the launch.
-    GlobalSize,
-    /// The size of this work-group.
-    LocalSize,
-    /// The size of a work-group that the host asked for, by which a group id is multiplied. It differs from
-    /// [`Content::LocalSize`] only in the partial groups that OpenCL 2 allows.
-    EnqueuedLocalSize,
-    /// The number of work-groups.
-    GroupCount,
-    /// A dword: the number of dimensions that the host gave.
-    Dimensions,
-    /// The address of the private memory of hardware thread 0: 8 bytes, or 4 on Gen7.
-    PrivateBase,
-}
-
-impl Content {
-    /// The index of the argument that this comes from, if it does from one.
-    pub fn argument(self) -> Option<u32> {
-        match self {
-            Self::Address(argument)
-            | Self::SurfaceOffset(argument)
-            | Self::LocalOffset(argument)
-            | Self::Value { argument, .. } => Some(argument),
-            _ => None,
         }
     }
 }

@@ -13,6 +13,7 @@ mod grid;
 mod kernel;
 mod program;
 mod runtime;
+mod segment;
 mod source;
 mod zebin;
 
@@ -20,6 +21,8 @@ pub use argument::{Access, AccessQualifier, Argument, ArgumentKind, Binding, Qua
 pub use bind::Value;
 pub use dispatch::{Dispatch, Surface};
 pub use error::Error;
+pub use gen_isa::payload::{Content, Field};
 pub use grid::Grid;
-pub use kernel::{Content, Field, Kernel, SourceLine};
-pub use program::{Addresses, Program, Relocation, RelocationKind, Segment, SegmentId};
+pub use kernel::{Kernel, SourceLine};
+pub use program::Program;
+pub use segment::{Addresses, Relocation, RelocationKind, Segment, SegmentId};

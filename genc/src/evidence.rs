@@ -57,7 +57,7 @@ impl Classifier {
     }
 
     fn operand(self, operand: &Operand, lanes: u8, drop_sign: bool) -> String {
-        let kind = match operand.place() {
+        let kind = match operand.place(self.target) {
             Place::Grf { .. } => "r",
             Place::Imm(_) => "imm",
             Place::Indirect { .. } if operand.region().vertical().is_none() => "r[a0]<1,0>",

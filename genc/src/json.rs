@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use gen_isa::Target;
 use gen_zebin::{
     Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, RelocationKind, Segment,
     SegmentId,
@@ -18,22 +19,22 @@ pub fn program(program: &Program) -> String {
         "target": program.target.name(),
         "parts": program.target.full_name(),
         "threads_per_group": program.target.max_threads_per_group(),
-        "kernels": Value::from_iter(program.kernels.iter().map(kernel)),
+        "kernels": Value::from_iter(program.kernels.iter().map(|it| kernel(program.target, it))),
         "constants": segment(&program.constants),
         "globals": segment(&program.globals),
     });
     format!("{value:#}\n")
 }
 
-fn kernel(kernel: &Kernel) -> Value {
+fn kernel(target: Target, kernel: &Kernel) -> Value {
     json!({
         "name": kernel.name,
         "simd": kernel.simd,
         "code": segment(&kernel.code),
         "arguments": Value::from_iter(kernel.arguments.iter().map(argument)),
         "fields": Value::from_iter(kernel.fields.iter().map(field)),
-        "per_thread_registers": kernel.per_thread_registers(),
-        "cross_thread_registers": kernel.cross_thread_registers(),
+        "per_thread_registers": kernel.payload_layout(target).per_thread_registers(),
+        "cross_thread_registers": kernel.cross_thread_registers(target),
         "uses_local_ids": kernel.uses_local_ids,
         "uses_barrier": kernel.uses_barrier,
         "uses_global_atomics": kernel.uses_global_atomics,
@@ -132,7 +133,7 @@ mod tests {
         (pointer.type_name, pointer.qualifiers.is_const) = ("int*".into(), true);
         pointer.qualifiers.access = Some(AccessQualifier::ReadOnly);
         kernel.add_argument(pointer);
-        let mut described = Program::new(gen_isa::Target::IVB);
+        let mut described = Program::new(Target::IVB);
         described.kernels.push(kernel);
         let value: Value = serde_json::from_str(&program(&described)).unwrap();
         let kernel = &value["kernels"][0];

@@ -1,6 +1,6 @@
 //! The format of one- and two-source instructions, whose operand fields sends and branches share.
 
-use gen_isa::{Arf, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Type};
+use gen_isa::{Arf, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Target, Type};
 
 use super::layout::{IMMEDIATE, OperandFields};
 use super::{Bits, Decoding, Encoding, require};
@@ -34,18 +34,18 @@ pub(super) fn stride_of(code: u32) -> u8 {
     (1u32 << code >> 1) as u8
 }
 
-pub(super) fn mme_code(operand: &Operand) -> Encoding<u8> {
+pub(super) fn mme_code(target: Target, operand: &Operand) -> Encoding<u8> {
     require(operand.mme().is_none_or(|index| index < NO_MME), Part::Mme)?;
     require(operand.is_grf(), Part::File)?;
-    require(operand.byte_in_register() == 0, Part::Subregister)?;
+    require(operand.byte_in_register(target) == 0, Part::Subregister)?;
     require(operand.region().stride(32) == Some(1), Part::Region)?;
     require(operand.swizzle() == Swizzle::XYZW && operand.write_mask() == 0xf, Part::Swizzle)?;
     Ok(operand.mme().unwrap_or(NO_MME))
 }
 
 /// A macro operand at the start of `read`'s register, extended as `code` says.
-pub(super) fn macro_operand(read: Operand, code: u8) -> Decoding<Operand> {
-    let Place::Grf { number, .. } = read.place() else { return Err(Part::File.into()) };
+pub(super) fn macro_operand(target: Target, read: Operand, code: u8) -> Decoding<Operand> {
+    let Place::Grf { number, .. } = read.place(target) else { return Err(Part::File.into()) };
     require(code <= NO_MME, Part::Mme)?;
     let operand = Operand::grf(number, read.ty()).with_modifiers(read.is_negated(), read.is_abs());
     Ok(operand.with_mme((code < NO_MME).then_some(code)))
@@ -126,7 +126,7 @@ impl<const G: usize> Bits<G> {
         let layout = Self::LAYOUT;
         let operands = core::iter::once(&instruction.dst).chain(instruction.sources());
         for (operand, fields) in operands.zip([&layout.dst, &layout.src[0], &layout.src[1]]) {
-            let code = mme_code(operand)?;
+            let code = mme_code(Self::TARGET, operand)?;
             self.put_place(fields, operand)?;
             self.put_register_type(fields, operand.ty())?;
             self.put(fields.byte, code);
@@ -153,7 +153,8 @@ impl<const G: usize> Bits<G> {
             // Gen8 and Gen9 reach the other macro accumulators through Align16 swizzles of the first.
             Arf::ACC0 if matches!(Self::GENERATION, Generation::Gen8 | Generation::Gen9) => 3,
             Arf::ACC0 => Self::LAYOUT.first_mme + 8,
-            Arf::F0 | Arf::SR0 => 2,
+            Arf::F0 => Self::TARGET.flag_count() as u8 / 2,
+            Arf::SR0 => 2,
             Arf::MSG0 => 8,
             Arf::FC0 => 5,
             kind if kind.number() == 0xe0 => 0,
@@ -169,14 +170,14 @@ impl<const G: usize> Bits<G> {
     /// Writes where a register operand is.
     #[inline(always)]
     pub(super) fn put_place(&mut self, fields: &OperandFields, operand: &Operand) -> Encoding {
-        if let Some(address) = operand.grf_address() {
+        if let Some(address) = operand.grf_address(Self::TARGET) {
             if fields.file.exists() {
                 self.put(fields.file, GRF);
             }
-            self.try_put(fields.number, address >> 5, Part::Register)?;
-            return self.try_put(fields.byte, address & 31, Part::Subregister);
+            self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
+            return self.try_put(fields.byte, address % Self::REGISTER_BYTES, Part::Subregister);
         }
-        match operand.place() {
+        match operand.place(Self::TARGET) {
             Place::Arf { register, byte } if fields.file.exists() => {
                 self.put(fields.number, Self::arf_number(register)?);
                 self.try_put(fields.byte, byte, Part::Subregister)
@@ -225,9 +226,9 @@ impl<const G: usize> Bits<G> {
 
     /// Requires the 16-byte alignment that leaves room for a swizzle or a descriptor's bits.
     pub(super) fn require_aligned(operand: &Operand) -> Result<(), Part> {
-        match operand.place() {
+        match operand.place(Self::TARGET) {
             Place::Indirect { offset, .. } => require(offset % 16 == 0, Part::AddressOffset),
-            _ => require(operand.byte_in_register().is_multiple_of(16), Part::Subregister),
+            _ => require(operand.byte_in_register(Self::TARGET).is_multiple_of(16), Part::Subregister),
         }
     }
 
@@ -417,7 +418,7 @@ impl<const G: usize> Bits<G> {
             require(!self.is_immediate(fields), Part::File)?;
             let operand = Operand::new(self.place(fields, true)?, self.register_type(fields)?);
             let operand = operand.with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs));
-            macro_operand(operand, self.byte(fields.byte) & 15)
+            macro_operand(Self::TARGET, operand, self.byte(fields.byte) & 15)
         };
         instruction.dst = read(&layout.dst)?;
         for index in 0..instruction.source_count() {

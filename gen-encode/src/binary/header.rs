@@ -4,7 +4,7 @@ use gen_isa::{
     CondMod, ExecState, Flag, Generation, Instruction, Opcode, Operand, Options, Predicate, Swsb, SyncFn, Token,
 };
 
-use super::field::{Codes, Field};
+use super::field::{Codes, Field, bits};
 use super::{Bits, Decoding, Encoding, require};
 use crate::Part;
 
@@ -32,6 +32,8 @@ pub(super) const WIDTHS: [u8; 256] = {
     codes
 };
 
+/// The bits of an annotation that number its token.
+const SWSB_TOKEN: Field = bits(3, 0);
 const SWSB_BOTH: u32 = 0x80;
 const SWSB_DST: u32 = 0x20;
 const SWSB_SRC: u32 = 0x30;
@@ -244,12 +246,12 @@ pub(super) fn swsb_code(instruction: &Instruction) -> Option<u32> {
         (Token::Set(_), 1..8, true) | (Token::Dst(_), 1..8, false) => SWSB_BOTH | distance << 4,
         _ => return None,
     };
-    (token.id() < Token::COUNT).then_some(mode | u32::from(token.id()))
+    SWSB_TOKEN.fits(token.id().into()).then_some(mode | u32::from(token.id()))
 }
 
 #[inline]
 fn swsb_of(code: u32, out_of_order: bool) -> Option<Swsb> {
-    let (id, distance) = (code as u8 & 15, (code >> 4) as u8 & 7);
+    let (id, distance) = (SWSB_TOKEN.get(code.into()) as u8, (code >> 4) as u8 & 7);
     Some(match code & 0xf0 {
         0 if id < 8 => Swsb::new(id, None),
         SWSB_DST => Swsb::new(0, Some(Token::Dst(id))),

@@ -105,7 +105,8 @@ pub(crate) struct SendFields {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Layout {
-    pub generation: Generation,
+    /// A target with this layout. All that have it share its generation, register size, flags and tokens.
+    pub target: Target,
     pub header: Header,
     pub dst: OperandFields,
     pub src: [OperandFields; 2],
@@ -228,7 +229,7 @@ const ALIGN16_DST: TernaryOperand =
     TernaryOperand { number: bits(63, 56), subregister: bits(55, 53), channels: bits(52, 49), ..NO_TERNARY_OPERAND };
 
 const GEN7: Layout = Layout {
-    generation: Generation::Gen7,
+    target: Target::IVB,
     header: Header {
         align16: bit(8),
         no_mask: bit(9),
@@ -271,7 +272,7 @@ const GEN7: Layout = Layout {
     first_mme: 2,
 };
 
-const GEN75: Layout = Layout { generation: Generation::Gen75, ..GEN7 };
+const GEN75: Layout = Layout { target: Target::HSW, ..GEN7 };
 
 const GEN8_DST: OperandFields = OperandFields {
     file: bits(36, 35),
@@ -284,7 +285,7 @@ const GEN8_SRC: [OperandFields; 2] =
     [gen8_source(64, bits(42, 41), bits(46, 43), 95), gen8_source(96, bits(90, 89), bits(94, 91), 121)];
 
 const GEN8: Layout = Layout {
-    generation: Generation::Gen8,
+    target: Target::CHV,
     header: Header {
         no_mask: bit(34),
         no_dd_clear: bit(9),
@@ -341,7 +342,7 @@ const GEN8: Layout = Layout {
 };
 
 const GEN9: Layout = Layout {
-    generation: Generation::Gen9,
+    target: Target::SKL,
     send: plain_send(
         GEN8_DST,
         GEN8_SRC[0],
@@ -368,7 +369,7 @@ const GEN9: Layout = Layout {
 };
 
 const GEN11: Layout = Layout {
-    generation: Generation::Gen11,
+    target: Target::ICL,
     register_types: Codes::<Type>::new(&[
         (UD, 0),
         (D, 1),
@@ -540,7 +541,7 @@ const GEN12_SEND: SendFields = SendFields {
 };
 
 const GEN12: Layout = Layout {
-    generation: Generation::Gen12,
+    target: Target::TGL,
     header: Header {
         align16: ABSENT,
         no_mask: bit(31),
@@ -660,6 +661,14 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_layout_has_the_sizes_of_each_target_that_uses_it() {
+        let sizes = |it: Target| (it.generation(), it.register_bytes(), it.flag_count(), it.token_count());
+        for &target in Target::ALL {
+            assert_eq!(sizes(LAYOUTS[index_of(target)].target), sizes(target), "{target}");
+        }
+    }
+
     fn header(layout: &Layout, flag: Field) -> Vec<Field> {
         let h = &layout.header;
         let dependencies = [h.no_dd_clear, h.no_dd_check, h.thread_control, h.swsb];
@@ -692,7 +701,7 @@ mod tests {
 
     fn assert_disjoint(layout: &Layout, format: &str, fields: &[Vec<Field>]) {
         fields.concat().iter().fold(0, |taken, field| {
-            assert_eq!(taken & field.mask(), 0, "{:?} {format}: {field:?} overlaps", layout.generation);
+            assert_eq!(taken & field.mask(), 0, "{:?} {format}: {field:?} overlaps", layout.target.generation());
             taken | field.mask()
         });
     }
@@ -708,7 +717,7 @@ mod tests {
             let three = &layout.ternary;
             let operands = [&three.dst, &three.src[0], &three.src[1], &three.src[2]].map(ternary).concat();
             assert_disjoint(layout, "ternary", &[header(layout, three.flag), saturate, vec![three.is_float], operands]);
-            let splits = layout.generation >= Generation::Gen9;
+            let splits = layout.target.generation() >= Generation::Gen9;
             for send in [&layout.send, if splits { &layout.split_send } else { &layout.send }] {
                 let operands = [&send.dst, &send.src[0], &send.src[1]].map(|f| [f.file, f.ty, f.indirect, f.number]);
                 let descriptors = send.desc.0.iter().chain(send.ex_desc.0).map(|piece| piece.0).collect();

@@ -47,9 +47,11 @@ struct Bits<const G: usize>(u128);
 
 impl<const G: usize> Bits<G> {
     const LAYOUT: &'static Layout = &LAYOUTS[G];
-    const GENERATION: Generation = LAYOUTS[G].generation;
-    const OPCODES: &'static [Option<Opcode>; 128] = &opcodes_by_number(LAYOUTS[G].generation);
-    const OPCODE_NUMBERS: &'static [u8; 128] = &numbers_by_opcode(LAYOUTS[G].generation);
+    const TARGET: Target = LAYOUTS[G].target;
+    const GENERATION: Generation = Self::TARGET.generation();
+    const REGISTER_BYTES: u32 = Self::TARGET.register_bytes();
+    const OPCODES: &'static [Option<Opcode>; 128] = &opcodes_by_number(Self::GENERATION);
+    const OPCODE_NUMBERS: &'static [u8; 128] = &numbers_by_opcode(Self::GENERATION);
 
     /// Writes a value that is known to fit.
     #[inline(always)]

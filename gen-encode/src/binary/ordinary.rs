@@ -66,9 +66,9 @@ impl<const G: usize> Bits<G> {
         }
         let mut draft = Draft { bits: OPCODE.place(number.into()), excess: 0 };
         Self::draft_header(&mut draft, instruction)?;
-        match dst.grf_address() {
+        match dst.grf_address(Self::TARGET) {
             Some(address) => draft.put_register(&layout.dst, address),
-            None if dst.is_null() && dst.byte_in_register() == 0 => {}
+            None if dst.is_null() && dst.byte_in_register(Self::TARGET) == 0 => {}
             None => return None,
         }
         draft.put(layout.dst.ty, layout.register_types.code_or_excess(dst.ty()));
@@ -108,7 +108,7 @@ impl<const G: usize> Bits<G> {
     #[inline(always)]
     fn draft_source(draft: &mut Draft, fields: &OperandFields, source: &Operand, is_last: bool) -> Option<()> {
         let (layout, region, ty) = (Self::LAYOUT, source.region(), source.ty());
-        let Some(address) = source.grf_address() else {
+        let Some(address) = source.grf_address(Self::TARGET) else {
             let bits = source.imm_bits().filter(|_| is_last && !source.has_modifier())? as u32;
             draft.set(
                 IMMEDIATE,

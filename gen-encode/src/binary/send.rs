@@ -85,7 +85,7 @@ impl<const G: usize> Bits<G> {
     fn put_payload(&mut self, fields: &OperandFields, operand: &Operand) -> Encoding {
         require_align1(operand)?;
         require(!operand.has_modifier(), Part::Modifier)?;
-        require(operand.byte_in_register() == 0, Part::Subregister)?;
+        require(operand.byte_in_register(Self::TARGET) == 0, Part::Subregister)?;
         Self::require_aligned(operand)?;
         self.put_place(fields, operand)?;
         if fields.ty.exists() { self.put_register_type(fields, operand.ty()) } else { Ok(()) }

@@ -71,9 +71,9 @@ impl<const G: usize> Bits<G> {
             return Ok(as_align1(&instruction).unwrap_or(instruction));
         }
         instruction.options = instruction.options.with(Options::ALIGN16, false);
-        instruction.dst = macro_operand(instruction.dst, instruction.dst.write_mask())?;
+        instruction.dst = macro_operand(Self::TARGET, instruction.dst, instruction.dst.write_mask())?;
         for source in &mut instruction.src {
-            *source = macro_operand(*source, source.swizzle().bits() & 15)?;
+            *source = macro_operand(Self::TARGET, *source, source.swizzle().bits() & 15)?;
         }
         Ok(instruction)
     }
@@ -81,7 +81,7 @@ impl<const G: usize> Bits<G> {
     /// Writes a register's number, offset and modifiers.
     #[inline(always)]
     fn put_ternary_register(&mut self, fields: &TernaryOperand, number: u32, byte: u32, operand: &Operand) -> Encoding {
-        let dropped = 5 - fields.subregister.width();
+        let dropped = Self::REGISTER_BYTES.ilog2() - fields.subregister.width();
         require(byte.trailing_zeros() >= dropped, Part::Subregister)?;
         self.put(fields.subregister, byte >> dropped);
         self.try_put(fields.negate, operand.is_negated(), Part::Modifier)?;
@@ -91,7 +91,7 @@ impl<const G: usize> Bits<G> {
 
     #[inline(always)]
     fn ternary_register(self, fields: &TernaryOperand, ty: Type) -> Operand {
-        let byte = self.byte(fields.subregister) << (5 - fields.subregister.width());
+        let byte = self.byte(fields.subregister) << (Self::REGISTER_BYTES.ilog2() - fields.subregister.width());
         Operand::new(Place::Grf { number: self.byte(fields.number).into(), byte }, ty)
             .with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs))
     }
@@ -99,10 +99,10 @@ impl<const G: usize> Bits<G> {
     #[inline(always)]
     fn put_align16_dst(&mut self, instruction: &Instruction, one_lane: bool) -> Encoding {
         let (format, dst) = (&Self::LAYOUT.ternary, &instruction.dst);
-        let mut address = dst.grf_address().ok_or(Part::File)?;
+        let mut address = dst.grf_address(Self::TARGET).ok_or(Part::File)?;
         require(one_lane || dst.region().stride(32) == Some(1), Part::Region)?;
         let channels = if instruction.is_macro() {
-            mme_code(dst)?
+            mme_code(Self::TARGET, dst)?
         } else if instruction.options.has(Options::ALIGN16) {
             require(dst.mme().is_none(), Part::Mme).map(|()| dst.write_mask())?
         } else if one_lane {
@@ -116,12 +116,12 @@ impl<const G: usize> Bits<G> {
         };
         self.put(format.dst.channels, channels);
         self.put(format.dst.ty, format.types.code(dst.ty()).ok_or(EncodeError::Type(dst.ty()))?);
-        self.put_ternary_register(&format.dst, address >> 5, address & 31, dst)
+        self.put_ternary_register(&format.dst, address / Self::REGISTER_BYTES, address % Self::REGISTER_BYTES, dst)
     }
 
     #[inline(always)]
     fn put_align16_src(&mut self, fields: &TernaryOperand, source: &Operand, instruction: &Instruction) -> Encoding {
-        let mut address = source.grf_address().ok_or(Part::File)?;
+        let mut address = source.grf_address(Self::TARGET).ok_or(Part::File)?;
         let (ty, first) = (source.ty(), instruction.src[0].ty());
         if fields.ty.width() > 1 {
             self.put(fields.ty, Self::LAYOUT.ternary.types.code(ty).ok_or(EncodeError::Type(ty))?);
@@ -134,7 +134,7 @@ impl<const G: usize> Bits<G> {
         require(replicate || source.region().stride(instruction.state.width) == Some(1), Part::Region)?;
         let mut channels = source.swizzle().bits();
         if instruction.is_macro() {
-            channels = mme_code(source)?;
+            channels = mme_code(Self::TARGET, source)?;
         } else if instruction.options.has(Options::ALIGN16) {
             require(source.mme().is_none(), Part::Mme)?;
         } else {
@@ -146,7 +146,7 @@ impl<const G: usize> Bits<G> {
         }
         self.put(fields.replicate, replicate);
         self.put(fields.channels, channels);
-        self.put_ternary_register(fields, address >> 5, address & 31, source)
+        self.put_ternary_register(fields, address / Self::REGISTER_BYTES, address % Self::REGISTER_BYTES, source)
     }
 
     #[inline(always)]
@@ -179,11 +179,11 @@ impl<const G: usize> Bits<G> {
         let code = format.types.code(ty).filter(|code| (code & FLOAT != 0) == self.is_set(format.is_float));
         self.put(fields.ty, code.ok_or(EncodeError::Type(ty))? & !FLOAT);
         if instruction.is_macro() {
-            self.try_put(fields.mme, mme_code(operand)?, Part::Mme)?;
+            self.try_put(fields.mme, mme_code(Self::TARGET, operand)?, Part::Mme)?;
         } else {
             require_align1(operand)?;
         }
-        let number = match operand.place() {
+        let number = match operand.place(Self::TARGET) {
             Place::Imm(bits) => {
                 require(fields.immediate.exists() && ty.bytes() == 2, Part::Immediate)?;
                 require(!operand.has_modifier(), Part::Modifier)?;
@@ -197,7 +197,7 @@ impl<const G: usize> Bits<G> {
             _ => return Err(Part::File.into()),
         };
         self.put(fields.file, operand.is_grf() == format.file_marks_grf);
-        self.put_ternary_register(fields, number.into(), operand.byte_in_register(), operand)?;
+        self.put_ternary_register(fields, number.into(), operand.byte_in_register(Self::TARGET), operand)?;
         let region = if instruction.is_macro() { Region::new(4, 4, 1) } else { operand.region() };
         self.put_align1_region(fields, region, instruction.state.width)
     }
@@ -237,12 +237,12 @@ impl<const G: usize> Bits<G> {
         let mut operand = self.ternary_register(fields, ty);
         if !is_grf {
             let register = Arf::from_number(Self::arf_number(Arf::from_number(self.byte(fields.number)))?);
-            let byte = if register == Arf::NULL { 0 } else { operand.byte_in_register() as u8 };
+            let byte = if register == Arf::NULL { 0 } else { operand.byte_in_register(Self::TARGET) as u8 };
             operand =
                 Operand::new(Place::Arf { register, byte }, ty).with_modifiers(operand.is_negated(), operand.is_abs());
         }
         if is_macro {
-            return macro_operand(operand, self.byte(fields.mme));
+            return macro_operand(Self::TARGET, operand, self.byte(fields.mme));
         }
         let horizontal = self.get(fields.horizontal);
         Ok(operand.with_region(match (fields.horizontal.width(), fields.vertical.exists()) {
@@ -270,7 +270,7 @@ fn as_align1(align16: &Instruction) -> Option<Instruction> {
     for source in &mut plain.src {
         let double = DOUBLE_SCALARS.iter().position(|&swizzle| swizzle == source.swizzle());
         *source = match (source.ty() == Type::DF, source.is_scalar(), double) {
-            (true, false, Some(index)) if source.byte_in_register() & 8 == 0 => source.at(index as u32).scalar(),
+            (true, false, Some(index)) if source.byte_offset() & 8 == 0 => source.at(index as u32).scalar(),
             (false, true, _) => *source,
             (_, false, _) if source.swizzle() == Swizzle::XYZW => *source,
             _ => return None,
@@ -289,7 +289,7 @@ fn as_align1(align16: &Instruction) -> Option<Instruction> {
     // Another lane than the first has its own bits of the mask and the flag, and its own elements of a vector.
     let any_lane_serves =
         state.no_mask && !state.is_predicated() && !plain.writes_flag() && plain.src.iter().all(Operand::is_scalar);
-    let starts_group = dst.byte_in_register().is_multiple_of(dst.ty().bytes() * u32::from(lanes));
+    let starts_group = dst.byte_offset().is_multiple_of(dst.ty().bytes() * u32::from(lanes));
     plain.dst = dst.at(lane).with_write_mask(0xf);
     plain.state.width = 1;
     (state.width == lanes && starts_group && (lane == 0 || any_lane_serves)).then_some(plain)

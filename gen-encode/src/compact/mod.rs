@@ -112,9 +112,9 @@ impl Table {
 struct Compactor<const G: usize, const SHAPE: usize>;
 
 impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
-    const FORM: Form = match TERNARY[LAYOUTS[G].generation as usize] {
+    const FORM: Form = match TERNARY[LAYOUTS[G].target.generation() as usize] {
         Some(form) if SHAPE == THREE_SOURCES => form,
-        _ => BASIC[LAYOUTS[G].generation as usize],
+        _ => BASIC[LAYOUTS[G].target.generation() as usize],
     };
     const HAS_IMMEDIATE: bool = SHAPE == REGISTER_AND_IMMEDIATE || SHAPE == ONE_IMMEDIATE;
     /// The bits of the full form that the tables and copies must reproduce.
@@ -206,14 +206,14 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
 
 #[inline(always)]
 const fn is_gen12<const G: usize>() -> bool {
-    const { LAYOUTS[G].generation as u8 >= Generation::Gen12 as u8 }
+    const { LAYOUTS[G].target.generation() as u8 >= Generation::Gen12 as u8 }
 }
 
 /// Only from Gen11 does `math` of one source have a format of its own.
 fn is_unary_math<const G: usize>(full: u128) -> bool {
     let layout = const { &LAYOUTS[G] };
     let function = MathFn::from_number(layout.header.function.get(full) as u8);
-    layout.generation >= Generation::Gen11 && function.is_some_and(|function| function.source_count() == 1)
+    layout.target.generation() >= Generation::Gen11 && function.is_some_and(|function| function.source_count() == 1)
 }
 
 /// The bits that mean nothing in an instruction of this shape.
@@ -232,7 +232,9 @@ fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
     let is_immediate = |fields: &OperandFields| fields.is_immediate.get(full) == 1 || fields.file.get(full) == 3;
     let [src0, src1] = const { &LAYOUTS[G].src };
     Some(match opcode.format() {
-        Format::Ternary => const { TERNARY[LAYOUTS[G].generation as usize].is_some() }.then_some(THREE_SOURCES)?,
+        Format::Ternary => {
+            const { TERNARY[LAYOUTS[G].target.generation() as usize].is_some() }.then_some(THREE_SOURCES)?
+        }
         Format::Send if is_gen12::<G>() || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => {
             return None;
         }

@@ -220,11 +220,8 @@ impl Encoder {
     /// Emits an instruction that states all of its own state. A branch to a label goes through [`Encoder::branch`].
     #[inline]
     pub fn emit(&mut self, instruction: Instruction) {
-        if has_offsets(&instruction) {
-            return self.fail(Some(&instruction), ErrorKind::BranchWithoutLabel);
-        }
-        if !self.target.has_dword_multiply() {
-            self.share_accumulator(&instruction);
+        if !self.admit(&instruction) {
+            return;
         }
         let mut fitted = instruction;
         fit_in_place(self.target, &mut fitted);
@@ -233,6 +230,30 @@ impl Encoder {
             objections if multiply::is_lacking(&fitted, objections) => self.emit_multiply(&instruction),
             _ => self.emit_split(&instruction),
         }
+    }
+
+    /// Emits a piece that [`split`](crate::split) has given for this target, with its scoreboard annotation and
+    /// compacted if it can be.
+    ///
+    /// It is not fitted, split or held to the hardware's rules again, so a double on Ivy Bridge is two lanes here.
+    #[inline]
+    pub fn emit_legal(&mut self, mut piece: Instruction) {
+        if self.admit(&piece) {
+            self.place(&mut piece);
+        }
+    }
+
+    /// Refuses a branch that needs labels, and notes any use of the accumulator.
+    #[inline]
+    fn admit(&mut self, instruction: &Instruction) -> bool {
+        if has_offsets(instruction) {
+            self.fail(Some(instruction), ErrorKind::BranchWithoutLabel);
+            return false;
+        }
+        if !self.target.has_dword_multiply() {
+            self.share_accumulator(instruction);
+        }
+        true
     }
 
     fn emit_split(&mut self, instruction: &Instruction) {

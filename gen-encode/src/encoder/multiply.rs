@@ -11,9 +11,6 @@ use super::{Encoder, ErrorKind};
 use crate::SplitError;
 use crate::split::{order, piece};
 
-/// The lanes of dwords that the accumulator holds.
-const ACCUMULATOR_LANES: u8 = 8;
-
 fn is_dword(operand: &Operand) -> bool {
     matches!(operand.ty(), Type::D | Type::UD)
 }
@@ -59,7 +56,7 @@ impl Encoder {
 
     fn multiply_steps(&self, whole: &Instruction) -> Result<Vec<Instruction>, ErrorKind> {
         let (dst, state) = (&whole.dst, whole.state);
-        let is_packed = dst.is_grf() && dst.byte_in_register() == 0 && dst.region() == Region::linear(1);
+        let is_packed = dst.is_grf() && dst.byte_in_register(self.target) == 0 && dst.region() == Region::linear(1);
         let is_plain = |source: &Operand| (source.is_grf() || source.is_imm()) && !source.has_modifier();
         let has_controls = state.saturate || whole.cond_mod.is_some();
         if self.uses_accumulator {
@@ -67,10 +64,11 @@ impl Encoder {
         } else if !is_packed || !is_dword(dst) || has_controls || !whole.sources().iter().all(is_plain) {
             return Err(ErrorKind::Multiply);
         }
-        let lanes = state.width.min(ACCUMULATOR_LANES);
+        // The accumulator holds one register of dwords.
+        let lanes = state.width.min((self.target.register_bytes() / 4) as u8);
         let parts = (0..state.width).step_by(lanes.into()).map(|first| piece(self.target, whole, first, lanes));
         let mut parts = parts.collect::<Option<Vec<_>>>().ok_or(ErrorKind::Multiply)?;
-        if !order(whole, &mut parts) {
+        if !order(self.target, whole, &mut parts) {
             return Err(SplitError::Clobbers(gen_isa::rules::objections(self.target, whole).width_limits()).into());
         }
         let (accumulator, all) = (Operand::arf(Arf::ACC0, Type::UD), ExecState::new(lanes).unmasked());
@@ -103,7 +101,8 @@ impl Encoder {
             && self.target.needs(Workaround::ClearAccumulatorAtEnd)
         {
             let accumulators = Operand::arf(Arf::ACC0, Type::F);
-            self.emit_split(&Instruction::mov(ExecState::new(16).unmasked(), accumulators, 0f32.into()));
+            let both = ExecState::new((2 * self.target.register_bytes() / 4) as u8);
+            self.emit_split(&Instruction::mov(both.unmasked(), accumulators, 0f32.into()));
         }
     }
 }

@@ -34,7 +34,7 @@ impl Bytes {
 
     /// Adds an operand: its lanes' elements, or for a payload and the like all `extent` bytes.
     fn add_operand(&mut self, target: Target, operand: &Operand, lanes: u8, extent: u32) {
-        let (Some(address), size) = (operand.grf_address(), target.register_bytes()) else { return };
+        let (Some(address), size) = (operand.grf_address(target), target.register_bytes()) else { return };
         let mut add_run = |start: u32, length: u32| {
             for register in start / size..(start + length).div_ceil(size) {
                 let (low, high) = (start.max(register * size), (start + length).min((register + 1) * size));
@@ -108,7 +108,7 @@ pub(super) fn shared_registers(target: Target, instruction: &Instruction) -> Byt
 /// Each byte of the destination, or of a source by its index, with the lane of the thread that it is touched for.
 fn bytes_by_lane(target: Target, instruction: &Instruction, source: Option<usize>) -> Vec<(u32, Option<u32>)> {
     let (operand, state) = (source.map_or(&instruction.dst, |index| &instruction.src[index]), instruction.state);
-    let Some(start) = operand.grf_address() else { return Vec::new() };
+    let Some(start) = operand.grf_address(target) else { return Vec::new() };
     let length = source.map_or(instruction.bytes_written(target), |index| instruction.bytes_read(target, index));
     let own = |lane: u32| Some(lane + u32::from(state.offset)).filter(|_| !state.no_mask);
     if instruction.opcode.is_alu()
@@ -122,7 +122,7 @@ fn bytes_by_lane(target: Target, instruction: &Instruction, source: Option<usize
     }
     let message = Message::of(target, instruction);
     let lane = |byte: u32| match source {
-        None => message?.data_lane(byte),
+        None => message?.data_lane(target, byte),
         Some(0) => message?.payload_lane(target, byte),
         Some(_) => message?.payload_lane(target, instruction.bytes_read(target, 0) + byte),
     };

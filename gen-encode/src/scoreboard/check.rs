@@ -8,6 +8,7 @@ use gen_isa::{Instruction, Opcode, Swsb, SyncFn, Target, Token, Workaround};
 use super::access::{Access, Bytes, shared_registers};
 use super::graph::{Node, Position, graph};
 use super::parking::Parking;
+use super::tokens::TOKENS;
 use super::{PIPELINE_DEPTH, When, is_counted, may_park_lanes};
 use crate::{AtOffset, Erratum};
 
@@ -106,7 +107,7 @@ impl<'a> Checker<'a> {
             }
         }
         if hardware != Hardware::SharesReads {
-            (0..Token::COUNT).for_each(|token| checker.follow_token(token));
+            (0..target.token_count() as u8).for_each(|token| checker.follow_token(token));
         }
         checker.found
     }
@@ -241,10 +242,10 @@ impl Awaited {
 }
 
 /// The tokens whose completion the instruction waits for, and those whose reads it does, a bit each.
-fn waits(instruction: &Instruction) -> (u16, u16) {
-    let listed = instruction.src[0].imm_bits().map_or(u16::MAX, |tokens| tokens as u16);
+fn waits(instruction: &Instruction) -> (u32, u32) {
+    let listed = instruction.src[0].imm_bits().map_or(u32::MAX, |tokens| tokens as u32);
     let synced = |function| if instruction.sync_function() == Some(function) { listed } else { 0 };
-    let named = instruction.swsb.token.map_or(0, |token| 1 << (token.id() % Token::COUNT));
+    let named = instruction.swsb.token.map_or(0, |token| 1 << (usize::from(token.id()) % TOKENS));
     let complete =
         synced(SyncFn::AllWrite) | if matches!(instruction.swsb.token, Some(Token::Src(_))) { 0 } else { named };
     (complete, complete | synced(SyncFn::AllRead) | named)
@@ -263,7 +264,7 @@ struct Pending {
     /// The queues that it may be in.
     queues: u32,
     /// The tokens whose holders are certainly behind it in its queue.
-    behind: u16,
+    behind: u32,
     completion: Awaited,
     reads: Awaited,
     parking: Parking,
@@ -301,7 +302,7 @@ impl Pending {
         }
         let is_behind = queue(node.instruction) == self.queues;
         if let Some(Token::Set(id)) = node.instruction.swsb.token {
-            let (taken, is_issued) = (1 << (id % Token::COUNT), self.reads.issued.implies(when));
+            let (taken, is_issued) = (1 << (usize::from(id) % TOKENS), self.reads.issued.implies(when));
             self.behind = if is_behind && is_issued { self.behind | taken } else { self.behind & !taken };
         }
         let Access { reads, writes } = &self.access;

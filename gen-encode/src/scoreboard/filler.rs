@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 
 use gen_isa::{Footprint, Instruction, Opcode, Operand, RegisterSet, Swsb, SyncFn, Target, Token, Workaround};
 
-use super::tokens::{Pending, TOKENS, each};
+use super::tokens::{Pending, each};
 use super::{PIPELINE_DEPTH, When, is_counted, may_park_lanes};
 
 /// The size of the ring of recent instructions.
@@ -24,19 +24,19 @@ pub(crate) struct Waits {
     pub on_previous: Option<Swsb>,
     /// The distance of the first `sync`.
     distance: u8,
-    complete: u16,
-    read: u16,
+    complete: u32,
+    read: u32,
 }
 
 impl Waits {
     #[inline]
-    fn tokens(&self) -> u16 {
+    fn tokens(&self) -> u32 {
         self.complete | self.read
     }
 
     /// Takes one wait, for a token of `allowed`, that fits beside `distance`.
     #[inline]
-    fn take(&mut self, distance: u8, allowed: u16) -> Option<Token> {
+    fn take(&mut self, distance: u8, allowed: u32) -> Option<Token> {
         let (complete, read) = (self.complete & allowed, if distance == 0 { self.read & allowed } else { 0 });
         // Taking a lone wait of one kind saves a whole `sync`.
         let token = match complete == 0 || read != 0 && self.read.is_power_of_two() {
@@ -61,14 +61,14 @@ impl Waits {
                 return None;
             }
             let distance = core::mem::take(&mut self.distance);
-            let swsb = Swsb::new(distance, self.take(distance, u16::MAX));
+            let swsb = Swsb::new(distance, self.take(distance, u32::MAX));
             let (function, tokens) = match self.complete {
                 0 => (SyncFn::AllRead, core::mem::take(&mut self.read)),
                 _ => (SyncFn::AllWrite, core::mem::take(&mut self.complete)),
             };
             let mut sync = Instruction::sync(if tokens == 0 { SyncFn::Nop } else { function }).with_swsb(swsb);
             if tokens != 0 {
-                sync.src[0] = u32::from(tokens).into();
+                sync.src[0] = tokens.into();
             }
             Some(sync)
         })
@@ -221,7 +221,7 @@ impl Filler {
         let goes_ahead =
             matches!(ahead, Some([Some(_), Some(_)])) && !matches!(instruction.opcode, Opcode::Call | Opcode::Calla);
         let drains = instruction.opcode.is_branch() && !goes_ahead;
-        let mut waits = self.place_waits(instruction, footprint, drains);
+        let mut waits = self.place_waits(target, instruction, footprint, drains);
         waits.distance = is_held_back.into();
         let has_room = instruction.swsb.token.is_none() && instruction.opcode.is_alu();
         self.previous = has_room.then_some((distance, must_run));
@@ -250,7 +250,13 @@ impl Filler {
 
     /// Puts each wait for a token on the instruction, on the one before, or else among those that are returned.
     #[inline]
-    fn place_waits(&mut self, instruction: &mut Instruction, footprint: Footprint, drains: bool) -> Waits {
+    fn place_waits(
+        &mut self,
+        target: Target,
+        instruction: &mut Instruction,
+        footprint: Footprint,
+        drains: bool,
+    ) -> Waits {
         let (may_run, must_run) = (When::may_run(instruction), When::must_run(instruction));
         let mut needs = footprint;
         if drains {
@@ -260,7 +266,7 @@ impl Filler {
         let mut waits = Waits { complete, read, ..Waits::default() };
         // The waits that must be final. As in Mesa, that for a NoMask result is, where lanes have diverged.
         let strict = if drains {
-            u16::MAX
+            u32::MAX
         } else if self.divergence > 0 {
             self.pending.unmasked & complete
         } else {
@@ -278,7 +284,7 @@ impl Filler {
             token.into_iter().for_each(|token| waits.remove(token.id().into()));
             instruction.swsb.token = token;
         } else if !instruction.ends_thread() {
-            taken = Some(self.choose_token(&mut waits, must_run));
+            taken = Some(self.choose_token(target, &mut waits, must_run));
         }
         if let Some((distance, before)) = self.previous.filter(|_| waits.tokens() != 0) {
             let passing = if may_run.implies(before) { !strict & !taken.map_or(0, |token| 1 << token) } else { 0 };
@@ -298,20 +304,25 @@ impl Filler {
 
     /// Taking a token waits for its last holder, so one that must be waited for anyway saves a `sync`. Otherwise tokens
     /// go round, which gives a store the longest time to complete.
-    fn choose_token(&mut self, waits: &mut Waits, must_run: When) -> usize {
-        let token = each(self.pending.settled_by(waits.complete, must_run)).next().unwrap_or_else(|| {
-            let free = match !self.pending.busy {
-                0 => self.pending.settled_by(u16::MAX, must_run),
-                idle => idle,
-            };
-            let token =
-                (self.next_token + free.rotate_right(self.next_token as u32).trailing_zeros() as usize) % TOKENS;
-            self.next_token = (token + 1) % TOKENS;
-            token
-        });
+    fn choose_token(&mut self, target: Target, waits: &mut Waits, must_run: When) -> usize {
+        let awaited = each(self.pending.settled_by(waits.complete, must_run)).next();
+        let token = awaited.unwrap_or_else(|| self.next_in_turn(target.token_count(), must_run));
         waits.remove(token);
         // If the instruction may be dropped where the last holder was not, another has to wait for that.
         waits.complete |= self.pending.busy & 1 << token & !self.pending.settled_by(1 << token, must_run);
+        token
+    }
+
+    /// The next of `count` tokens that is idle, or else the next whose holder it is final to wait for, or else the next.
+    fn next_in_turn(&mut self, count: u32, must_run: When) -> usize {
+        let all = u32::MAX >> (u32::BITS - count);
+        let free = match all & !self.pending.busy {
+            0 => self.pending.settled_by(all, must_run),
+            idle => idle,
+        };
+        let ahead = free & u32::MAX << self.next_token;
+        let token = each(ahead).chain(each(free)).next().unwrap_or(self.next_token);
+        self.next_token = (token + 1) % count as usize;
         token
     }
 }

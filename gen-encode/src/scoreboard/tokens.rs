@@ -1,13 +1,14 @@
 //! The filler's account of the tokens: what each one's holder may still touch, and who has waited for it.
 
-use gen_isa::{Footprint, RegisterSet, Token};
+use gen_isa::{Footprint, RegisterSet, Target, Token};
 
 use super::When;
 
-pub(super) const TOKENS: usize = Token::COUNT as usize;
+/// Room for the tokens of any target.
+pub(super) const TOKENS: usize = Target::MAX_TOKENS as usize;
 
 /// The tokens in a set of them, a bit each.
-pub(super) fn each(mut tokens: u16) -> impl Iterator<Item = usize> {
+pub(super) fn each(mut tokens: u32) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let token = (tokens != 0).then(|| tokens.trailing_zeros() as usize % TOKENS);
         tokens &= tokens.wrapping_sub(1);
@@ -29,11 +30,11 @@ struct Holder {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Pending {
     /// The tokens that have a holder.
-    pub busy: u16,
+    pub busy: u32,
     /// Those whose holders ignore the mask.
-    pub unmasked: u16,
+    pub unmasked: u32,
     /// Those whose completion was waited for by an instruction that may have been dropped.
-    pub unsure: u16,
+    pub unsure: u32,
     holders: [Holder; TOKENS],
 }
 
@@ -70,7 +71,7 @@ impl Pending {
 
     /// The tokens whose completion, and those whose reads, must be waited for by an instruction that `runs` so.
     #[inline]
-    pub fn conflicts(&self, footprint: &Footprint, runs: When) -> (u16, u16) {
+    pub fn conflicts(&self, footprint: &Footprint, runs: When) -> (u32, u32) {
         each(self.busy).fold((0, 0), |(complete, read), token| {
             let holder = &self.holders[token];
             if holder.footprint.writes.intersects(footprint.reads | footprint.writes) && !runs.implies(holder.complete)
@@ -86,14 +87,15 @@ impl Pending {
 
     /// Those of `tokens` whose holders cannot have run unless `waits` holds, so that such a wait is final.
     #[inline]
-    pub fn settled_by(&self, tokens: u16, waits: When) -> u16 {
+    pub fn settled_by(&self, tokens: u32, waits: When) -> u32 {
         each(tokens).filter(|&token| self.holders[token].issued.implies(waits)).map(|token| 1 << token).sum()
     }
 
     /// Notes a wait that takes place `when` that holds.
     #[inline]
     pub fn wait(&mut self, token: Token, when: When) {
-        let (holder, bit) = (&mut self.holders[usize::from(token.id()) % TOKENS], 1 << (token.id() % Token::COUNT));
+        let id = usize::from(token.id()) % TOKENS;
+        let (holder, bit) = (&mut self.holders[id], 1 << id);
         holder.read = holder.read.or(when);
         if holder.issued.implies(holder.read) {
             holder.footprint.reads = RegisterSet::EMPTY;
@@ -117,6 +119,6 @@ impl Pending {
         self.holders[token] = Holder { footprint, issued: runs, complete: When::NEVER, read: When::NEVER };
         self.busy |= 1 << token;
         self.unsure &= !(1 << token);
-        self.unmasked = self.unmasked & !(1 << token) | u16::from(runs == When::ALWAYS) << token;
+        self.unmasked = self.unmasked & !(1 << token) | u32::from(runs == When::ALWAYS) << token;
     }
 }

@@ -35,7 +35,7 @@ pub(super) struct Maker {
 
 impl Maker {
     pub(super) fn new(target: Target, choices: Choices) -> Self {
-        Self { target, choices, registers: 128 }
+        Self { target, choices, registers: target.register_count() }
     }
 
     fn opcode(&mut self, wanted: impl Fn(Opcode) -> bool) -> Opcode {
@@ -53,7 +53,7 @@ impl Maker {
         state.no_mask = self.choices.one_in(4);
         if self.choices.one_in(4) {
             let predicate = if self.choices.one_in(3) { self.choices.pick(predicates) } else { Predicate::Normal };
-            state = state.predicated(predicate, Flag::from_index(self.choices.below(4)));
+            state = state.predicated(predicate, Flag::from_index(self.choices.below(self.target.flag_count())));
             state.invert = self.choices.one_in(2);
         }
         state
@@ -64,7 +64,8 @@ impl Maker {
     }
 
     fn register(&mut self, ty: Type) -> Operand {
-        let element = if self.choices.one_in(3) { self.choices.below(32 / ty.bytes()) } else { 0 };
+        let element =
+            if self.choices.one_in(3) { self.choices.below(self.target.register_bytes() / ty.bytes()) } else { 0 };
         Operand::grf(self.choices.below(self.registers).into(), ty).at(element.into())
     }
 
@@ -99,7 +100,7 @@ impl Maker {
             instruction.cond_mod = Some(self.choices.pick(&CONDITIONS));
         }
         if instruction.cond_mod.is_some() && !state.is_predicated() {
-            instruction.state.flag = Flag::from_index(self.choices.below(4));
+            instruction.state.flag = Flag::from_index(self.choices.below(self.target.flag_count()));
         }
         if opcode == Opcode::Cmp && self.choices.one_in(2) {
             instruction.dst = Operand::null(ty).with_region(instruction.dst.region());
@@ -166,7 +167,8 @@ impl Maker {
         let count = instruction.source_count();
         for operand in instruction.src[..count].iter_mut().chain([&mut instruction.dst]) {
             let mme = Some(self.choices.below(9)).filter(|&index| index < 8);
-            *operand = Operand::grf(self.choices.below(128).into(), operand.ty()).with_mme(mme);
+            *operand =
+                Operand::grf(self.choices.below(self.target.register_count()).into(), operand.ty()).with_mme(mme);
         }
     }
 
@@ -216,7 +218,8 @@ impl Maker {
         );
         let mut instruction = fit(self.target, &self.arithmetic(opcode, state)).with_options(Options::ALIGN16);
         let aligned = |maker: &mut Self, like: &Operand| {
-            Operand::grf(maker.choices.below(128).into(), like.ty()).offset(16 * u32::from(maker.choices.below(2)))
+            Operand::grf(maker.choices.below(maker.target.register_count()).into(), like.ty())
+                .offset(16 * u32::from(maker.choices.below(2)))
         };
         // Masks of two components have no Align1 form, which the decoder would prefer.
         let masks = if opcode.format() == Format::Ternary { &[5, 6, 9, 10][..] } else { &[15, 1, 2, 3, 4, 7, 8, 12] };
@@ -267,13 +270,14 @@ impl Maker {
 
     fn send(&mut self) -> Option<Instruction> {
         let (target, message, state) = (self.target, self.message(), self.align1_state(&[8, 16, 1]));
-        let [dst, src0, src1] = [(); 3].map(|()| Operand::grf(self.choices.below(128).into(), Type::UD));
-        let is_split = message.lengths().data > 0 && self.choices.one_in(2);
+        let [dst, src0, src1] =
+            [(); 3].map(|()| Operand::grf(self.choices.below(self.target.register_count()).into(), Type::UD));
+        let is_split = message.lengths(self.target).data > 0 && self.choices.one_in(2);
         let mut info = if is_split { message.split_send_info(target) } else { message.send_info(target) }.ok()?;
         if self.choices.one_in(8) {
             info.desc = Descriptor::Address(0);
         }
-        let dst = if message.lengths().response == 0 { Operand::NONE } else { dst };
+        let dst = if message.lengths(self.target).response == 0 { Operand::NONE } else { dst };
         Some(Instruction::send(target, state, dst, src0, if is_split { src1 } else { Operand::NONE }, info))
     }
 
@@ -288,7 +292,8 @@ impl Maker {
         let [jip, uip] = [(); 2].map(|()| 16 * (1 + i32::from(self.choices.below(4))));
         let jip = if opcode == Opcode::While { -jip } else { jip };
         let mut branch = Instruction::branch(opcode, state, jip, if opcode.has_uip(self.target) { uip } else { 0 });
-        let pair = Operand::grf(self.choices.below(128).into(), Type::D).at(2 * u32::from(self.choices.below(4)));
+        let pair = Operand::grf(self.choices.below(self.target.register_count()).into(), Type::D)
+            .at(2 * u32::from(self.choices.below(4)));
         match opcode {
             Opcode::Call | Opcode::Calla => branch.dst = pair,
             Opcode::Ret => branch = branch.with_offsets(0, 0),

@@ -6,7 +6,7 @@ use gen_isa::{
     Descriptor, ExecState, Instruction, Message, Opcode, Operand, Options, Place, Swizzle, Target, Token, Type,
 };
 
-use super::names::{COMPONENTS, OPTIONS, RECEIVERS, arf_name};
+use super::names::{COMPONENTS, RECEIVERS, arf_name};
 use super::print::Labels;
 
 pub(super) fn write(out: &mut impl Write, target: Target, instruction: &Instruction, labels: Labels) -> Result {
@@ -74,7 +74,7 @@ fn head(out: &mut impl Write, instruction: &Instruction) -> Result {
 
 fn place(out: &mut impl Write, target: Target, operand: &Operand, before: &str) -> Result {
     out.write_str(before)?;
-    match operand.place() {
+    match operand.place(target) {
         Place::Grf { number, .. } => write!(out, "g{number}")?,
         Place::Arf { register, .. } => {
             let (name, index) = arf_name(target, register);
@@ -84,7 +84,7 @@ fn place(out: &mut impl Write, target: Target, operand: &Operand, before: &str) 
         Place::Indirect { address, offset } => write!(out, "g[a0.{address} {offset}]")?,
         Place::Imm(_) => {}
     }
-    match operand.byte_in_register() / operand.ty().bytes() {
+    match operand.byte_in_register(target) / operand.ty().bytes() {
         0 => Ok(()),
         element => write!(out, ".{element}"),
     }
@@ -160,7 +160,7 @@ fn controls(out: &mut impl Write, instruction: &Instruction) -> Result {
         _ if state.offset != 0 => write!(out, " {}N", state.offset / 4 + 1)?,
         _ => {}
     }
-    let listed = OPTIONS.iter().map(|&(name, option)| (name, option != Options::ALIGN16 && options.has(option)));
+    let listed = options.with(Options::ALIGN16 | Options::BRANCH_CONTROL, false).names().map(|name| (name, true));
     let implied = [
         ("BranchCtrl", options.has(Options::BRANCH_CONTROL)),
         ("AccWrEnable", state.acc_write),

@@ -29,11 +29,12 @@ mod print;
 
 use core::fmt;
 
-use gen_isa::{Instruction, Target};
+use gen_isa::{Instruction, Operand, Target};
 
 pub use self::assemble::{Assembler, assemble};
 pub use self::disassemble::{Disassembler, Syntax, disassemble};
 pub use self::error::ParseError;
+pub use self::operand::parse_operand;
 pub use self::parse::parse;
 
 /// One instruction in IGA's syntax, with branch targets as byte offsets.
@@ -42,6 +43,27 @@ pub fn display(target: Target, instruction: &Instruction) -> impl fmt::Display +
     fmt::from_fn(move |f| {
         let mut line = line::Line::new();
         print::Printer::new(target, &mut line).instruction(&instruction, [None; 2]);
+        f.pad(line.as_str())
+    })
+}
+
+/// One source operand in IGA's syntax, with its modifiers, its full region and its type. [`parse_operand`] reads it
+/// back, [normalised](Operand::normalised).
+///
+/// ```
+/// use gen_encode::text::{display_operand, parse_operand};
+/// use gen_isa::{Operand, Target, Type};
+///
+/// let source = Operand::grf(4, Type::W).at(3).with_stride(2).negated();
+/// assert_eq!(display_operand(Target::SKL, &source).to_string(), "-r4.3<2;1,0>:w");
+/// assert_eq!(parse_operand(Target::SKL, "-r4.3<2;1,0>:w")?, source);
+/// # Ok::<(), gen_encode::text::ParseError>(())
+/// ```
+pub fn display_operand(target: Target, operand: &Operand) -> impl fmt::Display + use<> {
+    let operand = *operand;
+    fmt::from_fn(move |f| {
+        let mut line = line::Line::new();
+        print::Printer::new(target, &mut line).lone_source(&operand);
         f.pad(line.as_str())
     })
 }

@@ -1,23 +1,8 @@
 //! The words of the syntax that `gen-isa` does not already name.
 
-use gen_isa::{Arf, Options, Target};
+use gen_isa::{Arf, Target};
 
 use crate::binary::layout::LAYOUTS;
-
-/// The options that are written in braces, in the order of printing.
-pub(super) static OPTIONS: [(&str, Options); 11] = [
-    ("Align16", Options::ALIGN16),
-    ("Atomic", Options::ATOMIC),
-    ("Breakpoint", Options::BREAKPOINT),
-    ("Compacted", Options::COMPACTED),
-    ("NoCompact", Options::NO_COMPACT),
-    ("NoDDChk", Options::NO_DD_CHECK),
-    ("NoDDClr", Options::NO_DD_CLEAR),
-    ("NoPreempt", Options::NO_PREEMPT),
-    ("NoSrcDepSet", Options::NO_SRC_DEP_SET),
-    ("Serialize", Options::SERIALIZE),
-    ("Switch", Options::SWITCH),
-];
 
 /// What follows `send.` from Gen12, by the receiver's number. IGA has no names for the reserved ones.
 pub(super) static RECEIVERS: [&str; 16] = [

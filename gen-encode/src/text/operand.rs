@@ -1,10 +1,23 @@
 //! Reads operands.
 
-use gen_isa::{Format, Instruction, Operand, Options, Place, Region, Swizzle, Type};
+use gen_isa::{ExecState, Format, Instruction, Opcode, Operand, Options, Place, Region, Swizzle, Target, Type};
 
+use super::ParseError;
 use super::cursor::{Cursor, Parsed};
 use super::names::{COMPONENTS, arf_named};
 use crate::binary::ternary_region;
+
+/// Reads a text of one source operand, as [`display_operand`](super::display_operand) prints it. Without a region, its
+/// elements are consecutive.
+///
+/// # Errors
+/// The text is not one source operand with a type in IGA's syntax.
+pub fn parse_operand(target: Target, text: &str) -> Result<Operand, ParseError> {
+    let mut cursor = Cursor::new(target, text);
+    let source = cursor.lone_source()?;
+    cursor.blanks();
+    if cursor.is_done() { Ok(source) } else { Err(cursor.expected("the end of the operand")) }
+}
 
 /// A register as it is written, before its type gives the subregister a size.
 struct Register {
@@ -126,6 +139,18 @@ impl Cursor<'_> {
         self.expect(b'>')?;
         Ok(vertical
             .map_or(Region::addressed_rows(width, horizontal), |vertical| Region::new(vertical, width, horizontal)))
+    }
+
+    /// A source outside any instruction, where even an immediate may have modifiers.
+    fn lone_source(&mut self) -> Parsed<Operand> {
+        self.blanks();
+        let start = self.position();
+        let (negate, abs, minus) = (self.eat(b'~'), self.eat_word("(abs)"), self.eat(b'-'));
+        if self.at_literal() {
+            return Ok(self.immediate(start, minus)?.with_modifiers(negate, abs));
+        }
+        self.rewind(start);
+        self.source(&Instruction::new(Opcode::Mov, ExecState::new(8)), None)
     }
 
     /// A source of `instruction`, whose opcode and width are known. Its type may be left out where there is a

@@ -14,12 +14,13 @@ pub(super) const WINDOW: usize = 256;
 struct Window<'a> {
     bytes: &'a [u8; WINDOW],
     at: usize,
+    register_bytes: u32,
 }
 
 /// The instruction at the start of `bytes`, up to any options, and its length.
 #[inline]
 pub(super) fn instruction(target: Target, bytes: &[u8; WINDOW]) -> Option<(Instruction, usize)> {
-    let mut window = Window { bytes, at: 0 };
+    let mut window = Window { bytes, at: 0, register_bytes: target.register_bytes() };
     let mut instruction = window.head(target)?;
     let is_ternary = instruction.opcode.format() == Format::Ternary;
     instruction.dst = window.destination()?;
@@ -125,14 +126,14 @@ impl Window<'_> {
         Some(instruction)
     }
 
-    /// The offset of a general register, and the subregister's number.
+    /// The number of a general register, and the subregister's number.
     #[inline(always)]
     fn register(&mut self) -> Option<(u32, u32)> {
         self.expect(b'r')?;
         let number = u32::from(self.number()?);
         let number = self.digit().map_or(number, |digit| 10 * number + u32::from(digit));
         self.expect(b'.')?;
-        (number < 256).then_some((32 * number, self.number()?.into()))
+        (number < 256).then_some((number, self.number()?.into()))
     }
 
     #[inline(always)]
@@ -147,11 +148,11 @@ impl Window<'_> {
 
     /// What follows a region's numbers.
     #[inline(always)]
-    fn operand(&mut self, (address, subregister): (u32, u32), region: Region) -> Option<Operand> {
+    fn operand(&mut self, (number, subregister): (u32, u32), region: Region) -> Option<Operand> {
         self.expect(b'>')?;
         let ty = self.ty()?;
         let byte = subregister << ty.log2_bytes();
-        (byte < 32).then_some(Operand::grf_at(address + byte, ty).with_region(region))
+        (byte < self.register_bytes).then_some(Operand::grf(number as u16, ty).offset(byte).with_region(region))
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use gen_isa::{
 
 use super::ParseError;
 use super::cursor::{Cursor, Parsed};
-use super::names::{OPTIONS, RECEIVERS};
+use super::names::RECEIVERS;
 use super::operand::drop_payload_regions;
 use super::ordinary;
 
@@ -299,7 +299,11 @@ impl Cursor<'_> {
 
     fn token(&mut self) -> Parsed<u8> {
         let (start, id) = (self.position(), self.small()?);
-        if id < Token::COUNT { Ok(id) } else { Err(self.error_from(start, "tokens go from $0 to $15")) }
+        match self.target.token_count() {
+            count if u32::from(id) < count => Ok(id),
+            0 => Err(self.error_from(start, alloc::format!("{} has no tokens", self.target))),
+            count => Err(self.error_from(start, alloc::format!("tokens go from $0 to ${}", count - 1))),
+        }
     }
 
     /// A source, or a list of tokens such as `($0,$3)`.
@@ -352,7 +356,10 @@ fn set_option(instruction: &mut Instruction, name: &[u8]) -> Option<()> {
         b"Align1" => {}
         b"Uncompacted" => instruction.options = instruction.options | Options::NO_COMPACT,
         b"EOT" => *instruction = instruction.with_send_info(instruction.send_info()?.ending_thread()),
-        _ => instruction.options = instruction.options | OPTIONS.iter().find(|(known, _)| known.as_bytes() == name)?.1,
+        _ => {
+            instruction.options =
+                instruction.options | Options::named(name).filter(|&it| it != Options::BRANCH_CONTROL)?
+        }
     }
     Some(())
 }

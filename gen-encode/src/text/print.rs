@@ -6,7 +6,7 @@ use gen_isa::{
 
 use super::immediate::push_value;
 use super::line::Line;
-use super::names::{COMPONENTS, OPTIONS, RECEIVERS, arf_name};
+use super::names::{COMPONENTS, RECEIVERS, arf_name};
 use crate::binary::ternary_region;
 
 /// For JIP and UIP, the offset that names the label to print in place of a number.
@@ -162,9 +162,10 @@ impl<'a> Printer<'a> {
 
     /// A register with its subregister. An offset that is no whole number of elements is given in bytes, as `.3b`.
     fn place(&mut self, operand: &Operand) -> &mut Self {
-        let (byte, size) = (operand.byte_in_register(), operand.ty().log2_bytes());
-        let is_whole = operand.arf_register().is_some_and(|register| arf_name(self.target, register).1.is_none());
-        self.register(operand.place());
+        let (place, byte) = (operand.place(self.target), operand.byte_in_register(self.target));
+        let is_whole = matches!(place, Place::Arf { register, .. } if arf_name(self.target, register).1.is_none());
+        let size = operand.ty().log2_bytes();
+        self.register(place);
         if operand.is_indirect() || (is_whole && byte == 0) {
             self
         } else if byte.trailing_zeros() >= size {
@@ -180,8 +181,8 @@ impl<'a> Printer<'a> {
 
     fn macro_register(&mut self, operand: &Operand) -> &mut Self {
         match operand.mme() {
-            Some(index) => self.register(operand.place()).text(".mme").number(index),
-            None => self.register(operand.place()).text(".nomme"),
+            Some(index) => self.register(operand.place(self.target)).text(".mme").number(index),
+            None => self.register(operand.place(self.target)).text(".nomme"),
         }
     }
 
@@ -247,11 +248,30 @@ impl<'a> Printer<'a> {
         } else {
             self.place(source).region(source.region());
         }
-        if source.swizzle() != Swizzle::XYZW {
-            self.char('.');
-            (0..4).for_each(|index| _ = self.char(COMPONENTS[usize::from(source.swizzle().component(index))]));
+        self.swizzle(source.swizzle()).ty(source);
+    }
+
+    /// A source outside any instruction, with its full region. `-` would be an immediate's sign, so `~` negates one.
+    pub(super) fn lone_source(&mut self, source: &Operand) {
+        if source.is_negated() {
+            self.char(if source.is_imm() { '~' } else { '-' });
         }
-        self.ty(source);
+        self.text(if source.is_abs() { "(abs)" } else { "" });
+        match (source.imm_bits(), source.mme()) {
+            (Some(bits), _) => push_value(self.out, bits, source.ty()),
+            (None, Some(_)) => self.macro_register(source).region(source.region()),
+            (None, None) => self.place(source).region(source.region()),
+        }
+        self.swizzle(source.swizzle()).ty(source);
+    }
+
+    #[inline]
+    fn swizzle(&mut self, swizzle: Swizzle) -> &mut Self {
+        if swizzle != Swizzle::XYZW {
+            self.char('.');
+            (0..4).for_each(|index| _ = self.char(COMPONENTS[usize::from(swizzle.component(index))]));
+        }
+        self
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
@@ -265,10 +285,10 @@ impl<'a> Printer<'a> {
     /// An operand whose type is left out if it is the usual one.
     fn bare(&mut self, operand: &Operand, usual: Type, with_subregister: bool) {
         self.gap();
-        if with_subregister || operand.byte_in_register() != 0 {
+        if with_subregister || operand.byte_in_register(self.target) != 0 {
             self.place(operand);
         } else {
-            self.register(operand.place());
+            self.register(operand.place(self.target));
         }
         if operand.ty() != usual {
             self.ty(operand);
@@ -320,12 +340,12 @@ impl<'a> Printer<'a> {
     }
 
     fn sync(&mut self, instruction: &Instruction) {
-        let source = &instruction.src[0];
+        let (source, count) = (&instruction.src[0], self.target.token_count());
         match source.imm_bits() {
-            Some(tokens @ 1..=0xffff) if source.ty() == Type::UD => {
+            Some(tokens @ 1..) if source.ty() == Type::UD && tokens >> count == 0 => {
                 let mut separator = '(';
                 self.gap();
-                for token in (0..Token::COUNT).filter(|token| tokens >> token & 1 != 0) {
+                for token in (0..count).filter(|token| tokens >> token & 1 != 0) {
                     self.char(core::mem::replace(&mut separator, ',')).char('$').number(token);
                 }
                 self.char(')');
@@ -339,9 +359,8 @@ impl<'a> Printer<'a> {
         let start = self.out.len();
         let next = |printer: &mut Self| _ = printer.text(if printer.out.len() == start { " {" } else { "," });
         let implied = [("AccWrEn", instruction.state.acc_write), ("EOT", instruction.ends_thread())];
-        let listed = if instruction.options == Options::NONE { &[][..] } else { &OPTIONS };
-        let listed = listed.iter().map(|&(name, option)| (name, instruction.options.has(option)));
-        for (name, _) in implied.into_iter().chain(listed).filter(|&(_, is_set)| is_set) {
+        let implied = implied.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
+        for name in implied.chain(instruction.options.with(Options::BRANCH_CONTROL, false).names()) {
             next(self);
             self.text(name);
         }

@@ -104,13 +104,16 @@ fn a_message_is_refused_or_reads_back() {
         |target, message| {
             _ = (
                 message.to_string(),
-                message.lengths(),
+                message.lengths(target),
                 Timing::of_message(target, &message, u32::MAX),
                 message.split_send_info(target),
             );
             if let Ok(info) = message.send_info(target) {
                 let read = Message::decode(target, info.sfid, info.desc.bits().unwrap());
-                prop_assert_eq!(read.map(|read| (read.op, read.lengths())), Some((message.op, message.lengths())));
+                prop_assert_eq!(
+                    read.map(|read| (read.op, read.lengths(target))),
+                    Some((message.op, message.lengths(target)))
+                );
             }
             Ok(())
         },

@@ -70,10 +70,10 @@ fn holds(condition: CondMod, order: Option<Ordering>) -> Option<bool> {
     })
 }
 
-fn address(operand: &Operand, lane: u32) -> Option<usize> {
+fn address(target: Target, operand: &Operand, lane: u32) -> Option<usize> {
     let (region, width) = (operand.region(), u32::from(operand.region().width()));
     let element = lane / width * u32::from(region.vertical()?) + lane % width * u32::from(region.horizontal());
-    Some((operand.grf_address()? + element * operand.ty().bytes()) as usize)
+    Some((operand.grf_address(target)? + element * operand.ty().bytes()) as usize)
 }
 
 /// A lane of a source. `None` for a float that could be rounded, flushed or a NaN on the way, and for what needs 65 bits.
@@ -82,9 +82,10 @@ fn source(target: Target, opcode: Opcode, operand: &Operand, lane: u32, register
         (Some(bits), Type::UV) => Integer((bits >> (lane % 8 * 4) & 15).into()),
         (Some(bits), Type::V) => Integer((((bits >> (lane % 8 * 4)) as i8) << 4 >> 4).into()),
         (Some(bits), ty) => Number::from_bits(bits, ty),
-        (None, ty) => {
-            Number::from_bits(u64::from_le_bytes(*registers.general()[address(operand, lane)?..].first_chunk()?), ty)
-        }
+        (None, ty) => Number::from_bits(
+            u64::from_le_bytes(*registers.general()[address(target, operand, lane)?..].first_chunk()?),
+            ty,
+        ),
     };
     let (abs, negate) = (operand.is_abs(), operand.is_negated());
     match value {
@@ -150,7 +151,7 @@ fn meaning(target: Target, instruction: &Instruction, before: &Registers) -> Opt
             let bits = value.to_bits(dst.ty(), state.saturate);
             (bits, Number::from_bits(bits, dst.ty()).sign())
         };
-        if let Some(at) = address(&dst, lane) {
+        if let Some(at) = address(target, &dst, lane) {
             after.set_general(at, &bits.to_le_bytes()[..dst.ty().bytes() as usize]);
         }
         if instruction.writes_flag() {
@@ -228,12 +229,12 @@ impl Maker {
         instruction
     }
 
-    fn registers(&mut self, instruction: &Instruction) -> Registers {
+    fn registers(&mut self, target: Target, instruction: &Instruction) -> Registers {
         let mut registers = Registers::new(self.0.next_u32() | self.pick(&[0, !0]));
         registers.set_general(0, &[0x5a; 4096]);
         (0..4).for_each(|index| registers.set_flag(Flag::from_index(index), self.0.next_u32() as u16));
         for operand in instruction.sources() {
-            for at in (0..instruction.state.width.into()).filter_map(|lane| address(operand, lane)) {
+            for at in (0..instruction.state.width.into()).filter_map(|lane| address(target, operand, lane)) {
                 registers.set_general(at, &self.bits(operand.ty()).to_le_bytes()[..operand.ty().bytes() as usize]);
             }
         }
@@ -255,7 +256,7 @@ fn an_accepted_instruction_does_what_its_operands_say() {
         |target, seed| {
             let mut maker = Maker(TestRng::from_seed(RngAlgorithm::XorShift, &seed));
             let instruction = maker.instruction();
-            let mut registers = maker.registers(&instruction);
+            let mut registers = maker.registers(target, &instruction);
             let mut encoder = Encoder::new(target);
             encoder.emit(instruction);
             let Ok(code) = encoder.finish() else { return Ok(()) };

@@ -177,7 +177,7 @@ fn words_of(line: &str) -> Vec<String> {
 }
 
 /// Whether IGT's disassembler knows all that the instruction uses. It predates some of Gen7.
-fn igt_reads(instruction: &Instruction) -> bool {
+fn igt_reads(target: Target, instruction: &Instruction) -> bool {
     use Opcode::*;
     let is_known =
         |operand: &Operand| !matches!(operand.ty(), Type::DF | Type::UV | Type::VF) && !operand.is_arf(Arf::TM0);
@@ -187,7 +187,7 @@ fn igt_reads(instruction: &Instruction) -> bool {
         && !instruction.options.has(Options::ATOMIC | Options::BREAKPOINT)
         && instruction.state.predicate.group() < 32
         // It divides the number of a destination's address register by the size of the type.
-        && !matches!(instruction.dst.place(), Place::Indirect { address: 1.., .. })
+        && !matches!(instruction.dst.place(target), Place::Indirect { address: 1.., .. })
 }
 
 #[test]
@@ -195,7 +195,7 @@ fn igt_reads(instruction: &Instruction) -> bool {
 fn igt_reads_random_gen7_instructions_as_we_do() {
     let target = Target::IVB;
     let mut instructions = sample(40_000, strategy::legal_instruction(target));
-    instructions.retain(igt_reads);
+    instructions.retain(|instruction| igt_reads(target, instruction));
     let row = |instruction| {
         let encoded = encode(target, instruction).unwrap();
         let words: Vec<_> =

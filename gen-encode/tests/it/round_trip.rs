@@ -23,6 +23,10 @@ fn parsing_undoes_printing() {
     for_all(4000, any_legal, |target, instruction| {
         let line = show(target, &instruction);
         prop_assert_eq!(text::parse(target, &line), Ok(instruction), "{}", line);
+        for source in instruction.sources() {
+            let alone = text::display_operand(target, source).to_string();
+            prop_assert_eq!(text::parse_operand(target, &alone), Ok(*source), "{}", alone);
+        }
         Ok(())
     });
 }
@@ -79,7 +83,7 @@ fn a_descriptor_decodes_to_its_message() {
     for_all(2000, strategy::message, |target, message| {
         let info = message.send_info(target)?;
         prop_assert_eq!(Message::decode(target, info.sfid, info.desc.bits().unwrap()), Some(message));
-        prop_assert_eq!(info.src0_registers(), Some(message.lengths().payload()));
+        prop_assert_eq!(info.src0_registers(), Some(message.lengths(target).payload()));
         Ok(())
     });
 }

@@ -1,6 +1,6 @@
 //! The pieces of a split are legal, cover each lane once, and do what the whole instruction means.
 
-use gen_encode::{SplitError, fit, split, strategy};
+use gen_encode::{Encoder, SplitError, fit, split, strategy};
 use gen_isa::rules::{self, Rule};
 use gen_isa::{Flag, Instruction, Target, Type};
 use gen_sim::{Registers, Simulator};
@@ -136,4 +136,17 @@ fn what_splitting_cannot_mend_is_refused() {
 fn addresses_for_each_lane_move_with_their_lanes() {
     let gather = pieces(Target::SKL, "mov (16|M0) r10.0<1>:q r[a0.0]<1,0>:q").unwrap();
     assert_eq!(gather, ["mov (8|M0) r10.0<1>:q r[a0.0]<1,0>:q", "mov (8|M8) r12.0<1>:q r[a0.8]<1,0>:q"]);
+}
+
+#[test]
+fn emitting_the_pieces_gives_the_code_of_the_whole() {
+    for_all(500, strategy::wide_instruction, |target, whole| {
+        let (mut pieces, mut at_once, mut by_piece) = (Vec::new(), Encoder::new(target), Encoder::new(target));
+        if split(target, &whole, &mut pieces).is_ok() {
+            at_once.emit(whole);
+            pieces.into_iter().for_each(|piece| by_piece.emit_legal(piece));
+            prop_assert_eq!(by_piece.finish().ok(), at_once.finish().ok(), "{}", show(target, &whole));
+        }
+        Ok(())
+    });
 }

@@ -1,6 +1,6 @@
 //! Assembly text: known encodings, labels, text as people save it, and errors.
 
-use gen_encode::text::{Assembler, Disassembler, Syntax, display_classic};
+use gen_encode::text::{self, Assembler, Disassembler, Syntax, display_classic};
 use gen_encode::{assemble, disassemble, encode};
 use gen_isa::Target;
 use proptest::prelude::*;
@@ -180,5 +180,31 @@ fn threads_change_neither_the_code_nor_the_error() {
         let [alone, shared] =
             [1, 3].map(|threads| assembler.threads(threads).assemble(&text).map_err(|fault| fault.to_string()));
         assert!(alone == shared && alone.is_ok() == is_valid);
+    }
+}
+
+#[test]
+fn a_lone_operand_reads_back() {
+    let texts = [
+        "r4.3<2;1,0>:w",
+        "-(abs)r127.1<8;8,1>:f",
+        "r3.1b<0;1,0>:d",
+        "r2.0<4;4,1>.xxzw:f",
+        "r6.mme2<1;1,0>:df",
+        "null<0;1,0>:ud",
+        "acc1.0<1;1,0>:f",
+        "f1.1<0;1,0>:uw",
+        "-r[a0.2,-32]<1,0>:ub",
+        "-1.5:f",
+        "0x7FC00001:f",
+        "0x76543210:v",
+        "~(abs)-7:q",
+    ];
+    for line in texts {
+        let operand = text::parse_operand(Target::SKL, line).unwrap();
+        assert_eq!(text::display_operand(Target::SKL, &operand).to_string(), line);
+    }
+    for line in ["", "r4.0<1;1,0>", "r4.8<1;1,0>:d", "1:d 2:d"] {
+        assert!(text::parse_operand(Target::SKL, line).is_err(), "{line}");
     }
 }

@@ -21,7 +21,7 @@ impl Message {
     /// # Errors
     /// The target does not have the message, or its numbers are out of range.
     pub fn send_info(&self, target: Target) -> Result<SendInfo> {
-        self.describe(target, self.lengths().payload(), 0)
+        self.describe(target, self.lengths(target).payload(), 0)
     }
 
     /// The descriptors for sending the header and addresses from one register range, and the data from another.
@@ -29,14 +29,14 @@ impl Message {
     /// # Errors
     /// As for [`Message::send_info`], or there is data and the target has no split sends.
     pub fn split_send_info(&self, target: Target) -> Result<SendInfo> {
-        let lengths = self.lengths();
+        let lengths = self.lengths(target);
         require(target.has_split_send() || lengths.data == 0, Unsupported("split sends"))?;
         self.describe(target, lengths.header + lengths.address, lengths.data)
     }
 
     fn describe(&self, target: Target, src0: u32, src1: u32) -> Result<SendInfo> {
         let (sfid, function) = self.function(target)?;
-        let response = self.lengths().response;
+        let response = self.lengths(target).response;
         require(src0 <= 15 && src1 <= 15 && response <= 16, Invalid("length"))?;
         let desc = src0 << 25 | response << 20 | u32::from(self.header) << 19 | function;
         let info = SendInfo::new(sfid, Descriptor::Imm(desc), Descriptor::Imm(src1 << 6));

@@ -317,53 +317,64 @@ impl Message {
     }
 
     /// The registers of each part.
-    pub const fn lengths(&self) -> Lengths {
+    pub const fn lengths(&self, target: Target) -> Lengths {
         use MessageOp::*;
-        let dwords = self.lanes as u32 / 8;
+        let lanes = self.lanes as u32;
+        let component = target.registers_for(lanes * self.slot_bytes());
         let (data, response) = match self.op {
-            UntypedRead { channels } => (0, channels.count_ones() * dwords),
-            UntypedWrite { channels } => (channels.count_ones() * dwords, 0),
-            Atomic { op, bytes, returns } => {
-                let value = (bytes as u32).div_ceil(4) * dwords;
-                (op.operand_count() * value, returns as u32 * value)
-            }
-            ByteRead { bytes } => (0, (bytes as u32).div_ceil(4) * dwords),
-            ByteWrite { bytes } => ((bytes as u32).div_ceil(4) * dwords, 0),
-            DwordRead { count, .. } => (0, count as u32 * dwords),
-            DwordWrite { count } => (count as u32 * dwords, 0),
-            QwordRead { count } => (0, 2 * count as u32 * dwords),
-            QwordWrite { count } => (2 * count as u32 * dwords, 0),
-            BlockRead { owords, .. } => (0, owords.div_ceil(2) as u32),
-            BlockWrite { owords } => (owords.div_ceil(2) as u32, 0),
+            UntypedRead { channels } => (0, channels.count_ones() * component),
+            UntypedWrite { channels } => (channels.count_ones() * component, 0),
+            Atomic { op, returns, .. } => (op.operand_count() * component, returns as u32 * component),
+            ByteRead { .. } => (0, component),
+            ByteWrite { .. } => (component, 0),
+            DwordRead { count, .. } | QwordRead { count } => (0, count as u32 * component),
+            DwordWrite { count } | QwordWrite { count } => (count as u32 * component, 0),
+            BlockRead { owords, .. } => (0, target.registers_for(OWORD_BYTES * owords as u32)),
+            BlockWrite { owords } => (target.registers_for(OWORD_BYTES * owords as u32), 0),
             ScratchRead { registers, .. } => (0, registers as u32),
             ScratchWrite { registers, .. } => (registers as u32, 0),
             Fence { commit, .. } => (0, commit as u32),
             Barrier | EndOfThread => return Lengths { header: 1, address: 0, data: 0, response: 0 },
         };
-        let address = if matches!(self.surface, Surface::A64(_)) { 2 * dwords } else { dwords };
+        let address = target.registers_for(lanes * self.address_bytes());
         Lengths { header: self.header as u32, address, data, response }
     }
 
     /// The lane to which a byte of the payload belongs. A header, and all of a message without lanes, belong to none.
     pub fn payload_lane(&self, target: Target, byte: u32) -> Option<u32> {
-        let Lengths { header, address, .. } = self.lengths();
-        let (byte, addresses) =
-            (byte.checked_sub(header * target.register_bytes())?, address * target.register_bytes());
-        match byte.checked_sub(addresses) {
-            Some(data) => self.data_lane(data),
-            None => Some(byte * u32::from(self.lanes) / addresses),
+        let Lengths { header, address, .. } = self.lengths(target);
+        let byte = byte.checked_sub(header * target.register_bytes())?;
+        match byte.checked_sub(address * target.register_bytes()) {
+            Some(data) => self.data_lane(target, data),
+            None => self.lane_at(target, byte, self.address_bytes()),
         }
     }
 
     /// The lane to which a byte of the data or of the response belongs, if the message has lanes.
-    pub fn data_lane(&self, byte: u32) -> Option<u32> {
+    pub fn data_lane(&self, target: Target, byte: u32) -> Option<u32> {
+        self.lane_at(target, byte, self.slot_bytes())
+    }
+
+    /// The lane of a byte among components that each start a register, and have `slot` bytes for each lane.
+    fn lane_at(&self, target: Target, byte: u32, slot: u32) -> Option<u32> {
+        let lanes = u32::from(self.lanes);
+        let component = (lanes * slot).next_multiple_of(target.register_bytes());
+        Some(byte.checked_rem(component)? / slot).filter(|&lane| lane < lanes)
+    }
+
+    /// The room that one lane's address takes.
+    const fn address_bytes(&self) -> u32 {
+        if matches!(self.surface, Surface::A64(_)) { 8 } else { 4 }
+    }
+
+    /// The room that one lane takes in each component of the data or the response.
+    const fn slot_bytes(&self) -> u32 {
         use MessageOp::*;
-        let slot = match self.op {
-            Atomic { bytes, .. } | ByteRead { bytes } | ByteWrite { bytes } => u32::from(bytes).max(4),
+        match self.op {
+            Atomic { bytes: 5.., .. } | ByteRead { bytes: 5.. } | ByteWrite { bytes: 5.. } => 8,
             QwordRead { .. } | QwordWrite { .. } => 8,
             _ => 4,
-        };
-        (byte / slot).checked_rem(self.lanes.into())
+        }
     }
 }
 
@@ -453,6 +464,7 @@ mod port1 {
     pub const A64_HALF_ATOMIC: u32 = 0x1e;
 }
 
+const OWORD_BYTES: u32 = 16;
 const FIRST_SPECIAL_INDEX: u8 = 240;
 const NON_COHERENT_INDEX: u8 = 253;
 const LOCAL_INDEX: u8 = 254;
@@ -460,3 +472,20 @@ const COHERENT_INDEX: u8 = 255;
 const GATEWAY_BARRIER: u32 = 4;
 /// Asks the thread spawner to end the thread and leave its URB handle alone.
 const SPAWNER_END: u32 = 0x10;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lengths_follow_the_size_of_a_register() {
+        let store =
+            |lanes| Message::new(MessageOp::UntypedWrite { channels: 7 }, Surface::A64(Coherence::Coherent), lanes);
+        let parts = |lengths: Lengths| (lengths.address, lengths.data);
+        assert_eq!(parts(store(16).lengths(Target::TGL)), (4, 6));
+        assert_eq!(parts(store(16).lengths(Target::LARGE)), (2, 3));
+        // Eight dwords fill half a register, and the next component starts another.
+        assert_eq!(parts(store(8).lengths(Target::LARGE)), (1, 3));
+        assert_eq!([28, 32, 68].map(|byte| store(8).data_lane(Target::LARGE, byte)), [Some(7), None, Some(1)]);
+    }
+}

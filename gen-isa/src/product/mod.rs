@@ -70,6 +70,20 @@ impl Target {
         PRODUCTS.get(usize::from(self.product?))
     }
 
+    /// The parts that launch code which was compiled for `code`, or `None` if it does not run on this target.
+    ///
+    /// That is this target, unless it is a bare short name and `code` names some of its parts.
+    pub fn launching(self, code: Self) -> Option<Self> {
+        let is_bare = self.full_name() == self.name() && self.has_default_threads();
+        if is_bare && self.name() == code.name() { Some(code) } else { code.runs_on(self).then_some(self) }
+    }
+
+    /// The name of its one product, or else the name that selects its row. With the
+    /// [thread count](Target::with_max_threads_per_group) it parses back to this very target.
+    pub fn full_name(self) -> &'static str {
+        self.product().map_or(self.row_name(), Product::name)
+    }
+
     /// The target for a GPU's PCI device id, with that part's own limits.
     pub fn from_pci_id(id: u16) -> Option<Self> {
         Self::covering(|_, part| part.pci_ids.contains(&id))

@@ -16,7 +16,7 @@ impl<'a> Span<'a> {
     #[inline(always)]
     pub fn new(target: Target, operand: &'a Operand, lanes: u8) -> Self {
         let is_pair = operand.ty() == Type::DF && target.generation() == Generation::Gen7;
-        let (size, start) = (operand.ty().bytes() >> u32::from(is_pair), operand.byte_in_register());
+        let (size, start) = (operand.ty().bytes() >> u32::from(is_pair), operand.byte_in_register(target));
         let elements = operand.region().element(u32::from(lanes).saturating_sub(1)) + 1;
         Self { operand, size, start, end: start + elements * size }
     }

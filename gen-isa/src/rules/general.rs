@@ -92,7 +92,7 @@ fn check_rare_places(f: &Facts<'_>, broken: &mut Rules) {
 }
 
 fn last_address(f: &Facts<'_>, operand: &Operand) -> u32 {
-    let Place::Indirect { address, .. } = operand.place() else { return 0 };
+    let Place::Indirect { address, .. } = operand.place(f.target) else { return 0 };
     let region = operand.region();
     let rows = if region.vertical().is_none() { f.lanes.div_ceil(region.width()) } else { 1 };
     u32::from(address) + u32::from(rows) - 1
@@ -100,8 +100,8 @@ fn last_address(f: &Facts<'_>, operand: &Operand) -> u32 {
 
 #[inline(always)]
 fn leaves_file(target: Target, span: &Span<'_>) -> bool {
-    if let Some(address) = span.operand.grf_address() {
-        return address.saturating_add(span.end - span.start) > target.register_count() * target.register_bytes();
+    if let Some(address) = span.operand.grf_address(target) {
+        return address.saturating_add(span.end - span.start) > target.register_file_bytes();
     }
     span.operand.arf_register().is_some_and(|register| match register.kind() {
         Arf::A0 => span.end > 2 * target.address_registers(),
@@ -116,9 +116,9 @@ pub(super) fn check_branch(target: Target, instruction: &Instruction, broken: &m
     let (opcode, state) = (instruction.opcode, instruction.state);
     broken.flag(Rule::JumpWidth, opcode == Opcode::Jmpi && state.width != 1);
     broken.flag(Rule::BranchPredicate, matches!(opcode, Opcode::Else | Opcode::Endif) && state.is_predicated());
-    let file = target.register_count() * target.register_bytes();
+    let file = target.register_file_bytes();
     let leaves =
-        |operand: &Operand, bytes: u32| operand.grf_address().is_some_and(|at| at.saturating_add(bytes) > file);
+        |operand: &Operand, bytes: u32| operand.grf_address(target).is_some_and(|at| at.saturating_add(bytes) > file);
     let source_leaves = leaves(&instruction.src[0], instruction.bytes_read(target, 0));
     broken.flag(Rule::RegisterBounds, source_leaves || leaves(&instruction.dst, instruction.bytes_written(target)));
 }

@@ -26,7 +26,7 @@ pub(super) fn has_plain_operands(f: &Facts<'_>) -> bool {
     };
     let written = match start(f, dst, alignment) {
         Some(address) => address,
-        None if dst.is_null() && !f.is_ternary && dst.byte_in_register() == 0 => u32::MAX,
+        None if dst.is_null() && !f.is_ternary && dst.byte_in_register(f.target) == 0 => u32::MAX,
         None => return false,
     };
     // Only what has two halves can have the first overwrite the second's source.
@@ -42,7 +42,7 @@ pub(super) fn has_plain_operands(f: &Facts<'_>) -> bool {
 #[inline(always)]
 fn start(f: &Facts<'_>, operand: &Operand, alignment: u32) -> Option<u32> {
     let last = (f.target.register_count() - 2) * f.register;
-    operand.grf_address().filter(|&address| address & (alignment - 1) == 0 && address <= last)
+    operand.grf_address(f.target).filter(|&address| address & (alignment - 1) == 0 && address <= last)
 }
 
 #[inline(always)]

@@ -73,7 +73,9 @@ fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
 /// Whether the lanes in the result's first register write what a later lane reads.
 #[inline(always)]
 fn first_half_clobbers(f: &Facts<'_>, source: &Span<'_>) -> bool {
-    let Some((written, read)) = f.dst().operand.grf_address().zip(source.operand.grf_address()) else { return false };
+    let Some((written, read)) = f.dst().operand.grf_address(f.target).zip(source.operand.grf_address(f.target)) else {
+        return false;
+    };
     let (written, read) = (written - f.dst().start, read - source.start);
     if written.abs_diff(read) >= source.end.max(f.register) {
         return false;

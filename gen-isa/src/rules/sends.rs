@@ -8,8 +8,8 @@ use crate::{
 };
 
 /// The registers of a payload or response. An unknown length counts as one register.
-fn registers(operand: &Operand, length: Option<u32>) -> Range<u32> {
-    match operand.place() {
+fn registers(target: Target, operand: &Operand, length: Option<u32>) -> Range<u32> {
+    match operand.place(target) {
         Place::Grf { number, .. } => number.into()..u32::from(number) + length.unwrap_or(1),
         _ => 0..0,
     }
@@ -22,19 +22,20 @@ fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
 #[inline(never)]
 pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, broken: &mut Rules) {
     let (dst, [src0, src1, _]) = (&instruction.dst, &instruction.src);
-    let is_whole = |operand: &Operand| operand.is_grf() && operand.byte_in_register() == 0;
+    let is_whole = |operand: &Operand| operand.is_grf() && operand.byte_in_register(target) == 0;
     // IGT's kernels name an accumulator where there is no response.
     let is_unused = dst.is_null() || dst.is_accumulator() && info.response_registers() == Some(0);
     let are_placed = is_whole(src0) && (is_whole(dst) || is_unused) && (is_whole(src1) || src1.is_null());
     broken.flag(Rule::SendOperands, !are_placed || !src1.is_null() && !target.has_split_send());
 
     let (sent, more, received) = (info.src0_registers(), info.src1_registers(), info.response_registers());
-    let (first, second, response) = (registers(src0, sent), registers(src1, more), registers(dst, received));
+    let (first, second) = (registers(target, src0, sent), registers(target, src1, more));
+    let response = registers(target, dst, received);
     let leaves_file = first.end.max(second.end).max(response.end) > target.register_count();
     let lacks_second = src1.is_null() && more.is_some_and(|length| length > 0);
     broken.flag(Rule::SendLengths, leaves_file || lacks_second || sent == Some(0) || received > Some(16));
     if let (Some(message), Some(sent), Some(more)) = (Message::of(target, instruction), sent, more) {
-        let lengths = message.lengths();
+        let lengths = message.lengths(target);
         broken.flag(Rule::MessageLengths, sent + more != lengths.payload() || received != Some(lengths.response));
         check_message(target, instruction, &message, broken);
     }
@@ -51,7 +52,7 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
 
 fn check_message(target: Target, instruction: &Instruction, message: &Message, broken: &mut Rules) {
     broken.flag(Rule::MessageWidth, message.lanes != 0 && instruction.state.width > message.lanes);
-    let needs_response = message.lengths().response > 0 && !matches!(message.op, MessageOp::Atomic { .. });
+    let needs_response = message.lengths(target).response > 0 && !matches!(message.op, MessageOp::Atomic { .. });
     broken.flag(Rule::SendOperands, needs_response && instruction.dst.is_null());
     if matches!(message.surface, Surface::Stateless(_)) {
         let moves_bytes = matches!(message.op, MessageOp::ByteRead { .. } | MessageOp::ByteWrite { .. });

@@ -221,7 +221,7 @@ impl Code {
         let Some(info) = self.regs.get(val.reg as usize).filter(|_| val.op.is_grf() && !val.op.has_modifier()) else {
             return false;
         };
-        let (offset, unit) = (val.op.grf_address().unwrap_or(0), self.target.register_bytes());
+        let (offset, unit) = (val.op.grf_address(self.target).unwrap_or(0), self.target.register_bytes());
         match val.kind {
             Kind::Scalar => offset == 0 && info.part_bytes == val.ty().bytes().max(4),
             Kind::Lanes => {
@@ -350,7 +350,7 @@ impl Code {
             *op = op.lane((offset & (span - 1)).into());
         }
         let (mut first, mut count) = (0, 1);
-        if let Some(start) = op.grf_address() {
+        if let Some(start) = op.grf_address(self.target) {
             let sent = inst
                 .send_info()
                 .and_then(|info| [info.response_registers(), info.src0_registers(), info.src1_registers(), Some(1)][n]);

@@ -81,7 +81,7 @@ impl Val {
 
     /// An immediate that will be the address of this operand, whose register is pinned.
     pub(crate) fn address(self) -> Self {
-        Self { op: Operand::imm(self.op.grf_address().unwrap_or(0).into(), Type::UW), kind: Kind::Raw, ..self }
+        Self { op: Operand::imm(self.op.byte_offset().into(), Type::UW), kind: Kind::Raw, ..self }
     }
 
     /// `op`, which reaches this operand's register through `a0`.

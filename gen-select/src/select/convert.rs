@@ -65,7 +65,7 @@ impl Selector<'_> {
 
     /// On the low-power parts, every source of a 64-bit operation lies at the start of a qword.
     fn for_wide_operation(&mut self, source: Val) -> Val {
-        let in_place = source.is_uniform() || source.pitch() == 8 && source.op.byte_in_register() == 0;
+        let in_place = source.is_uniform() || source.pitch() == 8 && source.op.byte_in_register(self.code.target) == 0;
         if in_place || !self.code.target.has_strict_64bit_regions() {
             return source;
         }

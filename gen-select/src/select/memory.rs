@@ -126,7 +126,7 @@ impl Selector<'_> {
         let lanes = if uniform || narrow { 8 } else { span };
         let message = Message::new(op, self.surface(address.memory), lanes);
         let unit = u32::from(lanes) * 4 / target.register_bytes();
-        let lengths = message.lengths();
+        let lengths = message.lengths(self.code.target);
         let (address_parts, data_parts, response_parts) =
             (lengths.address / unit, lengths.data / unit, lengths.response / unit);
 
@@ -292,7 +292,7 @@ impl Selector<'_> {
             self.surface(address.memory),
             0,
         );
-        let response = self.code.payload(true, 8, message.lengths().response, false);
+        let response = self.code.payload(true, 8, message.lengths(self.code.target).response, false);
         self.for_thread(8, address.is_safe_to_speculate(), |code| code.send(message, response, header, None));
         response
     }

@@ -97,7 +97,9 @@ impl Selector<'_> {
     /// Whether `val` is in the layout that the result of `id` would have, modifiers aside.
     fn is_plain(&self, id: Id, val: Val) -> bool {
         let bytes = self.function[id].ty().bytes();
-        let Some(offset) = val.op.grf_address().filter(|_| val.ty().bytes() == bytes) else { return false };
+        let Some(offset) = val.op.grf_address(self.code.target).filter(|_| val.ty().bytes() == bytes) else {
+            return false;
+        };
         match val.kind {
             Kind::Scalar => offset.is_multiple_of(4),
             _ => val.pitch() == bytes.max(2) && offset.is_multiple_of(self.code.target.register_bytes()),

@@ -33,7 +33,7 @@ use vectors::{Part, Shape, Slot};
 
 use crate::error::Outcome;
 use crate::operand::{Access, Layout};
-use crate::registers::{GRF_BYTES, Gang, REGISTER, ROW, STAGE};
+use crate::registers::{GRF_BYTES, Gang, ROW, SLOT, STAGE};
 
 /// An arithmetic instruction, prepared to run. The usual one needs nothing of its `plan`, and fits a cache line.
 pub(crate) struct Alu {
@@ -163,10 +163,9 @@ impl InPlace {
             return None;
         }
         match dst.layout {
-            Layout::Strided { .. } if plan.width() == 1 && start.is_multiple_of(dst.size()) => Some(Self {
-                to: (start / REGISTER * REGISTER) as u16,
-                first_lane: (start % REGISTER / dst.size()) as u8,
-            }),
+            Layout::Strided { .. } if plan.width() == 1 && start.is_multiple_of(dst.size()) => {
+                Some(Self { to: (start / SLOT * SLOT) as u16, first_lane: (start % SLOT / dst.size()) as u8 })
+            }
             Layout::Strided { pitch } if usize::from(pitch) == dst.size() => {
                 Some(Self { to: dst.start, first_lane: 0 })
             }

@@ -12,7 +12,7 @@ use super::rounding::Format;
 use super::{MathAccuracy, pairs};
 use crate::error::{Outcome, fault};
 use crate::operand::{Access, Layout, type_mask};
-use crate::registers::{REGISTER, Registers, Tracked, lane_mask};
+use crate::registers::{Registers, Tracked, lane_mask};
 
 /// How an instruction's result comes about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Plan {
         let instruction = restate(target, instruction)?;
         let mut sources = SmallVec::new();
         for &source in instruction.sources() {
-            sources.push(Access::source(&instruction, source)?);
+            sources.push(Access::source(target, &instruction, source)?);
         }
         let accumulator = || Access::implicit_accumulator(target, &instruction, accumulator_type(&instruction));
         if matches!(instruction.opcode, Opcode::Mac | Opcode::Mach) {
@@ -71,11 +71,11 @@ impl Plan {
         }
         let side = match instruction.math_function() {
             Some(MathFn::IntDivRem) => {
-                Some(Access::destination(&instruction, instruction.dst.offset(REGISTER as u32))?)
+                Some(Access::destination(target, &instruction, instruction.dst.offset(target.register_bytes()))?)
             }
             _ => instruction.state.acc_write.then(accumulator).transpose()?,
         };
-        let (dst, class) = (Access::destination(&instruction, instruction.dst)?, classify(&instruction));
+        let (dst, class) = (Access::destination(target, &instruction, instruction.dst)?, classify(&instruction));
         Ok(Self { target, accuracy, instruction, class, unmasked: unmasked_lanes(&instruction), dst, sources, side })
     }
 

@@ -9,13 +9,13 @@ use crate::error::Site;
 use crate::footprint::{ADDRESS_SLOT, Bytes, Footprint, SLOTS};
 use crate::job::Job;
 use crate::memory::Buffer;
-use crate::registers::{REGISTER, lanes_of};
+use crate::registers::{SLOT, lanes_of};
 use crate::{Fault, Related, Simulator, Step};
 
 /// The instruction that brought in the undefined bits which caused `fault`, unless the faulting one did.
 pub(crate) fn find(job: &Job<'_>, buffers: &mut [Buffer<'_>], fault: &Fault) -> Option<Related> {
     let lane = lanes_of(fault.context.lanes).next()?;
-    let origins = Mutex::new(Origins { job, lane, by_byte: vec![None; SLOTS * REGISTER] });
+    let origins = Mutex::new(Origins { job, lane, by_byte: vec![None; SLOTS * SLOT] });
     let tracer = |step: &Step<'_>| origins.lock().into_iter().for_each(|mut origins| origins.follow(step));
     let simulator = Simulator { progress: None, ..*job.simulator }.trace(fault.thread, &tracer);
     buffers.iter_mut().for_each(Buffer::undo);
@@ -80,5 +80,5 @@ impl Origins<'_> {
 }
 
 fn positions(bytes: &Bytes) -> impl Iterator<Item = usize> {
-    bytes.parts.iter().flat_map(|part| lanes_of(part.bytes).map(|byte| usize::from(part.slot) * REGISTER + byte))
+    bytes.parts.iter().flat_map(|part| lanes_of(part.bytes).map(|byte| usize::from(part.slot) * SLOT + byte))
 }

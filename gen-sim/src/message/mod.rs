@@ -13,7 +13,7 @@ pub(crate) use pattern::Patterns;
 pub(crate) use transfer::{Transfer, Watch};
 
 use crate::error::{Outcome, fault};
-use crate::registers::{ADDRESS, GRF_BYTES, REGISTER, Registers, STAGE, lane_mask, lanes_of};
+use crate::registers::{ADDRESS, Registers, STAGE, lane_mask, lanes_of};
 
 /// A send whose descriptors are known.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,7 +53,7 @@ impl Send {
             fault!(Unsupported, "the message {desc:#010x} to shared function {}", info.sfid.number());
         };
         let second = if instruction.src[1].is_null() { 0 } else { ex_desc >> 6 & 0x1f };
-        let (first, response, wanted) = (desc >> 25 & 0xf, desc >> 20 & 0x1f, message.lengths());
+        let (first, response, wanted) = (desc >> 25 & 0xf, desc >> 20 & 0x1f, message.lengths(target));
         if first + second != wanted.payload() || response != wanted.response {
             let (sent, received) = (wanted.payload(), wanted.response);
             fault!(
@@ -65,13 +65,13 @@ impl Send {
         if message.lanes != 0 && instruction.state.width > message.lanes {
             fault!(Illegal, "`{message}` has no room for {} lanes", instruction.state.width);
         }
-        let payloads = [span(instruction.src[0], first)?, span(instruction.src[1], second)?];
+        let payloads = [span(target, instruction.src[0], first)?, span(target, instruction.src[1], second)?];
         let response =
-            span(instruction.dst, if instruction.dst.is_null() && is_atomic(&message) { 0 } else { response })?;
+            span(target, instruction.dst, if instruction.dst.is_null() && is_atomic(&message) { 0 } else { response })?;
         let is_torn = ![0, wanted.header, wanted.header + wanted.address, wanted.payload()].contains(&first);
         let send = Self { message, payloads, response, addresses: 0, data: 0, is_torn };
         let [addresses, data] = [wanted.header, wanted.header + wanted.address]
-            .map(|registers| registers as usize * REGISTER)
+            .map(|registers| (registers * target.register_bytes()) as usize)
             .map(|offset| if is_torn { STAGE + offset } else { send.at(offset) });
         Ok(Some(Self { addresses, data, ..send }))
     }
@@ -84,8 +84,8 @@ impl Send {
     }
 
     /// Whether some lanes of `mask` of an A64 message differ in bits 47:32 of their addresses.
-    pub fn has_several_high_addresses(&self, registers: &Registers, mask: u32) -> bool {
-        let first = usize::from(self.message.header) * REGISTER;
+    pub fn has_several_high_addresses(&self, target: Target, registers: &Registers, mask: u32) -> bool {
+        let first = usize::from(self.message.header) * target.register_bytes() as usize;
         let lanes = lanes_of(mask & lane_mask(self.message.lanes));
         let mut highs = lanes.map(|lane| registers.dword(self.at(first + 8 * lane + 4)).bits as u16);
         highs.next().is_some_and(|high| highs.any(|it| it != high))
@@ -117,11 +117,12 @@ fn descriptor(descriptor: Descriptor, registers: Option<&Registers>) -> Outcome<
 }
 
 /// `count` registers from `operand`.
-fn span(operand: Operand, count: u32) -> Outcome<Span> {
-    let length = count as usize * REGISTER;
-    match operand.grf_address().map(|start| start as usize / REGISTER * REGISTER) {
+fn span(target: Target, operand: Operand, count: u32) -> Outcome<Span> {
+    let size = target.register_bytes() as usize;
+    let length = count as usize * size;
+    match operand.grf_address(target).map(|start| start as usize / size * size) {
         _ if count == 0 => Ok(Span::default()),
-        Some(start) if start + length <= GRF_BYTES => Ok(Span { start, length }),
+        Some(start) if start + length <= target.register_file_bytes() as usize => Ok(Span { start, length }),
         _ => fault!(Illegal, "a payload or response is not within the general registers"),
     }
 }

@@ -12,7 +12,10 @@ use crate::check::races::{Kind, Races};
 use crate::error::{Outcome, fault};
 use crate::memory::{Port, Reach, Space};
 use crate::operand::size_mask;
-use crate::registers::{REGISTER, Registers, STAGE, Tracked, lane_mask, lanes_of};
+use crate::registers::{Registers, STAGE, Tracked, lane_mask, lanes_of};
+
+/// The bytes of an hword, in which the descriptor of a scratch block message counts its offset and its length.
+const SCRATCH_UNIT: u32 = 32;
 
 /// One message to memory, being served.
 pub(crate) struct Transfer<'a, 'p, 'b> {
@@ -109,8 +112,8 @@ impl Transfer<'_, '_, '_> {
             }
             ScratchRead { registers, offset, per_dword } | ScratchWrite { registers, offset, per_dword } => {
                 self.check_scratch_header()?;
-                let dwords = scratch_dwords(mask, per_dword) & first_dwords(8 * u32::from(registers));
-                Ok((u64::from(offset) * REGISTER as u64, dwords))
+                let dwords = scratch_dwords(mask, per_dword) & first_dwords(SCRATCH_UNIT / 4 * u32::from(registers));
+                Ok((u64::from(offset) * u64::from(SCRATCH_UNIT), dwords))
             }
             _ => fault!(Unsupported, "the message `{}`", self.send.message),
         }

@@ -81,8 +81,9 @@ impl<'a> Reader<'a> {
         let info = self.sections.iter().find(|section| section.sh_type(LE).0 == SECTION_TYPE_ZE_INFO);
         let info = info.ok_or_else(|| malformed("it has no .ze_info section"))?.data(LE, self.bytes)?;
         let info = str::from_utf8(info).map_err(|_| malformed(".ze_info is not UTF-8"))?;
-        let (kernels, target) = read_info::read(info).map_err(Malformed)?;
-        let mut program = Program::new(target.map_or_else(|| self.target(), Ok)?);
+        let noted = self.target().map_err(|Malformed(error)| error);
+        let (kernels, target) = read_info::read(info, noted).map_err(Malformed)?;
+        let mut program = Program::new(target);
         program.kernels = kernels;
         self.load_sections(&mut program)?;
         self.trim_code(&mut program)?;

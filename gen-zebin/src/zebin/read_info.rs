@@ -9,33 +9,33 @@ use gen_isa::{Part, Product, Target};
 
 use super::IMPLICIT_FIELDS;
 use super::yaml::Node;
-use crate::kernel::REGISTER_BYTES;
 use crate::{Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Error, Field, Kernel, Qualifiers};
 
 /// IGC hangs program-scope symbols on a kernel of this name, which is not one to run.
 const SYMBOL_TABLE_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
 
-/// The kernels, as yet without code, and the target if the file is one of ours.
-pub(super) fn read(text: &str) -> Result<(Vec<Kernel>, Option<Target>), Error> {
+/// The kernels, as yet without code, and their target. Our own files name that here; for others it is `noted`.
+pub(super) fn read(text: &str, noted: Result<Target, Error>) -> Result<(Vec<Kernel>, Target), Error> {
     let root = Node::parse(text)?;
     if let Some(version) = root.get("version").filter(|version| !version.text.starts_with("1.")) {
         return Err(version.error(format!("version {} is not supported", version.text)));
     }
     let ours = root.get("gen_compiler");
+    let target = ours.map_or(noted, target)?;
     let details = by_name(root.items("kernels_misc_info"));
     let shaders = by_name(ours.map_or(&[], |ours| ours.items("shaders")));
     let mapped = by_name(ours.map_or(&[], |ours| ours.items("address_space_surfaces")));
     let mut kernels = Vec::new();
     for node in root.items("kernels").iter().filter(|node| node.word("name") != SYMBOL_TABLE_KERNEL) {
         let name = node.word("name");
-        let mut kernel = kernel(node, details.get(name).map_or(&[], |details| details.items("args_info")))?;
+        let mut kernel = kernel(target, node, details.get(name).map_or(&[], |details| details.items("args_info")))?;
         for role in shaders.get(name).map_or(&[][..], |shader| shader.items("arguments")) {
             shader_role(&mut kernel, role)?;
         }
         kernel.address_space_surface = mapped.get(name).map(|entry| entry.require("bti_value")?.value()).transpose()?;
         kernels.push(kernel);
     }
-    Ok((kernels, ours.map(target).transpose()?))
+    Ok((kernels, target))
 }
 
 /// A file that does not say which parts it is for was compiled for the largest.
@@ -50,11 +50,11 @@ fn by_name<'a, 'b>(nodes: &'a [Node<'b>]) -> BTreeMap<&'a str, &'a Node<'b>> {
     nodes.iter().map(|node| (node.word("name"), node)).collect()
 }
 
-fn kernel(node: &Node<'_>, details: &[Node<'_>]) -> Result<Kernel, Error> {
+fn kernel(target: Target, node: &Node<'_>, details: &[Node<'_>]) -> Result<Kernel, Error> {
     let environment = node.require("execution_env")?;
     let mut kernel = Kernel::new(node.require("name")?.text.clone(), environment.require("simd_size")?.value()?);
     execution_environment(&mut kernel, environment)?;
-    local_ids(&mut kernel, node.items("per_thread_payload_arguments"))?;
+    local_ids(target, &mut kernel, node.items("per_thread_payload_arguments"))?;
 
     // Each argument appears in one of the two lists, so a higher index is an error, and reserves nothing.
     let payload = node.items("payload_arguments");
@@ -84,11 +84,11 @@ fn execution_environment(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Err
     Ok(())
 }
 
-fn local_ids(kernel: &mut Kernel, entries: &[Node<'_>]) -> Result<(), Error> {
+fn local_ids(target: Target, kernel: &mut Kernel, entries: &[Node<'_>]) -> Result<(), Error> {
     kernel.uses_local_ids = !entries.is_empty();
     for entry in entries {
         let size: u32 = entry.or_default("size")?;
-        if entry.word("arg_type") != "local_id" || size != kernel.per_thread_registers() * REGISTER_BYTES {
+        if entry.word("arg_type") != "local_id" || size != kernel.payload_layout(target).per_thread_bytes() {
             return Err(entry.error("the only per-thread data supported is `local_id` for three axes"));
         }
     }

@@ -7,15 +7,16 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
+use gen_isa::Target;
+
 use super::{IMPLICIT_FIELDS, VERSION, needs_escape};
-use crate::kernel::REGISTER_BYTES;
 use crate::{Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program};
 
 pub(super) fn write(text: &mut String, program: &Program) {
     let mut out = Yaml { text, depth: 0, starts_item: false };
     out.text.push_str("---\n");
     out.pair("version", Quoted(VERSION));
-    out.list("kernels", &program.kernels, kernel);
+    out.list("kernels", &program.kernels, |out, it| kernel(out, program.target, it));
     out.list("kernels_misc_info", &program.kernels, |out, kernel| {
         out.pair("name", Name(&kernel.name));
         out.list("args_info", kernel.arguments.iter().enumerate(), argument_info);
@@ -34,9 +35,9 @@ pub(super) fn write(text: &mut String, program: &Program) {
     out.text.push_str("...\n");
 }
 
-fn kernel(out: &mut Yaml<'_>, kernel: &Kernel) {
+fn kernel(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     out.pair("name", Quoted(&kernel.name));
-    out.map("execution_env", |out| execution_environment(out, kernel));
+    out.map("execution_env", |out| execution_environment(out, target, kernel));
     let placeholders =
         (0..).zip(&kernel.arguments).filter_map(|(index, argument)| placeholder(kernel, index, argument));
     let fields = kernel.fields.iter().copied().chain(placeholders);
@@ -44,7 +45,7 @@ fn kernel(out: &mut Yaml<'_>, kernel: &Kernel) {
     out.list("per_thread_payload_arguments", kernel.uses_local_ids.then_some(()), |out, ()| {
         out.word("arg_type", "local_id");
         out.pair("offset", 0);
-        out.pair("size", kernel.per_thread_registers() * REGISTER_BYTES);
+        out.pair("size", kernel.payload_layout(target).per_thread_bytes());
     });
     let surfaces =
         kernel.arguments.iter().enumerate().filter_map(|(index, argument)| Some((argument.surface()?, index)));
@@ -60,13 +61,13 @@ fn kernel(out: &mut Yaml<'_>, kernel: &Kernel) {
     });
 }
 
-fn execution_environment(out: &mut Yaml<'_>, kernel: &Kernel) {
+fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     if kernel.uses_barrier {
         out.pair("barrier_count", 1);
     }
     // A thread that may be preempted must leave r0 intact, which a `Kernel` does not promise.
     out.word("disable_mid_thread_preemption", "true");
-    out.pair("grf_count", 128);
+    out.pair("grf_count", target.register_count());
     let takes_addresses = kernel.fields.iter().any(|field| matches!(field.content, Content::Address(_)));
     if takes_addresses && kernel.arguments.iter().all(|argument| argument.surface().is_none()) {
         out.word("has_4gb_buffers", "true");
@@ -98,7 +99,7 @@ fn placeholder(kernel: &Kernel, index: u32, argument: &Argument) -> Option<Field
     (!kernel.fields.iter().any(declares)).then_some(Field::new(content, 0, 0))
 }
 
-fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset, size }: Field) {
+fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset, size, .. }: Field) {
     let kind = match content {
         Content::Address(_) | Content::LocalOffset(_) => "arg_bypointer",
         Content::SurfaceOffset(_) => "buffer_offset",

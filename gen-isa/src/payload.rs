@@ -1,0 +1,165 @@
+//! The thread payload: what a thread finds in its registers when it starts.
+//!
+//! r0 is the header. The per-thread data follows, which is the local ids for each axis. Then comes the cross-thread
+//! data, a run of [`Field`]s that is the same for every thread of a launch.
+//!
+//! ```
+//! use gen_isa::{Target, payload::Layout};
+//!
+//! let layout = Layout::new(Target::SKL, 32, true);
+//! assert_eq!((layout.local_id_register(1), layout.first_cross_thread_register()), (3, 7));
+//! // A pointer after a dword.
+//! assert_eq!(layout.field_offset(4, 8), 8);
+//! ```
+
+use crate::Target;
+
+const HEADER_REGISTERS: u32 = 1;
+const AXES: u32 = 3;
+const LOCAL_ID_BYTES: u32 = 2;
+
+/// Where the parts of one kernel's payload lie in the registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    target: Target,
+    simd: u32,
+    uses_local_ids: bool,
+}
+
+impl Layout {
+    /// The layout for threads of `simd` lanes. Local ids come for all three axes or for none.
+    pub const fn new(target: Target, simd: u32, uses_local_ids: bool) -> Self {
+        Self { target, simd, uses_local_ids }
+    }
+
+    /// The registers that the local ids of one axis take, a 16-bit word for each lane.
+    pub const fn registers_per_axis(self) -> u32 {
+        self.target.registers_for(self.simd.saturating_mul(LOCAL_ID_BYTES))
+    }
+
+    /// The register at which the local ids of `axis` (0, 1 or 2) start.
+    pub const fn local_id_register(self, axis: u32) -> u32 {
+        HEADER_REGISTERS + axis * self.registers_per_axis()
+    }
+
+    /// The registers between r0 and the cross-thread data. The hardware needs one even with no local ids.
+    pub const fn per_thread_registers(self) -> u32 {
+        if self.uses_local_ids { AXES * self.registers_per_axis() } else { 1 }
+    }
+
+    /// The size of [those registers](Layout::per_thread_registers).
+    pub const fn per_thread_bytes(self) -> u32 {
+        self.per_thread_registers().saturating_mul(self.target.register_bytes())
+    }
+
+    /// The register that holds byte 0 of the cross-thread data.
+    pub const fn first_cross_thread_register(self) -> u32 {
+        HEADER_REGISTERS + self.per_thread_registers()
+    }
+
+    /// The most cross-thread data that the registers hold.
+    pub const fn max_cross_thread_bytes(self) -> u32 {
+        self.target.register_count().saturating_sub(self.first_cross_thread_register()) * self.target.register_bytes()
+    }
+
+    /// Where a field of `size` bytes goes after `end` bytes of fields, or `u32::MAX` if that overflows.
+    ///
+    /// A field is aligned to its size rounded up to a power of two, at least 4 and at most a register: one that fits
+    /// a register never crosses into the next.
+    pub fn field_offset(self, end: u32, size: u32) -> u32 {
+        aligned(end, size, self.target.register_bytes())
+    }
+}
+
+/// As [`Layout::field_offset`], where the target is not known: the offset suits every one.
+pub fn portable_field_offset(end: u32, size: u32) -> u32 {
+    aligned(end, size, Target::MAX_REGISTER_BYTES)
+}
+
+fn aligned(end: u32, size: u32, register_bytes: u32) -> u32 {
+    end.checked_next_multiple_of(size.clamp(4, register_bytes).next_power_of_two()).unwrap_or(u32::MAX)
+}
+
+/// A run of bytes in the cross-thread data, which is the same for every thread of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Field {
+    /// What the driver puts there.
+    pub content: Content,
+    /// Bytes from the start of the cross-thread data.
+    pub offset: u32,
+    /// Its length in bytes.
+    pub size: u32,
+}
+
+impl Field {
+    /// A field at a place of the caller's choice. [`Layout::field_offset`] gives the usual one.
+    pub fn new(content: Content, offset: u32, size: u32) -> Self {
+        Self { content, offset, size }
+    }
+}
+
+/// What a [`Field`] holds. Numbers are indices of arguments.
+///
+/// The sizes and offsets of a launch are a dword for each axis from x on: 4, 8 or 12 bytes. Intel's runtime fills only
+/// one field of each content, but for [`Content::Value`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// A buffer's address, 0 for a null pointer: 8 bytes, or 4 on Gen7.
+    Address(u32),
+    /// A dword: how far the pointer lies past the start of its surface. It is 0 unless the host passes a pointer into
+    /// the middle of an allocation. A buffer without this field has a surface that starts at the pointer.
+    SurfaceOffset(u32),
+    /// A dword: where a local argument starts, counted from the end of the kernel's own local variables.
+    LocalOffset(u32),
+    /// Bytes of a value or of a buffer's length.
+    Value {
+        /// The argument.
+        argument: u32,
+        /// The first of its bytes that the field holds.
+        start: u32,
+    },
+    /// The id of the launch's first work-item.
+    GlobalOffset,
+    /// The number of work-items in the launch.
+    GlobalSize,
+    /// The size of this work-group.
+    LocalSize,
+    /// The size of a work-group that the host asked for, by which a group id is multiplied. It differs from
+    /// [`Content::LocalSize`] only in the partial groups that OpenCL 2 allows.
+    EnqueuedLocalSize,
+    /// The number of work-groups.
+    GroupCount,
+    /// A dword: the number of dimensions that the host gave.
+    Dimensions,
+    /// The address of the private memory of hardware thread 0: 8 bytes, or 4 on Gen7.
+    PrivateBase,
+}
+
+impl Content {
+    /// The index of the argument that this comes from, if it does from one.
+    pub fn argument(self) -> Option<u32> {
+        match self {
+            Self::Address(argument)
+            | Self::SurfaceOffset(argument)
+            | Self::LocalOffset(argument)
+            | Self::Value { argument, .. } => Some(argument),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_layout_follows_the_size_of_a_register() {
+        let (narrow, wide) = (Layout::new(Target::TGL, 32, true), Layout::new(Target::LARGE, 32, true));
+        assert_eq!([narrow, wide].map(|layout| layout.local_id_register(2)), [5, 3]);
+        assert_eq!([narrow, wide].map(Layout::first_cross_thread_register), [7, 4]);
+        assert_eq!([narrow, wide].map(Layout::max_cross_thread_bytes), [121 * 32, 252 * 64]);
+        assert_eq!([narrow, wide].map(|layout| layout.field_offset(4, 64)), [32, 64]);
+    }
+}
