@@ -10,7 +10,9 @@ use gen_sim::{Check, MathAccuracy, RawLaunch, Report, Simulator, Step, ThreadId}
 use gen_zebin::Program;
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
-use super::{KernelLaunch, Launched, RawJob, check, device, interrupt, show};
+#[cfg(feature = "device")]
+use super::device::run as run_on_device;
+use super::{KernelLaunch, Launched, RawJob, check, interrupt, show};
 use crate::failure::{self, Failure};
 use crate::files;
 
@@ -127,7 +129,7 @@ impl<'a> Machine<'a> {
         // What faults in the simulator may hang a GPU, so the simulator goes first.
         let mut expected = launch.arguments.clone();
         let report = self.options.check.then(|| simulate(&mut expected)).transpose()?;
-        let device = device::run(program, launch)?;
+        let device = run_on_device(program, launch)?;
         if self.options.check {
             let (text, agrees) = check::report(program, launch, &expected, &device, self.options.tolerance);
             print(text)?;
@@ -204,6 +206,11 @@ impl<'a> Machine<'a> {
             .check(Check::DivergentBarriers, forbids(Mistake::DivergentBarriers));
         self.options.jobs.map_or(simulator, |jobs| simulator.workers(jobs))
     }
+}
+
+#[cfg(not(feature = "device"))]
+fn run_on_device(_: &Program, _: &mut KernelLaunch) -> Result<String, String> {
+    Err("--device needs a genc that was built with its feature `device`".into())
 }
 
 /// It draws on standard error, only if that is a terminal, and not before its first update.

@@ -2,6 +2,7 @@
 
 mod array;
 mod check;
+#[cfg(feature = "device")]
 mod device;
 mod interrupt;
 mod launch_file;
