@@ -170,7 +170,7 @@ pub struct Function {
     pub(crate) incoming: Vec<Incoming>,
     pub(crate) lists: Vec<Id>,
     /// For the first instructions, the bits that are known to be zero.
-    pub(crate) zeros: Vec<u64>,
+    pub(crate) zeros: PrimaryMap<Id, u64>,
     /// Whether it only holds a place in a module.
     pub(crate) is_declaration: bool,
     /// While it is built or copied, the line of the instructions that are appended.
@@ -190,7 +190,7 @@ impl Function {
             insts: PrimaryMap::new(),
             incoming: Vec::new(),
             lists: Vec::new(),
-            zeros: Vec::new(),
+            zeros: PrimaryMap::new(),
             is_declaration: false,
             line: None,
         }
@@ -298,21 +298,21 @@ impl Function {
     /// Bits that are zero whenever the value is computed, those beyond its type included.
     #[inline]
     pub fn known_zeros(&self, id: Id) -> u64 {
-        self.zeros.get(id.index()).copied().unwrap_or_else(|| !self.constant(id).unwrap_or(self[id].ty.mask()))
+        self.zeros.get(id).copied().unwrap_or_else(|| !self.constant(id).unwrap_or(self[id].ty.mask()))
     }
 
     /// Notes further bits that are zero whenever the value is computed.
     pub(crate) fn add_known_zeros(&mut self, id: Id, zeros: u64) {
-        while self.zeros.len() <= id.index() {
-            self.zeros.push(self.known_zeros(Id(self.zeros.len() as u32)));
+        while !self.zeros.is_valid(id) {
+            self.zeros.push(self.known_zeros(self.zeros.next_key()));
         }
-        self.zeros[id.index()] |= zeros;
+        self.zeros[id] |= zeros;
     }
 
     /// For an instruction that is made to compute something else.
     pub(crate) fn forget_known_zeros(&mut self, id: Id) {
         let beyond = !self[id].ty.mask();
-        self.zeros.get_mut(id.index()).into_iter().for_each(|zeros| *zeros = beyond);
+        self.zeros.get_mut(id).into_iter().for_each(|zeros| *zeros = beyond);
     }
 
     /// Calls `visit` with each operand of an instruction, those of a phi included.

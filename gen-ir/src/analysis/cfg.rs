@@ -3,13 +3,26 @@
 use alloc::vec::Vec;
 
 use cranelift_entity::SecondaryMap;
-use cranelift_entity::packed_option::ReservedValue;
+use cranelift_entity::packed_option::PackedOption;
 
 use super::groups::Groups;
 use super::loops::{Loop, LoopForest};
 use crate::{Block, Function};
 
+/// The position of an unreachable block. It lies in no loop's span, so [`Cfg::is_in`] needs no test for it.
 const UNREACHED: u32 = u32::MAX;
+
+/// The numbers that a block and those it dominates have in a preorder of the dominator tree. Its own is `start`.
+#[derive(Clone, Copy, Debug)]
+struct Subtree {
+    start: u32,
+    end: u32,
+}
+
+impl Subtree {
+    /// That of an unreachable block, which is in no other and holds none.
+    const EMPTY: Self = Self { start: u32::MAX, end: 0 };
+}
 
 /// The control flow of a function, as far as its entry reaches.
 #[derive(Clone, Debug)]
@@ -17,9 +30,8 @@ pub struct Cfg {
     order: Vec<Block>,
     position: SecondaryMap<Block, u32>,
     preds: Groups<Block, Block>,
-    idom: SecondaryMap<Block, Block>,
-    /// Each block's interval in a preorder of the dominator tree.
-    subtree: SecondaryMap<Block, (u32, u32)>,
+    idom: SecondaryMap<Block, PackedOption<Block>>,
+    subtree: SecondaryMap<Block, Subtree>,
     reducible: bool,
     forest: LoopForest,
 }
@@ -34,8 +46,8 @@ impl Cfg {
             preds: Groups::new(function.blocks.len(), edges),
             order,
             position: function.block_table(UNREACHED),
-            idom: function.block_table(Block::reserved_value()),
-            subtree: function.block_table((UNREACHED, 0)),
+            idom: function.block_table(None.into()),
+            subtree: function.block_table(Subtree::EMPTY),
             reducible: true,
             forest: LoopForest::default(),
         };
@@ -83,20 +95,20 @@ impl Cfg {
     /// One round of Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm". Tells whether anything changed.
     fn sweep_dominators(&mut self, function: &Function) -> bool {
         let mut changed = false;
-        self.idom[Block::ENTRY] = Block::ENTRY;
+        self.idom[Block::ENTRY] = Block::ENTRY.into();
         // For each block, the last join for which it was climbed. So no block is climbed twice for one join.
         let mut climbed_for = function.block_table(Block::ENTRY);
         for &join in &self.order[1..] {
-            let mut known = self.preds(join).iter().copied().filter(|&from| !self.idom[from].is_reserved_value());
+            let mut known = self.preds(join).iter().copied().filter(|&from| self.idom[from].is_some());
             let mut common = known.next().unwrap_or(Block::ENTRY);
             for mut runner in known {
                 while runner != common && climbed_for[runner] != join {
                     let lower = if self.position(runner) > self.position(common) { &mut runner } else { &mut common };
                     climbed_for[*lower] = join;
-                    *lower = self.idom[*lower];
+                    *lower = self.idom(*lower);
                 }
             }
-            changed |= core::mem::replace(&mut self.idom[join], common) != common;
+            changed |= core::mem::replace(&mut self.idom[join], common.into()).expand() != Some(common);
         }
         changed
     }
@@ -104,14 +116,15 @@ impl Cfg {
     fn number_dominator_tree(&mut self, function: &Function) {
         let mut sizes = function.block_table(1u32);
         for &block in self.order[1..].iter().rev() {
-            sizes[self.idom[block]] += sizes[block];
+            sizes[self.idom(block)] += sizes[block];
         }
-        // While numbering, an interval's end is the next free number under that block.
-        self.subtree[Block::ENTRY] = (0, 1);
+        // While numbering, a subtree's end is the next free number under that block.
+        self.subtree[Block::ENTRY] = Subtree { start: 0, end: 1 };
         for &block in &self.order[1..] {
-            let free = &mut self.subtree[self.idom[block]].1;
+            let parent = self.idom(block);
+            let free = &mut self.subtree[parent].end;
             let start = core::mem::replace(free, *free + sizes[block]);
-            self.subtree[block] = (start, start + 1);
+            self.subtree[block] = Subtree { start, end: start + 1 };
         }
     }
 
@@ -147,33 +160,37 @@ impl Cfg {
     /// The nearest other block on every path to a reachable block; for the entry, itself.
     #[inline]
     pub fn idom(&self, block: Block) -> Block {
-        self.idom[block]
+        self.idom[block].expand().unwrap_or(block)
     }
 
     /// Whether `b` is reachable and every path to it passes through `a`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let (start, end) = self.subtree[a];
-        (start..end).contains(&self.subtree[b].0)
+        let Subtree { start, end } = self.subtree[a];
+        (start..end).contains(&self.subtree[b].start)
     }
 
     /// The nearest block that dominates two reachable blocks.
-    pub(crate) fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
-        while a != b {
-            if self.position(a) > self.position(b) {
-                a = self.idom(a);
-            } else {
-                b = self.idom(b);
-            }
+    pub(crate) fn common_dominator(&self, a: Block, b: Block) -> Block {
+        self.common_dominator_within(a, b, self.order.len()).unwrap_or(Block::ENTRY)
+    }
+
+    /// As [`Cfg::common_dominator`], unless that is more than `distance` steps above `a` in the dominator tree.
+    #[inline]
+    pub(crate) fn common_dominator_within(&self, mut a: Block, b: Block, distance: usize) -> Option<Block> {
+        let mut steps = 0..distance;
+        while !self.dominates(a, b) {
+            steps.next()?;
+            a = self.idom(a);
         }
-        a
+        Some(a)
     }
 
     /// The reachable blocks in a preorder of the dominator tree.
     pub(crate) fn dominator_preorder(&self) -> Vec<Block> {
         let mut preorder = self.order.clone();
         for &block in &self.order {
-            preorder[self.subtree[block].0 as usize] = block;
+            preorder[self.subtree[block].start as usize] = block;
         }
         preorder
     }
@@ -218,6 +235,16 @@ impl Cfg {
     /// The source of a loop's back edge, if it has only one.
     pub(crate) fn latch(&self, which: &Loop) -> Block {
         self.order[which.span().end - 1]
+    }
+
+    /// Whether every iteration that reaches the latch has run `block`. One that leaves the loop earlier need not have.
+    pub(crate) fn dominates_latch(&self, block: Block, which: &Loop) -> bool {
+        self.dominates(block, self.latch(which))
+    }
+
+    /// A loop's instructions and terminators: what a copy of it costs.
+    pub(crate) fn loop_size(&self, function: &Function, which: &Loop) -> usize {
+        self.blocks_of(which).iter().map(|&block| function.insts(block).len() + 1).sum()
     }
 
     /// The blocks of a loop that can branch out of it.

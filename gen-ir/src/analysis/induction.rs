@@ -6,11 +6,12 @@
 //! if it is defined outside the loop.
 
 use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
 
 use super::cfg::Cfg;
 use super::def_use::DefBlocks;
 use super::loops::Loop;
-use crate::{Block, Function, Id, IntCond, Op, Terminator};
+use crate::{Block, Function, Id, IntCond, Op, Terminator, Type};
 
 /// A phi that starts as `start`, and comes round as `next`, which is the phi plus `step`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,4 +122,29 @@ impl Inductions {
             Induction::Basic(_) => None,
         }
     }
+}
+
+/// By how much the values of a loop of one block change in an iteration, where that is a constant.
+///
+/// Unlike [`Inductions`], it follows pointers and looks through conversions, with no regard for overflow. So it may
+/// guide a choice, but cannot justify a transform.
+pub(crate) fn estimate_strides(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &Loop) -> HashMap<Id, i64> {
+    let mut strides = HashMap::new();
+    let constant = |id: Id| function.constant(id).map(|bits| function[id].ty.signed(bits));
+    for &id in function.insts(which.header()).iter().filter(|&&id| function[id].ty != Type::Void) {
+        let inst = &function[id];
+        let of = |id: Id| if defs[id] == which.header() { strides.get(&id).copied() } else { Some(0_i64) };
+        let stride = || match (inst.op, inst.args()) {
+            (Op::Phi(_), _) => constant(BasicInduction::new(function, cfg, defs, which, id)?.step),
+            (op, _) if op.is_pure() && function.operands(id).iter().all(|&arg| of(arg) == Some(0)) => Some(0),
+            (Op::Add | Op::PtrAdd, &[a, b]) => of(a)?.checked_add(of(b)?),
+            (Op::Sub, &[a, b]) => of(a)?.checked_sub(of(b)?),
+            (Op::Mul, &[a, b]) => of(a)?.checked_mul(constant(b)?),
+            (Op::Shl, &[a, b]) => of(a)?.checked_shl(constant(b)? as u32),
+            (Op::ZExt | Op::SExt | Op::Trunc, &[a]) => of(a),
+            _ => None,
+        };
+        strides.extend(stride().map(|stride| (id, stride)));
+    }
+    strides
 }

@@ -18,7 +18,7 @@ pub(crate) use alias::Location;
 pub use cfg::Cfg;
 pub(crate) use def_use::{DefBlocks, Uses};
 pub(crate) use groups::Groups;
-pub(crate) use induction::{BasicInduction, Counter, Induction, Inductions};
+pub(crate) use induction::{BasicInduction, Counter, Induction, Inductions, estimate_strides};
 pub use loops::Loop;
 pub(crate) use loops::LoopId;
 pub(crate) use origins::Origins;

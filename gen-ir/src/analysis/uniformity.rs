@@ -11,8 +11,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::cfg::Cfg;
 use super::def_use::DefBlocks;
-use super::loops::Loop;
-use super::loops::LoopId;
+use super::loops::{Loop, LoopId};
 use crate::lowered::{Memory, Provided};
 use crate::{Axis, Block, Builtin, Function, Id, Op, Space, Terminator};
 
@@ -36,6 +35,13 @@ pub struct Uniformity {
     /// For each block, the position of the last divergent branch that is open there.
     last_open: SecondaryMap<Block, Option<u32>>,
     divergent_loops: SecondaryMap<LoopId, bool>,
+}
+
+/// A divergent branch, by the positions in [`Cfg::order`] of its block and of the last one at which it is open.
+#[derive(Clone, Copy)]
+struct OpenBranch {
+    start: usize,
+    end: usize,
 }
 
 /// Analyses a function for a back end. A branch is uniform if its condition is shared as widely as `branches`.
@@ -62,14 +68,14 @@ impl Uniformity {
             divergent_loops: SecondaryMap::new(),
         };
         let ends = closing_positions(function, cfg);
-        // The open divergent branches, as (position, end), the latest on top.
-        let mut open: Vec<(usize, usize)> = Vec::new();
+        // The latest is on top.
+        let mut open: Vec<OpenBranch> = Vec::new();
         let mut position = 0;
         'blocks: while let Some(&block) = cfg.order().get(position) {
-            while open.pop_if(|&mut (_, end)| end < position).is_some() {}
-            this.last_open[block] = open.last().map(|&(start, _)| start as u32);
+            while open.pop_if(|branch| branch.end < position).is_some() {}
+            this.last_open[block] = open.last().map(|branch| branch.start as u32);
             let is_join = cfg.preds(block).len() > 1 && cfg.loop_at(block).is_none();
-            let mixes = is_join && open.last().is_some_and(|&(start, _)| start >= cfg.position(cfg.idom(block)));
+            let mixes = is_join && open.last().is_some_and(|branch| branch.start >= cfg.position(cfg.idom(block)));
             for &id in function.insts(block) {
                 let sharing = match function[id].op {
                     Op::Phi(_) if mixes || !cfg.is_reducible() => Sharing::None,
@@ -81,19 +87,19 @@ impl Uniformity {
                 && this.sharing_at(cfg, condition, block) > branches
             {
                 this.divergent_branches[block] = true;
-                open.push((position, ends[position]));
+                open.push(OpenBranch { start: position, end: ends[position] });
             }
             for ending in cfg.loops_around(block).take_while(|around| around.span().end == position + 1) {
                 let start = ending.span().start;
                 if this.widen_header(function, cfg, ending, &is_shared) {
-                    while open.pop_if(|&mut (from, _)| from >= start).is_some() {}
+                    while open.pop_if(|branch| branch.start >= start).is_some() {}
                     position = start;
                     continue 'blocks;
                 }
-                while open.pop_if(|&mut (_, end)| end <= position).is_some() {}
-                if let Some(&(_, end)) = open.last().filter(|&&(from, _)| from >= start) {
+                while open.pop_if(|branch| branch.end <= position).is_some() {}
+                if let Some(&OpenBranch { end, .. }) = open.last().filter(|branch| branch.start >= start) {
                     this.divergent_loops[ending.id] = true;
-                    open.push((position, end));
+                    open.push(OpenBranch { start: position, end });
                 }
             }
             position += 1;

@@ -7,6 +7,8 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
+use cranelift_entity::PrimaryMap;
+
 use crate::analysis::Cfg;
 use crate::pass::promote;
 use crate::rewrite::remove_dead_code;
@@ -69,7 +71,7 @@ pub struct Builder {
     params: Vec<Value>,
     owner: Owner,
     current: Block,
-    terminated: Vec<bool>,
+    terminated: PrimaryMap<Block, bool>,
     incoming: Vec<(Id, Incoming)>,
     /// The slots that stand for variables, in order.
     variables: Vec<SlotId>,
@@ -97,7 +99,7 @@ impl Builder {
             params: Vec::new(),
             owner,
             current: Block::ENTRY,
-            terminated: Vec::new(),
+            terminated: PrimaryMap::new(),
             incoming: Vec::new(),
             variables: Vec::new(),
             loop_members: Vec::new(),
@@ -137,8 +139,8 @@ impl Builder {
     /// terminator, a block without one. Whether definitions come before uses is the verifier's to check.
     pub fn finish(mut self) -> Result<Function, Error> {
         self.set_line(None);
-        if let Some(open) = self.terminated.iter().position(|&done| !done) {
-            self.fail(|| format!("{} has no terminator", Block(open as u32)));
+        if let Some((open, _)) = self.terminated.iter().find(|&(_, &done)| !done) {
+            self.fail(|| format!("{open} has no terminator"));
         }
         if let Some(fault) = self.fault {
             return Err(Error::new(ErrorKind::Invalid, &self.function.name, fault));
@@ -205,7 +207,7 @@ impl Builder {
         if args.len() > count || !well_typed(op, ty, &types[..count]) {
             self.fail(|| format!("in {block}, {op:?} cannot make {ty} from {:?}", &types[..count]));
         }
-        if self.terminated[block.index()] && !op.is_leaf() {
+        if self.terminated[block] && !op.is_leaf() {
             self.fail(|| format!("{op:?} comes after the terminator of {block}"));
         }
         Value { id: self.function.append(block, Inst::new(op, ty, &ids[..count])), owner: self.owner, ty }
@@ -392,12 +394,12 @@ impl Builder {
 
     /// Whether the current block has its terminator.
     pub fn is_terminated(&self) -> bool {
-        self.terminated[self.current.index()]
+        self.terminated[self.current]
     }
 
     fn terminate(&mut self, terminator: Terminator) {
         let block = self.current;
-        if core::mem::replace(&mut self.terminated[block.index()], true) {
+        if core::mem::replace(&mut self.terminated[block], true) {
             self.fail(|| format!("{block} has two terminators"));
         }
         for &to in terminator.successors() {

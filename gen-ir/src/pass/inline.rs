@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
 use super::limits::{MAX_INSTRUCTIONS, too_large};
@@ -72,7 +72,7 @@ impl Inliner<'_> {
         for id in callee.ids() {
             let op = match callee[id].op {
                 Op::Param(_) => Op::Undef,
-                Op::SlotAddr(slot) => Op::SlotAddr(slots[slot.index()]),
+                Op::SlotAddr(slot) => Op::SlotAddr(slots[slot]),
                 op @ (Op::Call(_, list) | Op::Intrinsic(_, list)) => {
                     op.with_list(function.add_list(callee.list(list).iter().map(|&arg| value(arg))))
                 }
@@ -113,7 +113,7 @@ impl Inliner<'_> {
     }
 
     /// The slots of `function` that stand for the callee's in one call.
-    fn slots_for(&mut self, function: &mut Function, callee_id: FunctionId) -> Vec<SlotId> {
+    fn slots_for(&mut self, function: &mut Function, callee_id: FunctionId) -> PrimaryMap<SlotId, SlotId> {
         let callee = &self.library.functions[callee_id];
         let has_arrays = callee.slots.values().any(|slot| slot.size > SHARED_ARRAY_BYTES);
         let indexed = if has_arrays { indexed_slots(callee) } else { EntitySet::new() };

@@ -87,7 +87,7 @@ impl Summary {
             Memory::Argument(_) => function.constant(inst.args[0]).is_some(),
             memory => !memory.can_fault(),
         };
-        let always_runs = block == around.header() || !self.has_side_exit && cfg.dominates(block, cfg.latch(around));
+        let always_runs = block == around.header() || !self.has_side_exit && cfg.dominates_latch(block, around);
         let is_unchanged = |read: Location| !self.writes.iter().any(|write| write.may_alias(&read));
         !access.volatile
             && (is_safe_to_speculate || always_runs)

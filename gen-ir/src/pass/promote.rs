@@ -6,6 +6,7 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::ssa::{Renamer, Var, Variables};
@@ -148,8 +149,8 @@ struct Promoter<'a> {
 
 impl Promoter<'_> {
     fn run(mut self, cfg: &Cfg) {
-        let mut replaced: Vec<Id> = self.function.ids().collect();
-        let resolve = |replaced: &[Id], id: Id| replaced.get(id.index()).copied().unwrap_or(id);
+        let mut replaced = self.function.value_table(PackedOption::default());
+        let resolve = |replaced: &SecondaryMap<Id, PackedOption<Id>>, id: Id| replaced[id].expand().unwrap_or(id);
         let mut list = Vec::new();
         for block in cfg.dominator_preorder() {
             list.extend(self.renamer.enter(block));
@@ -158,7 +159,7 @@ impl Promoter<'_> {
                 let (span, inst) = (self.spans[id].clone(), self.function[id]);
                 match inst.op {
                     _ if span.is_empty() => list.push(id),
-                    Op::Load(_) => replaced[id.index()] = self.load(&mut list, span, inst.ty),
+                    Op::Load(_) => replaced[id] = self.load(&mut list, span, inst.ty).into(),
                     _ => self.store(&mut list, span, resolve(&replaced, inst.args[1])),
                 }
             }

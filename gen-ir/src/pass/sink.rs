@@ -61,12 +61,9 @@ impl Sinker<'_> {
         if !op.is_pure() || op.is_leaf() || matches!(op, Op::CallResult(_)) {
             return;
         }
-        let (def_block, mut common) = (self.defs[id], self.latest[id].expand().unwrap_or(user));
-        let mut climbs = 0..MAX_DISTANCE;
-        while !self.cfg.dominates(common, user) && common != def_block {
-            common = if climbs.next().is_some() { self.cfg.idom(common) } else { def_block };
-        }
-        self.latest[id] = common.into();
+        let so_far = self.latest[id].expand().unwrap_or(user);
+        let common = self.cfg.common_dominator_within(so_far, user, MAX_DISTANCE);
+        self.latest[id] = common.unwrap_or(self.defs[id]).into();
     }
 
     fn better_block(&self, id: Id) -> Option<Block> {

@@ -49,9 +49,9 @@ fn candidates(function: &Function, cfg: &Cfg, inductions: &Inductions) -> Vec<Id
         let from = inductions.source(id).map(base);
         from.is_some_and(|from| inductions.source(from).is_some() && !needed.contains(from))
     };
-    let always_runs = |block| cfg.loop_of(block).is_some_and(|it| cfg.dominates(block, cfg.latch(it)));
+    let is_in_each_round = |block| cfg.loop_of(block).is_some_and(|around| cfg.dominates_latch(block, around));
     let is_candidate = |&(block, id): &(Block, Id)| {
-        needed.contains(id) && function[id].ty == Type::I32 && saves_work(id) && always_runs(block)
+        needed.contains(id) && function[id].ty == Type::I32 && saves_work(id) && is_in_each_round(block)
     };
     insts().filter(is_candidate).map(|(_, id)| id).collect()
 }

@@ -18,8 +18,8 @@ const MAX_DEPTH: u32 = 4;
 
 /// Unswitches each small innermost loop on one branch. Tells whether there were any.
 pub(super) fn unswitch_loops(function: &mut Function, cfg: &mut Cfg, budget: &mut Budget) -> bool {
-    let size = |which: &Loop| cfg.blocks_of(which).iter().map(|&block| function.insts(block).len() + 1).sum::<usize>();
-    let is_small = |which: &&Loop| (2..MAX_SIZE).contains(&which.span().len()) && size(which) <= MAX_SIZE;
+    let is_small =
+        |which: &&Loop| (2..MAX_SIZE).contains(&which.span().len()) && cfg.loop_size(function, which) <= MAX_SIZE;
     let loops: Vec<&Loop> = cfg.loops().iter().filter(is_small).filter(|each| cfg.is_innermost(each)).collect();
     if loops.is_empty() {
         return false;
@@ -35,7 +35,7 @@ pub(super) fn unswitch_loops(function: &mut Function, cfg: &mut Cfg, budget: &mu
                     .is_divergent_branch(block)
         };
         if let Some(&block) = cfg.blocks_of(each).iter().find(can_unswitch)
-            && budget.spend(Motive::Overhead, size(each))
+            && budget.spend(Motive::Overhead, cfg.loop_size(function, each))
         {
             plans.push((each, block));
         }
@@ -70,7 +70,7 @@ fn is_arithmetic(inst: &Inst) -> bool {
 
 /// Whether the loop's first iteration is certain to reach `block`.
 fn always_runs(function: &Function, cfg: &Cfg, of: &Loop, block: Block) -> bool {
-    cfg.exiting_blocks(function, of).chain([cfg.latch(of)]).all(|end| cfg.dominates(block, end))
+    cfg.dominates_latch(block, of) && cfg.exiting_blocks(function, of).all(|exiting| cfg.dominates(block, exiting))
 }
 
 /// Whether a value is never unspecified, so that it is safe to branch on even where the program would not.

@@ -39,7 +39,7 @@ impl Writer {
             results: old.results.clone(),
             kernel: old.kernel.clone(),
             slots: old.slots.clone(),
-            zeros: Vec::with_capacity(room),
+            zeros: PrimaryMap::with_capacity(room),
             ..Function::empty()
         };
         function.insts.reserve(room);
@@ -204,7 +204,7 @@ impl Writer {
     /// A phi with no operands yet, of which the bits `zeros` are known.
     pub(super) fn phi(&mut self, ty: Type, zeros: u64) -> Id {
         let phi = self.push(Inst::new(Op::Phi(List::default()), ty, &[]));
-        self.function.zeros[phi.index()] |= zeros;
+        self.function.zeros[phi] |= zeros;
         phi
     }
 

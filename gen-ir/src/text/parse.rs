@@ -3,6 +3,8 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use cranelift_entity::PrimaryMap;
+
 use super::VERSION;
 use super::body::Body;
 use super::cursor::{Cursor, Result};
@@ -10,14 +12,14 @@ use super::items::{Item, Items, items};
 use super::lex::{Lexeme, Token};
 use super::names::Spelled;
 use crate::rules::{self, Place};
-use crate::{AccessQualifier, Function, Global, Kernel, Module, Param, ParamKind, Space};
+use crate::{AccessQualifier, Function, FunctionId, Global, GlobalId, Kernel, Module, Param, ParamKind, Space};
 
 pub(super) fn module(source: &str) -> Result<Module> {
     let mut cursor = Cursor::new(source);
     version(&mut cursor)?;
     let items = items(&cursor)?;
     let mut module = Module::new();
-    let (mut variables, mut functions) = (Vec::new(), Vec::new());
+    let (mut variables, mut functions) = (PrimaryMap::<GlobalId, _>::new(), PrimaryMap::<FunctionId, _>::new());
     while cursor.peek().token != Token::End {
         let start = cursor.peek();
         if cursor.eat("variable") {
@@ -34,8 +36,8 @@ pub(super) fn module(source: &str) -> Result<Module> {
     }
     rules::module(&module).map_err(|fault| {
         let at = match fault.place {
-            Place::Variable(id, _) => variables[id.index()],
-            Place::Function(id, _, part) => functions[id.index()].1.find(part).unwrap_or(functions[id.index()].0),
+            Place::Variable(id, _) => variables[id],
+            Place::Function(id, _, part) => functions[id].1.find(part).unwrap_or(functions[id].0),
         };
         cursor.error(at, fault.message)
     })?;

@@ -7,12 +7,11 @@
 use alloc::vec::Vec;
 
 use cranelift_entity::EntitySet;
-use hashbrown::HashMap;
 
 use super::budget::{Budget, Motive};
-use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Location, Loop};
+use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Location, Loop, estimate_strides};
 use crate::pass::ssa::SsaUpdater;
-use crate::{Block, Function, Id, IntCond, Op, Terminator, Type, Unroll};
+use crate::{Block, Function, Id, IntCond, Op, Terminator, Unroll};
 
 /// The copies in the main loop, unless the source gives a number.
 const COPIES: u64 = 4;
@@ -71,11 +70,10 @@ impl<'a> Plan<'a> {
             cond => cond == IntCond::Ne && step != 0,
         };
         // Work-items with different counts would run one iteration in different loops, and so not together.
-        let insts = || cfg.blocks_of(which).iter().flat_map(|&block| function.insts(block));
-        let is_convergent =
-            insts().any(|&id| function[id].op.is_subgroup() || matches!(function[id].op, Op::Barrier(_)));
+        let mut insts = cfg.blocks_of(which).iter().flat_map(|&block| function.insts(block));
+        let is_convergent = insts.any(|&id| function[id].op.is_subgroup() || matches!(function[id].op, Op::Barrier(_)));
         let is_constant = function.constant(counter.variable.start).and(function.constant(counter.bound)).is_some();
-        let size = insts().count() + which.span().len();
+        let size = cfg.loop_size(function, which);
         let (max_copies, max_size) = motive.limits();
         let copies = wanted.min(max_copies.min(max_size / size) as u64);
         let is_possible = nears_bound
@@ -137,7 +135,7 @@ fn copies_that_merge(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &L
     if which.span().len() > 1 || body.len() > MAX_MERGING_BODY {
         return None;
     }
-    let strides = strides(function, cfg, defs, which);
+    let strides = estimate_strides(function, cfg, defs, which);
     let located = |wanted: fn(Op) -> bool| {
         body.iter()
             .filter(move |&&id| wanted(function[id].op))
@@ -152,27 +150,4 @@ fn copies_that_merge(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &L
     };
     let is_sent = |op| matches!(op, Op::Load(access) if !access.volatile && access.space != crate::Space::Private);
     located(is_sent).filter_map(copies).max()
-}
-
-/// By how much the values of a loop of one block change in an iteration, where that is a constant. It guides a choice
-/// only, so it takes no notice of overflow.
-fn strides(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &Loop) -> HashMap<Id, i64> {
-    let mut strides = HashMap::new();
-    let constant = |id: Id| function.constant(id).map(|bits| function[id].ty.signed(bits));
-    for &id in function.insts(which.header()).iter().filter(|&&id| function[id].ty != Type::Void) {
-        let inst = &function[id];
-        let of = |id: Id| if defs[id] == which.header() { strides.get(&id).copied() } else { Some(0_i64) };
-        let stride = || match (inst.op, inst.args()) {
-            (Op::Phi(_), _) => constant(BasicInduction::new(function, cfg, defs, which, id)?.step),
-            (op, _) if op.is_pure() && function.operands(id).iter().all(|&arg| of(arg) == Some(0)) => Some(0),
-            (Op::Add | Op::PtrAdd, &[a, b]) => of(a)?.checked_add(of(b)?),
-            (Op::Sub, &[a, b]) => of(a)?.checked_sub(of(b)?),
-            (Op::Mul, &[a, b]) => of(a)?.checked_mul(constant(b)?),
-            (Op::Shl, &[a, b]) => of(a)?.checked_shl(constant(b)? as u32),
-            (Op::ZExt | Op::SExt | Op::Trunc, &[a]) => of(a),
-            _ => None,
-        };
-        strides.extend(stride().map(|stride| (id, stride)));
-    }
-    strides
 }
