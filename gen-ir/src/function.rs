@@ -28,8 +28,11 @@ impl PartialEq for Inst {
 }
 
 impl Hash for Inst {
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.op, self.ty, self.args).hash(state);
+        self.args.iter().for_each(|arg| state.write_u32(arg.0));
+        state.write_u8(self.ty as u8);
+        self.op.hash(state);
     }
 }
 

@@ -25,7 +25,7 @@ impl Region {
 }
 
 /// The bytes that an instruction touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     space: Space,
     class: Option<AliasClass>,

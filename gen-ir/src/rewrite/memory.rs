@@ -5,9 +5,8 @@
 
 use alloc::vec::Vec;
 
-use hashbrown::HashTable;
+use hashbrown::HashMap;
 
-use super::hash::mix;
 use crate::analysis::alias::{Location, Region};
 use crate::{Block, Id};
 
@@ -17,7 +16,6 @@ const MAX_WRITES: usize = 64;
 /// The value last read or written at an address.
 #[derive(Clone, Copy, Debug)]
 struct Content {
-    location: Location,
     value: Id,
     block: Block,
     /// The header of the innermost loop around `block`.
@@ -28,15 +26,11 @@ struct Content {
 
 #[derive(Debug, Default)]
 pub(super) struct KnownMemory {
-    contents: HashTable<Content>,
+    contents: HashMap<Location, Content>,
     /// For each [`Region`], the writes that may have gone there.
     logs: [Vec<Location>; Region::ALL.len()],
     /// The headers of the loops that are being written.
     open_loops: Vec<Block>,
-}
-
-fn key(location: &Location) -> u64 {
-    mix(location.base.map_or(0, |base| base.0.into()), location.offset as u64)
 }
 
 impl KnownMemory {
@@ -60,16 +54,14 @@ impl KnownMemory {
     pub(super) fn remember(&mut self, location: Location, value: Id, block: Block) {
         let Some(region) = location.region() else { return };
         let (checked, in_loop) = (self.logs[region as usize].len(), self.open_loops.last().copied());
-        let entry =
-            self.contents.entry(key(&location), |known| known.location == location, |known| key(&known.location));
-        entry.insert(Content { location, value, block, in_loop, checked });
+        self.contents.insert(location, Content { value, block, in_loop, checked });
     }
 
     /// The value at `location`, if that was noted in a block that `dominates` the current one and cannot have changed.
     ///
     /// No value is carried out of a loop: if work-items leave that at different times, it would no longer be uniform.
     pub(super) fn recall(&mut self, location: Location, dominates: impl Fn(Block) -> bool) -> Option<Id> {
-        let known = self.contents.find_mut(key(&location), |known| known.location == location)?;
+        let known = self.contents.get_mut(&location)?;
         let log = &self.logs[location.region()? as usize];
         let is_intact = if location.is_constant() {
             known.in_loop.is_none_or(|header| self.open_loops.contains(&header))

@@ -8,7 +8,6 @@ mod bits;
 mod dead;
 mod dominators;
 mod edges;
-mod hash;
 mod memory;
 mod simplify;
 mod writer;

@@ -1,13 +1,13 @@
 //! Appending instructions through the simplifier and value numbering.
 
 use alloc::vec::Vec;
+use core::hash::BuildHasher;
 
 use cranelift_entity::PrimaryMap;
-use hashbrown::{HashMap, HashTable};
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 
 use super::bits::known_zeros;
 use super::dominators::Dominators;
-use super::hash::hash;
 use super::memory::KnownMemory;
 use crate::analysis::Location;
 use crate::{Block, Effects, Function, Id, Incoming, Inst, Intrinsic, List, Op, Terminator, Type};
@@ -24,6 +24,8 @@ pub struct Writer {
     def_blocks: PrimaryMap<Id, Block>,
     /// The last instruction of each shape that has no effect on memory.
     numbers: HashTable<Id>,
+    /// Its seed is random, so nothing may depend on the order of `numbers`.
+    hasher: DefaultHashBuilder,
     /// The operand lists of intrinsics. Equal ones are shared, so that their instructions compare equal.
     lists: HashMap<Vec<Id>, List>,
     pub(super) memory: KnownMemory,
@@ -51,6 +53,7 @@ impl Writer {
             dominators: Dominators::with_capacity(old.blocks.len()),
             def_blocks: PrimaryMap::with_capacity(room),
             numbers: HashTable::with_capacity(old.insts.len()),
+            hasher: DefaultHashBuilder::default(),
             lists: HashMap::new(),
             memory: KnownMemory::default(),
         }
@@ -162,7 +165,7 @@ impl Writer {
     }
 
     fn number(&mut self, inst: Inst) -> Id {
-        let (key, new) = (hash(&inst), self.function.insts.next_key());
+        let (key, new) = (self.hasher.hash_one(inst), self.function.insts.next_key());
         let insts = &self.function.insts;
         // Only within one block is it certain that the same work-items run two sub-group operations.
         let is_available =
@@ -170,7 +173,7 @@ impl Writer {
         match self.numbers.find_mut(key, |&id| insts[id] == inst) {
             Some(&mut id) if is_available(self.def_blocks[id]) => return id,
             Some(id) => *id = new,
-            None => _ = self.numbers.insert_unique(key, new, |&id| hash(&insts[id])),
+            None => _ = self.numbers.insert_unique(key, new, |&id| self.hasher.hash_one(insts[id])),
         }
         self.push(inst)
     }
