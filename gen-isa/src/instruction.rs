@@ -260,7 +260,7 @@ impl Instruction {
     }
 
     /// The function, if this is `math`.
-    #[inline]
+    #[inline(always)]
     pub const fn math_function(&self) -> Option<MathFn> {
         if matches!(self.opcode, Opcode::Math) { MathFn::from_number(self.function as u8) } else { None }
     }

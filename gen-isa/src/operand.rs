@@ -321,7 +321,9 @@ impl Operand {
     /// Whether it has no swizzle, write mask or `mme` accumulator.
     #[inline]
     pub const fn is_align1(&self) -> bool {
-        self.modifiers >> MASKED_SHIFT == 0 && self.swizzle.0 == Swizzle::XYZW.0 && self.mme == NO_MME
+        // One comparison serves for all three.
+        let extras = [self.modifiers & !(NEGATE | ABS), self.swizzle.0, self.mme, 0];
+        u32::from_le_bytes(extras) == u32::from_le_bytes([0, Swizzle::XYZW.0, NO_MME, 0])
     }
 
     /// The bytes from the first element's start to the last one's end, over `lanes` lanes.

@@ -75,7 +75,7 @@ impl Region {
     }
 
     /// The element of `lane`, counted from the operand's first, or from its row's address if it has one.
-    #[inline]
+    #[inline(always)]
     pub const fn element(self, lane: u32) -> u32 {
         if self.width <= 1 && self.vertical != ADDRESSED {
             return lane.saturating_mul(self.vertical as u32);

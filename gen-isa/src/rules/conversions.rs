@@ -7,16 +7,17 @@ use crate::{Generation, Opcode, Options};
 #[inline(always)]
 pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
     if f.all_types & (HALF | WIDE | PACKED) != 0 {
-        check_special_types(f, broken);
+        f.rarely(|f| check_special_types(f, broken));
     }
-    if f.execution_size() > f.dst().size && f.lanes > 1 && !f.is_align16 {
+    if f.execution_size() > f.dst.size && f.lanes > 1 && !f.is_align16 {
         check_narrowing(f, broken);
     }
     if f.target.has_strict_64bit_regions() && (f.all_types & WIDE != 0 || f.is_dword_multiply()) && !f.is_ternary {
-        check_low_power(f, broken);
+        f.rarely(|f| check_low_power(f, broken));
     }
 }
 
+#[inline(always)]
 fn check_narrowing(f: &Facts<'_>, broken: &mut Rules) {
     let (size, pitch, is_byte) = (f.execution_size(), f.dst_pitch(), f.dst_is(BYTES));
     if f.is_mixed_float() && f.target.has_mixed_float() || f.is_ternary && !f.target.has_align1_ternary() {
@@ -26,12 +27,12 @@ fn check_narrowing(f: &Facts<'_>, broken: &mut Rules) {
         return broken.flag(Rule::PackedBytes, !f.is_raw_move());
     }
     broken.flag(Rule::NarrowingStride, pitch != size && !(is_byte && (pitch > size || f.is_raw_move())));
-    broken.flag(Rule::NarrowingAlignment, f.dst().start % size > u32::from(is_byte));
+    broken.flag(Rule::NarrowingAlignment, f.dst.start % size > u32::from(is_byte));
 }
 
 fn check_special_types(f: &Facts<'_>, broken: &mut Rules) {
     let crosses = |a: u32, b: u32| f.dst_is(a) && f.source_types & b != 0 || f.dst_is(b) && f.source_types & a != 0;
-    let (start, pitch, is_vector) = (f.dst().start, f.dst_pitch(), f.lanes > 1);
+    let (start, pitch, is_vector) = (f.dst.start, f.dst_pitch(), f.lanes > 1);
     // IGC gives byte sources to 64-bit integer arithmetic.
     let extends_bytes = f.opcode != Opcode::Mov && f.dst_is(QWORDS);
     broken.flag(Rule::DirectConversion, crosses(WIDE, HALF) || crosses(WIDE, BYTES) && !extends_bytes);
@@ -40,7 +41,7 @@ fn check_special_types(f: &Facts<'_>, broken: &mut Rules) {
     if f.source_types & PACKED != 0 {
         let unpacked = if f.source_types & PACKED & SINGLE != 0 { 4 } else { 2 };
         // The elements line up with the result's first 16 bytes, so IGC skips every other one with a wider pitch.
-        let skips = pitch > unpacked && f.dst().end <= start + 16;
+        let skips = pitch > unpacked && f.dst.end <= start + 16;
         broken.flag(Rule::VectorImmediate, !start.is_multiple_of(16) || pitch != unpacked && !skips);
         broken.flag(Rule::VectorImmediatePitch, skips && is_vector);
     }
@@ -66,7 +67,7 @@ fn check_low_power(f: &Facts<'_>, broken: &mut Rules) {
         let (region, pitch) = (source.operand.region(), f.dst_pitch());
         let is_plain =
             region.vertical().map(u32::from) == Some(u32::from(region.width()) * u32::from(region.horizontal()));
-        !is_plain || source.pitch(f.lanes) != Some(pitch) || !pitch.is_multiple_of(8) || source.start != f.dst().start
+        !is_plain || source.pitch(f.lanes) != Some(pitch) || !pitch.is_multiple_of(8) || source.start != f.dst.start
     };
     let has_regions = !f.is_align16 && !f.instruction.is_macro();
     broken.flag(Rule::LowPowerPitch, has_regions && f.any_source(|source| source.is_vector() && differs(source)));

@@ -1,11 +1,12 @@
 //! What the rules ask about an instruction, worked out once.
 
-use crate::{Format, Generation, Instruction, Opcode, Operand, Options, Target, Type};
+use crate::{Format, Generation, Instruction, Opcode, Operand, Options, Region, Target, Type};
 
 /// Where an operand's elements lie, in bytes from the start of its first register.
 #[derive(Clone, Copy)]
 pub(super) struct Span<'a> {
     pub operand: &'a Operand,
+    pub region: Region,
     /// The size of an element. Ivy Bridge counts a double as two elements.
     pub size: u32,
     pub start: u32,
@@ -14,38 +15,108 @@ pub(super) struct Span<'a> {
 
 impl<'a> Span<'a> {
     #[inline(always)]
-    pub fn new(target: Target, operand: &'a Operand, lanes: u8) -> Self {
-        let is_pair = operand.ty() == Type::DF && target.generation() == Generation::Gen7;
+    fn new(target: Target, form: Form, operand: &'a Operand, region: Region) -> Self {
+        let is_pair = is(operand, form.types & DOUBLE) && target.generation() == Generation::Gen7;
         let (size, start) = (operand.ty().bytes() >> u32::from(is_pair), operand.byte_in_register(target));
-        let elements = operand.region().element(u32::from(lanes).saturating_sub(1)) + 1;
-        Self { operand, size, start, end: start + elements * size }
+        let elements = region.element(u32::from(form.lanes).saturating_sub(1)) + 1;
+        Self { operand, region, size, start, end: start + elements * size }
     }
 
     /// Where the element of `lane` starts.
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, lane: u32) -> u32 {
-        self.start + self.operand.region().element(lane) * self.size
+        self.start + self.region.element(lane) * self.size
     }
 
     /// The bytes from one lane's element to the next, if that is constant.
-    #[inline]
+    #[inline(always)]
     pub fn pitch(&self, lanes: u8) -> Option<u32> {
-        self.operand.region().stride(lanes).map(|stride| u32::from(stride) * self.size)
+        self.region.stride(lanes).map(|stride| u32::from(stride) * self.size)
     }
 
     /// Whether it is in a register whose place is known.
-    #[inline]
+    #[inline(always)]
     pub fn is_direct(&self) -> bool {
         self.operand.is_grf() || self.operand.arf_register().is_some() && !self.operand.is_null()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_vector(&self) -> bool {
-        !self.operand.region().is_scalar()
+        !self.region.is_scalar()
     }
 }
 
+/// Which family of rules an instruction's regions obey.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Regions {
+    Align1,
+    Align16,
+    Ternary,
+    /// The regions of a macro instruction are implied.
+    Implied,
+    /// `smov` names all lanes, but writes only those of its mask.
+    Unchecked,
+}
+
+impl Regions {
+    #[inline(always)]
+    fn of(instruction: &Instruction, is_ternary: bool) -> Self {
+        match instruction.opcode {
+            _ if is_ternary => Self::Ternary,
+            Opcode::Smov => Self::Unchecked,
+            _ if instruction.options.has(Options::ALIGN16) => Self::Align16,
+            Opcode::Math if instruction.is_macro() => Self::Implied,
+            _ => Self::Align1,
+        }
+    }
+}
+
+/// The outline of an arithmetic instruction, of which a few values cover most code.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    sources: usize,
+    lanes: u8,
+    regions: Regions,
+    dst_region: Region,
+    /// A set that has the types of all operands.
+    types: u32,
+}
+
+impl Form {
+    #[inline(always)]
+    fn of(instruction: &Instruction) -> Self {
+        Self {
+            sources: instruction.source_count(),
+            lanes: instruction.state.width,
+            regions: Regions::of(instruction, instruction.opcode.format() == Format::Ternary),
+            dst_region: instruction.dst.region(),
+            types: u32::MAX,
+        }
+    }
+
+    /// The form as a constant, if the instruction has a packed destination and only [`COMMON`] types. `sources` is
+    /// what its format has, and `lanes` its width. `math` is left out, as its function decides its sources.
+    #[inline(always)]
+    pub fn common(instruction: &Instruction, sources: usize, lanes: u8) -> Option<Self> {
+        let regions = if sources == 3 { Regions::Ternary } else { Regions::Align1 };
+        let form = Self { sources, lanes, regions, dst_region: Region::linear(1), types: COMMON };
+        let has_form = instruction.opcode != Opcode::Math
+            && Regions::of(instruction, sources == 3) == form.regions
+            && instruction.dst.region() == form.dst_region
+            && (source_types(instruction, sources) | type_of(&instruction.dst)) & !form.types == 0;
+        has_form.then_some(form)
+    }
+}
+
+/// Runs `check` in a function of its own, on facts that are worked out again. No other function may be lent the
+/// caller's facts, or they would have to lie in memory, and the compiler would lose track of their constants.
+#[inline(never)]
+pub(super) fn out_of_line<R>(target: Target, instruction: &Instruction, check: impl FnOnce(&Facts<'_>) -> R) -> R {
+    check(&Facts::new(target, instruction))
+}
+
 pub(super) struct Facts<'a> {
+    form: Form,
     pub target: Target,
     pub generation: Generation,
     pub instruction: &'a Instruction,
@@ -53,13 +124,17 @@ pub(super) struct Facts<'a> {
     pub lanes: u8,
     /// The size of a register.
     pub register: u32,
-    source_count: usize,
+    pub file_bytes: u32,
+    pub dst: Span<'a>,
+    pub source_operands: &'a [Operand],
+    dst_type: u32,
     /// The sources' types, as made by [`types`].
     pub source_types: u32,
     /// The same, with the destination's.
     pub all_types: u32,
     pub is_ternary: bool,
     pub is_align16: bool,
+    pub regions: Regions,
 }
 
 /// A set of types, a bit each.
@@ -80,6 +155,19 @@ pub(super) const SINGLE: u32 = types(&[Type::F, Type::VF, Type::NF]);
 pub(super) const DOUBLE: u32 = types(&[Type::DF]);
 pub(super) const WIDE: u32 = QWORDS | DOUBLE;
 pub(super) const PACKED: u32 = types(&[Type::UV, Type::V, Type::VF]);
+/// The types of most code.
+const COMMON: u32 = DWORDS | types(&[Type::UW, Type::W, Type::F]);
+
+#[inline(always)]
+fn type_of(operand: &Operand) -> u32 {
+    1 << operand.ty() as u32
+}
+
+#[inline(always)]
+fn source_types(instruction: &Instruction, count: usize) -> u32 {
+    let source = |index: usize| if index < count { type_of(&instruction.src[index]) } else { 0 };
+    source(0) | source(1) | source(2)
+}
 
 #[inline]
 pub(super) fn is(operand: &Operand, set: u32) -> bool {
@@ -89,80 +177,107 @@ pub(super) fn is(operand: &Operand, set: u32) -> bool {
 impl<'a> Facts<'a> {
     #[inline(always)]
     pub fn new(target: Target, instruction: &'a Instruction) -> Self {
-        let (lanes, format) = (instruction.state.width, instruction.opcode.format());
-        let source_count = instruction.source_count();
-        let type_of = |index: usize| u32::from(index < source_count) << instruction.src[index].ty() as u32;
-        let source_types = type_of(0) | type_of(1) | type_of(2);
+        Self::in_form(Form::of(instruction), target, instruction)
+    }
+
+    /// The facts of an instruction that is known to have this form.
+    #[inline(always)]
+    pub fn in_form(form: Form, target: Target, instruction: &'a Instruction) -> Self {
+        // The masks change nothing, but show the compiler which types cannot occur.
+        let source_types = source_types(instruction, form.sources) & form.types;
+        let dst_type = type_of(&instruction.dst) & form.types;
         Self {
+            form,
             target,
             generation: target.generation(),
             instruction,
             opcode: instruction.opcode,
-            lanes,
+            lanes: form.lanes,
             register: target.register_bytes(),
-            source_count,
+            file_bytes: target.register_file_bytes(),
+            dst: Span::new(target, form, &instruction.dst, form.dst_region),
+            source_operands: &instruction.src[..form.sources],
+            dst_type,
             source_types,
-            all_types: source_types | 1 << instruction.dst.ty() as u32,
-            is_ternary: format == Format::Ternary,
+            all_types: source_types | dst_type,
+            is_ternary: form.regions == Regions::Ternary,
             is_align16: instruction.options.has(Options::ALIGN16),
+            regions: form.regions,
         }
     }
 
+    /// Checks rules that few instructions meet, [out of line](out_of_line).
     #[inline(always)]
-    pub fn dst(&self) -> Span<'a> {
-        Span::new(self.target, &self.instruction.dst, self.lanes)
+    pub fn rarely<R>(&self, check: impl FnOnce(&Facts<'_>) -> R) -> R {
+        out_of_line(self.target, self.instruction, check)
+    }
+
+    #[inline(always)]
+    pub fn span(&self, operand: &'a Operand) -> Span<'a> {
+        self.span_in(operand.region(), operand)
+    }
+
+    /// The span of an operand that is known to have this region.
+    #[inline(always)]
+    pub fn span_in(&self, region: Region, operand: &'a Operand) -> Span<'a> {
+        Span::new(self.target, self.form, operand, region)
     }
 
     #[inline(always)]
     pub fn sources(&self) -> impl ExactSizeIterator<Item = Span<'a>> {
-        self.instruction.src[..self.source_count.min(3)].iter().map(|source| Span::new(self.target, source, self.lanes))
+        self.source_operands.iter().map(|source| self.span(source))
     }
 
     #[inline(always)]
     pub fn any_source(&self, test: impl Fn(&Span<'a>) -> bool) -> bool {
-        self.sources().any(|source| test(&source))
+        for source in self.source_operands {
+            if test(&self.span(source)) {
+                return true;
+            }
+        }
+        false
     }
 
     #[inline(always)]
     pub fn any_operand(&self, test: impl Fn(&Span<'a>) -> bool) -> bool {
-        test(&self.dst()) || self.any_source(test)
+        test(&self.dst) || self.any_source(test)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn src(&self, index: usize) -> &'a Operand {
         &self.instruction.src[index]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn dst_is(&self, set: u32) -> bool {
-        is(&self.instruction.dst, set)
+        self.dst_type & set != 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn before(&self, generation: Generation) -> bool {
         self.generation < generation
     }
 
     /// Whether a direct operand lies in two registers or more.
-    #[inline]
+    #[inline(always)]
     pub fn is_double(&self, span: &Span<'_>) -> bool {
         span.is_direct() && span.end > self.register
     }
 
     /// The bytes from one lane's result to the next.
-    #[inline]
+    #[inline(always)]
     pub fn dst_pitch(&self) -> u32 {
-        self.dst().pitch(self.lanes).unwrap_or(0)
+        self.dst.pitch(self.lanes).unwrap_or(0)
     }
 
     /// Whether singles and halves meet.
-    #[inline]
+    #[inline(always)]
     pub fn is_mixed_float(&self) -> bool {
         self.all_types & HALF != 0 && self.all_types & SINGLE != 0
     }
 
     /// The size of the type in which the operation is done: the widest source's, and at least a word.
-    #[inline]
+    #[inline(always)]
     pub fn execution_size(&self) -> u32 {
         if self.source_types & WIDE != 0 && self.generation != Generation::Gen7 {
             8
@@ -174,12 +289,13 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether the execution size counts the halves of doubles.
-    #[inline]
+    #[inline(always)]
     pub fn counts_pairs(&self) -> bool {
         self.generation == Generation::Gen7 && self.all_types & DOUBLE != 0
     }
 
     /// A `mov` that changes no bit.
+    #[inline(always)]
     pub fn is_raw_move(&self) -> bool {
         let (dst, source) = (&self.instruction.dst, self.src(0));
         let same =
@@ -188,7 +304,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether both factors of a `mul` are dwords.
-    #[inline]
+    #[inline(always)]
     pub fn is_dword_multiply(&self) -> bool {
         self.opcode == Opcode::Mul && self.source_types & !DWORDS == 0
     }

@@ -4,10 +4,11 @@ use super::facts::{BYTES, DOUBLE, Facts, HALF, INTEGERS, PACKED, SINGLE, Span, i
 use super::{Rule, Rules};
 use crate::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Target, Type, Workaround};
 
+/// `lanes` is the instruction's width, given apart so that it can be a constant.
 #[inline(always)]
-pub(super) fn check_state(target: Target, instruction: &Instruction, broken: &mut Rules) {
+pub(super) fn check_state(target: Target, instruction: &Instruction, lanes: u8, broken: &mut Rules) {
     let (opcode, state) = (instruction.opcode, instruction.state);
-    let (width, offset) = (u32::from(state.width), u32::from(state.offset));
+    let (width, offset) = (u32::from(lanes), u32::from(state.offset));
     let function_exists = opcode != Opcode::Math || instruction.math_function().is_some_and(|f| f.exists_on(target));
     broken.flag(Rule::OpcodeExists, !opcode.exists_on(target) || opcode == Opcode::Illegal || !function_exists);
     broken.flag(Rule::ExecutionWidth, !width.is_power_of_two() || width > 32);
@@ -32,21 +33,34 @@ pub(super) fn check_state(target: Target, instruction: &Instruction, broken: &mu
 #[inline(always)]
 pub(super) fn check_operands(f: &Facts<'_>, broken: &mut Rules) {
     if f.all_types & (INTEGERS | SINGLE) != f.all_types || f.all_types & (BYTES | PACKED | RARE) != 0 {
-        check_rare_types(f, broken);
+        f.rarely(|f| check_rare_types(f, broken));
     }
     let floats = f.source_types & !INTEGERS;
     let is_mixed = floats != 0 && floats != f.source_types || floats & DOUBLE != 0 && floats & (SINGLE | HALF) != 0;
     broken.flag(Rule::IntegerFloatMix, is_mixed && f.opcode != Opcode::Smov);
-    broken.flag(Rule::RegisterBounds, f.any_operand(|span| leaves_file(f.target, span)));
-    broken.flag(Rule::ElementAlignment, f.any_operand(|span| span.start & (span.size - 1) != 0));
     let is_wide_immediate = |source: &Operand| source.is_imm() && source.ty().bytes() == 8;
-    let is_binary = f.sources().len() == 2;
+    let is_binary = f.source_operands.len() == 2;
     let is_misplaced = f.instruction.dst.is_imm() || is_binary && (f.src(0).is_imm() || is_wide_immediate(f.src(1)));
     broken.flag(Rule::ImmediatePosition, is_misplaced);
-    if f.any_operand(|span| {
-        !span.operand.is_grf() && !span.operand.is_imm() || span.operand.region().vertical().is_none()
-    }) {
-        check_rare_places(f, broken);
+    check_place(f, &f.dst, broken);
+}
+
+#[inline(always)]
+pub(super) fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
+    broken.flag(Rule::NullSource, source.operand.is_null());
+    check_place(f, source, broken);
+}
+
+/// The rules about where one operand is.
+#[inline(always)]
+fn check_place(f: &Facts<'_>, span: &Span<'_>, broken: &mut Rules) {
+    let operand = span.operand;
+    broken.flag(Rule::ElementAlignment, span.start & (span.size - 1) != 0);
+    if let Some(address) = operand.grf_address(f.target) {
+        broken.flag(Rule::RegisterBounds, address + (span.end - span.start) > f.file_bytes);
+    }
+    if !(operand.is_grf() || operand.is_imm() || operand.is_null()) || span.region.vertical().is_none() {
+        f.rarely(|f| check_rare_places(f, broken));
     }
 }
 
@@ -70,8 +84,8 @@ fn check_rare_types(f: &Facts<'_>, broken: &mut Rules) {
 /// Architecture registers and indirect operands.
 fn check_rare_places(f: &Facts<'_>, broken: &mut Rules) {
     let (dst, src1) = (&f.instruction.dst, f.src(1));
-    broken.flag(Rule::NullSource, f.any_source(|span| span.operand.is_null()));
-    let is_late_arf = f.sources().len() == 2 && src1.arf_register().is_some() && !src1.is_null();
+    broken.flag(Rule::RegisterBounds, f.any_operand(|span| leaves_architecture_register(f.target, span)));
+    let is_late_arf = f.source_operands.len() == 2 && src1.arf_register().is_some() && !src1.is_null();
     broken.flag(Rule::ArfPosition, is_late_arf && (!src1.is_accumulator() || f.before(Generation::Gen11)));
     broken.flag(
         Rule::AddressRegisters,
@@ -98,11 +112,7 @@ fn last_address(f: &Facts<'_>, operand: &Operand) -> u32 {
     u32::from(address) + u32::from(rows) - 1
 }
 
-#[inline(always)]
-fn leaves_file(target: Target, span: &Span<'_>) -> bool {
-    if let Some(address) = span.operand.grf_address(target) {
-        return address.saturating_add(span.end - span.start) > target.register_file_bytes();
-    }
+fn leaves_architecture_register(target: Target, span: &Span<'_>) -> bool {
     span.operand.arf_register().is_some_and(|register| match register.kind() {
         Arf::A0 => span.end > 2 * target.address_registers(),
         Arf::F0 => span.end > 4,

@@ -16,7 +16,6 @@ mod conversions;
 mod facts;
 mod general;
 mod opcodes;
-mod ordinary;
 mod regions;
 mod sends;
 
@@ -24,8 +23,8 @@ use core::fmt;
 use core::ops::BitOr;
 
 pub use self::catalogue::Rule;
-use self::facts::Facts;
-use crate::{Instruction, Target};
+use self::facts::{Facts, Form, Span};
+use crate::{Format, Instruction, Region, Target};
 
 /// A set of rules.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -121,33 +120,79 @@ impl fmt::Display for Rules {
 }
 
 /// Every rule that the instruction breaks as it stands, errata included.
+#[inline]
 pub fn objections(target: Target, instruction: &Instruction) -> Rules {
+    let check = match (instruction.opcode.format(), instruction.state.width) {
+        (Format::Unary, 1) => check_common::<1, 1>,
+        (Format::Unary, 8) => check_common::<1, 8>,
+        (Format::Unary, 16) => check_common::<1, 16>,
+        (Format::Binary, 1) => check_common::<2, 1>,
+        (Format::Binary, 8) => check_common::<2, 8>,
+        (Format::Binary, 16) => check_common::<2, 16>,
+        (Format::Ternary, 8) => check_common::<3, 8>,
+        (Format::Ternary, 16) => check_common::<3, 16>,
+        _ => check_any,
+    };
+    check(target, instruction)
+}
+
+#[inline(never)]
+fn check_any(target: Target, instruction: &Instruction) -> Rules {
     let mut broken = Rules::default();
-    general::check_state(target, instruction, &mut broken);
+    general::check_state(target, instruction, instruction.state.width, &mut broken);
     if broken.contains(Rule::ExecutionWidth) {
         return broken;
     }
     if let Some(info) = instruction.send_info() {
         sends::check(target, instruction, info, &mut broken);
     } else if instruction.opcode.is_alu() {
-        let facts = Facts::new(target, instruction);
-        if !ordinary::has_plain_operands(&facts) {
-            check_layout(target, instruction, &mut broken);
-        }
-        opcodes::check(&facts, &mut broken);
+        check_arithmetic(&Facts::new(target, instruction), &mut broken);
     } else {
         general::check_branch(target, instruction, &mut broken);
     }
     broken
 }
 
-/// The rules about the operands' places, regions and types.
+/// [`check_any`] for arithmetic of one format and width. The rules are the same, but they are inlined with a constant
+/// [`Form`], so that the compiler works most of them out in advance.
 #[inline(never)]
-fn check_layout(target: Target, instruction: &Instruction, broken: &mut Rules) {
-    let facts = Facts::new(target, instruction);
-    general::check_operands(&facts, broken);
-    regions::check(&facts, broken);
-    conversions::check(&facts, broken);
+fn check_common<const SOURCES: usize, const LANES: u8>(target: Target, instruction: &Instruction) -> Rules {
+    let Some(form) = Form::common(instruction, SOURCES, LANES) else { return check_any(target, instruction) };
+    let mut broken = Rules::default();
+    general::check_state(target, instruction, LANES, &mut broken);
+    check_arithmetic(&Facts::in_form(form, target, instruction), &mut broken);
+    broken
+}
+
+#[inline(always)]
+fn check_arithmetic(f: &Facts<'_>, broken: &mut Rules) {
+    general::check_operands(f, broken);
+    regions::check(f, broken);
+    conversions::check(f, broken);
+    opcodes::check(f, broken);
+    // Not a loop, as the compiler would not unroll one that is this large.
+    check_source_at(f, 0, broken);
+    check_source_at(f, 1, broken);
+    check_source_at(f, 2, broken);
+}
+
+/// All arms check the same rules, the first ones with a constant file and region.
+#[inline(always)]
+fn check_source_at(f: &Facts<'_>, index: usize, broken: &mut Rules) {
+    const ROWS_OF_8: Region = Region::new(8, 8, 1);
+    let Some(source) = f.source_operands.get(index) else { return };
+    match source.region() {
+        ROWS_OF_8 if source.is_grf() => check_source(f, &f.span_in(ROWS_OF_8, source), broken),
+        Region::SCALAR if source.is_grf() => check_source(f, &f.span_in(Region::SCALAR, source), broken),
+        Region::SCALAR if source.is_imm() => check_source(f, &f.span_in(Region::SCALAR, source), broken),
+        _ => check_source(f, &f.span(source), broken),
+    }
+}
+
+#[inline(always)]
+fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
+    general::check_source(f, source, broken);
+    regions::check_source(f, source, broken);
 }
 
 /// Every rule that makes the instruction illegal as it stands.
@@ -161,4 +206,40 @@ pub fn violations(target: Target, instruction: &Instruction) -> Rules {
 #[inline]
 pub fn is_legal(target: Target, instruction: &Instruction) -> bool {
     violations(target, instruction).is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{ExecState, Opcode, Operand, Type};
+
+    #[test]
+    fn a_constant_form_changes_no_objection() {
+        let mut seed = 1u64;
+        let mut below = |limit: usize| {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (seed >> 33) as usize % limit
+        };
+        let regions = [Region::linear(1), Region::linear(1), Region::SCALAR, Region::new(8, 8, 1), Region::linear(2)];
+        for _ in 0..200_000 {
+            let [dst, a, b, c] = [(); 4].map(|()| {
+                let ty = [Type::F, Type::D, Type::UW, Type::ALL[below(Type::ALL.len())]][below(4)];
+                let register = Operand::grf([2, 3, 4, 127][below(4)], ty).offset([0, 0, 2, 16][below(4)]);
+                [register, register, Operand::null(ty), Operand::imm(1, ty)][below(4)].with_region(regions[below(5)])
+            });
+            let (target, opcode) = (Target::ALL[below(Target::ALL.len())], Opcode::ALL[below(Opcode::ALL.len())]);
+            let instruction = Instruction::ternary(opcode, ExecState::new([1, 8, 16][below(3)]), dst, a, b, c);
+            assert_eq!(objections(target, &instruction), check_any(target, &instruction), "{target}: {instruction:?}");
+        }
+    }
+
+    #[test]
+    fn the_rules_follow_the_targets_register_file() {
+        let floats = |number| Operand::grf(number, Type::F);
+        let wide = Instruction::mov(ExecState::new(32), floats(254), floats(10));
+        assert!(objections(Target::LARGE, &wide).is_empty());
+        assert!(
+            [Rule::TwoRegisters, Rule::RegisterBounds].iter().all(|&it| objections(Target::TGL, &wide).contains(it))
+        );
+    }
 }

@@ -22,7 +22,7 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
         Sel => broken.flag(Rule::Condition, has_condition == state.is_predicated()),
         Csel => broken.flag(Rule::Condition, !has_condition || state.is_predicated()),
         Mul => check_multiply(f, broken),
-        Math => f.instruction.math_function().into_iter().for_each(|function| check_math(f, function, broken)),
+        Math => f.rarely(|f| check_math(f, broken)),
         Bfi1 | Bfi2 => broken.flag(Rule::BitFieldWidth, f.generation == Generation::Gen75 && f.lanes > 8),
         _ => {}
     }
@@ -117,8 +117,8 @@ fn check_multiply(f: &Facts<'_>, broken: &mut Rules) {
     broken.flag(Rule::MultiplyControls, has_controls && f.dst_is(WORDS | DWORDS) || modifies_narrow);
 }
 
-#[inline(always)]
-fn check_math(f: &Facts<'_>, function: MathFn, broken: &mut Rules) {
+fn check_math(f: &Facts<'_>, broken: &mut Rules) {
+    let Some(function) = f.instruction.math_function() else { return };
     let takes_immediates = !f.before(Generation::Gen8) && !function.is_macro();
     let has_other_source = f.any_source(|it| !(it.operand.is_grf() || it.operand.is_imm() && takes_immediates));
     broken.flag(Rule::MathOperands, has_other_source || !f.instruction.dst.is_grf());

@@ -1,38 +1,53 @@
 //! Rules about regions, and about how operands lie in registers.
 
-use super::facts::{BYTES, DWORDS, Facts, SINGLE, Span, WORDS, is};
+use super::facts::{BYTES, DWORDS, Facts, Regions, SINGLE, Span, WORDS, is};
 use super::{Rule, Rules};
 use crate::{Generation, Opcode, Operand, Type};
 
+/// The rules about the destination, and about the instruction as a whole.
 #[inline(always)]
 pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
-    // `smov` names all lanes, but writes only those of its mask.
-    if f.opcode == Opcode::Smov {
+    if f.regions == Regions::Unchecked {
         return;
     }
-    broken.flag(Rule::TwoRegisters, f.any_operand(|span| span.end > 2 * f.register && !span.operand.is_null()));
+    check_span(f, &f.dst, broken);
     let is_too_wide = u32::from(f.lanes) * f.execution_size() > 2 * f.register;
-    broken.flag(Rule::ExecutionBytes, is_too_wide || f.dst().end > 2 * f.register && f.dst().operand.is_null());
-    let stride = f.dst().operand.region().stride(f.lanes);
-    broken.flag(Rule::DestinationStride, !matches!(stride, Some(1 | 2 | 4)));
-    if f.dst().end > f.register {
-        broken.flag(Rule::OverlappingHalves, f.any_source(|source| first_half_clobbers(f, source)));
-    }
+    broken.flag(Rule::ExecutionBytes, is_too_wide || f.dst.end > 2 * f.register && f.dst.operand.is_null());
+    broken.flag(Rule::DestinationStride, !matches!(f.dst.region.stride(f.lanes), Some(1 | 2 | 4)));
     if f.counts_pairs() {
-        check_pairs(f, broken);
+        f.rarely(|f| check_pairs(f, broken));
     }
-    if f.is_ternary {
-        check_ternary(f, broken);
-    } else if f.is_align16 {
-        let is_allowed =
-            |vertical| matches!(vertical, Some(0 | 4)) || vertical == Some(2) && f.generation > Generation::Gen7;
-        broken.flag(Rule::Align16Stride, f.any_source(|span| !is_allowed(span.operand.region().vertical())));
-    } else if !f.instruction.is_macro() {
-        f.sources().for_each(|source| check_source(f, &source, broken));
-        if f.before(Generation::Gen9) || f.opcode == Opcode::Math {
-            check_splits(f, broken);
-        }
+    match f.regions {
+        Regions::Ternary => check_ternary(f, broken),
+        Regions::Align1 if f.before(Generation::Gen9) || f.opcode == Opcode::Math => check_splits(f, broken),
+        _ => {}
     }
+}
+
+/// The rules about one source.
+#[inline(always)]
+pub(super) fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
+    match f.regions {
+        Regions::Align1 => check_align1_source(f, source, broken),
+        Regions::Align16 => check_align16_source(f, source, broken),
+        Regions::Ternary => broken.flag(Rule::TernaryRegions, !fits_ternary(f, source)),
+        Regions::Implied => {}
+        Regions::Unchecked => return,
+    }
+    check_span(f, source, broken);
+    broken.flag(Rule::OverlappingHalves, f.dst.end > f.register && first_half_clobbers(f, source));
+}
+
+#[inline(always)]
+fn check_span(f: &Facts<'_>, span: &Span<'_>, broken: &mut Rules) {
+    broken.flag(Rule::TwoRegisters, span.end > 2 * f.register && !span.operand.is_null());
+}
+
+#[inline(always)]
+fn check_align16_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
+    let vertical = source.region.vertical();
+    let is_allowed = matches!(vertical, Some(0 | 4)) || vertical == Some(2) && f.generation > Generation::Gen7;
+    broken.flag(Rule::Align16Stride, !is_allowed);
 }
 
 /// Ivy Bridge's doubles, each of which is two neighbouring elements.
@@ -45,8 +60,11 @@ fn check_pairs(f: &Facts<'_>, broken: &mut Rules) {
 }
 
 #[inline(always)]
-fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
-    let region = source.operand.region();
+fn check_align1_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
+    if f.before(Generation::Gen9) && f.is_double(source) && !f.is_double(&f.dst) {
+        f.rarely(|f| check_oword_split(f, broken));
+    }
+    let region = source.region;
     let (width, horizontal) = (u32::from(region.width()), u32::from(region.horizontal()));
     if width == 1 {
         // For 64-bit operands, low-power parts demand the opposite.
@@ -58,59 +76,73 @@ fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
     let is_gen7 = f.before(Generation::Gen8);
     broken.flag(Rule::RowWidth, width > f.lanes.into() && !(is_gen7 && f.lanes == 1));
     let Some(vertical) = region.vertical().map(u32::from) else { return };
-    let is_one_row = width == f.lanes.into() && horizontal != 0 && !(is_gen7 && f.dst().operand.is_accumulator());
+    let is_one_row = width == f.lanes.into() && horizontal != 0 && !(is_gen7 && f.dst.operand.is_accumulator());
     broken.flag(Rule::FullRowStride, is_one_row && vertical != width * horizontal);
     broken.flag(Rule::ScalarRegion, vertical == 0 && horizontal == 0);
     if source.end > f.register && !source.operand.is_indirect() {
-        let row = ((width - 1) * horizontal + 1) * source.size;
-        let crosses = |lane: u32| (source.at(lane) & (f.register - 1)) + row > f.register;
-        let rows_repeat = (vertical * source.size) & (f.register - 1) == 0;
-        let crossed = if rows_repeat { crosses(0) } else { (0..f.lanes.into()).step_by(width as usize).any(crosses) };
+        let (operand, rows_repeat) = (source.operand, (vertical * source.size) & (f.register - 1) == 0);
+        let crossed = match rows_repeat {
+            true => row_crosses(f, source, 0),
+            false => f.rarely(move |f| any_row_crosses(f, &f.span(operand))),
+        };
         broken.flag(Rule::RowInRegister, crossed);
     }
+}
+
+/// Whether the row that starts at `lane` crosses the end of a register.
+#[inline(always)]
+fn row_crosses(f: &Facts<'_>, source: &Span<'_>, lane: u32) -> bool {
+    let elements = (u32::from(source.region.width()) - 1) * u32::from(source.region.horizontal()) + 1;
+    (source.at(lane) & (f.register - 1)) + elements * source.size > f.register
+}
+
+fn any_row_crosses(f: &Facts<'_>, source: &Span<'_>) -> bool {
+    (0..f.lanes.into()).step_by(source.region.width().into()).any(|lane| row_crosses(f, source, lane))
 }
 
 /// Whether the lanes in the result's first register write what a later lane reads.
 #[inline(always)]
 fn first_half_clobbers(f: &Facts<'_>, source: &Span<'_>) -> bool {
-    let Some((written, read)) = f.dst().operand.grf_address(f.target).zip(source.operand.grf_address(f.target)) else {
+    let Some((written, read)) = f.dst.operand.grf_address(f.target).zip(source.operand.grf_address(f.target)) else {
         return false;
     };
-    let (written, read) = (written - f.dst().start, read - source.start);
+    let (written, read) = (written - f.dst.start, read - source.start);
     if written.abs_diff(read) >= source.end.max(f.register) {
         return false;
     }
+    let is_in_place = written + f.dst.start == read + source.start && source.pitch(f.lanes) == f.dst.pitch(f.lanes);
+    let operand = source.operand;
+    !is_in_place && f.rarely(move |f| halves_overlap(f, &f.span(operand), written, read))
+}
+
+/// The same, lane by lane. `written` and `read` are the addresses of the operands' first registers.
+fn halves_overlap(f: &Facts<'_>, source: &Span<'_>, written: u32, read: u32) -> bool {
     let (half, lanes) = (u32::from(f.lanes / 2), u32::from(f.lanes));
-    let is_in_place = written + f.dst().start == read + source.start && source.pitch(f.lanes) == f.dst().pitch(f.lanes);
     let overlap = |early: u32, late: u32| {
-        let (written, read) =
-            (u64::from(written) + u64::from(f.dst().at(early)), u64::from(read) + u64::from(source.at(late)));
-        written < read + u64::from(source.size) && read < written + u64::from(f.dst().size)
+        let (written, read) = (written + f.dst.at(early), read + source.at(late));
+        written < read + source.size && read < written + f.dst.size
     };
-    !is_in_place && (half..lanes).any(|late| (0..half).any(|early| overlap(early, late)))
+    (half..lanes).any(|late| (0..half).any(|early| overlap(early, late)))
 }
 
 /// How older hardware needs the lanes to fall on either side of a register's end.
+#[inline(always)]
 fn check_splits(f: &Facts<'_>, broken: &mut Rules) {
-    let (dst, lanes) = (&f.dst(), u32::from(f.lanes));
+    let (dst, half) = (&f.dst, u32::from(f.lanes) / 2);
     let is_gen7 = f.before(Generation::Gen8);
-    if is_gen7 && lanes >= 16 {
-        broken.flag(Rule::ByteMix, mixes_bytes(f));
-    }
-    if !dst.is_direct() {
-        return;
-    }
-    if !f.is_double(dst) {
-        if f.before(Generation::Gen9) && f.any_source(|source| f.is_double(source)) {
-            let low = f.lanes_below(dst, f.register / 2);
-            broken.flag(Rule::OwordSplit, low != 0 && low != lanes && 2 * low != lanes);
+    broken.flag(Rule::ByteMix, is_gen7 && f.lanes >= 16 && f.all_types & BYTES != 0 && f.rarely(mixes_bytes));
+    if f.is_double(dst) {
+        broken.flag(Rule::EvenSplit, dst.at(half) < f.register || dst.at(half.saturating_sub(1)) >= f.register);
+        if is_gen7 {
+            f.rarely(|f| check_gen7_halves(f, broken));
         }
-        return;
     }
-    broken.flag(Rule::EvenSplit, dst.at(lanes / 2) < f.register || dst.at((lanes / 2).saturating_sub(1)) >= f.register);
-    if is_gen7 {
-        check_gen7_halves(f, broken);
-    }
+}
+
+/// How a destination in one register must lie when a source is in two.
+fn check_oword_split(f: &Facts<'_>, broken: &mut Rules) {
+    let (low, lanes) = (f.lanes_below(&f.dst, f.register / 2), u32::from(f.lanes));
+    broken.flag(Rule::OwordSplit, f.dst.is_direct() && low != 0 && low != lanes && 2 * low != lanes);
 }
 
 fn check_gen7_halves(f: &Facts<'_>, broken: &mut Rules) {
@@ -119,12 +151,10 @@ fn check_gen7_halves(f: &Facts<'_>, broken: &mut Rules) {
         if f.is_double(&source) {
             let (low, second) = (f.lanes_below(&source, f.register), source.at(lanes / 2));
             let moves = f.sources().len() == 2 && second != source.start + f.register;
-            broken.flag(Rule::SourceSplit, low != f.lanes_below(&f.dst(), f.register) || moves);
+            broken.flag(Rule::SourceSplit, low != f.lanes_below(&f.dst, f.register) || moves);
         } else {
-            let widens = is(source.operand, WORDS)
-                && source.pitch(f.lanes) == Some(2)
-                && f.dst_pitch() == 4
-                && f.dst().size == 4;
+            let widens =
+                is(source.operand, WORDS) && source.pitch(f.lanes) == Some(2) && f.dst_pitch() == 4 && f.dst.size == 4;
             broken.flag(Rule::SourceSpan, !widens);
             broken.flag(Rule::WordSource1, widens && index == 1);
         }
@@ -135,37 +165,35 @@ fn check_gen7_halves(f: &Facts<'_>, broken: &mut Rules) {
 
 fn mixes_bytes(f: &Facts<'_>) -> bool {
     let is_byte_vector = |span: &Span<'_>| is(span.operand, BYTES) && span.is_vector() && !span.operand.is_null();
-    let differs = |source: &Span<'_>| !is_byte_vector(source) || source.pitch(f.lanes) != f.dst().pitch(f.lanes);
-    match is_byte_vector(&f.dst()) {
+    let differs = |source: &Span<'_>| !is_byte_vector(source) || source.pitch(f.lanes) != f.dst.pitch(f.lanes);
+    match is_byte_vector(&f.dst) {
         true => f.any_source(|source| source.is_vector() && differs(source)),
         false => f.any_source(is_byte_vector),
     }
 }
 
+#[inline(always)]
 fn check_ternary(f: &Facts<'_>, broken: &mut Rules) {
-    let (instruction, dst) = (f.instruction, &f.dst());
+    let (instruction, dst) = (f.instruction, &f.dst);
     let has_condition = instruction.cond_mod.is_some() && f.lanes > 16 && f.before(Generation::Gen12);
     broken.flag(Rule::TernaryWidth, has_condition || f.generation == Generation::Gen7 && dst.end > f.register);
     if f.target.has_align1_ternary() {
         return check_align1_ternary(f, broken);
     }
-    broken.flag(Rule::TernaryOperands, f.any_operand(|span| !span.operand.is_grf()));
-    let is_packed = |span: &Span<'_>| span.pitch(f.lanes) == Some(span.size) && span.start.is_multiple_of(16);
+    broken.flag(Rule::TernaryOperands, !(dst.operand.is_grf() && instruction.src.iter().all(Operand::is_grf)));
     // A lone half is placed by a write mask of four, and by the dwords of the subregister field.
-    let dst_fits = if f.lanes == 1 && !f.is_align16 { dst.start % 16 < 4 * dst.size } else { is_packed(dst) };
-    let scalar_alignment = if f.before(Generation::Gen9) { 4 } else { 2 };
-    let fits = |source: &Span<'_>| {
-        if source.is_vector() { is_packed(source) } else { source.start.is_multiple_of(scalar_alignment) }
-    };
-    broken.flag(Rule::TernaryRegions, !dst_fits || f.any_source(|source| !fits(source)));
+    let dst_fits = if f.lanes == 1 && !f.is_align16 { dst.start % 16 < 4 * dst.size } else { is_packed(f, dst) };
+    broken.flag(Rule::TernaryRegions, !dst_fits);
     let is_lane_free = instruction.state.no_mask && !instruction.state.is_predicated() && !instruction.writes_flag();
     let is_moved = f.lanes == 1 && !dst.start.is_multiple_of(16);
     broken.flag(
         Rule::TernaryLane,
-        is_moved && (!is_lane_free || f.any_source(Span::is_vector)) || f.lanes == 1 && instruction.is_macro(),
+        is_moved && (!is_lane_free || instruction.src.iter().any(|source| !source.region().is_scalar()))
+            || f.lanes == 1 && instruction.is_macro(),
     );
 }
 
+#[inline(always)]
 fn check_align1_ternary(f: &Facts<'_>, broken: &mut Rules) {
     let is_short = |source: &Operand| source.is_imm() && matches!(source.ty(), Type::UW | Type::W | Type::HF);
     let first_may_accumulate = f.generation > Generation::Gen11 || f.src(0).ty() == Type::NF;
@@ -177,7 +205,24 @@ fn check_align1_ternary(f: &Facts<'_>, broken: &mut Rules) {
         f.src(2).is_grf() || is_short(f.src(2)),
     ];
     broken.flag(Rule::TernaryOperands, fit != [true; 4]);
-    let dst_fits = f.dst().start.is_multiple_of(8) && matches!(dst.region().stride(f.lanes), Some(1 | 2));
-    let has_odd_stride = |source: &Span<'_>| source.operand.region().stride(f.lanes).is_some_and(|stride| stride > 4);
-    broken.flag(Rule::TernaryRegions, !dst_fits || f.any_source(has_odd_stride));
+    let dst_fits = f.dst.start.is_multiple_of(8) && matches!(dst.region().stride(f.lanes), Some(1 | 2));
+    broken.flag(Rule::TernaryRegions, !dst_fits);
+}
+
+/// Whether a three-source instruction can state the source's region.
+#[inline(always)]
+fn fits_ternary(f: &Facts<'_>, source: &Span<'_>) -> bool {
+    if f.target.has_align1_ternary() {
+        source.region.stride(f.lanes).is_none_or(|stride| stride <= 4)
+    } else if source.is_vector() {
+        is_packed(f, source)
+    } else {
+        source.start.is_multiple_of(if f.before(Generation::Gen9) { 4 } else { 2 })
+    }
+}
+
+/// Whether the elements are consecutive, from the start of an Align16 group.
+#[inline(always)]
+fn is_packed(f: &Facts<'_>, span: &Span<'_>) -> bool {
+    span.region.stride(f.lanes) == Some(1) && span.start.is_multiple_of(16)
 }
