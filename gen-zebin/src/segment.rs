@@ -99,6 +99,7 @@ pub struct Addresses {
     pub constants: u64,
     /// Where [`Program::globals`](crate::Program::globals) lies.
     pub globals: u64,
-    /// Where the private memory lies: [`Kernel::private_bytes`] for every hardware thread id.
+    /// Where the private memory lies: [`Kernel::private_bytes`](crate::Kernel::private_bytes) for every hardware thread
+    /// id.
     pub private: u64,
 }
