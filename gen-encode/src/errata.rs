@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use gen_isa::{Arf, Instruction, MathFn, Message, MessageOp, Opcode, Operand, Options, Surface, Target, Workaround};
 
 use crate::AtOffset;
-use crate::scoreboard::Hazard;
+use crate::swsb::{Hardware, Hazard, hazards_of};
 
 const FLAG_REGISTERS: usize = Target::MAX_FLAGS as usize / 2;
 
@@ -76,6 +76,17 @@ pub fn check(target: Target, program: &[(usize, Instruction)]) -> Vec<AtOffset<E
         history.pass(target, instruction, message);
     }
     found
+}
+
+/// The dependencies that are missing only because of an erratum.
+pub(crate) fn check_waits(target: Target, program: &[(usize, Instruction)]) -> Vec<AtOffset<Erratum>> {
+    let flaws = [
+        (Workaround::UnmaskedWaits, Hardware::DropsWaits, Erratum::DroppedWait as fn(Hazard) -> Erratum),
+        (Workaround::WaitForSharedRegister, Hardware::SharesReads, Erratum::SharedRegister),
+    ];
+    let present = flaws.into_iter().filter(|&(workaround, ..)| target.needs(workaround));
+    let found = hazards_of(target, program, present.map(|(_, hardware, erratum)| (hardware, erratum)));
+    found.into_iter().map(|(AtOffset { offset, error }, erratum)| AtOffset { offset, error: erratum(error) }).collect()
 }
 
 /// What the instructions so far have left behind.

@@ -8,6 +8,7 @@ extern crate alloc;
 extern crate std;
 
 mod binary;
+mod codec;
 mod compact;
 mod encoder;
 pub mod errata;
@@ -18,10 +19,11 @@ pub mod scoreboard;
 mod split;
 #[cfg(feature = "proptest")]
 pub mod strategy;
+mod swsb;
 pub mod text;
 mod validate;
 
-pub use binary::{Decoder, Encoded, decode, encode, without_padding};
+pub use codec::{Decoder, Encoded, decode, encode, without_padding};
 pub use compact::{compact, expand};
 pub use encoder::{Encoder, Error, ErrorKind, Label};
 pub use errata::Erratum;

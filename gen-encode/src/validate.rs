@@ -95,7 +95,7 @@ fn faults(target: Target, code: &[u8], is_strict: bool) -> Vec<AtOffset<Fault>> 
     }
     if decodes && is_strict {
         let mut missing = errata::check(target, &program);
-        missing.extend(scoreboard::check_errata(target, &program));
+        missing.extend(errata::check_waits(target, &program));
         faults.extend(
             missing.into_iter().map(|AtOffset { offset, error }| AtOffset { offset, error: Fault::Erratum(error) }),
         );

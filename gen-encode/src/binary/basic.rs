@@ -6,9 +6,9 @@ use super::layout::{IMMEDIATE, OperandFields};
 use super::{Bits, Decoding, Encoding, require};
 use crate::{EncodeError, Part};
 
-pub(super) const ARF: u32 = 0;
-pub(super) const GRF: u32 = 1;
-pub(super) const IMM: u32 = 3;
+const ARF: u32 = 0;
+const GRF: u32 = 1;
+const IMM: u32 = 3;
 /// The vertical stride of a region whose rows have their own addresses.
 const ADDRESSED_ROWS: u32 = 15;
 /// The code of an operand that no `mme` accumulator extends.
@@ -74,29 +74,24 @@ impl<const G: usize> Bits<G> {
         Ok(require(!covered || (instruction.cond_mod.is_none() && instruction.opcode != Opcode::Math), Part::CondMod)?)
     }
 
+    #[inline(always)]
     pub(super) fn with_basic(mut self, instruction: &Instruction) -> Encoding<Self> {
-        let (layout, src0) = (Self::LAYOUT, &instruction.src[0]);
-        let align16 = instruction.options.has(Options::ALIGN16);
-        let macro16 = instruction.is_macro() && Self::GENERATION < Generation::Gen11;
-        self.put_header(instruction, instruction.state.width, align16 || macro16, layout.header.flag)?;
-        self.put_result_controls(instruction)?;
-        if instruction.is_macro() {
-            require(!align16, Part::AccessMode)?;
-            return self.put_macro_operands(instruction, macro16).map(|()| self);
+        if instruction.math_function().is_some_and(MathFn::is_macro) {
+            return self.with_macro(instruction);
         }
+        let (layout, [src0, src1, _]) = (Self::LAYOUT, &instruction.src);
+        let align16 = instruction.options.has(Options::ALIGN16);
+        self.put_header(instruction, instruction.state.width, align16, layout.header.flag)?;
+        self.put_result_controls(instruction)?;
         self.put_dst(&instruction.dst, align16)?;
-        if instruction.opcode == Opcode::Dim {
-            // Haswell has no type for a double immediate, and calls this one a float.
-            let bits = src0.imm_bits().filter(|_| src0.ty() == Type::DF).ok_or(Part::Immediate)?;
-            require(!instruction.state.is_predicated() && instruction.state.flag.index() == 0, Part::Flag)?;
-            self.put_any_src(0, &Operand::imm(0, Type::F), false)?;
-            self.put_wide_immediate(bits);
+        if const { Opcode::Dim.exists_on(Self::TARGET) } && instruction.opcode == Opcode::Dim {
+            self = self.with_double_immediate(instruction)?;
         } else {
-            self.put_any_src(0, src0, align16)?;
+            self.put_src(&layout.src[0], src0, align16)?;
         }
         if instruction.source_count() == 2 {
             Self::require_room_for_src1(instruction)?;
-            self.put_any_src(1, &instruction.src[1], align16)?;
+            self.put_src(&layout.src[1], src1, align16)?;
         } else if align16 {
             self.put_absent_align16_src1(instruction)?;
         } else if instruction.opcode == Opcode::Movi && !src0.is_imm() {
@@ -104,6 +99,26 @@ impl<const G: usize> Bits<G> {
             self.put_register_type(&layout.src[1], Type::UD)?;
         }
         Self::require_room_for_function(instruction).map(|()| self)
+    }
+
+    /// Haswell has no type for the double immediate of `dim`, and calls it a float.
+    #[inline(never)]
+    fn with_double_immediate(mut self, instruction: &Instruction) -> Encoding<Self> {
+        let source = &instruction.src[0];
+        let bits = source.imm_bits().filter(|_| source.ty() == Type::DF).ok_or(Part::Immediate)?;
+        require(!instruction.state.is_predicated() && instruction.state.flag.index() == 0, Part::Flag)?;
+        self.put_immediate_type(&Self::LAYOUT.src[0], Type::F)?;
+        self.put_wide_immediate(bits);
+        Ok(self)
+    }
+
+    #[inline(never)]
+    fn with_macro(mut self, instruction: &Instruction) -> Encoding<Self> {
+        let (align16, stated16) = (Self::GENERATION < Generation::Gen11, instruction.options.has(Options::ALIGN16));
+        self.put_header(instruction, instruction.state.width, align16 || stated16, Self::LAYOUT.header.flag)?;
+        self.put_result_controls(instruction)?;
+        require(!stated16, Part::AccessMode)?;
+        self.put_macro_operands(instruction, align16).map(|()| self)
     }
 
     /// Intel's assembler has no Align16, so there the unused fields are as Mesa fills them.
@@ -148,6 +163,7 @@ impl<const G: usize> Bits<G> {
     }
 
     /// Whether the number names an architecture register that Align1 can reach.
+    #[inline(always)]
     fn arf_exists(register: Arf) -> bool {
         let count = match register.kind() {
             // Gen8 and Gen9 reach the other macro accumulators through Align16 swizzles of the first.
@@ -163,6 +179,7 @@ impl<const G: usize> Bits<G> {
         register.index() < count
     }
 
+    #[inline(always)]
     pub(super) fn arf_number(register: Arf) -> Result<u8, Part> {
         require(Self::arf_exists(register), Part::Register).map(|()| register.number())
     }
@@ -173,6 +190,9 @@ impl<const G: usize> Bits<G> {
         if let Some(address) = operand.grf_address(Self::TARGET) {
             if fields.file.exists() {
                 self.put(fields.file, GRF);
+            }
+            if fields.byte.width() == Self::REGISTER_BYTES.ilog2() {
+                return self.try_put(fields.byte.then(fields.number), address, Part::Register);
             }
             self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
             return self.try_put(fields.byte, address % Self::REGISTER_BYTES, Part::Subregister);
@@ -232,8 +252,14 @@ impl<const G: usize> Bits<G> {
         }
     }
 
+    /// As `put_dst`, in one copy that the other formats share.
     #[inline(never)]
-    pub(super) fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
+    pub(super) fn put_any_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
+        self.put_dst(operand, align16)
+    }
+
+    #[inline(always)]
+    fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
         let (fields, region) = (&Self::LAYOUT.dst, operand.region());
         self.put_place(fields, operand)?;
         self.put_register_type(fields, operand.ty())?;
@@ -270,6 +296,17 @@ impl<const G: usize> Bits<G> {
         self.try_put(fields.horizontal, stride_code(region.horizontal()), Part::Region)
     }
 
+    /// As `put_region`, with the bits of the commonest regions worked out by the compiler.
+    #[inline(always)]
+    fn put_source_region(&mut self, fields: &OperandFields, region: Region) -> Encoding {
+        const ROWS_OF_8: Region = Region::new(8, 8, 1);
+        match region {
+            ROWS_OF_8 => self.put_region(fields, ROWS_OF_8),
+            Region::SCALAR => self.put_region(fields, Region::SCALAR),
+            _ => self.put_region(fields, region),
+        }
+    }
+
     #[inline(always)]
     fn put_src(&mut self, fields: &OperandFields, operand: &Operand, align16: bool) -> Encoding {
         if let Some(bits) = operand.imm_bits() {
@@ -278,12 +315,14 @@ impl<const G: usize> Bits<G> {
         }
         self.put_place(fields, operand)?;
         self.put_register_type(fields, operand.ty())?;
-        self.put(fields.negate, operand.is_negated());
-        self.put(fields.abs, operand.is_abs());
+        if operand.has_modifier() {
+            self.put(fields.negate, operand.is_negated());
+            self.put(fields.abs, operand.is_abs());
+        }
         let region = operand.region();
         if !align16 {
             require_align1(operand)?;
-            return self.put_region(fields, region);
+            return self.put_source_region(fields, region);
         }
         Self::require_aligned(operand)?;
         require(region.width() == 4 && region.horizontal() == 1, Part::Region)?;
@@ -292,6 +331,7 @@ impl<const G: usize> Bits<G> {
         self.try_put(fields.channels, operand.swizzle().bits(), Part::Swizzle)
     }
 
+    /// As `put_src`, in one copy that the other formats share.
     #[inline(never)]
     pub(super) fn put_any_src(&mut self, index: usize, operand: &Operand, align16: bool) -> Encoding {
         match index {

@@ -121,7 +121,7 @@ impl<const G: usize> Bits<G> {
             Opcode::Endif | Opcode::While | Opcode::Join => (Operand::null(Type::UD), src1, Type::D),
             _ => (Operand::null(Type::UD), src0, offset_type),
         };
-        self.put_dst(&dst, false)?;
+        self.put_any_dst(&dst, false)?;
         if instruction.src[0].is_null() { self.put_immediate_type(immediate, ty) } else { Ok(()) }
     }
 
@@ -131,7 +131,7 @@ impl<const G: usize> Bits<G> {
         let register = if opcode == Opcode::Cont { IP } else { Operand::null(Type::D) };
         let vertical = if opcode == Opcode::If { 0 } else { 4 };
         let is_word = matches!(opcode, Opcode::If | Opcode::Else | Opcode::Endif | Opcode::While);
-        self.put_dst(&register, true)?;
+        self.put_any_dst(&register, true)?;
         self.put_any_src(0, &register.with_region(Region::new(vertical, 4, 1)), true)?;
         self.put_immediate_type(&Self::LAYOUT.src[1], if is_word { Type::W } else { Type::D })
     }

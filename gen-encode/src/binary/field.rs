@@ -145,12 +145,6 @@ macro_rules! codes_of {
                 }
             }
 
-            /// The code, or a value that fits no field.
-            #[inline(always)]
-            pub(crate) const fn code_or_excess(&self, value: $kind) -> u8 {
-                self.codes[value as usize]
-            }
-
             #[inline(always)]
             pub(crate) const fn value(&self, code: u32) -> Option<$kind> {
                 self.values[code as usize & 15]

@@ -8,7 +8,7 @@ use super::field::{Codes, Field, bits};
 use super::{Bits, Decoding, Encoding, require};
 use crate::Part;
 
-pub(super) const CONDITIONS: Codes<CondMod> = {
+const CONDITIONS: Codes<CondMod> = {
     use CondMod::*;
     Codes::<CondMod>::new(&[(Eq, 1), (Ne, 2), (Gt, 3), (Ge, 4), (Lt, 5), (Le, 6), (Overflow, 8), (Unordered, 9)])
 };
@@ -23,7 +23,7 @@ const ALIGN16_PREDICATES: [Predicate; 8] = {
 const THREAD_CONTROLS: [Options; 3] = [Options::ATOMIC, Options::SWITCH, Options::NO_PREEMPT];
 
 /// The codes of execution widths; other widths get one that does not fit.
-pub(super) const WIDTHS: [u8; 256] = {
+const WIDTHS: [u8; 256] = {
     let (mut codes, mut code) = ([u8::MAX; 256], 0);
     while code <= 5 {
         codes[1 << code] = code as u8;
@@ -187,7 +187,7 @@ impl<const G: usize> Bits<G> {
             // The destination repeats the source.
             let mask = if align16 { 1 << source.swizzle().component(0) } else { 0xf };
             require(source.arf_register().is_some(), Part::File)?;
-            self.put_dst(&source.with_modifiers(false, false).with_stride(1).with_write_mask(mask), align16)?;
+            self.put_any_dst(&source.with_modifiers(false, false).with_stride(1).with_write_mask(mask), align16)?;
             self.put_any_src(0, source, align16)?;
             if align16 {
                 self.put_align16_null_src1(gen_isa::Type::F)?;
@@ -236,7 +236,7 @@ pub(crate) fn replace_swsb(encoded: &mut [u8], swsb: Swsb) {
 
 /// Beside a distance there is room for one use of a token: `Set` on an out-of-order instruction, else `Dst`.
 #[inline(always)]
-pub(super) fn swsb_code(instruction: &Instruction) -> Option<u32> {
+fn swsb_code(instruction: &Instruction) -> Option<u32> {
     let distance = u32::from(instruction.swsb.distance);
     let Some(token) = instruction.swsb.token else { return Some(distance).filter(|&distance| distance < 8) };
     let mode = match (token, distance, instruction.is_out_of_order()) {

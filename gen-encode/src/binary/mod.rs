@@ -7,19 +7,16 @@ mod branch;
 pub(crate) mod field;
 mod header;
 pub(crate) mod layout;
-mod ordinary;
 mod send;
 mod ternary;
-
-use core::ops::Deref;
 
 use gen_isa::{Format, Generation, Instruction, Opcode, Options, Target};
 
 use self::field::Field;
 pub(crate) use self::header::replace_swsb;
-use self::layout::{COMPACTED, LAYOUTS, Layout, OPCODE};
+use self::layout::{LAYOUTS, Layout, OPCODE};
 pub(crate) use self::ternary::ternary_region;
-use crate::{AtOffset, DecodeError, EncodeError, Part};
+use crate::{DecodeError, EncodeError, Part};
 
 type Encoding<T = ()> = Result<T, EncodeError>;
 type Decoding<T> = Result<T, DecodeError>;
@@ -92,12 +89,29 @@ impl<const G: usize> Bits<G> {
         field.get(self.0) != 0
     }
 
+    #[inline(always)]
+    fn of_opcode(opcode: Opcode) -> Encoding<Self> {
+        let (mut bits, number) = (Self(0), Self::OPCODE_NUMBERS[opcode as usize & 127]);
+        bits.try_put(OPCODE, number, Part::Function).map_err(|_| EncodeError::Opcode(opcode))?;
+        Ok(bits)
+    }
+
+    /// [`Bits::encode`] for most arithmetic. The same code is inlined here, where the compiler can drop the rare cases
+    /// and the details of errors.
+    #[inline(always)]
+    fn encode_common(instruction: &Instruction) -> Option<u128> {
+        let Instruction { opcode, options, dst, .. } = instruction;
+        let is_basic = matches!(opcode.format(), Format::Unary | Format::Binary) && *opcode != Opcode::Math;
+        let has_options = options.with(Options::COMPACTED | Options::NO_COMPACT, false) != Options::NONE;
+        if !is_basic || has_options || dst.region().width() != 1 {
+            return None;
+        }
+        Some(Self::of_opcode(*opcode).ok()?.with_basic(instruction).ok()?.0)
+    }
+
     #[inline(never)]
     fn encode(instruction: &Instruction) -> Encoding<u128> {
-        let opcode = instruction.opcode;
-        let mut bits = Self(0);
-        let number = Self::OPCODE_NUMBERS[opcode as usize & 127];
-        bits.try_put(OPCODE, number, Part::Function).map_err(|_| EncodeError::Opcode(opcode))?;
+        let (opcode, bits) = (instruction.opcode, Self::of_opcode(instruction.opcode)?);
         let with_format: fn(Self, &Instruction) -> Encoding<Self> = match opcode.format() {
             Format::Unary | Format::Binary => Self::with_basic,
             Format::Ternary => Self::with_ternary,
@@ -128,7 +142,11 @@ impl<const G: usize> Bits<G> {
 
 #[inline(always)]
 fn require(holds: bool, part: Part) -> Result<(), Part> {
-    if holds { Ok(()) } else { Err(part) }
+    if !holds {
+        core::hint::cold_path();
+        return Err(part);
+    }
+    Ok(())
 }
 
 const fn opcodes_by_number(generation: Generation) -> [Option<Opcode>; 128] {
@@ -163,112 +181,11 @@ pub(crate) fn opcode_of<const G: usize>(bits: u128) -> Option<Opcode> {
 /// The 16-byte form, whether or not the instruction is marked as compacted.
 #[inline(never)]
 pub(crate) fn native<const G: usize>(instruction: &Instruction) -> Encoding<u128> {
-    Bits::<G>::ordinary(instruction).map_or_else(|| Bits::<G>::encode(instruction), Ok)
+    Bits::<G>::encode_common(instruction).map_or_else(|| Bits::<G>::encode(instruction), Ok)
 }
 
-/// The 8 or 16 bytes of one instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Encoded([u8; 16]);
-
-impl Encoded {
-    #[inline]
-    pub(crate) fn new(bits: u128) -> Self {
-        Self(bits.to_le_bytes())
-    }
-
-    /// The size of the instruction that starts with these bytes.
-    pub(crate) fn size_at(bytes: &[u8]) -> usize {
-        size_of_instruction(bytes)
-    }
-
-    /// Appends the bytes to `code`, faster than a copy of either length.
-    #[inline]
-    pub fn append_to(&self, code: &mut alloc::vec::Vec<u8>) {
-        let end = code.len() + self.len();
-        code.extend_from_slice(&self.0);
-        code.truncate(end);
-    }
-}
-
-impl Deref for Encoded {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        &self.0[..size_of_instruction(&self.0)]
-    }
-}
-
-/// The size of the instruction that starts with these bytes.
-#[inline]
-fn size_of_instruction(bytes: &[u8]) -> usize {
-    let first = bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first));
-    if COMPACTED.get(first.into()) != 0 { 8 } else { 16 }
-}
-
-/// Encodes one instruction exactly as it stands, in 8 bytes if it has [`Options::COMPACTED`].
-///
-/// This checks that every value fits its field, not that the hardware can run the result: see [`crate::Encoder`].
-///
-/// # Errors
-/// The target lacks the opcode or a type, or a value does not fit its field. The hardware's rules are not checked.
-#[inline]
-pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
-    let bits = for_generation!(target, G => native::<G>(instruction))?;
-    if !instruction.options.has(Options::COMPACTED) {
-        return Ok(Encoded::new(bits));
-    }
-    crate::compact(target, bits).map(|bits| Encoded::new(bits.into())).ok_or(EncodeError::NotCompactable)
-}
-
-/// Decodes the instruction at the start of `bytes`. [`Instruction::encoded_bytes`] gives its size.
-///
-/// # Errors
-/// The bytes end too soon, or hold an opcode or a value that the target reserves.
-pub fn decode(target: Target, bytes: &[u8]) -> Result<Instruction, DecodeError> {
-    let compacted = size_of_instruction(bytes) == 8;
-    let bits = if compacted {
-        let bits = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?);
-        crate::expand(target, bits)?
-    } else {
-        u128::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?)
-    };
-    for_generation!(target, G => Bits::<G>(bits).decode(compacted))
-}
-
-/// `code` without the zeros that pad its end.
-pub fn without_padding(code: &[u8]) -> &[u8] {
-    let used = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    let mut end = 0;
-    while end < used {
-        end += size_of_instruction(&code[end..]);
-    }
-    &code[..end.min(code.len())]
-}
-
-/// An iterator over the instructions of a program, each with its byte offset. It goes on after an error.
-#[derive(Clone, Debug)]
-pub struct Decoder<'a> {
-    target: Target,
-    code: &'a [u8],
-    offset: usize,
-}
-
-impl<'a> Decoder<'a> {
-    /// Decodes all of `code`; see also [`without_padding`].
-    pub fn new(target: Target, code: &'a [u8]) -> Self {
-        Self { target, code, offset: 0 }
-    }
-}
-
-impl Iterator for Decoder<'_> {
-    type Item = Result<(usize, Instruction), AtOffset<DecodeError>>;
-
-    #[inline]
-    fn next(&mut self) -> Option<Self::Item> {
-        let offset = self.offset;
-        let bytes = self.code.get(offset..).filter(|bytes| !bytes.is_empty())?;
-        self.offset += size_of_instruction(bytes);
-        Some(decode(self.target, bytes).map(|found| (offset, found)).map_err(|error| AtOffset { offset, error }))
-    }
+/// The instruction with these 16 bytes, which may have been expanded from a `compacted` one.
+#[inline(always)]
+pub(crate) fn from_native<const G: usize>(bits: u128, compacted: bool) -> Decoding<Instruction> {
+    Bits::<G>(bits).decode(compacted)
 }

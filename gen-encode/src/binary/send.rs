@@ -36,7 +36,7 @@ impl<const G: usize> Bits<G> {
         let [src0, src1, _] = &instruction.src;
         if instruction.options.has(Options::ALIGN16) {
             require(Self::has_align16_sends() && !src0.is_imm(), Part::AccessMode)?;
-            self.put_dst(&instruction.dst, true)?;
+            self.put_any_dst(&instruction.dst, true)?;
             self.put_any_src(0, src0, true)?;
         } else {
             self.put_payload(&fields.dst, &instruction.dst)?;

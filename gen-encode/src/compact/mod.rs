@@ -6,7 +6,7 @@
 mod forms;
 mod tables;
 
-use gen_isa::{Format, Generation, MathFn, Opcode, Target, Type};
+use gen_isa::{Format, Generation, Instruction, MathFn, Opcode, Options, Target, Type};
 
 use self::forms::{BASIC, Form, LOOKUPS, Lookup, TERNARY};
 use crate::binary::field::Field;
@@ -273,6 +273,13 @@ fn expand_on<const G: usize>(compact: u128) -> Result<u128, DecodeError> {
             _ => Compactor::<G, THREE_SOURCES>::expand(compact),
         },
     )
+}
+
+/// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.
+#[inline]
+pub(crate) fn may_compact(instruction: &Instruction) -> bool {
+    let opcode = instruction.opcode;
+    (opcode.is_alu() || opcode == Opcode::Sync) && !instruction.options.has(Options::NO_COMPACT)
 }
 
 /// The 64 bits that stand for a full instruction, if it has a compact form. Jump offsets are not adjusted.

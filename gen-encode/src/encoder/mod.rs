@@ -12,10 +12,10 @@ use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Options, Target, Typ
 
 pub use self::error::{Error, ErrorKind};
 use crate::binary::{for_generation, native};
-use crate::compact::compact_on;
+use crate::compact::{compact_on, may_compact};
 use crate::program::{has_offsets, origin};
-use crate::scoreboard::Filler;
 use crate::split::{Grade, fit_in_place, split_as};
+use crate::swsb::Filler;
 use crate::{EncodeError, Encoded, Part, SplitError, encode, pairs, text};
 
 /// A place in the code that branches can name before or after it is [bound](Encoder::bind).
@@ -23,13 +23,6 @@ use crate::{EncodeError, Encoded, Part, SplitError, encode, pairs, text};
 pub struct Label {
     index: u32,
     program: u32,
-}
-
-/// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.
-#[inline]
-pub(crate) fn may_compact(instruction: &Instruction) -> bool {
-    let opcode = instruction.opcode;
-    (opcode.is_alu() || opcode == Opcode::Sync) && !instruction.options.has(Options::NO_COMPACT)
 }
 
 /// A branch whose offsets are filled in at the end.

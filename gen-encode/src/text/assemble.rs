@@ -148,7 +148,7 @@ impl Assembler {
     }
 
     fn encode(&self, text: &str, instruction: &Instruction, span: Range<usize>) -> Parsed<Encoded> {
-        let may_compact = self.compact && crate::encoder::may_compact(instruction);
+        let may_compact = self.compact && crate::compact::may_compact(instruction);
         let compacted = may_compact.then(|| encode(self.target, &instruction.with_options(Options::COMPACTED)).ok());
         let encoded = compacted.flatten().map_or_else(|| encode(self.target, instruction), Ok);
         encoded.map_err(|error| ParseError::new(text, span, error.to_string()))

@@ -12,7 +12,7 @@ const NO_BREAK_SPACE: &str = "\u{a0}";
 
 /// The type with a name of two letters in either case, or of one and a 0.
 #[inline(always)]
-pub(super) fn type_named([first, second]: [u8; 2]) -> Option<Type> {
+fn type_named([first, second]: [u8; 2]) -> Option<Type> {
     /// By the low five bits of a name's two letters.
     const TYPES: &[[Option<Type>; 32]; 32] = &{
         let (mut types, mut at) = ([[None; 32]; 32], 0);
@@ -28,6 +28,10 @@ pub(super) fn type_named([first, second]: [u8; 2]) -> Option<Type> {
 
 /// Reads bytes. The syntax depends too much on context for a separate lexer: `r1.2` is no float, nor `<8;8,1>` two
 /// statements.
+///
+/// The grammar of arithmetic, which is most of a listing, is inlined into one function, where the position stays in a
+/// register. To keep it so, that code calls whatever is not inlined through [`Cursor::aside`].
+#[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub(super) target: Target,
     text: &'a str,
@@ -39,76 +43,93 @@ impl<'a> Cursor<'a> {
         Self { target, text, at: 0 }
     }
 
-    #[inline]
+    /// Lets `read` advance a copy of the cursor, so that this one's address is never taken.
+    #[inline(always)]
+    pub(super) fn aside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let mut copy = *self;
+        let result = read(&mut copy);
+        self.at = copy.at;
+        result
+    }
+
+    #[inline(always)]
     pub(super) fn position(&self) -> usize {
         self.at
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn rewind(&mut self, position: usize) {
         self.at = position;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_done(&self) -> bool {
         self.at >= self.text.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn rest(&self) -> &'a [u8] {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
     /// The next byte, or 0 at the end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek(&self) -> u8 {
         self.peek_at(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn peek_at(&self, ahead: usize) -> u8 {
         self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn looking_at(&self, text: &str) -> bool {
         self.rest().starts_with(text.as_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.at += usize::from(found);
-        found
+        self.eat_if(|next| next == byte).is_some()
     }
 
-    #[inline]
+    /// Takes the next byte if it is `wanted`.
+    #[inline(always)]
+    fn eat_if(&mut self, wanted: impl Fn(u8) -> bool) -> Option<u8> {
+        let next = *self.text.as_bytes().get(self.at).filter(|&&next| wanted(next))?;
+        self.at += 1;
+        Some(next)
+    }
+
+    #[inline(always)]
     pub(super) fn eat_word(&mut self, text: &str) -> bool {
-        let found = self.looking_at(text);
-        self.at += if found { text.len() } else { 0 };
+        let found = text.as_bytes().first() == Some(&self.peek()) && self.looking_at(text);
+        if found {
+            self.at += text.len();
+        }
         found
     }
 
-    /// Takes `byte` if only blanks come before it.
+    /// Takes `byte` if only blanks come before it. This is for where there usually are none.
     #[inline(always)]
     pub(super) fn eat_after_blanks(&mut self, byte: u8) -> bool {
         self.eat(byte) || {
-            self.blanks();
+            self.rare_blanks();
             self.eat(byte)
         }
     }
 
     #[inline(always)]
     pub(super) fn expect(&mut self, byte: u8) -> Parsed<()> {
-        if self.eat_after_blanks(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+        if self.eat(byte) { Ok(()) } else { self.aside(|cursor| cursor.expect_after_blanks(byte)) }
     }
 
     #[cold]
-    fn expected_byte(&self, byte: u8) -> ParseError {
-        self.expected(&format!("`{}`", char::from(byte)))
+    fn expect_after_blanks(&mut self, byte: u8) -> Parsed<()> {
+        if self.eat_after_blanks(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
         let rest = self.rest();
         let length = rest.iter().position(|&byte| !wanted(byte)).unwrap_or(rest.len());
@@ -119,26 +140,36 @@ impl<'a> Cursor<'a> {
     /// Skips spaces and comments, but not the end of the line.
     #[inline(always)]
     pub(super) fn blanks(&mut self) {
-        if matches!(self.peek(), b' ' | b'\t' | 0x0c | b'/' | 0x80..) {
-            self.some_blanks();
-        }
-    }
-
-    fn some_blanks(&mut self) {
         // Listings are mostly spaces, so they go eight at a time.
         while let Some(&chunk) = self.rest().first_chunk() {
-            let spaces = (u64::from_le_bytes(chunk) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
-            self.at += spaces;
-            if spaces < 8 {
+            let others = u64::from_le_bytes(chunk) ^ u64::from_le_bytes([b' '; 8]);
+            if others != 0 {
+                self.at += others.trailing_zeros() as usize / 8;
                 break;
             }
+            self.at += 8;
         }
-        if matches!(self.peek(), b' ' | b'/' | b'\t' | 0x0c | 0x80..) {
-            self.rare_blanks();
+        self.rare_blanks();
+    }
+
+    /// As [`Cursor::blanks`], for where there usually are none.
+    #[inline(always)]
+    pub(super) fn rare_blanks(&mut self) {
+        const STARTS_BLANK: &[bool; 256] = &{
+            let (mut table, mut byte) = ([true; 256], 0u8);
+            while byte.is_ascii() {
+                table[byte as usize] = matches!(byte, b' ' | b'\t' | 0x0c | b'/');
+                byte += 1;
+            }
+            table
+        };
+        if self.text.as_bytes().get(self.at).is_some_and(|&next| STARTS_BLANK[usize::from(next)]) {
+            self.aside(Self::skip_blanks);
         }
     }
 
-    fn rare_blanks(&mut self) {
+    #[inline(never)]
+    fn skip_blanks(&mut self) {
         loop {
             self.take_while(|byte| matches!(byte, b' ' | b'\t' | 0x0c));
             if self.looking_at("//") {
@@ -174,12 +205,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn at_end_of_statement(&mut self) -> bool {
-        self.blanks();
+        self.rare_blanks();
         self.is_done() || matches!(self.peek(), b'\n' | b'\r' | b';')
     }
 
     /// Letters, digits and underscores.
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self) -> &'a [u8] {
         const IN_WORD: &[bool; 256] = &{
             let (mut table, mut byte) = ([false; 256], 0u8);
@@ -192,7 +223,7 @@ impl<'a> Cursor<'a> {
         self.take_while(|byte| IN_WORD[usize::from(byte)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn letters(&mut self) -> &'a [u8] {
         self.take_while(|byte| byte.is_ascii_alphabetic())
     }
@@ -208,7 +239,7 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.at]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_radix_prefix(&self) -> bool {
         self.peek() == b'0' && matches!(self.peek_at(1), b'x' | b'X' | b'b' | b'B')
     }
@@ -241,25 +272,30 @@ impl<'a> Cursor<'a> {
     /// A decimal number up to 255.
     #[inline(always)]
     pub(super) fn small(&mut self) -> Parsed<u8> {
-        let (value, length) = match *self.rest() {
-            [a @ b'0'..=b'9', ..b'0' | b':'.., ..] => (a - b'0', 1),
-            [a @ b'0'..=b'9', b @ b'0'..=b'9', ..b'0' | b':'.., ..] => (10 * (a - b'0') + (b - b'0'), 2),
-            _ => return self.any_small(),
-        };
-        self.at += length;
+        if !self.peek().is_ascii_digit() {
+            self.aside(Self::blanks_before_number)?;
+        }
+        let (start, mut value) = (self.at, self.peek() - b'0');
+        self.at += 1;
+        while let Some(digit) = self.eat_if(|next| next.is_ascii_digit()) {
+            value = match u8::try_from(10 * u32::from(value) + u32::from(digit - b'0')) {
+                Ok(value) => value,
+                Err(_) => return Err(self.aside(|cursor| cursor.out_of_range(start))),
+            };
+        }
         Ok(value)
     }
 
-    fn any_small(&mut self) -> Parsed<u8> {
+    #[cold]
+    fn blanks_before_number(&mut self) -> Parsed<()> {
         self.blanks();
-        let start = self.at;
-        let digits = self.take_while(|byte| byte.is_ascii_digit());
-        let value = digits.iter().fold(0, |value: u32, digit| (10 * value + u32::from(digit - b'0')).min(256));
-        match u8::try_from(value) {
-            Ok(value) if !digits.is_empty() => Ok(value),
-            Ok(_) => Err(self.expected("a number")),
-            Err(_) => Err(self.error_from(start, "the number is out of range")),
-        }
+        if self.peek().is_ascii_digit() { Ok(()) } else { Err(self.expected("a number")) }
+    }
+
+    #[cold]
+    fn out_of_range(&mut self, start: usize) -> ParseError {
+        self.take_while(|byte| byte.is_ascii_digit());
+        self.error_from(start, "the number is out of range")
     }
 
     /// `:type`, if it is there.
@@ -268,34 +304,47 @@ impl<'a> Cursor<'a> {
         if !self.eat(b':') {
             return Ok(None);
         }
-        let start = self.at;
-        let key = match *self.letters() {
-            [only] => [only, 0],
-            [first, second] => [first, second],
-            _ => [0; 2],
+        let (start, is_letter) = (self.at, |next: u8| next.is_ascii_alphabetic());
+        let name = match self.eat_if(is_letter) {
+            None => None,
+            Some(first) => match self.eat_if(is_letter) {
+                None => type_named([first, 0]),
+                Some(second) => type_named([first, second]).filter(|_| !is_letter(self.peek())),
+            },
         };
-        type_named(key).map(Some).ok_or_else(|| self.error_from(start, "unknown type"))
+        if name.is_none() {
+            self.letters();
+            return Err(self.error_from(start, "unknown type"));
+        }
+        Ok(name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn required_type(&mut self) -> Parsed<Type> {
-        self.optional_type()?.ok_or_else(|| self.expected("a type, such as `:ud`"))
+        let Some(ty) = self.optional_type()? else { return Err(self.expected("a type, such as `:ud`")) };
+        Ok(ty)
     }
 
     /// An error about the text from `start` to here.
-    #[cold]
+    #[inline(always)]
     pub(super) fn error_from(&self, start: usize, message: impl Into<Cow<'static, str>>) -> ParseError {
         ParseError::new(self.text, start..self.at.max(start + 1), message)
     }
 
-    #[cold]
+    #[inline(always)]
     pub(super) fn expected(&self, what: &str) -> ParseError {
-        let found = match self.text[self.text.floor_char_boundary(self.at)..].chars().next() {
-            None => "the end of the text".into(),
-            Some('\n' | '\r') => "the end of the line".into(),
-            Some('/') if self.looking_at("/*") => "a comment that is never closed".into(),
-            Some(other) => format!("`{}`", other.escape_debug()),
-        };
-        self.error_from(self.at, format!("expected {what}, found {found}"))
+        unexpected(self.text, self.at, what)
     }
+}
+
+#[cold]
+fn unexpected(text: &str, at: usize, wanted: &str) -> ParseError {
+    let rest = &text[text.floor_char_boundary(at)..];
+    let found = match rest.chars().next() {
+        None => "the end of the text".into(),
+        Some('\n' | '\r') => "the end of the line".into(),
+        Some('/') if rest.starts_with("/*") => "a comment that is never closed".into(),
+        Some(other) => format!("`{}`", other.escape_debug()),
+    };
+    ParseError::new(text, at..at + 1, format!("expected {wanted}, found {found}"))
 }

@@ -6,8 +6,8 @@ use core::fmt::Write;
 use gen_isa::{Instruction, Message, Opcode, Target};
 
 use super::classic;
-use super::line::Line;
-use super::print::{Labels, Printer, push_decimal};
+use super::line::{Line, push_decimal};
+use super::print::{Labels, Printer};
 use crate::program::targets;
 use crate::{AtOffset, DecodeError, Decoder, Encoded, decode};
 

@@ -6,8 +6,7 @@ use gen_isa::{Operand, Type};
 use half::f16;
 
 use super::cursor::{Cursor, Parsed};
-use super::line::Line;
-use super::print::{push_decimal, push_hex};
+use super::line::{Line, push_decimal, push_hex};
 
 /// The bits of the exponent and of the fraction.
 fn float_format(ty: Type) -> Option<(u32, u32)> {
@@ -69,11 +68,13 @@ enum Literal {
 
 impl Cursor<'_> {
     /// Whether an immediate starts here, its sign aside.
+    #[inline(always)]
     pub(super) fn at_literal(&self) -> bool {
         self.peek().is_ascii_digit() || ["inf", "qnan", "snan", "nan"].iter().any(|word| self.looking_at(word))
     }
 
     /// Reads a literal and its type. `start` is where its sign was.
+    #[inline(never)]
     pub(super) fn immediate(&mut self, start: usize, negative: bool) -> Parsed<Operand> {
         let literal = self.literal()?;
         let ty = self.required_type()?;

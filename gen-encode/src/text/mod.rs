@@ -23,7 +23,6 @@ mod immediate;
 mod line;
 mod names;
 mod operand;
-mod ordinary;
 mod parse;
 mod print;
 

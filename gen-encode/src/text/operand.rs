@@ -22,38 +22,58 @@ pub fn parse_operand(target: Target, text: &str) -> Result<Operand, ParseError> 
 /// A register as it is written, before its type gives the subregister a size.
 struct Register {
     start: usize,
-    place: Place,
+    operand: Operand,
     subregister: u8,
     in_bytes: bool,
-    mme: Option<u8>,
 }
 
 impl Cursor<'_> {
     #[inline(always)]
     fn register(&mut self) -> Parsed<Register> {
         let start = self.position();
-        let name = self.letters();
-        let place = if name == b"r" && self.eat(b'[') {
-            self.indirect()?
-        } else if name == b"r" {
-            Place::Grf { number: self.small()?.into(), byte: 0 }
-        } else if name.is_empty() {
-            return Err(self.expected("an operand"));
+        let operand = if self.peek() == b'r' && self.peek_at(1).is_ascii_digit() {
+            self.eat(b'r');
+            Operand::grf(self.small()?.into(), Type::UD)
         } else {
-            let index = if self.peek().is_ascii_digit() { self.small()? } else { 0 };
-            let register = arf_named(self.target, name, index.into());
-            Place::Arf { register: register.ok_or_else(|| self.error_from(start, "unknown register"))?, byte: 0 }
+            Operand::new(self.aside(Self::rare_place)?, Type::UD)
         };
-        let mut register = Register { start, place, subregister: 0, in_bytes: false, mme: None };
-        if self.peek() == b'.' && self.peek_at(1).is_ascii_digit() && !matches!(place, Place::Indirect { .. }) {
+        let mut register = Register { start, operand, subregister: 0, in_bytes: false };
+        if self.peek() == b'.' && self.peek_at(1).is_ascii_digit() && !operand.is_indirect() {
             self.eat(b'.');
             (register.subregister, register.in_bytes) = (self.small()?, self.eat(b'b'));
-        } else if self.eat_word(".mme") {
-            register.mme = Some(self.small()?);
-        } else {
-            self.eat_word(".nomme");
+        } else if self.peek() == b'.' {
+            register.operand = operand.with_mme(self.aside(Self::mme)?);
         }
         Ok(register)
+    }
+
+    /// Any register but `r` with its number right behind.
+    #[inline(never)]
+    fn rare_place(&mut self) -> Parsed<Place> {
+        let start = self.position();
+        match self.letters() {
+            b"r" if self.eat(b'[') => self.indirect(),
+            b"r" => Ok(Place::Grf { number: self.small()?.into(), byte: 0 }),
+            b"" => Err(self.expected("an operand")),
+            name => {
+                let index = if self.peek().is_ascii_digit() { self.small()? } else { 0 };
+                let register = arf_named(self.target, name, index.into());
+                Ok(Place::Arf {
+                    register: register.ok_or_else(|| self.error_from(start, "unknown register"))?,
+                    byte: 0,
+                })
+            }
+        }
+    }
+
+    /// `.mme` with a number, or `.nomme`, if either is there.
+    #[inline(never)]
+    fn mme(&mut self) -> Parsed<Option<u8>> {
+        if self.eat_word(".mme") {
+            return self.small().map(Some);
+        }
+        self.eat_word(".nomme");
+        Ok(None)
     }
 
     /// What follows `r[`.
@@ -74,7 +94,7 @@ impl Cursor<'_> {
         if byte >= self.target.register_bytes() {
             return Err(self.error_from(register.start, "the subregister lies outside the register"));
         }
-        Ok(Operand::new(register.place, ty).offset(byte).with_mme(register.mme))
+        Ok(register.operand.with_type(ty).offset(byte))
     }
 
     /// The components after a dot, as in `.xxyz`, each from 0 to 3.
@@ -89,17 +109,38 @@ impl Cursor<'_> {
         Ok(found.into_iter().take(letters.len()))
     }
 
-    /// A destination. Its type may be left out where there is a `usual` one.
-    #[inline]
-    pub(super) fn destination(&mut self, usual: Option<Type>) -> Parsed<Operand> {
+    /// What follows the dot of a write mask.
+    #[inline(never)]
+    fn write_mask(&mut self) -> Parsed<u8> {
+        Ok(if self.eat(b'0') { 0 } else { self.components()?.fold(0, |mask, component| mask | 1 << component) })
+    }
+
+    /// What follows the dot of a swizzle. The last component repeats, so `.x` is `.xxxx`.
+    #[inline(never)]
+    fn swizzle(&mut self) -> Parsed<Swizzle> {
+        let given = self.components()?;
+        Ok(Swizzle::new([0, 1, 2, 3].map(|at| given.clone().take(at + 1).last().unwrap_or(0))))
+    }
+
+    /// The destination of a send or a branch, whose type may be left out if it is the `usual` one.
+    #[inline(never)]
+    pub(super) fn bare_destination(&mut self, usual: Type) -> Parsed<Operand> {
         self.blanks();
+        self.destination(Some(usual))
+    }
+
+    /// A source of anything but arithmetic, whose type may be left out if it is the `usual` one.
+    #[inline(never)]
+    pub(super) fn bare_source(&mut self, instruction: &Instruction, usual: Type) -> Parsed<Operand> {
+        self.source(instruction, Some(usual))
+    }
+
+    /// A destination. Its type may be left out where there is a `usual` one.
+    #[inline(always)]
+    pub(super) fn destination(&mut self, usual: Option<Type>) -> Parsed<Operand> {
         let register = self.register()?;
         let stride = if self.eat(b'<') { (self.small()?, self.expect(b'>')?).0 } else { 1 };
-        let mask = match self.eat(b'.') {
-            true if self.eat(b'0') => 0,
-            true => self.components()?.fold(0, |mask, component| mask | 1 << component),
-            false => 0xf,
-        };
+        let mask = if self.eat(b'.') { self.aside(Self::write_mask)? } else { 0xf };
         let ty = self.type_or(usual)?;
         Ok(self.typed(&register, ty)?.with_stride(stride).with_write_mask(mask))
     }
@@ -155,15 +196,17 @@ impl Cursor<'_> {
 
     /// A source of `instruction`, whose opcode and width are known. Its type may be left out where there is a
     /// `usual` one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn source(&mut self, instruction: &Instruction, usual: Option<Type>) -> Parsed<Operand> {
         self.blanks();
-        let start = self.position();
-        let minus = self.eat(b'-');
-        if self.peek() != b'r' && self.at_literal() {
-            return self.immediate(start, minus);
+        let (start, mut negate, mut abs) = (self.position(), false, false);
+        if self.peek() != b'r' {
+            let minus = self.eat(b'-');
+            if self.at_literal() {
+                return self.aside(|cursor| cursor.immediate(start, minus));
+            }
+            (negate, abs) = (minus || self.eat(b'~'), self.eat_word("(abs)"));
         }
-        let (negate, abs) = (minus || self.eat(b'~'), self.eat_word("(abs)"));
         let register = self.register()?;
         let format = instruction.opcode.format();
         let region = match self.eat(b'<') {
@@ -172,12 +215,7 @@ impl Cursor<'_> {
             false if instruction.state.width == 1 || !instruction.opcode.is_alu() => Region::SCALAR,
             false => Region::linear(1),
         };
-        let mut swizzle = Swizzle::XYZW;
-        if self.eat(b'.') {
-            // The last component repeats, so `.x` is `.xxxx`.
-            let given = self.components()?;
-            swizzle = Swizzle::new([0, 1, 2, 3].map(|at| given.clone().take(at + 1).last().unwrap_or(0)));
-        }
+        let swizzle = if self.eat(b'.') { self.aside(Self::swizzle)? } else { Swizzle::XYZW };
         let ty = self.type_or(usual)?;
         Ok(self.typed(&register, ty)?.with_region(region).with_modifiers(negate, abs).with_swizzle(swizzle))
     }

@@ -11,7 +11,6 @@ use super::ParseError;
 use super::cursor::{Cursor, Parsed};
 use super::names::RECEIVERS;
 use super::operand::drop_payload_regions;
-use super::ordinary;
 
 /// Where the text names a label for JIP and for UIP.
 pub(super) type LabelSpans = [Option<Range<usize>>; 2];
@@ -46,7 +45,7 @@ const MNEMONICS: &[Option<(u64, Opcode)>; 256] = &{
 };
 
 #[inline(always)]
-pub(super) fn opcode_named(name: &[u8]) -> Option<Opcode> {
+fn opcode_named(name: &[u8]) -> Option<Opcode> {
     let wanted = key(name);
     let mut probes = (slot(wanted)..).map_while(|at| MNEMONICS[at % MNEMONICS.len()]);
     probes.find(|&(known, _)| known == wanted).map(|(_, opcode)| opcode)
@@ -78,15 +77,10 @@ impl Cursor<'_> {
     /// Reads up to the end of the statement. Also gives where the instruction's own text ends.
     #[inline(always)]
     pub(super) fn instruction(&mut self, labels: &mut LabelSpans) -> Parsed<(Instruction, usize)> {
-        let mut instruction =
-            match self.rest().first_chunk().and_then(|window| ordinary::instruction(self.target, window)) {
-                Some((instruction, length)) => {
-                    self.rewind(self.position() + length);
-                    instruction
-                }
-                None => self.any_instruction(labels)?,
-            };
+        let mut instruction = Instruction::NOP;
+        self.without_options(&mut instruction, labels)?;
         let mut end = self.position();
+        self.eat(b' ');
         if self.eat_after_blanks(b'{') {
             self.options(&mut instruction)?;
             end = self.position();
@@ -97,35 +91,45 @@ impl Cursor<'_> {
         Ok((instruction, end))
     }
 
-    /// Reads all but the options.
+    /// Reads all but the options into a `nop`.
     #[inline(never)]
-    fn any_instruction(&mut self, labels: &mut LabelSpans) -> Parsed<Instruction> {
-        let state = self.predicate()?;
-        let mut instruction = self.mnemonic(state)?;
-        self.lanes(&mut instruction.state)?;
-        self.condition(&mut instruction)?;
+    fn without_options(&mut self, instruction: &mut Instruction, labels: &mut LabelSpans) -> Parsed<()> {
+        let mut cursor = *self;
+        cursor.predicate(&mut instruction.state)?;
+        cursor.mnemonic(instruction)?;
+        cursor.lanes(&mut instruction.state)?;
         match instruction.opcode.format() {
-            Format::Unary | Format::Binary | Format::Ternary => self.arithmetic(&mut instruction)?,
-            Format::Send => self.send(&mut instruction)?,
-            Format::Branch => self.branch(&mut instruction, labels)?,
-            Format::Sync => instruction.src[0] = self.sync_source(&instruction)?,
+            Format::Unary | Format::Binary | Format::Ternary => cursor.arithmetic(instruction)?,
+            Format::Send => cursor.aside(|cursor| cursor.send(instruction))?,
+            Format::Branch => cursor.aside(|cursor| cursor.branch(instruction, labels))?,
+            Format::Sync => instruction.src[0] = cursor.aside(|cursor| cursor.sync_source(instruction))?,
             _ => {}
         }
-        Ok(instruction)
+        self.rewind(cursor.position());
+        Ok(())
     }
 
     /// Reads a word and looks it up.
+    #[inline(always)]
     fn named<T>(&mut self, what: &'static str, find: impl FnOnce(&[u8]) -> Option<T>) -> Parsed<T> {
         let (start, word) = (self.position(), self.word());
         match find(word) {
             Some(found) => Ok(found),
-            None if word.is_empty() => Err(self.expected(&alloc::format!("the {what}"))),
-            None => Err(self.error_from(start, alloc::format!("unknown {what} `{}`", word.escape_ascii()))),
+            None => Err(self.aside(|cursor| cursor.unknown(what, start, word))),
         }
     }
 
+    #[cold]
+    fn unknown(&self, what: &str, start: usize, word: &[u8]) -> ParseError {
+        match word {
+            [] => self.expected(&alloc::format!("the {what}")),
+            _ => self.error_from(start, alloc::format!("unknown {what} `{}`", word.escape_ascii())),
+        }
+    }
+
+    #[inline(never)]
     fn flag(&mut self) -> Parsed<Flag> {
-        self.blanks();
+        self.rare_blanks();
         let start = self.position();
         if !self.eat(b'f') {
             return Err(self.expected("a flag, such as `f0.0`"));
@@ -139,31 +143,51 @@ impl Cursor<'_> {
         Ok(Flag::from_index(index as u8))
     }
 
-    fn predicate(&mut self) -> Parsed<ExecState> {
-        let mut state = ExecState::new(1);
+    /// NoMask and the predicate, in parentheses, if they are there.
+    #[inline(always)]
+    fn predicate(&mut self, state: &mut ExecState) -> Parsed<()> {
         if !self.eat(b'(') {
-            return Ok(state);
+            return Ok(());
         }
         state.no_mask = self.eat_after_blanks(b'W');
         if !state.no_mask || self.eat_after_blanks(b'&') {
-            state.invert = self.eat_after_blanks(b'~');
-            state.flag = self.flag()?;
-            state.predicate = Predicate::Normal;
-            if self.eat(b'.') {
-                let find = |word: &[u8]| Predicate::ALL[2..].iter().find(|known| known.name().as_bytes() == word);
-                state.predicate = *self.named("predicate", find)?;
-            }
+            self.aside(|cursor| cursor.flag_test(state))?;
         }
-        self.expect(b')').map(|()| state)
+        self.expect(b')')?;
+        self.blanks();
+        Ok(())
     }
 
-    fn mnemonic(&mut self, state: ExecState) -> Parsed<Instruction> {
-        self.blanks();
+    /// Such as `~f0.1.any8h`.
+    #[inline(never)]
+    fn flag_test(&mut self, state: &mut ExecState) -> Parsed<()> {
+        (state.invert, state.flag, state.predicate) = (self.eat_after_blanks(b'~'), self.flag()?, Predicate::Normal);
+        if self.eat(b'.') {
+            let find = |word: &[u8]| Predicate::ALL[2..].iter().find(|known| known.name().as_bytes() == word);
+            state.predicate = *self.named("predicate", find)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn mnemonic(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         let start = self.position();
         let opcode = self.named("mnemonic", opcode_named)?;
         if !opcode.exists_on(self.target) {
-            return Err(self.error_from(start, alloc::format!("{} has no `{opcode}`", self.target)));
+            return Err(
+                self.aside(|cursor| cursor.error_from(start, alloc::format!("{} has no `{opcode}`", cursor.target)))
+            );
         }
+        instruction.opcode = opcode;
+        if !opcode.is_alu() || opcode == Opcode::Math {
+            *instruction = self.aside(|cursor| cursor.function(opcode, instruction.state))?;
+        }
+        Ok(())
+    }
+
+    /// Reads what follows the dot in a mnemonic, for the opcodes that have one.
+    #[inline(never)]
+    fn function(&mut self, opcode: Opcode, state: ExecState) -> Parsed<Instruction> {
         let mut instruction = Instruction::new(opcode, state);
         if opcode == Opcode::Math {
             self.expect(b'.')?;
@@ -190,9 +214,11 @@ impl Cursor<'_> {
     }
 
     /// `(width|Moffset)`, or `(width)`, or nothing for width 1.
+    #[inline(always)]
     fn lanes(&mut self, state: &mut ExecState) -> Parsed<()> {
         let start = self.position();
-        if !(self.eat_after_blanks(b'(') && (self.blanks(), self.peek().is_ascii_digit()).1) {
+        self.eat(b' ');
+        if !(self.eat_after_blanks(b'(') && (self.rare_blanks(), self.peek().is_ascii_digit()).1) {
             self.rewind(start);
             return Ok(());
         }
@@ -204,13 +230,20 @@ impl Cursor<'_> {
         self.expect(b')')
     }
 
-    /// `(condition)flag`, if it is there.
-    fn condition(&mut self, instruction: &mut Instruction) -> Parsed<()> {
-        let start = self.position();
-        if !instruction.opcode.is_alu() || !self.eat_after_blanks(b'(') || self.looking_at("sat") {
-            self.rewind(start);
-            return Ok(());
+    /// `(condition)flag` and `(sat)`, either of which may be missing.
+    #[inline(never)]
+    fn result_controls(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+        if !self.looking_at("(sat") && self.eat(b'(') {
+            self.condition(instruction)?;
+            self.blanks();
         }
+        instruction.state.saturate = self.eat_word("(sat)");
+        self.rare_blanks();
+        Ok(())
+    }
+
+    /// What follows the `(` of a condition.
+    fn condition(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         let names = CondMod::ALL.iter().map(|&condition| (condition.name(), condition)).chain(CONDITION_ALIASES);
         let condition = self.named("condition", |word| names.clone().find(|(name, _)| name.as_bytes() == word))?.1;
         self.expect(b')')?;
@@ -222,15 +255,18 @@ impl Cursor<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn arithmetic(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         self.blanks();
-        instruction.state.saturate = self.eat_word("(sat)");
+        if self.peek() == b'(' {
+            self.aside(|cursor| cursor.result_controls(instruction))?;
+        }
         instruction.dst = self.destination(None)?;
         for index in 0..instruction.source_count() {
             instruction.src[index] = self.source(instruction, None)?;
         }
         if instruction.opcode == Opcode::Movi && (self.blanks(), self.looking_at("null")).1 {
-            self.source(instruction, Some(Type::UD))?;
+            self.aside(|cursor| cursor.bare_source(instruction, Type::UD))?;
         }
         Ok(())
     }
@@ -240,12 +276,13 @@ impl Cursor<'_> {
         if self.eat_word("a0.") { self.small().map(Descriptor::Address) } else { self.signed().map(Descriptor::Imm) }
     }
 
+    #[inline(never)]
     fn send(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         let is_gen12 = self.target.has_software_scoreboard();
-        instruction.dst = self.destination(Some(Type::UD))?;
-        instruction.src[0] = self.source(instruction, Some(Type::UD))?;
+        instruction.dst = self.bare_destination(Type::UD)?;
+        instruction.src[0] = self.bare_source(instruction, Type::UD)?;
         if is_gen12 || matches!(instruction.opcode, Opcode::Sends | Opcode::Sendsc) {
-            instruction.src[1] = self.source(instruction, Some(Type::UD))?;
+            instruction.src[1] = self.bare_source(instruction, Type::UD)?;
         }
         let sfid = instruction.send_info().map_or(Sfid::NULL, |info| info.sfid);
         let mut info = SendInfo::new(sfid, Descriptor::Imm(0), self.descriptor()?);
@@ -269,13 +306,14 @@ impl Cursor<'_> {
         found
     }
 
+    #[inline(never)]
     fn branch(&mut self, instruction: &mut Instruction, labels: &mut LabelSpans) -> Parsed<()> {
         let opcode = instruction.opcode;
         if matches!(opcode, Opcode::Call | Opcode::Calla) {
-            instruction.dst = self.destination(Some(Type::D))?;
+            instruction.dst = self.bare_destination(Type::D)?;
         }
         if opcode == Opcode::Ret || self.at_register() {
-            instruction.src[0] = self.source(instruction, Some(Type::D))?.scalar();
+            instruction.src[0] = self.bare_source(instruction, Type::D)?.scalar();
             self.blanks();
             self.eat_word("null");
             return Ok(());
@@ -307,10 +345,11 @@ impl Cursor<'_> {
     }
 
     /// A source, or a list of tokens such as `($0,$3)`.
+    #[inline(never)]
     fn sync_source(&mut self, instruction: &Instruction) -> Parsed<Operand> {
         self.blanks();
         if self.looking_at("(abs)") || !self.eat(b'(') {
-            return self.source(instruction, Some(Type::UD));
+            return self.bare_source(instruction, Type::UD);
         }
         let mut tokens = 0u32;
         while self.eat_after_blanks(b'$') {

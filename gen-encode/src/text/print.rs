@@ -5,7 +5,7 @@ use gen_isa::{
 };
 
 use super::immediate::push_value;
-use super::line::Line;
+use super::line::{Line, push_decimal, push_hex};
 use super::names::{COMPONENTS, RECEIVERS, arf_name};
 use crate::binary::ternary_region;
 
@@ -14,28 +14,6 @@ pub(super) type Labels = [Option<usize>; 2];
 
 /// Where the mnemonic, the destination and each source start in a listing.
 const COLUMNS: [usize; 5] = [8, 32, 48, 68, 88];
-
-pub(super) fn push_decimal(out: &mut Line, value: i64) {
-    if value < 0 {
-        out.push('-');
-    }
-    let (mut rest, mut digits, mut count) = (value.unsigned_abs(), [0; 20], 0);
-    loop {
-        digits[count] = b'0' + (rest % 10) as u8;
-        (rest, count) = (rest / 10, count + 1);
-        if rest == 0 {
-            break;
-        }
-    }
-    digits[..count].iter().rev().for_each(|&digit| out.push(char::from(digit & 0x7f)));
-}
-
-pub(super) fn push_hex(out: &mut Line, value: u64, least_digits: u32) {
-    out.push_str("0x");
-    for digit in (0..(16 - value.leading_zeros() / 4).max(least_digits)).rev() {
-        out.push(char::from(b"0123456789ABCDEF"[(value >> (4 * digit)) as usize & 15] & 0x7f));
-    }
-}
 
 /// Appends to a line, which is several times faster than `core::fmt`.
 pub(super) struct Printer<'a> {

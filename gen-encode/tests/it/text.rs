@@ -134,7 +134,7 @@ fn a_comment_explains_each_message() {
     assert!(listing.ends_with("// untyped write x, SIMD16, surface 3; sends 2+2, receives 0\n"), "{listing}");
 }
 
-/// The reader has a shortcut that applies only far from the end of the text.
+/// The reader skips blanks eight at a time, except near the end of the text.
 #[test]
 fn a_line_reads_the_same_wherever_it_stands() {
     let edit = prop::option::of((any::<prop::sample::Index>(), "[ -~]?"));

@@ -3,14 +3,14 @@
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
-use gen_isa::{Instruction, Opcode, Swsb, SyncFn, Target, Token, Workaround};
+use gen_isa::{Instruction, Opcode, Swsb, SyncFn, Target, Token};
 
 use super::access::{Access, Bytes, shared_registers};
 use super::graph::{Node, Position, graph};
 use super::parking::Parking;
 use super::tokens::TOKENS;
 use super::{PIPELINE_DEPTH, When, is_counted, may_park_lanes};
-use crate::{AtOffset, Erratum};
+use crate::AtOffset;
 
 /// A dependency that an instruction does not wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
@@ -58,26 +58,27 @@ pub fn check(target: Target, program: &[(usize, Instruction)]) -> Vec<AtOffset<H
     found.into_iter().map(|((offset, _), error)| AtOffset { offset, error }).collect()
 }
 
-/// The dependencies that are missing only because of an erratum.
-pub(crate) fn check_errata(target: Target, program: &[(usize, Instruction)]) -> Vec<AtOffset<Erratum>> {
+/// The dependencies that are missing only on each of some kinds of `hardware`, each with the tag of its kind.
+pub(crate) fn hazards_of<T: Copy>(
+    target: Target,
+    program: &[(usize, Instruction)],
+    hardware: impl Iterator<Item = (Hardware, T)>,
+) -> Vec<(AtOffset<Hazard>, T)> {
     if !target.has_software_scoreboard() {
         return Vec::new();
     }
-    let (nodes, mut errata) = (graph(target, program), Vec::new());
+    let nodes = graph(target, program);
     let known = Checker::run(target, &nodes, Hardware::Ideal);
-    let mut add = |workaround, hardware, erratum: fn(Hazard) -> Erratum| {
-        let found = target.needs(workaround).then(|| Checker::run(target, &nodes, hardware)).into_iter().flatten();
-        let new = found.filter(|(key, _)| !known.contains_key(key));
-        errata.extend(new.map(|((offset, _), hazard)| AtOffset { offset, error: erratum(hazard) }));
-    };
-    add(Workaround::UnmaskedWaits, Hardware::DropsWaits, Erratum::DroppedWait);
-    add(Workaround::WaitForSharedRegister, Hardware::SharesReads, Erratum::SharedRegister);
-    errata
+    let found = hardware.flat_map(|(hardware, tag)| {
+        let new = Checker::run(target, &nodes, hardware).into_iter().filter(|(key, _)| !known.contains_key(key));
+        new.map(move |((offset, _), error)| (AtOffset { offset, error }, tag))
+    });
+    found.collect()
 }
 
 /// The erratum to allow for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Hardware {
+pub(crate) enum Hardware {
     Ideal,
     /// An instruction with no lane enabled does not wait.
     DropsWaits,
