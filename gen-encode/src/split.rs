@@ -152,7 +152,8 @@ fn fitted_region(target: Target, source: &Operand, lanes: u8) -> Region {
     if region == Region::linear(1)
         && lanes >= 8
         && source.ty().bytes() == 4
-        && source.grf_address(target).is_some_and(|at| at & (target.register_bytes() - 1) == 0)
+        && source.is_grf()
+        && source.byte_in_register(target) == 0
     {
         // By far the most common case of what follows.
         return Region::new(8, 8, 1);
