@@ -91,6 +91,14 @@ impl RegisterSet {
         !(self & other).is_empty()
     }
 
+    /// The members that `other` lacks.
+    #[inline]
+    #[must_use]
+    pub fn without(self, other: Self) -> Self {
+        let general = array::from_fn(|word| self.general[word] & !other.general[word]);
+        Self { general, other: self.other & !other.other }
+    }
+
     /// The members as small numbers: a general register's own, and numbers past those for the rest.
     #[inline]
     pub fn members(mut self) -> impl Iterator<Item = usize> {

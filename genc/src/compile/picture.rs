@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use gen_encode::Decoder;
-use gen_isa::{Footprint, Instruction, Target};
+use gen_isa::{Footprint, Instruction, RegisterSet, Target};
 
 use crate::failure::Outcome;
 
@@ -13,21 +13,20 @@ const MARGIN: usize = 44;
 /// Longer code is squeezed into this many pixels.
 const MAX_WIDTH: f64 = 1800.0;
 
-/// The general registers, one bit each, that an instruction reads and writes.
-fn registers(target: Target, instruction: &Instruction) -> [u128; 2] {
+/// The general registers that an instruction reads and writes.
+fn registers(target: Target, instruction: &Instruction) -> [RegisterSet; 2] {
     // An indirect operand may be anywhere, which would shade the whole file.
     let mut direct = *instruction;
     for operand in direct.src.iter_mut().chain([&mut direct.dst]).filter(|operand| operand.is_indirect()) {
         *operand = gen_isa::Operand::NONE;
     }
     let footprint = Footprint::of(target, &direct);
-    [footprint.reads, footprint.writes]
-        .map(|set| set.members().filter(|&n| n < target.register_count() as usize).fold(0, |bits, n| bits | 1 << n))
+    [footprint.reads, footprint.writes].map(|set| set & RegisterSet::GENERAL)
 }
 
 /// What is live before each instruction: read later, in the listing's order or round a loop, before it is written.
-fn liveness(code: &[(usize, Instruction)], touched: &[[u128; 2]]) -> Vec<u128> {
-    let mut live = vec![0; code.len() + 1];
+fn liveness(code: &[(usize, Instruction)], touched: &[[RegisterSet; 2]]) -> Vec<RegisterSet> {
+    let mut live = vec![RegisterSet::EMPTY; code.len() + 1];
     loop {
         let before = live.clone();
         for (n, (offset, instruction)) in code.iter().enumerate().rev() {
@@ -35,8 +34,8 @@ fn liveness(code: &[(usize, Instruction)], touched: &[[u128; 2]]) -> Vec<u128> {
                 [instruction.jip(), instruction.uip()].into_iter().filter(|_| instruction.opcode.is_branch());
             let targets = distances
                 .map(|distance| code.partition_point(|&(at, _)| at < offset.saturating_add_signed(distance as isize)));
-            let after = targets.fold(live[n + 1], |bits, to| bits | live[to]);
-            live[n] = after & !touched[n][1] | touched[n][0];
+            let after = targets.fold(live[n + 1], |set, to| set | live[to]);
+            live[n] = after.without(touched[n][1]) | touched[n][0];
         }
         if live == before {
             return live;
@@ -48,7 +47,7 @@ fn liveness(code: &[(usize, Instruction)], touched: &[[u128; 2]]) -> Vec<u128> {
 pub fn picture(target: Target, name: &str, bytes: &[u8]) -> Outcome<String> {
     let code: Vec<(usize, Instruction)> =
         Decoder::new(target, gen_encode::without_padding(bytes)).collect::<Result<_, _>>()?;
-    let touched: Vec<[u128; 2]> = code.iter().map(|(_, instruction)| registers(target, instruction)).collect();
+    let touched: Vec<[RegisterSet; 2]> = code.iter().map(|(_, instruction)| registers(target, instruction)).collect();
     let (live, count) = (liveness(&code, &touched), target.register_count() as usize);
     let step = (MAX_WIDTH / code.len() as f64).min(8.0);
     let (width, height) = ((step * code.len() as f64) as usize + 2 * MARGIN, count * ROW + 2 * MARGIN);
@@ -73,7 +72,7 @@ pub fn picture(target: Target, name: &str, bytes: &[u8]) -> Outcome<String> {
             .map(|n| {
                 [(touched[n][1], "#08519c"), (live[n], "#9ecae1")]
                     .into_iter()
-                    .find(|(bits, _)| bits >> register & 1 == 1)
+                    .find(|(set, _)| set.intersects(RegisterSet::member(register)))
                     .map(|(_, colour)| colour)
             })
             .collect();
