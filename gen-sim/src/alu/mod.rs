@@ -17,6 +17,7 @@ mod packing;
 mod pairs;
 mod plan;
 mod rounding;
+mod routines;
 mod scalars;
 mod staging;
 mod vectors;
@@ -29,6 +30,7 @@ use operation::{IntegerOp, Operation, Recipe};
 use packing::Carrier;
 pub(crate) use plan::Plan;
 pub(crate) use rounding::Modes;
+use routines::Routine;
 use vectors::{Part, Shape, Slot};
 
 use crate::error::Outcome;
@@ -39,6 +41,7 @@ use crate::registers::{GRF_BYTES, Gang, ROW, SLOT, STAGE};
 pub(crate) struct Alu {
     /// The vector that is all there is to compute, if nothing needs staging.
     direct: Option<Shape>,
+    routine: Routine,
     is_vectorized: bool,
     is_predicated: bool,
     recipe: Recipe,
@@ -82,6 +85,7 @@ impl Alu {
         let first_lane = in_place.map_or(0, |place| place.first_lane);
         let mut alu = Self {
             direct: None,
+            routine: Routine::GENERAL,
             is_vectorized: vectorization.is_some(),
             is_predicated: state.is_predicated(),
             recipe: vectorization.map_or_else(|| plan.recipe(Operation::Integer(IntegerOp::Move)), |it| it.recipe),
@@ -101,6 +105,7 @@ impl Alu {
         alu.place_sources();
         alu.has_scalars = alu.sources.iter().any(|slot| slot.scalar != Slot::ZERO.scalar);
         alu.direct = in_place.map(|_| shape).filter(|_| alu.staged == 0 && !state.is_predicated());
+        alu.routine = Routine::find(alu.recipe.operation, alu.sources, shape);
         Ok(alu)
     }
 
@@ -146,8 +151,8 @@ impl Alu {
         };
         let Gate { no_mask, rotation, lanes } = self.gate;
         let lanes = if no_mask { !0 } else { gang[0].active }.rotate_right(rotation.into()) & u32::from(lanes);
-        let part = Part { operation: self.recipe.operation, modes, offset: 0, to: place.to.into(), lanes };
-        match self.compute_vector::<S, true>(simd, shape, part, gang) {
+        let part = Part { modes, offset: 0, to: place.to.into(), lanes };
+        match self.run_routine(simd, shape, part, gang) {
             0 => Ok(()),
             declined => self.execute_declined(simd, modes, gang, declined),
         }

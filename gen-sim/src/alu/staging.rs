@@ -160,8 +160,8 @@ impl Alu {
         let (mut operation, mut row, mut first) = (self.recipe.operation, to, 0);
         loop {
             let offset = first * self.carrier.bytes();
-            let part = Part { operation, modes, offset, to: row + offset, lanes: lanes >> first };
-            declined |= self.compute_vector::<S, false>(simd, shape, part, gang);
+            let part = Part { modes, offset, to: row + offset, lanes: lanes >> first };
+            declined |= self.compute_vector(simd, shape, operation, part, gang);
             first += shape.lanes();
             if first >= self.plan.width().into() {
                 let Some(next) = second.take() else { return declined };

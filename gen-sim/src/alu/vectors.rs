@@ -5,11 +5,11 @@ use fearless_simd::{Simd, i32x8, i32x16, i64x8};
 
 use super::Alu;
 use super::lanes::Vector;
-use super::operation::{FloatOp, IntegerOp, Operation, Recipe};
+use super::operation::{IntegerOp, Operation, Recipe};
 use super::packing::Carrier;
 use super::rounding::{Format, Modes};
 use crate::registers::{Gang, Registers, Tracked, ZEROS, in_file};
-use crate::vector::{is_wide, lane_bits, load_vector, merge_vector, store_vector};
+use crate::vector::{lane_bits, load_vector, merge_vector, store_vector};
 
 /// A host vector.
 #[derive(Clone, Copy)]
@@ -47,9 +47,26 @@ impl Slot {
     pub const ZERO: Self = Self { row: ZEROS as u16, scalar: ZEROS as u16, constant: 0 };
 }
 
+/// The parts of a [`Slot`] that are read. The others are taken as zero.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub row: bool,
+    pub scalar: bool,
+    pub constant: bool,
+}
+
+impl Form {
+    pub fn covers(self, slot: Slot) -> bool {
+        (self.row || slot.row == Slot::ZERO.row)
+            && (self.scalar || slot.scalar == Slot::ZERO.scalar)
+            && (self.constant || slot.constant == 0)
+    }
+}
+
 /// A [`Slot`] as the threads of a gang read it.
 #[derive(Clone, Copy)]
 struct Source<V> {
+    form: Form,
     row: usize,
     scalar: usize,
     constant: V,
@@ -58,35 +75,35 @@ struct Source<V> {
 impl<V> Source<V> {
     /// For the vector that starts `offset` bytes into the row.
     #[inline(always)]
-    fn new<S: Simd>(simd: S, slot: Slot, offset: usize) -> Self
+    fn new<S: Simd>(simd: S, slot: Slot, form: Form, offset: usize) -> Self
     where
         V: Vector<S>,
     {
         let (row, scalar) = (in_file(usize::from(slot.row) + offset), in_file(slot.scalar.into()));
-        Self { row, scalar, constant: V::of_immediate(simd, slot.constant) }
+        Self { form, row, scalar, constant: V::of_immediate(simd, if form.constant { slot.constant } else { 0 }) }
     }
 
     #[inline(always)]
-    fn read<S: Simd>(self, simd: S, Registers { bytes, undefined, .. }: &Registers, has_scalars: bool) -> Tracked<V>
+    fn read<S: Simd>(self, simd: S, Registers { bytes, undefined, .. }: &Registers) -> Tracked<V>
     where
         V: Vector<S>,
     {
-        let (bits, shadow) =
-            (load_vector::<S, V>(simd, bytes, self.row), load_vector::<S, V>(simd, undefined, self.row));
-        match has_scalars {
-            false => Tracked { bits: bits | self.constant, undefined: shadow },
-            true => Tracked {
-                bits: bits | self.constant | V::broadcast(simd, bytes, self.scalar),
-                undefined: shadow | V::broadcast(simd, undefined, self.scalar),
-            },
+        let mut value = Tracked { bits: self.constant, undefined: V::of_immediate(simd, 0) };
+        if self.form.row {
+            value.bits = value.bits | load_vector::<S, V>(simd, bytes, self.row);
+            value.undefined = load_vector(simd, undefined, self.row);
         }
+        if self.form.scalar {
+            value.bits = value.bits | V::broadcast(simd, bytes, self.scalar);
+            value.undefined = value.undefined | V::broadcast(simd, undefined, self.scalar);
+        }
+        value
     }
 }
 
 /// One vector's worth of an instruction.
 #[derive(Clone, Copy)]
 pub(super) struct Part {
-    pub operation: Operation,
     pub modes: Modes,
     /// How many bytes into their rows the sources' lanes start.
     pub offset: usize,
@@ -100,69 +117,49 @@ impl Alu {
     /// Computes and writes `part` for each thread. It returns those, a bit each, for which it wrote nothing: a lane had
     /// an undefined source, or needed a directed rounding, a flushed denormal or the bits of a NaN.
     #[inline(always)]
-    pub(super) fn compute_vector<S: Simd, const SPECIALISES: bool>(
+    pub(super) fn compute_vector<S: Simd>(
         &self,
         simd: S,
         shape: Shape,
+        operation: Operation,
         part: Part,
         gang: &mut Gang<'_>,
     ) -> u32 {
+        let forms = [Form { row: true, scalar: self.has_scalars, constant: true }; 3];
         match shape {
-            Shape::Dwords8 => self.compute_as::<S, i32x8<S>, SPECIALISES>(simd, part, gang),
-            Shape::Dwords16 => self.compute_as::<S, i32x16<S>, SPECIALISES>(simd, part, gang),
-            Shape::Qwords8 => self.compute_as::<S, i64x8<S>, SPECIALISES>(simd, part, gang),
+            Shape::Dwords8 => self.compute_each::<S, i32x8<S>>(simd, operation, forms, part, gang),
+            Shape::Dwords16 => self.compute_each::<S, i32x16<S>>(simd, operation, forms, part, gang),
+            Shape::Qwords8 => self.compute_each::<S, i64x8<S>>(simd, operation, forms, part, gang),
         }
     }
 
-    /// If it `SPECIALISES`, the most common operations each get a loop of their own, with no choice left in it.
+    /// The same in vectors of `V`, with sources that these `forms` cover.
     #[inline(always)]
-    fn compute_as<S: Simd, V: Vector<S>, const SPECIALISES: bool>(
+    pub(super) fn compute_each<S: Simd, V: Vector<S>>(
         &self,
         simd: S,
+        operation: Operation,
+        forms: [Form; 3],
         part: Part,
         gang: &mut Gang<'_>,
     ) -> u32 {
-        macro_rules! specialise {
-            ($($kind:ident($name:path) of $sources:literal;)*) => {
-                match part.operation {
-                    $(Operation::$kind($name) if SPECIALISES && const { is_wide::<S>() } => {
-                        self.compute_each::<S, V>(simd, Part { operation: Operation::$kind($name), ..part }, $sources, gang)
-                    })*
-                    _ => self.compute_each::<S, V>(simd, part, 3, gang),
-                }
-            };
-        }
-        specialise! {
-            Integer(IntegerOp::Move) of 1;
-            Integer(IntegerOp::And) of 2;
-            Integer(IntegerOp::Or) of 2;
-            Integer(IntegerOp::Xor) of 2;
-            Integer(IntegerOp::ShiftLeft) of 2;
-            Integer(IntegerOp::ShiftRightLogical) of 2;
-            Integer(IntegerOp::Add) of 2;
-            Float(FloatOp::AddProduct) of 3;
-        }
-    }
-
-    #[inline(always)]
-    fn compute_each<S: Simd, V: Vector<S>>(&self, simd: S, part: Part, count: usize, gang: &mut Gang<'_>) -> u32 {
-        let (Part { operation, modes, offset, .. }, to) = (part, in_file(part.to));
+        let (Part { modes, offset, .. }, to) = (part, in_file(part.to));
         if matches!(operation, Operation::Float(_) | Operation::Round) && !modes.is_nearest() {
             return !0;
         }
-        let (recipe, has_scalars, zero) = (self.recipe, self.has_scalars, V::of_immediate(simd, 0));
+        let (recipe, zero) = (self.recipe, V::of_immediate(simd, 0));
         let flushes = modes.flushes(if V::BITS == 32 { Format::Single } else { Format::Double });
         let is_whole = !part.lanes << (32 - V::LEN) == 0;
         let enabled = if is_whole { !zero } else { lane_bits::<S, V::Mask>(simd, part.lanes) };
-        let [a, b, c] = self.sources;
-        let [a, b, c] = [Source::new(simd, a, offset), Source::new(simd, b, offset), Source::new(simd, c, offset)];
-        let (unused, mut declined) = (Tracked { bits: zero, undefined: zero }, 0);
-        for (thread, registers) in gang.iter_mut().enumerate() {
-            let a = a.read(simd, registers, has_scalars);
-            let b = if count >= 2 { b.read(simd, registers, has_scalars) } else { unused };
-            let c = if count >= 3 { c.read(simd, registers, has_scalars) } else { unused };
+        let a = Source::<V>::new(simd, self.sources[0], forms[0], offset);
+        let b = Source::<V>::new(simd, self.sources[1], forms[1], offset);
+        let c = Source::<V>::new(simd, self.sources[2], forms[2], offset);
+        let mut declined = 0;
+        for (thread, registers) in gang.iter_mut().map(|registers| &mut **registers).enumerate() {
+            let (a, b, c) = (a.read(simd, registers), b.read(simd, registers), c.read(simd, registers));
             let (result, unusual) = evaluate(&recipe, operation, flushes, [a.bits, b.bits, c.bits]);
             if ((unusual | a.undefined | b.undefined | c.undefined) & enabled).simd_eq(zero).any_false() {
+                std::hint::cold_path();
                 declined |= 1 << thread;
             } else if is_whole {
                 store_vector(&mut registers.bytes, to, result);
