@@ -45,6 +45,9 @@ impl Bytes {
     /// Adds `length` bytes of the register file.
     fn add_range(&mut self, at: usize, length: usize) {
         match at {
+            ..FLAGS if (1..=SLOT - at % SLOT).contains(&length) => {
+                self.add((at / SLOT) as u16, lane_mask(length as u8) << (at % SLOT));
+            }
             ..FLAGS => {
                 for register in at / SLOT..(at + length).div_ceil(SLOT) {
                     let below = |end: usize| lane_mask(end.saturating_sub(register * SLOT).min(SLOT) as u8);

@@ -29,14 +29,14 @@ impl Files {
     /// A buffer may replace the file that it came from, and no other file of its launch.
     pub fn check_saves(&mut self, sources: &[Place], saves: &[Place]) -> Result<(), String> {
         for (number, (index, path)) in saves.iter().enumerate() {
-            let is_own =
-                |source: &Path| sources.iter().any(|own| own.0 == *index && files::is_same_file(&own.1, source));
-            if !is_own(path) {
+            // A file that is yet to be made is none of the others, which saves opening each of them.
+            let exists = path.is_file();
+            let is_same = |other: &Path| exists && files::is_same_file(other, path);
+            if exists && !sources.iter().any(|(own, source)| own == index && is_same(source)) {
                 files::refuse_overwrite(path, self.inputs.iter().chain(sources.iter().map(|(_, source)| source)))
                     .map_err(|failure| format!("argument {index}: {}", failure.into_message()))?;
             }
-            if let Some((other, _)) = saves[..number].iter().find(|(_, it)| it == path || files::is_same_file(it, path))
-            {
+            if let Some((other, _)) = saves[..number].iter().find(|(_, other)| other == path || is_same(other)) {
                 return Err(format!("arguments {other} and {index} would both be saved as {}", path.display()));
             }
         }
