@@ -44,6 +44,8 @@ pub(crate) struct Op {
     pub plain_end: u32,
     /// Whether it is a send that no leader follows. Threads that ran it together then stay together.
     pub keeps_peers: bool,
+    /// Whether it sends a [simple](crate::message::Simple) message with all enabled lanes, and does nothing else.
+    pub is_simple_send: bool,
 }
 
 pub(crate) struct Code {
@@ -165,6 +167,7 @@ impl Code {
             op.plain_end = if op.is_plain(action) { end } else { index as u32 };
             op.keeps_peers =
                 !is_before_leader && matches!(action, Action::Send(Some(_))) && !op.instruction.ends_thread();
+            op.is_simple_send = op.sends_simply(self.target, action);
             (end, is_before_leader) = (if op.is_leader { index as u32 } else { op.plain_end }, op.is_leader);
         }
         self
@@ -203,6 +206,10 @@ impl Code {
         self.actions.iter().any(|action| matches!(action, Action::AwaitBarrier))
     }
 
+    pub fn has_loop(&self) -> bool {
+        self.actions.iter().any(|action| matches!(action, Action::Branch(branch) if branch.goes_back()))
+    }
+
     pub fn reads_time(&self) -> bool {
         self.ops.iter().any(Op::reads_time)
     }
@@ -221,6 +228,7 @@ impl Op {
             is_leader: is_introspective,
             plain_end: 0,
             keeps_peers: false,
+            is_simple_send: false,
         }
     }
 
@@ -228,9 +236,19 @@ impl Op {
         self.is_introspective && self.instruction.sources().iter().any(|source| source.is_arf(Arf::TM0))
     }
 
+    fn is_watched(&self) -> bool {
+        self.erratum.is_some() || self.is_indirect || self.is_introspective
+    }
+
     fn is_plain(&self, action: &Action) -> bool {
-        let is_watched = self.erratum.is_some() || self.is_indirect || self.is_introspective;
-        matches!(action, Action::Alu(_) | Action::Nothing) && !is_watched && !self.instruction.dst.is_arf(Arf::CR0)
+        matches!(action, Action::Alu(_) | Action::Nothing)
+            && !self.is_watched()
+            && !self.instruction.dst.is_arf(Arf::CR0)
+    }
+
+    fn sends_simply(&self, target: Target, action: &Action) -> bool {
+        let does_more = self.is_watched() || self.instruction.state.is_predicated() || self.instruction.ends_thread();
+        matches!(action, Action::Send(Some(send)) if send.is_simple(target)) && !does_more
     }
 
     #[inline]

@@ -56,6 +56,10 @@ impl Branch {
         Ok(address.into())
     }
 
+    pub fn goes_back(&self) -> bool {
+        self.jip.min(self.uip) < self.here
+    }
+
     /// Where it may send the thread, or park lanes.
     pub fn targets(&self) -> [u32; 3] {
         [self.next, self.jip, self.uip]

@@ -1,6 +1,8 @@
 //! Neighbouring threads of a group run as a gang: those that are at the same place go through its instructions in lock
 //! step, and so share the work of interpreting them.
 
+use std::ops::Range;
+
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
@@ -8,6 +10,7 @@ use crate::alu::Modes;
 use crate::code::Action;
 use crate::error::Site;
 use crate::job::Job;
+use crate::message::Simple;
 use crate::registers::CONTROL;
 use crate::thread::{Shared, Thread};
 use crate::vector::{self, Vectorized};
@@ -112,12 +115,40 @@ fn run_stretch<'a, S: Simd>(
     let has_last = plain_end == first || code.ops.get(plain_end).is_some_and(|op| !op.is_leader);
     let end = plain_end + usize::from(has_last);
     shared.tally.count(first..end, peers.len() as u64);
-    for thread in peers {
+    let is_simple = has_last && code.ops[plain_end].is_simple_send && !is_traced && shared.races.is_none();
+    let served = if is_simple { send_together(simd, peers, shared, first..plain_end)? } else { 0 };
+    for thread in &mut peers[served..] {
         for index in if is_traced { first..end } else { plain_end..plain_end + 1 } {
             thread.finish_stretch(simd, shared, if is_traced { index } else { first }..index, index < end)?;
         }
     }
     Ok((has_last && code.ops[plain_end].keeps_peers).then_some(end))
+}
+
+/// Completes a stretch with the simple message after its `plain` instructions. Returns for how many of the first
+/// `peers` it could.
+#[inline(never)]
+fn send_together<'a, S: Simd>(
+    simd: S,
+    peers: &mut [Thread<'a>],
+    shared: &mut Shared<'a, '_, '_>,
+    plain: Range<usize>,
+) -> Result<usize, Box<Fault>> {
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let (job, index) = (shared.job, plain.end);
+            let Action::Send(Some(send)) = &job.code.actions[index] else { return Ok(0) };
+            let lanes = peers[0].registers.enabled(job.code.ops[index].instruction.state);
+            let Some(message) = Simple::new(send, index, lanes, job.surfaces) else { return Ok(0) };
+            for (served, thread) in peers.iter_mut().enumerate() {
+                if !thread.finish_with_message(simd, shared, plain.clone(), message)? {
+                    return Ok(served);
+                }
+            }
+            Ok(peers.len())
+        },
+    )
 }
 
 /// Returns how many `actions` it ran. A scoreboard must learn of an instruction with no lanes, so it stops before one.
@@ -128,13 +159,13 @@ fn run_plain<S: Simd>(
     peers: &mut [Thread<'_>],
     actions: &[Action],
 ) -> Result<usize, Box<Fault>> {
-    let (site, modes) = (peers[0].site(), Modes::of(job.code.target, &peers[0].registers));
-    let mut gang: SmallVec<[&mut Registers; MAX_THREADS]> =
-        peers.iter_mut().map(|thread| &mut thread.registers).collect();
-    let (gang, has_scoreboard) = (&mut gang[..], job.code.has_scoreboard);
     simd.vectorize(
         #[inline(always)]
-        || {
+        move || {
+            let (site, modes) = (peers[0].site(), Modes::of(job.code.target, &peers[0].registers));
+            let mut gang = SmallVec::<[&mut Registers; MAX_THREADS]>::new();
+            peers.iter_mut().for_each(|thread| gang.push(&mut thread.registers));
+            let (gang, has_scoreboard) = (&mut gang[..], job.code.has_scoreboard);
             for (done, action) in actions.iter().enumerate() {
                 let Action::Alu(alu) = action else { continue };
                 if has_scoreboard && alu.is_idle_in(gang) {

@@ -15,6 +15,8 @@ use crate::{Cause, Fault, Related, group};
 
 /// Less work than this many instructions is not worth waking host threads for.
 const PARALLEL_INSTRUCTIONS: u64 = 100_000;
+/// A guess at how many times each instruction runs, in code that has a loop.
+const LOOP_TRIPS: u64 = 8;
 
 /// What came of one worker's groups.
 struct Run {
@@ -36,9 +38,9 @@ pub(crate) fn run(
     if job.groups < 2 || is_serial || has_global_atomics(job) {
         return Ok(0);
     }
-    // Unless the code is long enough as it stands, the first group shows how much its loops add.
-    let mut first = 0;
-    if job.groups * (job.masks.len() * job.code.ops.len()) as u64 <= PARALLEL_INSTRUCTIONS {
+    // Unless the launch looks long enough, the first group shows how long it is.
+    let (mut first, trips) = (0, if job.code.has_loop() { LOOP_TRIPS } else { 1 });
+    if job.groups * trips * (job.masks.len() * job.code.ops.len()) as u64 <= PARALLEL_INSTRUCTIONS {
         group::run_all(job, 0..1, buffers, status, tally)?;
         first = 1;
         if tally.instructions.saturating_mul(job.groups - 1) < PARALLEL_INSTRUCTIONS {

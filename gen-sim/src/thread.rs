@@ -17,7 +17,7 @@ use crate::footprint::Footprint;
 use crate::history::{Computed, History, Memo, Stretch};
 use crate::job::{Job, Kind};
 use crate::memory::{Buffer, Port, Ram, ThreadMemory};
-use crate::message::{Patterns, Send, Transfer, Watch};
+use crate::message::{Patterns, Send, Simple, Transfer, Watch};
 use crate::pipeline::Cost;
 use crate::registers::{ENABLES, POINTER, Registers, STATE, TIME};
 use crate::report::Tally;
@@ -203,7 +203,40 @@ impl<'a> Thread<'a> {
             }
             self.step(simd, shared, &mut effect).map_err(|problem| self.fault(job, *problem))?;
         }
-        let (first, end) = (plain.start as u32, self.next as u32 + 1);
+        self.record_stretch(shared, plain.start, active, effect)
+    }
+
+    /// Completes a stretch with the `message` after its `plain` instructions, and returns whether it could.
+    #[inline(always)]
+    pub fn finish_with_message<S: Simd>(
+        &mut self,
+        simd: S,
+        shared: &mut Shared<'a, '_, '_>,
+        plain: Range<usize>,
+        message: Simple,
+    ) -> Result<bool, Box<Fault>> {
+        let job = shared.job;
+        let port =
+            Port { surfaces: job.surfaces, buffers: shared.buffers, local: &mut shared.local, own: &mut self.memory };
+        let Some(turns) = message.serve(simd, &mut self.registers, port, &mut shared.patterns, job.is_timed) else {
+            return Ok(false);
+        };
+        self.next = plain.end;
+        let effect = Effect { lanes: message.lanes, is_idle: false, turns, target: None };
+        self.record_stretch(shared, plain.start, self.registers.active, effect).map(|()| true)
+    }
+
+    /// Notes the stretch from `first` to the instruction that has just run, which began with the lanes of `active`.
+    /// Then it moves on.
+    #[inline(always)]
+    fn record_stretch(
+        &mut self,
+        shared: &mut Shared<'a, '_, '_>,
+        first: usize,
+        active: u32,
+        effect: Effect,
+    ) -> Result<(), Box<Fault>> {
+        let (job, first, end) = (shared.job, first as u32, self.next as u32 + 1);
         self.turn = self.turn.saturating_sub(end - first);
         if job.keeps_history() {
             let active = if job.code.has_scoreboard { active } else { 0 };

@@ -1,11 +1,11 @@
 //! Moving the elements of up to 16 lanes between the registers and one piece of memory.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Simd, mask32x8, u32x8, u32x16};
+use fearless_simd::{Simd, mask32x8, u32x4, u32x8, u32x16, u64x4};
 
 use super::pattern::{Half, Pattern};
 use crate::memory::Window;
-use crate::registers::{Registers, in_file, lanes_of, load, store};
+use crate::registers::{Registers, Tracked, in_file, lanes_of, load, store};
 use crate::vector::{lane_bits, load_vector, merge_vector, store_vector};
 
 /// What a slot holds above an element that does not fill it.
@@ -51,6 +51,8 @@ impl Pattern {
         match shape.size {
             1 => self.gather_dwords::<S, 1>(simd, memory, shape, registers),
             2 => self.gather_dwords::<S, 2>(simd, memory, shape, registers),
+            4 if shape.elements == 0b11 => self.gather_vectors::<S, 2>(simd, memory, shape, registers),
+            4 if shape.elements == 0b1111 => self.gather_vectors::<S, 4>(simd, memory, shape, registers),
             4 => self.gather_dwords::<S, 4>(simd, memory, shape, registers),
             _ => gather_qwords(&self.offsets, self.lanes, memory, shape, registers),
         }
@@ -76,15 +78,33 @@ impl Pattern {
                     Some(shadow) => gather_half::<S, SIZE>(simd, half, offsets, &shadow[element..]) | unfilled,
                     None => u32x8::splat(simd, unfilled),
                 };
-                let to = in_file(slots + 32 * index);
-                if lanes == 0xff {
-                    store_vector(&mut registers.bytes, to, bits);
-                    store_vector(&mut registers.undefined, to, undefined);
-                } else {
-                    let enabled = lane_bits::<S, mask32x8<S>>(simd, lanes).cast_unsigned();
-                    merge_vector(simd, &mut registers.bytes, to, bits, enabled);
-                    merge_vector(simd, &mut registers.undefined, to, undefined, enabled);
-                }
+                set_slots(simd, registers, slots + 32 * index, lanes, Tracked { bits, undefined });
+            }
+        }
+    }
+
+    /// For lanes that each read `N` dwords in a row.
+    #[inline(always)]
+    fn gather_vectors<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        memory: Window<&[u8]>,
+        shape: Shape,
+        registers: &mut Registers,
+    ) {
+        for (index, offsets) in self.offsets.as_chunks().0.iter().enumerate() {
+            let lanes = self.lanes >> (8 * index) & 0xff;
+            if lanes == 0 {
+                continue;
+            }
+            let bits = transpose::<S, N>(simd, offsets, memory.bytes);
+            let undefined = match memory.undefined {
+                Some(shadow) => transpose::<S, N>(simd, offsets, shadow),
+                None => [u32x8::splat(simd, 0); 4],
+            };
+            for element in 0..N {
+                let value = Tracked { bits: bits[element], undefined: undefined[element] };
+                set_slots(simd, registers, shape.first_slot + element * shape.row + 32 * index, lanes, value);
             }
         }
     }
@@ -124,6 +144,48 @@ impl Pattern {
     }
 }
 
+/// Writes `lanes` of the eight dwords at `to`.
+#[inline(always)]
+fn set_slots<S: Simd>(simd: S, registers: &mut Registers, to: usize, lanes: u32, value: Tracked<u32x8<S>>) {
+    let to = in_file(to);
+    if lanes == 0xff {
+        store_vector(&mut registers.bytes, to, value.bits);
+        store_vector(&mut registers.undefined, to, value.undefined);
+    } else {
+        let enabled = lane_bits::<S, mask32x8<S>>(simd, lanes).cast_unsigned();
+        merge_vector(simd, &mut registers.bytes, to, value.bits, enabled);
+        merge_vector(simd, &mut registers.undefined, to, value.undefined, enabled);
+    }
+}
+
+/// Loads `N` dwords, 2 or 4, from each of eight `offsets`. The first `N` results have one dword of each.
+#[inline(always)]
+fn transpose<S: Simd, const N: usize>(simd: S, offsets: &[u32; 8], memory: &[u8]) -> [u32x8<S>; 4] {
+    let (low, high) = offsets.split_at(4);
+    if N == 2 {
+        let (x, y) = load_pairs(simd, low, memory).deinterleave(load_pairs(simd, high, memory));
+        return [x, y, x, y];
+    }
+    let (low_xz, low_yw) = load_quads(simd, low, memory).deinterleave(load_quads(simd, &low[2..], memory));
+    let (high_xz, high_yw) = load_quads(simd, high, memory).deinterleave(load_quads(simd, &high[2..], memory));
+    let ((x, z), (y, w)) = (low_xz.deinterleave(high_xz), low_yw.deinterleave(high_yw));
+    [x, y, z, w]
+}
+
+/// Two dwords from each of the first four `offsets`.
+#[inline(always)]
+fn load_pairs<S: Simd>(simd: S, offsets: &[u32], memory: &[u8]) -> u32x8<S> {
+    let pair = |lane: usize| load::<8>(memory, offsets[lane] as usize);
+    u64x4::load_array(simd, [pair(0), pair(1), pair(2), pair(3)]).bitcast()
+}
+
+/// Four dwords from each of the first two `offsets`.
+#[inline(always)]
+fn load_quads<S: Simd>(simd: S, offsets: &[u32], memory: &[u8]) -> u32x8<S> {
+    let first: u32x4<S> = load_vector(simd, memory, offsets[0] as usize);
+    first.combine(load_vector::<S, u32x4<S>>(simd, memory, offsets[1] as usize))
+}
+
 /// The elements of eight lanes, which lie at these `offsets` of `memory`.
 #[inline(always)]
 fn gather_half<S: Simd, const SIZE: usize>(simd: S, half: Half, offsets: &[u32; 8], memory: &[u8]) -> u32x8<S> {
@@ -152,9 +214,9 @@ fn gather_qwords(offsets: &[u32; 16], lanes: u32, memory: Window<&[u8]>, shape: 
 #[inline(always)]
 fn scatter<const SIZE: usize>(offsets: &[u32; 16], lanes: u32, memory: &mut [u8], shape: Shape, file: &[u8]) {
     for (element, slots) in shape.rows() {
-        let slots = &file[slots..][..16 * SIZE.max(4)];
+        let (slots, memory) = (&file[slots..][..16 * SIZE.max(4)], &mut memory[element..]);
         for lane in lanes_of(lanes).map(|lane| lane % 16) {
-            store::<SIZE>(memory, offsets[lane] as usize + element, load::<SIZE>(slots, lane * SIZE.max(4)));
+            store::<SIZE>(memory, offsets[lane] as usize, load::<SIZE>(slots, lane * SIZE.max(4)));
         }
     }
 }

@@ -4,12 +4,14 @@ mod addresses;
 mod atomic;
 mod elements;
 mod pattern;
+mod simple;
 mod transfer;
 
 use std::ops::Range;
 
 use gen_isa::{Descriptor, Instruction, Message, MessageOp, Operand, Target};
 pub(crate) use pattern::Patterns;
+pub(crate) use simple::Simple;
 pub(crate) use transfer::{Transfer, Watch};
 
 use crate::error::{Outcome, fault};

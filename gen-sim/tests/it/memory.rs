@@ -16,6 +16,26 @@ fn a_surface_reads_zero_past_its_end_and_drops_writes() {
 }
 
 #[test]
+fn each_lane_reads_its_own_channels_in_full_and_partial_threads() {
+    // Work-item `i` reads from dword `32 + 5 * i`. The shorter buffer ends among the lanes of the second thread.
+    for (descriptor, channels) in [("0x02206C00", 2), ("0x02306800", 3), ("0x02406000", 4)] {
+        for (channel, length) in (0..channels).flat_map(|channel| [(channel, 200), (channel, 92)]) {
+            let body = format!(
+                "mul (8|M0) r12.0<1>:ud r1.0<8;8,1>:uw 20:uw
+                 add (8|M0) r12.0<1>:ud r12.0<8;8,1>:ud 128:ud
+                 send (8|M0) r20 r12 0xC {descriptor}
+                 mov (8|M0) r11.0<1>:ud r{}.0<8;8,1>:ud
+                 {STORE}",
+                20 + channel
+            );
+            let read = (0..28).map(|item| 32 + 5 * item + channel).map(|at| if at < length { at } else { 0 });
+            let data = run(Target::SKL, &body, 28, &Vec::from_iter(0..length)).unwrap();
+            assert_eq!(data[..28], Vec::from_iter(read), "channel {channel} of {channels}, {length} dwords");
+        }
+    }
+}
+
+#[test]
 fn a_stateless_access_must_hit_a_buffer() {
     let body = format!(
         "{OFFSETS}
