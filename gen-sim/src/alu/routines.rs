@@ -42,8 +42,8 @@ macro_rules! routines {
         const TABLE: &[(Operation, [Form; 3])] = &[$($(($operation, $forms),)+)*];
 
         impl Alu {
-            /// Computes a direct instruction as [`Alu::compute_vector`] does, by its routine if it has one. The tests
-            /// become one jump through a table.
+            /// Computes an instruction's first vector as [`Alu::compute_vector`] does, by its routine if it has one.
+            /// The tests become one jump through a table.
             #[inline(always)]
             pub(super) fn run_routine<S: Simd>(&self, simd: S, shape: Shape, part: Part, gang: &mut Gang<'_>) -> u32 {
                 // A closure that held the whole `part` would load two fields at once, and wait for their stores.
@@ -89,6 +89,9 @@ routines! {
     Integer(IntegerOp::ShiftRightLogical) => [ROW, CONSTANT, NONE], [ANY, ANY, NONE];
     Integer(IntegerOp::Add) =>
         [ROW, ROW, NONE], [ROW, CONSTANT, NONE], [ROW, SCALAR, NONE], [SCALAR, ROW, NONE], [ANY, ANY, NONE];
+    Integer(IntegerOp::RotateLeft) => [ROW, CONSTANT, NONE];
+    Integer(IntegerOp::Compare) => [ANY, ANY, NONE];
+    Integer(IntegerOp::Select) => [ROW, ROW, NONE];
     Integer(IntegerOp::Multiply) => [ANY, ANY, NONE];
     Float(FloatOp::AddProduct) => [ROW, ROW, ROW], [ANY, ANY, ANY];
 }

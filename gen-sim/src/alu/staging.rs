@@ -10,6 +10,7 @@ use super::lanes::Vector;
 use super::operation::Operation;
 use super::packing::{Carrier, Mover, eighths};
 use super::rounding::Modes;
+use super::routines::Routine;
 use super::vectors::{Part, Shape};
 use crate::error::Outcome;
 use crate::operand::Access;
@@ -157,6 +158,9 @@ impl Alu {
         let (shape, mut declined) = (Shape::new(self.carrier, self.plan.width()), 0);
         let (to, lanes) = self.in_place.map_or((RESULT, lanes), |place| (place.to.into(), lanes << place.first_lane));
         let mut second = self.plan.second_operation().filter(|_| self.plan.has_second_result());
+        if self.routine != Routine::GENERAL && second.is_none() && usize::from(self.plan.width()) <= shape.lanes() {
+            return self.run_routine(simd, shape, Part { modes, offset: 0, to, lanes }, gang);
+        }
         let (mut operation, mut row, mut first) = (self.recipe.operation, to, 0);
         loop {
             let offset = first * self.carrier.bytes();
