@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use gen_isa::{Arf, ExecState, Format, Instruction, Opcode, SyncFn, Target};
+use gen_isa::{Arf, ExecState, Format, Instruction, Opcode, SyncFn, Target, Timing};
 
 use crate::alu::Alu;
 use crate::error::{Outcome, Problem, fault};
 use crate::flow::Branch;
+use crate::footprint::Footprint;
 use crate::message::Send;
-use crate::pipeline::Usage;
 use crate::{Cause, MathAccuracy};
 
 /// What running an instruction means.
@@ -46,6 +46,25 @@ pub(crate) struct Op {
     pub keeps_peers: bool,
     /// Whether it sends a [simple](crate::message::Simple) message with all enabled lanes, and does nothing else.
     pub is_simple_send: bool,
+}
+
+/// What an instruction asks of the pipeline, as far as the code tells.
+pub(crate) struct Usage {
+    pub footprint: Footprint,
+    pub timing: Timing,
+}
+
+impl Usage {
+    fn new(target: Target, instruction: &Instruction, action: &Action) -> Self {
+        let footprint = match action {
+            Action::Alu(alu) => Footprint::of_alu(target, instruction, &alu.plan, None),
+            Action::Send(Some(send)) => Footprint::of_send(instruction, send),
+            Action::Branch(_) => Footprint::of_flags(instruction),
+            _ => Footprint::default(),
+        };
+        let timed = if matches!(action, Action::Fault(_) | Action::Send(_)) { &Instruction::NOP } else { instruction };
+        Self { footprint, timing: Timing::of(target, timed) }
+    }
 }
 
 pub(crate) struct Code {
@@ -234,6 +253,17 @@ impl Op {
 
     pub fn reads_time(&self) -> bool {
         self.is_introspective && self.instruction.sources().iter().any(|source| source.is_arf(Arf::TM0))
+    }
+
+    /// What only some of its lanes touch of the general registers, if the code itself tells.
+    pub fn footprint_of_lanes(&self, target: Target, action: &Action, lanes: u32) -> Option<Footprint> {
+        match action {
+            Action::Alu(alu) if !self.is_indirect && alu.plan.side.is_none() => {
+                Some(Footprint::of_alu_lanes(&alu.plan, lanes))
+            }
+            Action::Send(Some(send)) => Some(Footprint::of_send_lanes(target, send, lanes)),
+            _ => None,
+        }
     }
 
     fn is_watched(&self) -> bool {

@@ -4,7 +4,6 @@ use gen_isa::{Instruction, Operand, Place, Target};
 use smallvec::SmallVec;
 
 use crate::alu::Plan;
-use crate::code::{Action, Op};
 use crate::message::{Send, Span};
 use crate::operand::{Access, Layout};
 use crate::registers::{ADDRESS, FLAGS, GRF_BYTES, Registers, SLOT, STATE, lane_mask, lanes_of};
@@ -140,28 +139,27 @@ impl Footprint {
         footprint
     }
 
-    /// What only some of an instruction's lanes touch of the general registers, if the code itself tells.
-    pub fn of_lanes(target: Target, op: &Op, action: &Action, lanes: u32) -> Option<Self> {
+    /// What only some `lanes` touch of the general registers, where all operands are direct.
+    pub fn of_alu_lanes(plan: &Plan, lanes: u32) -> Self {
         let mut footprint = Self::default();
-        match action {
-            Action::Alu(alu) if !op.is_indirect && alu.plan.side.is_none() => {
-                let lanes = lanes & lane_mask(alu.plan.width());
-                alu.plan.sources.iter().for_each(|source| footprint.reads.add_lanes(source, lanes));
-                footprint.writes.add_lanes(&alu.plan.dst, lanes);
-            }
-            Action::Send(Some(send)) => {
-                let Send { message, payloads, response, .. } = &**send;
-                let is_touched = |lane: Option<u32>| lane.is_none_or(|lane| lanes >> lane & 1 != 0);
-                let dwords = |length: usize| (0..length).step_by(4);
-                let sent = dwords(payloads[0].length + payloads[1].length)
-                    .filter(|&at| is_touched(message.payload_lane(target, at as u32)));
-                sent.for_each(|at| footprint.reads.add_range(send.at(at), 4));
-                let received = dwords(response.length).filter(|&at| is_touched(message.data_lane(target, at as u32)));
-                received.for_each(|at| footprint.writes.add_range(response.start + at, 4));
-            }
-            _ => return None,
-        }
-        Some(footprint)
+        let lanes = lanes & lane_mask(plan.width());
+        plan.sources.iter().for_each(|source| footprint.reads.add_lanes(source, lanes));
+        footprint.writes.add_lanes(&plan.dst, lanes);
+        footprint
+    }
+
+    /// What only some `lanes` of a message touch of the general registers.
+    pub fn of_send_lanes(target: Target, send: &Send, lanes: u32) -> Self {
+        let mut footprint = Self::default();
+        let Send { message, payloads, response, .. } = send;
+        let is_touched = |lane: Option<u32>| lane.is_none_or(|lane| lanes >> lane & 1 != 0);
+        let dwords = |length: usize| (0..length).step_by(4);
+        let sent = dwords(payloads[0].length + payloads[1].length)
+            .filter(|&at| is_touched(message.payload_lane(target, at as u32)));
+        sent.for_each(|at| footprint.reads.add_range(send.at(at), 4));
+        let received = dwords(response.length).filter(|&at| is_touched(message.data_lane(target, at as u32)));
+        received.for_each(|at| footprint.writes.add_range(response.start + at, 4));
+        footprint
     }
 }
 

@@ -106,7 +106,7 @@ impl Group<'_, '_, '_> {
                 first.agree_with(second, job).map_err(|problem| first.fault(job, *problem))?;
             }
             self.complete_barrier()?;
-            barriers::check_progress(job, &self.threads)?;
+            check_progress(job, &self.threads)?;
         }
         Ok(true)
     }
@@ -115,7 +115,7 @@ impl Group<'_, '_, '_> {
     fn complete_barrier(&mut self) -> Result<(), Box<Fault>> {
         if self.threads.iter().all(|thread| matches!(thread.status, Status::Signalled | Status::Waiting)) {
             if self.shared.job.simulator.checks.divergent_barriers {
-                barriers::check_places(self.shared.job, &self.threads)?;
+                check_places(self.shared.job, &self.threads)?;
             }
             self.threads.iter_mut().for_each(|thread| thread.status = Status::Notified);
         }
@@ -146,5 +146,22 @@ impl Group<'_, '_, '_> {
                 tally.demand.elapsed += slowest - phase.cycles;
             }
         }
+    }
+}
+
+/// All threads must have signalled with one instruction. A chip takes any.
+fn check_places(job: &Job<'_>, threads: &[Thread<'_>]) -> Result<(), Box<Fault>> {
+    match threads.iter().zip(&threads[1..]).find(|(ours, theirs)| ours.signal().index != theirs.signal().index) {
+        Some((ours, theirs)) => Err(job.fault(ours.signal(), *barriers::signalled_elsewhere(theirs.signal()))),
+        None => Ok(()),
+    }
+}
+
+/// A barrier counts every thread of the group, so one that has ended leaves the others waiting for ever.
+fn check_progress(job: &Job<'_>, threads: &[Thread<'_>]) -> Result<(), Box<Fault>> {
+    let with = |status| threads.iter().find(|thread| thread.status == status);
+    match with(Status::Waiting).zip(with(Status::Ended)) {
+        Some((waiting, ended)) => Err(waiting.fault(job, *barriers::never_completes(ended.site()))),
+        None => Ok(()),
     }
 }

@@ -1,17 +1,15 @@
-//! The path that a thread has taken.
+//! When a thread's path is replayed.
 //!
 //! A thread's timing, and whether it keeps to the scoreboard, follow from its path alone and change none of its values.
 //! So a thread only records its path as it runs, and a [`Pipeline`] replays that afterwards. Most threads of a launch
 //! take one of a few paths, and each of those is replayed once.
 
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use crate::footprint::Footprint;
 use crate::job::Job;
-use crate::message::Send;
+use crate::path::Path;
 use crate::pipeline::{Cost, Pipeline};
 use crate::report::Tally;
 use crate::{Fault, ThreadId};
@@ -20,48 +18,6 @@ use crate::{Fault, ThreadId};
 const LONGEST_PATH: usize = 1 << 15;
 /// About how many bytes a worker spends on remembering paths.
 const MEMO_BYTES: usize = 1 << 23;
-
-/// Instructions that a thread ran one after the other, of which only the last may be other than plain.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Stretch {
-    pub first: u32,
-    pub end: u32,
-    /// The execution mask, where the scoreboard needs it.
-    pub active: u32,
-    /// The turns that the last instruction took at memory.
-    pub turns: u16,
-    /// Whether the last instruction had no lane left after its predicate.
-    pub is_idle: bool,
-}
-
-impl Hash for Stretch {
-    /// One word is enough to tell paths apart.
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(u64::from(self.active) << 32 | u64::from(self.end ^ u32::from(self.turns) << 16));
-    }
-}
-
-/// What an instruction turned out to be, where that depends on `a0`.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Computed {
-    Operands(Rc<Footprint>),
-    Send(Send),
-}
-
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Path {
-    pub stretches: Vec<Stretch>,
-    /// One for each time that such an instruction ran.
-    pub computed: Vec<Computed>,
-}
-
-impl Path {
-    fn clear(&mut self) {
-        self.stretches.clear();
-        self.computed.clear();
-    }
-}
 
 #[derive(Default)]
 pub(crate) struct History<'a> {

@@ -1,21 +1,16 @@
-//! A launch of any kind.
+//! What the threads of a launch of any kind read: its code, its shape and its settings.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
 
 use gen_zebin::{Dispatch, Kernel};
 
-use crate::check::origin;
 use crate::code::{Code, Op};
 use crate::error::{Outcome, Problem, Site, fault};
-use crate::memory::{Buffer, Space, ThreadMemory};
+use crate::memory::{Space, ThreadMemory};
 use crate::registers::lanes_of;
-use crate::report::Tally;
-use crate::{Cause, Context, Error, Fault, Registers, Related, Report, Simulator, ThreadId, group, parallel};
-
-/// The most hardware threads in a launch.
-const MAX_THREADS: u64 = 1 << 26;
+use crate::{Cause, Context, Fault, Registers, Related, Simulator, ThreadId};
 
 /// Gives a thread its payload, and says where its memory is.
 pub(crate) type Dispatcher<'a> = dyn Fn(ThreadId, &mut Registers, &mut ThreadMemory) + Sync + 'a;
@@ -67,43 +62,16 @@ impl Job<'_> {
     /// The role of the other threads of an interrupted launch.
     pub const ALSO_RUNNING: &'static str = "also running";
 
-    /// Runs the launch, and reports on it.
-    pub fn run(&self, buffers: &mut [Buffer<'_>]) -> Result<Report, Error> {
-        let threads = self.groups.saturating_mul(self.masks.len() as u64);
-        if threads > MAX_THREADS {
-            return Err(Error::Launch(format!(
-                "the launch has {threads} hardware threads, and the limit is {MAX_THREADS}"
-            )));
-        }
-        if self.code.ops.is_empty() {
-            return Err(Error::Launch("there is no code".into()));
-        }
-        match self.run_groups(buffers) {
-            Ok(tally) => Ok(Report::new(self, &tally)),
-            Err(mut fault) => {
-                if matches!(fault.cause, Cause::Undefined(_)) {
-                    fault.related.extend(origin::find(self, buffers, &fault));
-                }
-                Err(fault.into())
-            }
-        }
-    }
-
-    /// Runs all groups. The outcome is always that of running them in order.
-    pub fn run_groups(&self, buffers: &mut [Buffer<'_>]) -> Result<Tally, Box<Fault>> {
-        let status = Status { finished: AtomicU64::new(0), abandoned: AtomicU64::new(u64::MAX) };
-        let mut tally = Tally::new(self.code);
-        let next = parallel::run(self, buffers, &status, &mut tally)?;
-        status.finished.store(next, Ordering::Relaxed);
-        status.abandoned.store(u64::MAX, Ordering::Relaxed);
-        group::run_all(self, next..self.groups, buffers, &status, &mut tally)?;
-        Ok(tally)
-    }
-
     /// Whether anything needs the threads' paths.
     #[inline(always)]
     pub fn keeps_history(&self) -> bool {
         self.is_timed || self.code.has_scoreboard
+    }
+
+    /// Whether the source may rely on the lanes' lock step, and the compiler may have dropped barriers.
+    pub fn trusts_lock_step(&self) -> bool {
+        matches!(self.kind, Kind::Described { kernel, .. }
+            if kernel.requires_simd || kernel.required_group_size.is_some() && self.masks.len() == 1)
     }
 
     #[cold]

@@ -2,12 +2,22 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout))]
 #![warn(missing_debug_implementations)]
 
+// The layers, from the bottom. A module uses only those that are named before it.
+//
+// - A machine's state: `error`, `vector`, `registers`, `operand`, `memory`.
+// - One instruction: `alu`, `flow`, `check`, `message`, `footprint`.
+// - What a launch reads: `code`, `trace`, `simulator`, `job`.
+// - What it costs: `timing`, `scoreboard`, `report`, `path`, `pipeline`, `history`.
+// - Running it: `thread`, `gang`, `group`, `parallel`, `origin`, `run`.
+// - The entry points: `launch`, `raw`, `fragment`.
+
 mod alu;
 mod check;
 mod code;
 mod error;
 mod flow;
 mod footprint;
+mod fragment;
 mod gang;
 mod group;
 mod history;
@@ -16,11 +26,14 @@ mod launch;
 mod memory;
 mod message;
 mod operand;
+mod origin;
 mod parallel;
+mod path;
 mod pipeline;
 mod raw;
 mod registers;
 mod report;
+mod run;
 mod scoreboard;
 mod simulator;
 mod thread;
@@ -34,7 +47,7 @@ pub use error::{Cause, Context, Error, Fault, Related, ThreadId};
 pub use launch::Argument;
 pub use raw::{RawBuffer, RawLaunch};
 pub use registers::Registers;
-pub use report::{Profiled, Report};
+pub use report::Report;
 pub use simulator::Simulator;
-pub use timing::{Bound, Limit};
+pub use timing::{Bound, Limit, Profiled};
 pub use trace::Step;

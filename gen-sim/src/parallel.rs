@@ -3,7 +3,7 @@
 //! Each worker gets a run of groups, and its own view of memory. A run counts only if it read nothing that an earlier
 //! one wrote.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use gen_isa::{MessageOp, Surface};
 
@@ -25,13 +25,19 @@ struct Run {
     changes: Vec<Changes>,
 }
 
+/// Runs all groups. The outcome is always that of running them in order.
+pub(crate) fn run_groups(job: &Job<'_>, buffers: &mut [Buffer<'_>]) -> Result<Tally, Box<Fault>> {
+    let status = Status { finished: AtomicU64::new(0), abandoned: AtomicU64::new(u64::MAX) };
+    let mut tally = Tally::new(job.code);
+    let next = run_first(job, buffers, &status, &mut tally)?;
+    status.finished.store(next, Ordering::Relaxed);
+    status.abandoned.store(u64::MAX, Ordering::Relaxed);
+    group::run_all(job, next..job.groups, buffers, &status, &mut tally)?;
+    Ok(tally)
+}
+
 /// Runs as many of the first groups as is worth it, and returns the first that is left.
-pub(crate) fn run(
-    job: &Job<'_>,
-    buffers: &mut [Buffer<'_>],
-    status: &Status,
-    tally: &mut Tally,
-) -> Result<u64, Box<Fault>> {
+fn run_first(job: &Job<'_>, buffers: &mut [Buffer<'_>], status: &Status, tally: &mut Tally) -> Result<u64, Box<Fault>> {
     let simulator = job.simulator;
     let is_serial =
         simulator.workers.is_some_and(|workers| workers < 2) || simulator.tracer.is_some() || simulator.checks.races;
@@ -64,7 +70,7 @@ pub(crate) fn run(
             return Ok(starts[worker]);
         }
         tally.add(outcome.as_ref().map_err(Clone::clone)?);
-        changes.iter().zip(&mut *buffers).for_each(|(changes, buffer)| changes.apply(buffer));
+        changes.iter().zip(&mut *buffers).for_each(|(changes, buffer)| buffer.apply(changes));
     }
     Ok(job.groups)
 }

@@ -3,37 +3,18 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use gen_isa::{Instruction, MessageOp, Target, Timing};
+use gen_isa::{MessageOp, Timing};
 
-use crate::code::Action;
+use crate::code::{Action, Usage};
 use crate::error::{Outcome, Site};
 use crate::footprint::Footprint;
-use crate::history::{Computed, Path, Stretch};
 use crate::job::Job;
 use crate::message::Send;
+use crate::path::{Computed, Path, Stretch};
 use crate::registers::enabled_lanes;
 use crate::scoreboard::{Issued, Scoreboard, Touched};
 use crate::timing::{Clock, Completion, Demand};
 use crate::{Fault, ThreadId};
-
-/// What an instruction asks of the pipeline, as far as the code tells.
-pub(crate) struct Usage {
-    pub footprint: Footprint,
-    timing: Timing,
-}
-
-impl Usage {
-    pub fn new(target: Target, instruction: &Instruction, action: &Action) -> Self {
-        let footprint = match action {
-            Action::Alu(alu) => Footprint::of_alu(target, instruction, &alu.plan, None),
-            Action::Send(Some(send)) => Footprint::of_send(instruction, send),
-            Action::Branch(_) => Footprint::of_flags(instruction),
-            _ => Footprint::default(),
-        };
-        let timed = if matches!(action, Action::Fault(_) | Action::Send(_)) { &Instruction::NOP } else { instruction };
-        Self { footprint, timing: Timing::of(target, timed) }
-    }
-}
 
 /// A thread's time from one barrier to the next, were it the last to come to each.
 pub(crate) struct Phase {

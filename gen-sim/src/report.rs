@@ -3,12 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use gen_isa::Instruction;
-
 use crate::Fault;
 use crate::code::{Action, Code};
 use crate::job::Job;
-use crate::timing::{self, Bound, Demand, Limit, Load, Occupancy};
+use crate::timing::{self, Bound, Demand, Limit, Load, Occupancy, Profiled};
 
 /// The counts that build up while groups run.
 pub(crate) struct Tally {
@@ -111,20 +109,6 @@ pub struct Report {
     pub warnings: Vec<Fault>,
     /// By argument, or in a raw launch by buffer.
     pub(crate) undefined: Vec<Vec<Range<usize>>>,
-}
-
-/// An instruction's part in a launch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Profiled {
-    /// Its offset in the code.
-    pub offset: u32,
-    /// The instruction.
-    pub instruction: Instruction,
-    /// How often it issued.
-    pub count: u64,
-    /// The cycles that threads waited before it: for its sources, a busy pipe, a barrier or its own bytes.
-    pub stall_cycles: u64,
 }
 
 impl Report {

@@ -78,7 +78,7 @@ impl<'a> Issued<'a> {
     fn reads_apart_from(&self, target: Target, writer: &Self) -> bool {
         let lanes =
             |it: &Self| if it.op.instruction.state.no_mask { !0 } else { it.enabled << it.op.instruction.state.offset };
-        let [read, written] = [self, writer].map(|it| Footprint::of_lanes(target, it.op, it.action, it.enabled));
+        let [read, written] = [self, writer].map(|it| it.op.footprint_of_lanes(target, it.action, it.enabled));
         lanes(self) & lanes(writer) == 0
             && read.zip(written).is_some_and(|(it, other)| it.reads.meets(&other.writes).is_none())
     }

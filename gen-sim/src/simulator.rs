@@ -3,12 +3,10 @@
 use std::fmt;
 use std::sync::atomic::AtomicBool;
 
-use gen_isa::{Instruction, Target};
+use gen_isa::Target;
 
 use crate::check::Checks;
-use crate::code::Code;
-use crate::job::{Job, Kind};
-use crate::{Check, Error, MathAccuracy, Registers, Step, ThreadId, group};
+use crate::{Check, MathAccuracy, Step, ThreadId};
 
 type Tracer<'a> = &'a (dyn Fn(&Step<'_>) + Sync);
 type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
@@ -116,34 +114,5 @@ impl<'a> Simulator<'a> {
     /// thread was.
     pub fn interrupt(self, flag: &'a AtomicBool) -> Self {
         Self { interrupt: Some(flag), ..self }
-    }
-
-    /// Runs a few loose instructions on `registers`, with no memory.
-    ///
-    /// They are not held to the target's rules or to its scoreboard, and each reads all its sources before it writes.
-    /// So an instruction that is too wide for the hardware shows what its pieces must add up to.
-    ///
-    /// # Errors
-    /// On a fault, which leaves `registers` as they were just before it.
-    pub fn execute(&self, instructions: &[Instruction], registers: &mut Registers) -> Result<(), Error> {
-        if instructions.is_empty() {
-            return Ok(());
-        }
-        let code = Code::unchecked(self.target, self.math, instructions);
-        let job = Job {
-            simulator: self,
-            code: &code,
-            groups: 1,
-            masks: &[registers.execution_mask()],
-            surfaces: &[],
-            local_bytes: 0,
-            scratch_bytes: 0,
-            private_bytes: 0,
-            has_barrier: false,
-            kind: Kind::Fragment,
-            is_timed: self.tracer.is_some() || code.reads_time(),
-            dispatcher: &|_, _, _| {},
-        };
-        Ok(group::run_fragment(&job, registers)?)
     }
 }

@@ -8,16 +8,17 @@ use gen_isa::{Arf, Instruction, MessageOp, Opcode, Surface, Workaround};
 
 use crate::alu::{Alu, Modes};
 use crate::check::barriers;
-use crate::check::order::Accessor;
+use crate::check::order::{Accessor, Order};
 use crate::check::races::Races;
 use crate::code::{Action, Op};
 use crate::error::{Outcome, Problem, Site, fault};
 use crate::flow::{Branch, Flow};
 use crate::footprint::Footprint;
-use crate::history::{Computed, History, Memo, Stretch};
+use crate::history::{History, Memo};
 use crate::job::{Job, Kind};
 use crate::memory::{Buffer, Port, Ram, ThreadMemory};
 use crate::message::{Patterns, Send, Simple, Transfer, Watch};
+use crate::path::{Computed, Stretch};
 use crate::pipeline::Cost;
 use crate::registers::{ENABLES, POINTER, Registers, STATE, TIME};
 use crate::report::Tally;
@@ -36,7 +37,7 @@ pub(crate) struct Shared<'a, 's, 'b> {
 
 impl<'a, 's, 'b> Shared<'a, 's, 'b> {
     pub fn new(job: &'a Job<'a>, buffers: &'s mut [Buffer<'b>], tally: &'s mut Tally) -> Self {
-        let races = job.simulator.checks.races.then(|| Races::new(job));
+        let races = job.simulator.checks.races.then(|| Races::new(Order::new(job.masks.len(), job.trusts_lock_step())));
         Self { job, buffers, local: Ram::default(), tally, memo: Memo::default(), patterns: Patterns::default(), races }
     }
 }
@@ -156,7 +157,7 @@ impl<'a> Thread<'a> {
     }
 
     /// Some of its lanes that wait elsewhere.
-    pub fn parked(&self, job: &Job<'_>) -> Option<Site> {
+    fn parked(&self, job: &Job<'_>) -> Option<Site> {
         let (offset, lanes) = self.flow.parked()?;
         Some(Site { thread: self.id, index: job.code.index(offset)?, lanes })
     }
@@ -455,7 +456,7 @@ impl<'a> Thread<'a> {
         };
         transfer.run(simd, lanes)?;
         if let Some(Watch { races, first }) = transfer.watch {
-            races.order.finish_message(first, send);
+            races.order.finish_message(first, send.message.op, send.response.length > 0);
         }
         Ok(if job.is_timed { transfer.turns } else { 0 })
     }
@@ -508,7 +509,7 @@ impl<'a> Thread<'a> {
             Status::Running => (self.status, self.signal) = (Status::Signalled, self.next),
             _ => fault!(Barrier, "the thread signals twice without waiting"),
         }
-        if job.simulator.checks.divergent_barriers { barriers::check_lanes(job, self) } else { Ok(()) }
+        if job.simulator.checks.divergent_barriers { barriers::check_lanes(self.parked(job)) } else { Ok(()) }
     }
 
     fn check_local_index(&self) -> Outcome {

@@ -2,7 +2,6 @@
 
 pub(crate) mod barriers;
 pub(crate) mod order;
-pub(crate) mod origin;
 pub(crate) mod races;
 
 /// A mistake that OpenCL leaves undefined, but that a chip may well survive. [`Simulator::check`] turns each on or off.

@@ -5,8 +5,6 @@ use hashbrown::HashMap;
 
 use crate::ThreadId;
 use crate::error::Site;
-use crate::job::{Job, Kind};
-use crate::message::Send;
 
 /// A message's number in its launch. Groups run one after the other, so all messages have one order.
 type Time = u64;
@@ -53,10 +51,9 @@ pub(crate) struct Order {
 }
 
 impl Order {
-    pub fn new(job: &Job<'_>) -> Self {
-        let trusts_lock_step = matches!(job.kind, Kind::Described { kernel, .. }
-            if kernel.requires_simd || kernel.required_group_size.is_some() && job.masks.len() == 1);
-        Self { now: 1, trusts_lock_step, threads: vec![Marks::default(); job.masks.len()], releases: HashMap::new() }
+    /// For groups of so many `threads`.
+    pub fn new(threads: usize, trusts_lock_step: bool) -> Self {
+        Self { now: 1, trusts_lock_step, threads: vec![Marks::default(); threads], releases: HashMap::new() }
     }
 
     pub fn start_group(&mut self) {
@@ -64,17 +61,17 @@ impl Order {
     }
 
     /// Notes what a message `by` a thread orders, once all its accesses are made.
-    pub fn finish_message(&mut self, by: Accessor, send: &Send) {
+    pub fn finish_message(&mut self, by: Accessor, op: MessageOp, has_response: bool) {
         let marks = &mut self.threads[usize::from(by.thread)];
         self.now += 1;
-        if self.trusts_lock_step || matches!(send.message.op, MessageOp::Fence { .. }) {
+        if self.trusts_lock_step || matches!(op, MessageOp::Fence { .. }) {
             marks.fence = self.now;
         }
-        if matches!(send.message.op, MessageOp::Atomic { .. }) {
+        if matches!(op, MessageOp::Atomic { .. }) {
             let releases = self.releases.entry(by.group).or_default();
             releases.retain(|release| release.thread != by.thread);
             releases.push(by);
-            if send.response.length > 0 {
+            if has_response {
                 marks.acquire = self.now;
             }
         }

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 use super::order::{Accessor, Order};
 use crate::Cause;
 use crate::error::{Outcome, Problem};
-use crate::job::Job;
 use crate::memory::{Location, Memory};
 
 /// The dwords whose records are allocated together.
@@ -75,8 +74,8 @@ pub(crate) struct Races {
 }
 
 impl Races {
-    pub fn new(job: &Job<'_>) -> Self {
-        Self { order: Order::new(job), global: Pages::new(), local: Pages::new() }
+    pub fn new(order: Order) -> Self {
+        Self { order, global: Pages::new(), local: Pages::new() }
     }
 
     pub fn start_group(&mut self) {

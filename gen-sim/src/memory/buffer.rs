@@ -123,4 +123,14 @@ impl Buffer<'_> {
             _ => Changes::default(),
         }
     }
+
+    /// Makes the writes that were made to a view.
+    pub fn apply(&mut self, changes: &Changes) {
+        for page in changes.written_pages() {
+            changes.merge_undefined(&page, &mut self.undefined);
+            if let Some(bytes) = self.writable(page.clone(), &Reach::dense(page.len())) {
+                changes.merge_bytes(&page, bytes);
+            }
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::shadow::Shadow;
-use super::{Buffer, PAGE, Reach};
+use super::{PAGE, Reach};
 
 const DWORDS_PER_PAGE: usize = PAGE / 4;
 
@@ -104,19 +104,28 @@ impl Changes {
         })
     }
 
-    pub fn apply(&self, buffer: &mut Buffer<'_>) {
-        for page in (0..self.pages.len()).filter(|&page| self.pages[page].is_written) {
-            let range = page * PAGE..self.copy.len().min((page + 1) * PAGE);
-            let written = &self.written[range.start / 4..range.end.div_ceil(4)];
-            if !self.undefined.is_clear(&range) || !buffer.undefined.is_clear(&range) {
-                for (dword, _) in (range.start / 4..).zip(written).filter(|&(_, &is_written)| is_written) {
-                    buffer.undefined.write(4 * dword, &self.undefined.dword(dword));
-                }
-            }
-            if let Some(bytes) = buffer.writable(range.clone(), &Reach::dense(range.len())) {
-                merge(bytes, &self.copy[range], written);
+    /// The bytes of each page that was written.
+    pub(super) fn written_pages(&self) -> impl Iterator<Item = Range<usize>> {
+        let pages = (0..self.pages.len()).filter(|&page| self.pages[page].is_written);
+        pages.map(|page| page * PAGE..self.copy.len().min((page + 1) * PAGE))
+    }
+
+    /// Tells a buffer's shadow which bits of the dwords written in `page` are undefined.
+    pub(super) fn merge_undefined(&self, page: &Range<usize>, undefined: &mut Shadow) {
+        if !self.undefined.is_clear(page) || !undefined.is_clear(page) {
+            for (dword, _) in (page.start / 4..).zip(self.written_in(page)).filter(|&(_, &is_written)| is_written) {
+                undefined.write(4 * dword, &self.undefined.dword(dword));
             }
         }
+    }
+
+    /// Copies the dwords written in `page` to a buffer's `bytes` of that page.
+    pub(super) fn merge_bytes(&self, page: &Range<usize>, bytes: &mut [u8]) {
+        merge(bytes, &self.copy[page.clone()], self.written_in(page));
+    }
+
+    fn written_in(&self, page: &Range<usize>) -> &[bool] {
+        &self.written[page.start / 4..page.end.div_ceil(4)]
     }
 }
 

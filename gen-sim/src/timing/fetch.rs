@@ -4,7 +4,7 @@
 
 use std::cmp::Reverse;
 
-use crate::Profiled;
+use super::profile::Profiled;
 
 const LINE_BYTES: u32 = 64;
 const CACHE_LINES: usize = (48 << 10) / LINE_BYTES as usize;

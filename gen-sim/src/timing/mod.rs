@@ -6,6 +6,7 @@
 mod clock;
 mod fetch;
 mod occupancy;
+mod profile;
 mod queues;
 
 use std::fmt;
@@ -16,6 +17,7 @@ pub(crate) use fetch::add_fetch_stalls;
 use gen_isa::Unit;
 pub use occupancy::Limit;
 pub(crate) use occupancy::Occupancy;
+pub use profile::Profiled;
 pub(crate) use queues::Load;
 
 /// What keeps a launch from being faster.

@@ -10,7 +10,7 @@ use crate::footprint::{ADDRESS_SLOT, Bytes, Footprint, SLOTS};
 use crate::job::Job;
 use crate::memory::Buffer;
 use crate::registers::{SLOT, lanes_of};
-use crate::{Fault, Related, Simulator, Step};
+use crate::{Fault, Related, Simulator, Step, parallel};
 
 /// The instruction that brought in the undefined bits which caused `fault`, unless the faulting one did.
 pub(crate) fn find(job: &Job<'_>, buffers: &mut [Buffer<'_>], fault: &Fault) -> Option<Related> {
@@ -19,7 +19,7 @@ pub(crate) fn find(job: &Job<'_>, buffers: &mut [Buffer<'_>], fault: &Fault) -> 
     let tracer = |step: &Step<'_>| origins.lock().into_iter().for_each(|mut origins| origins.follow(step));
     let simulator = Simulator { progress: None, ..*job.simulator }.trace(fault.thread, &tracer);
     buffers.iter_mut().for_each(Buffer::undo);
-    let again = Job { simulator: &simulator, ..*job }.run_groups(buffers).err()?;
+    let again = parallel::run_groups(&Job { simulator: &simulator, ..*job }, buffers).err()?;
     let origins = origins.lock().ok().filter(|_| again.cause == fault.cause)?;
     let index = origins.first_in(&origins.footprint(job.code.index(fault.offset)?).reads)?;
     Some(job.related("the value comes from", Site { thread: fault.thread, index, lanes: 1 << lane }))
@@ -65,7 +65,7 @@ impl Origins<'_> {
         let code = self.job.code;
         let (op, action) = (&code.ops[index], &code.actions[index]);
         let whole = &code.usages()[index].footprint;
-        let Some(mut own) = Footprint::of_lanes(code.target, op, action, self.own_lanes(op)) else {
+        let Some(mut own) = op.footprint_of_lanes(code.target, action, self.own_lanes(op)) else {
             return whole.clone();
         };
         for (own, whole) in [(&mut own.reads, &whole.reads), (&mut own.writes, &whole.writes)] {
