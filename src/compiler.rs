@@ -1,22 +1,18 @@
 //! The pipeline.
 
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use gen_encode::{Encoder, Label};
 use gen_ir::{Function, FunctionId, Module};
 use gen_isa::Target;
-use gen_select::{Context, Item, Observer, Options, Pass, Selected};
-use gen_zebin::{Kernel, Program, Relocation, RelocationKind, Segment, SourceLine};
+use gen_select::{Context, Options};
+use gen_zebin::{Kernel, Program};
 
-use crate::{Error, describe};
+use crate::describe;
+use crate::error::Error;
+use crate::pipeline::{Observer, Pass, Pipeline};
 
-/// Room behind the last instruction for the prefetcher: as much as Intel's runtime leaves.
-const PADDING: usize = 512;
-/// Where an instruction's 32-bit immediate lies.
-const IMMEDIATE_OFFSET: usize = 12;
-
-/// Compiles modules for one target. Reusing it saves setting up again.
+/// Compiles modules for one target. It keeps the back end's memory from one compile to the next.
 #[derive(Debug)]
 pub struct Compiler {
     target: Target,
@@ -25,7 +21,7 @@ pub struct Compiler {
     keep_going: bool,
     #[cfg_attr(not(feature = "std"), expect(dead_code))]
     threads: usize,
-    encoder: Encoder,
+    pipeline: Pipeline,
 }
 
 /// The result of a compile.
@@ -78,13 +74,14 @@ pub struct Summary {
 impl Compiler {
     /// A compiler for every kernel of a module, with the default options, on the calling thread.
     pub fn new(target: Target) -> Self {
-        Self { target, options: Options::new(), kernel: None, keep_going: false, threads: 1, encoder: encoder(target) }
+        let options = Options::new();
+        Self { target, options, kernel: None, keep_going: false, threads: 1, pipeline: Pipeline::new(options) }
     }
 
     /// With other options.
     #[must_use]
     pub fn options(self, options: Options) -> Self {
-        Self { options, ..self }
+        Self { options, pipeline: Pipeline::new(options), ..self }
     }
 
     /// Compiles only the kernel of this name.
@@ -167,10 +164,8 @@ impl Compiler {
             None => &mut ignore,
         };
         for kernel in kernels {
-            compiled.add(
-                compile_kernel(self.target, module, &context, &mut self.encoder, kernel, observe),
-                self.keep_going,
-            )?;
+            let outcome = compile_kernel(self.target, module, &context, &mut self.pipeline, kernel, observe);
+            compiled.add(outcome, self.keep_going)?;
         }
         Ok(compiled)
     }
@@ -190,75 +185,24 @@ impl Compiler {
         let size: usize = module.functions().map(|(_, function)| function.ids().len()).sum();
         let threads = self.threads.min(kernels.len()).min(size / INSTRUCTIONS_PER_THREAD).min(MAX_THREADS);
         let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())?.ok()?;
-        let target = self.target;
+        let (target, options) = (self.target, self.options);
         let compile =
-            |encoder: &mut Encoder, &kernel| compile_kernel(target, module, context, encoder, kernel, &mut |_| {});
-        Some(pool.install(|| kernels.par_iter().map_init(|| encoder(target), compile).collect()))
+            |pipeline: &mut Pipeline, &kernel| compile_kernel(target, module, context, pipeline, kernel, &mut |_| {});
+        Some(pool.install(|| kernels.par_iter().map_init(|| Pipeline::new(options), compile).collect()))
     }
-}
-
-fn encoder(target: Target) -> Encoder {
-    Encoder::new(target).padding(PADDING)
 }
 
 fn compile_kernel(
     target: Target,
     module: &Module,
     context: &Context,
-    encoder: &mut Encoder,
+    pipeline: &mut Pipeline,
     (id, function): (FunctionId, &Function),
     observe: Observer,
 ) -> Outcome {
-    let selected = context.select_observed(id, observe).map_err(|cause| Error::refusal(function, target, cause))?;
-    encoder.reset(target);
-    let encoded = encode(encoder, module, &selected);
-    let (code, lines) =
-        encoded.map_err(|cause| Error::Encode { kernel: function.name().into(), target, cause: cause.into() })?;
-    if context.options().is_checked()
-        && let Some(fault) = gen_encode::validate_strict(target, &code.bytes).first()
-    {
-        return Err(Error::refusal(function, target, gen_select::Error::Internal(fault.to_string())));
-    }
-    observe(Pass::new("encode"));
-    let (instructions, figures) = (encoder.instruction_count(), selected.statistics);
-    let summary = Summary { instructions, registers: figures.pressure, spills: figures.spills, fills: figures.fills };
-    let mut kernel = describe::kernel(function, &selected, code);
-    kernel.lines = lines;
-    Ok((kernel, summary))
-}
-
-fn encode(
-    encoder: &mut Encoder,
-    module: &Module,
-    selected: &Selected,
-) -> Result<(Segment, Vec<SourceLine>), gen_encode::Error> {
-    let labels: Vec<Label> = (0..selected.labels).map(|_| encoder.label()).collect();
-    let (mut relocations, mut lines, mut last_line) = (Vec::new(), Vec::new(), None);
-    for (index, item) in selected.items.iter().enumerate() {
-        if let Some(&Some(line)) = selected.lines.get(index)
-            && last_line.replace(line) != Some(line)
-        {
-            let offset = encoder.offset() as u32;
-            lines.extend(module.position(line).map(|at| SourceLine::new(offset, &at.file, at.line, at.column)));
-        }
-        match *item {
-            Item::Instruction(inst) => encoder.emit(inst),
-            Item::Label(label) => encoder.bind(labels[label as usize]),
-            Item::Branch { inst, jip, uip, .. } => encoder.branch(inst, labels[jip as usize], labels[uip as usize]),
-            Item::Address { inst, segment, offset, high, .. } => {
-                encoder.emit(inst);
-                let kind = if high { RelocationKind::High32 } else { RelocationKind::Low32 };
-                relocations.push(Relocation::new(
-                    (encoder.last_offset() + IMMEDIATE_OFFSET) as u32,
-                    kind,
-                    describe::segment(segment),
-                    offset.into(),
-                ));
-            }
-            _ => describe::unknown(item),
-        }
-    }
-    let mut code = Segment::from(encoder.finish()?.to_vec());
-    code.relocations = relocations;
-    Ok((code, lines))
+    let (selected, code) =
+        pipeline.run(context, id, observe).map_err(|cause| Error::refusal(function, target, cause))?;
+    let gen_mir::Statistics { pressure, spills, fills, .. } = selected.function.statistics();
+    let summary = Summary { instructions: code.instructions, registers: pressure, spills, fills };
+    Ok((describe::kernel(module, function, selected, code), summary))
 }

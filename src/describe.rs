@@ -3,24 +3,19 @@
 use alloc::format;
 use alloc::vec;
 
-use gen_ir::{Function, Module, Param, ParamKind, Space};
+use gen_ir::{Function, Line, Module, Param, ParamKind, Space};
 use gen_isa::Target;
-use gen_select::{Data, Input, LOCAL_ALIGN, Selected};
+use gen_mir::Code;
+use gen_select::{Data, LOCAL_ALIGN, Selected};
 use gen_zebin::{
-    Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, Qualifiers, Relocation,
-    RelocationKind, Segment, SegmentId,
+    Access, AccessQualifier, Argument, ArgumentKind, Binding, Kernel, Program, Qualifiers, Relocation, RelocationKind,
+    Segment, SegmentId, SourceLine,
 };
 
-/// Ends a match on an enum of `gen-select`. `Cargo.toml` pins that crate's version, so all its variants are known.
-pub(crate) fn unknown(variant: impl core::fmt::Debug) -> ! {
-    unreachable!("the facade does not handle {variant:?}")
-}
-
-pub(crate) fn segment(segment: gen_select::Segment) -> SegmentId {
+fn segment(segment: gen_mir::Segment) -> SegmentId {
     match segment {
-        gen_select::Segment::Constants => SegmentId::Constants,
-        gen_select::Segment::Globals => SegmentId::Globals,
-        other => unknown(other),
+        gen_mir::Segment::Constants => SegmentId::Constants,
+        gen_mir::Segment::Globals => SegmentId::Globals,
     }
 }
 
@@ -45,8 +40,7 @@ pub(crate) fn program(target: Target, module: &Module, data: &Data) -> Program {
         contents
     };
     let mut program = Program::new(target);
-    (program.constants, program.globals) =
-        (contents(gen_select::Segment::Constants), contents(gen_select::Segment::Globals));
+    (program.constants, program.globals) = (contents(gen_mir::Segment::Constants), contents(gen_mir::Segment::Globals));
     program
 }
 
@@ -63,8 +57,13 @@ fn qualifiers(param: &Param) -> Qualifiers {
     qualifiers
 }
 
-pub(crate) fn kernel(function: &Function, selected: &Selected, code: Segment) -> Kernel {
-    let mut kernel = Kernel::new(function.name(), selected.simd);
+fn relocation(gen_mir::Relocation { at, segment: of, offset, high, .. }: gen_mir::Relocation) -> Relocation {
+    Relocation::new(at, if high { RelocationKind::High32 } else { RelocationKind::Low32 }, segment(of), offset.into())
+}
+
+pub(crate) fn kernel(module: &Module, function: &Function, selected: &Selected, code: Code) -> Kernel {
+    let (mut kernel, frame) =
+        (Kernel::new(function.name(), selected.function.width().into()), &selected.function.frame);
     let Some(source) = function.kernel() else { return kernel };
     let is_shader = source.params.iter().any(|param| param.binding.is_some());
     for (param, used) in source.params.iter().zip(&selected.params) {
@@ -87,37 +86,24 @@ pub(crate) fn kernel(function: &Function, selected: &Selected, code: Segment) ->
         };
         kernel.add_argument(argument);
     }
-    for field in &selected.fields {
-        let content = match field.input {
-            Input::Value(argument) => Content::Value { argument, start: 0 },
-            Input::Address(argument) => Content::Address(argument),
-            Input::SurfaceOffset(argument) => Content::SurfaceOffset(argument),
-            Input::LocalOffset(argument) => Content::LocalOffset(argument),
-            Input::BufferSize(buffer) => {
-                let name = format!("{}.length", kernel.arguments[buffer as usize].name);
-                Content::Value {
-                    argument: kernel.add_argument(Argument::new(name, ArgumentKind::BufferLength { buffer })),
-                    start: 0,
-                }
-            }
-            Input::GlobalOffset => Content::GlobalOffset,
-            Input::GlobalSize => Content::GlobalSize,
-            Input::LocalSize => Content::EnqueuedLocalSize,
-            Input::ActualLocalSize => Content::LocalSize,
-            Input::GroupCount => Content::GroupCount,
-            Input::Dimensions => Content::Dimensions,
-            Input::PrivateBase => Content::PrivateBase,
-            other => unknown(other),
-        };
-        kernel.fields.push(Field::new(content, field.offset, field.size));
+    for &buffer in &selected.buffer_sizes {
+        let name = format!("{}.length", kernel.arguments[buffer as usize].name);
+        kernel.add_argument(Argument::new(name, ArgumentKind::BufferLength { buffer }));
     }
-    kernel.code = code;
-    kernel.uses_local_ids = selected.uses_local_ids;
+    let positions = code
+        .lines
+        .iter()
+        .filter_map(|&(offset, line)| Some((offset, module.position(Line::from_number(line.get())?)?)));
+    kernel.lines = positions.map(|(offset, at)| SourceLine::new(offset, &at.file, at.line, at.column)).collect();
+    kernel.code = Segment::from(code.bytes);
+    kernel.code.relocations = code.relocations.into_iter().map(relocation).collect();
+    kernel.fields.clone_from(&frame.fields);
+    kernel.uses_local_ids = frame.uses_local_ids;
     kernel.uses_barrier = selected.uses_barrier;
     kernel.uses_global_atomics = selected.uses_global_atomics;
     kernel.local_bytes = selected.local_bytes;
-    kernel.private_bytes = selected.private_bytes;
-    kernel.scratch_bytes = selected.scratch_bytes;
+    kernel.private_bytes = frame.private_bytes;
+    kernel.scratch_bytes = frame.scratch_bytes;
     kernel.address_space_surface = selected.address_space_surface;
     kernel.required_group_size = source.group_size;
     kernel.requires_simd = source.subgroup_width.is_some() || source.fixed_subgroup_width;

@@ -37,17 +37,6 @@ pub enum Error {
         /// Where it first needs that, or else where it starts; if the module has line information.
         position: Option<Box<SourcePosition>>,
     },
-    /// The compiler made an instruction that the hardware forbids, which is a fault of the compiler's.
-    #[error("kernel `{kernel}` for {target}: internal fault: {cause}")]
-    #[non_exhaustive]
-    Encode {
-        /// The kernel's name.
-        kernel: String,
-        /// The target.
-        target: Target,
-        /// The instruction and the rule.
-        cause: Box<gen_encode::Error>,
-    },
 }
 
 /// A position as the start of a message. A WGSL source has no file name.
@@ -65,12 +54,19 @@ impl Error {
         match self {
             #[cfg(feature = "spirv")]
             Self::Spirv(error) => error.kernel(),
-            Self::Kernel { kernel, .. } | Self::Encode { kernel, .. } => Some(kernel),
+            Self::Kernel { kernel, .. } => Some(kernel),
             _ => None,
         }
     }
 
     pub(crate) fn refusal(function: &Function, target: Target, cause: gen_select::Error) -> Self {
+        // The machine IR is the compiler's own work.
+        let cause = match cause {
+            gen_select::Error::Machine(fault @ (gen_mir::Error::Invalid(_) | gen_mir::Error::Encode(_))) => {
+                gen_select::Error::Internal(format!("{fault}"))
+            }
+            other => other,
+        };
         let position = function.kernel().and_then(|kernel| {
             let first_use = kernel.first_double.as_ref().filter(|_| cause == gen_select::Error::NoDoubles);
             first_use.or(kernel.source.as_ref())

@@ -35,6 +35,7 @@ extern crate std;
 mod compiler;
 mod describe;
 mod error;
+mod pipeline;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
 
@@ -46,9 +47,11 @@ pub use gen_ir as ir;
 pub use gen_ir::pass::Level;
 pub use gen_isa as isa;
 pub use gen_isa::Target;
+pub use gen_mir as mir;
 pub use gen_select as select;
-pub use gen_select::{Observer, Options, Pass};
+pub use gen_select::Options;
 #[cfg(feature = "spirv")]
 pub use gen_spirv as spirv;
 pub use gen_zebin as zebin;
 pub use gen_zebin::Program;
+pub use pipeline::{Observer, Pass};

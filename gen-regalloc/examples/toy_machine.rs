@@ -1,6 +1,6 @@
 //! Allocates registers for a machine with four of them, then runs the result.
 
-use gen_regalloc::{Block, Direction, File, Listing, Operand, Reg, Shape, allocate, check};
+use gen_regalloc::{Block, EditKind, File, Listing, Operand, Reg, Shape, allocate, check};
 
 const WORD: u32 = 8;
 
@@ -24,6 +24,8 @@ fn main() -> Result<(), gen_regalloc::Error> {
     program.push(Inst::Print(numbers[0]));
     for inst in &program {
         match *inst {
+            // Half of the constants may be made again where they are needed, rather than spilled.
+            Inst::Constant(to, value) if value % 2 == 0 => code.push_constant(Operand::def(to)),
             Inst::Constant(to, _) => code.push([Operand::def(to)]),
             Inst::Add(to, a, b) => code.push([Operand::def(to), Operand::read(a), Operand::read(b)]),
             Inst::Print(from) => code.push([Operand::read(from)]),
@@ -37,14 +39,23 @@ fn main() -> Result<(), gen_regalloc::Error> {
 
     let (mut registers, mut stack) = ([0; 4], vec![0; (allocation.spill_bytes() / WORD) as usize]);
     for (number, inst) in program.iter().enumerate() {
-        for step in allocation.moves().iter().filter(|step| step.before == number) {
-            let [register, slot, count] = [step.address, step.slot, step.bytes].map(|bytes| (bytes / WORD) as usize);
-            let (registers, stack) = (&mut registers[register..][..count], &mut stack[slot..][..count]);
-            println!("  {:?} r{register}, slot {slot}, {count} words", step.direction);
-            match step.direction {
-                Direction::Spill => stack.copy_from_slice(registers),
-                Direction::Fill => registers.copy_from_slice(stack),
+        for edit in allocation.edits().iter().filter(|edit| edit.before == number) {
+            println!("  {:?}", edit.kind);
+            let word = |bytes: u32| (bytes / WORD) as usize;
+            match edit.kind {
+                EditKind::Spill { address, slot, .. } => stack[word(slot)] = registers[word(address)],
+                EditKind::Fill { address, slot, .. } => registers[word(address)] = stack[word(slot)],
+                EditKind::Move { from, to, .. } | EditKind::Copy { from, to, .. } => {
+                    registers[word(to)] = registers[word(from)];
+                }
+                EditKind::Rematerialise { inst, address } => {
+                    let Inst::Constant(_, value) = program[inst] else { unreachable!("only constants are offered") };
+                    registers[word(address)] = value;
+                }
             }
+        }
+        if allocation.is_dropped(number) {
+            continue;
         }
         let at: Vec<usize> = allocation.addresses(number).iter().map(|address| (address / WORD) as usize).collect();
         println!("{inst:?} in registers {at:?}");

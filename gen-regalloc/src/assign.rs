@@ -1,111 +1,349 @@
-//! Giving each bundle a place, in one walk.
+//! Giving each live range a place, in one walk over the layout.
+//!
+//! Ranges that an operand ties together are placed at once, as a *unit*. The demand fits by now, but a unit may find
+//! the free registers scattered. The walk then clears the cheapest place for it: those in the way move to other
+//! registers if they can, and are evicted if not. Either splits their ranges at the present step or later, so nothing
+//! that the walk has passed is done again.
 
+use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
+use core::mem;
 use core::ops::Range;
 
-use bitvec::vec::BitVec;
+use crate::columns::{Column, ColumnData};
+use crate::occupancy::Occupancy;
+use crate::point::{Point, Span, Step};
+use crate::ranges::{Entry, LiveRange, LiveRanges, Problem, RangeId};
+use crate::{Error, Role};
 
-use crate::bundle::{Bundle, Bundles, Piece};
-use crate::{Error, File};
-
-/// A bundle that lives longer than this, in times, stays out of the way of the short ones.
+/// A range of more points than this stays out of the way of the short ones.
 const LONG: u32 = 256;
+/// What it costs to move a range and to evict one, and the distance in points at which an eviction costs double.
+const MOVE_COST: u32 = 16;
+const EVICTION_COST: u32 = 256;
+const NEAR: u32 = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Order {
-    /// Short-lived bundles take the registers in turn.
-    Spread,
-    /// Narrow bundles fill the file from one end, and wide ones from the other.
-    Pack,
+/// Ranges that keep their distances from each other.
+#[derive(Default)]
+struct Unit {
+    ranges: Vec<RangeId>,
+    /// The offsets in their bundle that they cover, and the bundle's alignment.
+    offsets: Range<u32>,
+    align: u32,
 }
 
-/// For each register, the times at which it is taken.
-struct Timelines {
-    taken: BitVec<u64>,
-    times: usize,
-    /// For each register, the stretch that was last taken: what mostly decides whether it is free.
-    latest: Vec<(u32, u32)>,
+/// The walk's memory.
+#[derive(Default)]
+pub(crate) struct Assigner {
+    occupancy: Occupancy,
+    /// The ranges that there were at the start, from last to first, and those that the walk has split off.
+    sorted: Vec<(Point, RangeId)>,
+    split_off: BinaryHeap<Reverse<(Point, RangeId)>>,
+    unit: Unit,
+    /// The ranges in a unit's way, each with the first step at which it is.
+    victims: Vec<(RangeId, Step)>,
 }
 
-impl Timelines {
-    fn bits(&self, register: u32, piece: &Piece) -> Range<usize> {
-        let row = register as usize * self.times;
-        row + piece.start as usize..row + piece.end as usize
+impl Assigner {
+    pub(crate) fn assign(&mut self, problem: Problem, ranges: &mut LiveRanges) -> Result<(), Error> {
+        self.occupancy.reset(problem.file.registers);
+        self.split_off.clear();
+        self.sorted.clear();
+        self.sorted.extend(ranges.all.iter().map(|(id, range)| (range.span.from, id)));
+        self.sorted.sort_unstable_by(|a, b| b.cmp(a));
+        let mut walk = Walk { problem, ranges, memory: self, now: Step::default(), turn: 0 };
+        while let Some((from, id)) = walk.memory.next() {
+            if walk.ranges.all[id].place.is_none() && !walk.ranges.all[id].span.is_empty() {
+                walk.now = from.step();
+                walk.place(id)?;
+            }
+        }
+        Ok(())
     }
 
-    fn is_free(&self, place: u32, pieces: &[Piece]) -> bool {
-        let registers = |piece: &Piece| place + piece.offset..place + piece.offset + piece.len;
-        let misses_latest = |piece: &Piece| {
-            registers(piece).all(|register| {
-                let (start, end) = self.latest[register as usize];
-                end <= piece.start || piece.end <= start
-            })
-        };
-        pieces.iter().all(misses_latest)
-            && pieces
-                .iter()
-                .all(|piece| registers(piece).all(|register| self.taken[self.bits(register, piece)].not_any()))
+    fn next(&mut self) -> Option<(Point, RangeId)> {
+        match (self.sorted.last(), self.split_off.peek()) {
+            (Some(first), Some(Reverse(other))) if first < other => self.sorted.pop(),
+            (_, Some(_)) => self.split_off.pop().map(|Reverse(next)| next),
+            (_, None) => self.sorted.pop(),
+        }
+    }
+}
+
+struct Walk<'a> {
+    problem: Problem<'a>,
+    ranges: &'a mut LiveRanges,
+    memory: &'a mut Assigner,
+    now: Step,
+    /// Where the search for a short range's place starts.
+    turn: u32,
+}
+
+impl Walk<'_> {
+    fn column(&self, id: RangeId) -> &ColumnData {
+        &self.problem.columns.all[self.ranges.all[id].column]
     }
 
-    fn take(&mut self, place: u32, pieces: &[Piece]) {
-        for piece in pieces {
-            for register in place + piece.offset..place + piece.offset + piece.len {
-                let bits = self.bits(register, piece);
-                self.taken[bits].fill(true);
-                self.latest[register as usize] = (piece.start, piece.end);
+    fn place(&mut self, id: RangeId) -> Result<(), Error> {
+        let LiveRange { column, span, entry, .. } = self.ranges.all[id];
+        if let (Some(place), Entry::Born) = (self.column(id).fixed, entry) {
+            if place < self.problem.file.reserved || !self.is_free(id, place, span) {
+                return Err(Error::Shape(self.problem.names(self.now, column).1));
+            }
+            self.take(id, place);
+            return Ok(());
+        }
+        let mut unit = mem::take(&mut self.memory.unit);
+        let outcome =
+            self.gather(id, &mut unit).and_then(|()| match self.search(&unit).or_else(|| self.clear(&unit)) {
+                Some(place) => {
+                    self.take_unit(&unit, place);
+                    Ok(())
+                }
+                None => self.start_afresh(id, &mut unit),
+            });
+        self.memory.unit = unit;
+        outcome
+    }
+
+    /// Finds the ranges that are tied to `id`. One that has a place already gives it up.
+    fn gather(&mut self, id: RangeId, unit: &mut Unit) -> Result<(), Error> {
+        let (columns, &ColumnData { offset, size, align, .. }) = (self.problem.columns, self.column(id));
+        (unit.offsets, unit.align) = (offset..offset + size, align);
+        unit.ranges.clear();
+        unit.ranges.push(id);
+        let mut done = 0;
+        while let Some(&member) = unit.ranges.get(done) {
+            done += 1;
+            let LiveRange { column, span, .. } = self.ranges.all[member];
+            let left = (columns.all[column].offset > 0).then(|| (column.left(), column.left()));
+            let right = columns.has_right(column).then(|| (column, column.right()));
+            for (tied, neighbour) in left.into_iter().chain(right) {
+                for step in columns.ties(tied, span) {
+                    if let Some(placed) =
+                        self.ranges.at(neighbour, step).filter(|&it| self.ranges.all[it].place.is_some())
+                    {
+                        self.evict(placed, self.now)?;
+                    }
+                    if let Some(other) = self.ranges.at(neighbour, step).filter(|it| !unit.ranges.contains(it)) {
+                        let offset = columns.all[neighbour].offset;
+                        unit.offsets = unit.offsets.start.min(offset)..unit.offsets.end.max(offset + size);
+                        unit.ranges.push(other);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The places that suit a run of registers, from `least` up.
+    fn places(&self, offsets: &Range<u32>, align: u32, least: u32) -> impl Iterator<Item = u32> + use<> {
+        let least = least.max(self.problem.file.reserved);
+        let first = least + (offsets.start.wrapping_sub(least) & (align - 1));
+        (first..(self.problem.file.registers + 1).saturating_sub(offsets.len() as u32)).step_by(align as usize)
+    }
+
+    /// Each range of a unit with its own place, if the unit is at `place`.
+    fn members(&self, unit: &Unit, place: u32) -> impl Iterator<Item = (RangeId, u32)> {
+        unit.ranges.iter().map(move |&id| (id, place + self.column(id).offset - unit.offsets.start))
+    }
+
+    #[inline]
+    fn is_free(&self, id: RangeId, place: u32, window: Span) -> bool {
+        let registers = place..place + self.column(id).size;
+        let mut spans = self.problem.columns.spans(self.ranges.all[id].column, window);
+        spans.all(|span| self.memory.occupancy.is_free(registers.clone(), span))
+    }
+
+    /// A free place. Short ranges take the registers in turn, which leaves a scheduler the most freedom, and long ones
+    /// gather at the file's start.
+    fn search(&mut self, unit: &Unit) -> Option<u32> {
+        if let Some(place) = self.inherited(unit) {
+            return Some(place);
+        }
+        let is_long = !self.is_short(unit.ranges[0]);
+        let start = if is_long { 0 } else { self.turn };
+        let wrapped = self.places(&unit.offsets, unit.align, 0).take_while(|&place| place < start);
+        let fits =
+            |&place: &u32| self.members(unit, place).all(|(id, own)| self.is_free(id, own, self.ranges.all[id].span));
+        let place = self.places(&unit.offsets, unit.align, start).chain(wrapped).find(fits)?;
+        self.turn = if is_long { self.turn } else { place + unit.offsets.len() as u32 };
+        Some(place)
+    }
+
+    /// The place of an operand that dies in the present step, if that is reserved again later. A chain of values that
+    /// leads back to a loop's parameter then stays in the parameter's register, where little else would fit.
+    fn inherited(&self, unit: &Unit) -> Option<u32> {
+        let &[id] = &unit.ranges[..] else { return None };
+        let (Problem { program, columns, .. }, span) = (self.problem, self.ranges.all[id].span);
+        let sources = program.operands[self.now].iter().filter(|operand| operand.role == Role::Read);
+        let places = sources
+            .filter_map(|source| self.ranges.all[self.ranges.at(columns.homes[source.first].column, self.now)?].place);
+        places.filter(|&place| self.memory.occupancy.is_reserved_after(place, span.to)).find(|&place| {
+            self.places(&unit.offsets, unit.align, place).next() == Some(place) && self.is_free(id, place, span)
+        })
+    }
+
+    /// Whether a range ends soon, and can be moved at any step if it gets in the way.
+    fn is_short(&self, id: RangeId) -> bool {
+        let (span, program) = (self.ranges.all[id].span, self.problem.program);
+        span.len() <= LONG && span.to <= program.block_span(program.block_of(span.from.step())).to
+    }
+
+    fn take(&mut self, id: RangeId, place: u32) {
+        self.ranges.all[id].place = Some(place);
+        let LiveRange { column, span, .. } = self.ranges.all[id];
+        let spans = self.problem.columns.spans(column, Span { from: span.from.max(self.now.early()), ..span });
+        let registers = place..place + self.column(id).size;
+        self.memory.occupancy.reserve(registers, id, spans, self.now.early());
+    }
+
+    fn take_unit(&mut self, unit: &Unit, place: u32) {
+        unit.ranges.iter().for_each(|&id| self.take(id, place + self.column(id).offset - unit.offsets.start));
+    }
+
+    fn release(&mut self, id: RangeId) {
+        if let Some(place) = self.ranges.all[id].place {
+            let registers = place..place + self.column(id).size;
+            self.memory.occupancy.release(registers, id);
+        }
+    }
+
+    fn evict(&mut self, id: RangeId, step: Step) -> Result<(), Error> {
+        self.ranges.find_accesses(self.problem);
+        if !self.ranges.may_evict(self.problem, self.ranges.all[id].column) {
+            return Err(self.failure(self.ranges.all[id].column));
+        }
+        self.split(id, step);
+        Ok(())
+    }
+
+    /// Evicts a range that may be evicted.
+    fn split(&mut self, id: RangeId, step: Step) {
+        self.release(id);
+        for new in self.ranges.evict(self.problem, id, step) {
+            match self.ranges.all[new] {
+                LiveRange { place: Some(place), .. } => self.take(new, place),
+                LiveRange { span, .. } => self.memory.split_off.push(Reverse((span.from, new))),
             }
         }
     }
-}
 
-/// Places the bundles that are not spilled, outside `pool`. If there is a pool, one that finds no place is spilled.
-pub(crate) fn assign(bundles: &mut Bundles, file: &File, order: Order, pool: Range<u32>) -> Result<(), Error> {
-    let end = bundles.all.iter().map(|bundle| bundle.hull.end).max().unwrap_or(0);
-    let times = (end as usize).next_multiple_of(64);
-    let mut timelines = Timelines {
-        taken: BitVec::repeat(false, times * file.registers as usize),
-        times,
-        latest: alloc::vec![(0, 0); file.registers as usize],
-    };
-    timelines.take(0, &[Piece { offset: pool.start, start: 0, end, len: pool.len() as u32 }]);
-    let in_turn = |bundle: &Bundle| order == Order::Spread && bundle.hull.end - bundle.hull.start < LONG;
-    let rank = |bundle: &Bundle| {
-        if bundle.fixed.is_some() {
-            0
-        } else if bundle.pinned {
-            1
-        } else {
-            2 + u64::from(in_turn(bundle))
+    /// Frees the place that costs least, and gives it.
+    #[cold]
+    fn clear(&mut self, unit: &Unit) -> Option<u32> {
+        self.ranges.find_accesses(self.problem);
+        let places = self.places(&unit.offsets, unit.align, 0);
+        let (_, place) = places.filter_map(|place| Some((self.cost_of_clearing(unit, place)?, place))).min()?;
+        self.find_victims(unit, place);
+        let (victims, cleared) = (mem::take(&mut self.memory.victims), place..place + unit.offsets.len() as u32);
+        let mut is_clear = true;
+        for &(victim, step) in &victims {
+            if let Some(refuge) = self.refuge(victim, &cleared) {
+                self.release(victim);
+                let [_, moved] = self.ranges.move_to(victim, self.now, refuge);
+                self.take(moved, refuge);
+            } else if self.may_evict_at(victim, step) {
+                self.split(victim, step);
+            } else {
+                // Another has taken its refuge.
+                is_clear = false;
+            }
         }
-    };
-    let mut queue: Vec<u64> = (0..)
-        .zip(&bundles.all)
-        .filter(|(_, bundle)| !bundle.spilled)
-        .map(|(index, bundle)| rank(bundle) << 62 | u64::from(bundle.hull.start) << 31 | index)
-        .collect();
-    queue.sort_unstable();
-    let mut turn = 0;
-    for index in queue.into_iter().map(|key| key as usize & 0x7FFF_FFFF) {
-        let (bundle, pieces) = (&bundles.all[index], bundles.pieces(index));
-        let is_free = |&place: &u32| timelines.is_free(place, pieces);
-        let count = file.registers.checked_sub(bundle.len).map_or(0, |last| last / bundle.align + 1);
-        let places = |range: Range<u32>| range.map(|n| n * bundle.align);
-        let place = if let Some(fixed) = bundle.fixed {
-            Some(fixed).filter(is_free)
-        } else if in_turn(bundle) {
-            let first = u32::div_ceil(turn, bundle.align).min(count);
-            places(first..count).chain(places(0..first)).find(is_free).inspect(|place| turn = place + bundle.len)
-        } else if order == Order::Pack && (bundle.len > bundle.align || bundle.len > 2) {
-            places(0..count).rev().find(is_free)
-        } else {
-            places(0..count).find(is_free)
-        };
-        match place {
-            Some(place) => timelines.take(place, pieces),
-            None if bundle.pinned || pool.is_empty() => return Err(Error::NoRoom),
-            None => bundles.all[index].spilled = true,
-        }
-        bundles.all[index].place = place;
+        self.memory.victims = victims;
+        if is_clear { Some(place) } else { self.clear(unit) }
     }
-    Ok(())
+
+    fn find_victims(&mut self, unit: &Unit, place: u32) {
+        let mut victims = mem::take(&mut self.memory.victims);
+        victims.clear();
+        for (id, own) in self.members(unit, place) {
+            let LiveRange { column, span, .. } = self.ranges.all[id];
+            for span in self.problem.columns.spans(column, span) {
+                let conflicts = self.memory.occupancy.conflicts(own..own + self.column(id).size, span);
+                victims.extend(conflicts.map(|it| (it.range, it.span.from.max(span.from).step())));
+            }
+        }
+        victims.sort_unstable();
+        victims.dedup_by_key(|&mut (victim, _)| victim);
+        self.memory.victims = victims;
+    }
+
+    /// `None` if something in the way can neither move nor be evicted.
+    fn cost_of_clearing(&mut self, unit: &Unit, place: u32) -> Option<u32> {
+        self.find_victims(unit, place);
+        let cleared = place..place + unit.offsets.len() as u32;
+        let cost = |&(victim, step): &(RangeId, Step)| {
+            if self.refuge(victim, &cleared).is_some() {
+                return Some(MOVE_COST);
+            }
+            let LiveRange { column, span, .. } = self.ranges.all[victim];
+            let next = self.ranges.accesses(column, Span { from: step.early(), ..span }).first();
+            let distance = Span { from: step.early(), to: next.map_or(span.to, |access| access.step.early()) }.len();
+            self.may_evict_at(victim, step).then(|| EVICTION_COST + EVICTION_COST * NEAR / distance.saturating_add(1))
+        };
+        self.memory.victims.iter().map(cost).try_fold(0u32, |sum, cost| Some(sum.saturating_add(cost?)))
+    }
+
+    /// The present step's own operands stay, or they would evict each other for ever.
+    fn may_evict_at(&self, id: RangeId, step: Step) -> bool {
+        let column = self.ranges.all[id].column;
+        self.ranges.may_evict(self.problem, column) && !(step == self.now && self.ranges.is_accessed(column, step))
+    }
+
+    /// A free place outside `cleared` to which a range can move now.
+    fn refuge(&self, id: RangeId, cleared: &Range<u32>) -> Option<u32> {
+        if !self.ranges.may_move(self.problem, id, self.now) {
+            return None;
+        }
+        let (&ColumnData { offset, size, align, .. }, span) = (self.column(id), self.ranges.all[id].span);
+        let is_apart = |&place: &u32| place + size <= cleared.start || cleared.end <= place;
+        let is_free = |&place: &u32| self.is_free(id, place, Span { from: self.now.early(), ..span });
+        self.places(&(offset..offset + size), align, 0).filter(is_apart).find(is_free)
+    }
+
+    /// The last resort, when the present step's own operands are in each other's way: evicts everything, and gives
+    /// each operand a range of this step alone, the most demanding first.
+    #[cold]
+    fn start_afresh(&mut self, id: RangeId, unit: &mut Unit) -> Result<(), Error> {
+        let (Problem { program, columns, file, .. }, now) = (self.problem, self.now);
+        if !file.may_spill {
+            return Err(self.failure(self.ranges.all[id].column));
+        }
+        self.split(id, now);
+        loop {
+            let Some(&resident) = self.memory.occupancy.conflicts(0..file.registers, now.span()).next() else { break };
+            self.split(resident.range, now);
+        }
+        let parts = program.operands[now].iter().flat_map(|operand| operand.iter().map(|part| (operand.count, part)));
+        let mut operands: Vec<_> = parts.map(|(count, part)| (count, columns.homes[part].column)).collect();
+        operands.sort_unstable_by_key(|&(count, column)| {
+            Reverse((columns.all[column].align, u32::from(count) * columns.all[column].size, column))
+        });
+        for &(_, column) in &operands {
+            self.ranges.at(column, now).into_iter().for_each(|own| self.split(own, now.next()));
+        }
+        for &(_, column) in &operands {
+            if let Some(own) = self.ranges.at(column, now).filter(|&own| self.ranges.all[own].place.is_none()) {
+                self.gather(own, unit)?;
+                self.turn = 0;
+                let place = self.search(unit).ok_or_else(|| self.failure(column))?;
+                self.take_unit(unit, place);
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn failure(&self, column: Column) -> Error {
+        let (Problem { columns, file, .. }, (inst, reg)) = (self.problem, self.problem.names(self.now, column));
+        let here =
+            |range: &&LiveRange| columns.spans(range.column, range.span.intersection(self.now.span())).next().is_some();
+        let demand = self.ranges.all.values().filter(here).map(|range| columns.all[range.column].size).sum();
+        match file.may_spill {
+            true => Error::NoRoom { inst, reg, demand, registers: file.capacity() },
+            false => Error::Pressure { inst, reg, demand, registers: file.capacity() },
+        }
+    }
 }

@@ -1,31 +1,50 @@
 //! An independent check of an allocation.
 //!
-//! It walks the code backwards with a set of *needs*: "this byte run of that virtual register must be at this place".
-//! A read adds needs, a definition meets them, and a move carries them between the file and the spill area. Any other
-//! write to a needed place is a fault. What waiting lanes need is then carried through each block that the thread may
-//! run meanwhile, where only a write to other lanes of the same layout may touch it.
+//! It walks the code backwards with a set of *needs*: "these bytes of that virtual register must be at this place".
+//! A read adds needs, a definition meets them, an edit carries them from one place to another, and an edge renames
+//! parameters to arguments. Any other write to a needed place is a fault.
+//!
+//! What waiting lanes need is carried in the same way along the thread's own edges, where only a write to other lanes
+//! of the same layout may touch it. It joins the other needs at the edge by which those lanes left.
 
+use alloc::collections::BTreeSet;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::{Allocation, Direction, Error, File, Function, Move, Operand, Reg, Role};
+use cranelift_entity::EntityRef;
 
-/// Places from here up are in the spill area.
-const MEMORY: u32 = 1 << 31;
+use crate::cfg::Cfg;
+use crate::program::Program;
+use crate::{Allocation, Edit, EditKind, Error, File, Function, Operand, Reg, Role, Shape};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Store {
+    File,
+    Memory,
+    /// What this instruction defines, wherever it is run.
+    Recipe(usize),
+}
 
 /// At most a register of a virtual register's bytes, and where they must be.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Need {
+    /// The block for which the lanes wait that need it, unless they are the active ones.
+    waits_for: Option<usize>,
     reg: Reg,
     offset: u32,
     len: u32,
+    store: Store,
     place: u32,
 }
 
 impl Need {
-    fn touches(&self, places: &Range<u32>) -> bool {
-        self.place < places.end && places.start < self.place + self.len
+    fn touches(&self, store: Store, places: &Range<u32>) -> bool {
+        self.store == store && self.place < places.end && places.start < self.place + self.len
+    }
+
+    fn is_active(&self) -> bool {
+        self.waits_for.is_none()
     }
 }
 
@@ -36,44 +55,38 @@ impl Need {
 /// # Errors
 /// [`Error::Lost`] or [`Error::Misplaced`] for the first fault found, or what is wrong with the function itself.
 pub fn check(function: &impl Function, file: &File, allocation: &Allocation) -> Result<(), Error> {
-    crate::validate::validate(function, file)?;
+    // These two only vouch that the function's indices are in range.
+    Cfg::default().compute(function)?;
+    Program::default().read(function, file)?;
     let checker = Checker { function, file, allocation };
     checker.check_places()?;
-    let blocks = function.blocks();
-    let mut at_start: Vec<Vec<Need>> = vec![Vec::new(); blocks.len()];
+    let mut at_start: Vec<Vec<Need>> = vec![Vec::new(); function.blocks().len()];
     let mut changed = true;
     while core::mem::take(&mut changed) {
-        for (index, block) in blocks.iter().enumerate().rev() {
-            let mut needs: Vec<Need> =
-                block.successors().iter().flat_map(|&to| &at_start[to as usize]).copied().collect();
-            checker.walk(block.insts(), &mut needs, false)?;
+        // What must hold wherever the thread may skip ahead to a block that lanes wait for, by since when they do.
+        let mut landings: BTreeSet<(usize, Need)> = BTreeSet::new();
+        for (index, block) in function.blocks().iter().enumerate().rev() {
+            landings.split_off(&(index + 2, LEAST));
+            let mut needs = checker.at_end(index, &at_start, &landings);
+            checker.walk(block.insts(), &mut needs)?;
+            if let Some(since) = block.awaited_since.map(|since| since as usize).filter(|&since| since < index) {
+                let waiting = |need: &Need| Need { waits_for: need.waits_for.or(Some(index)), ..*need };
+                landings.extend(needs.iter().map(|need| (since, waiting(need))));
+            }
             changed |= needs != at_start[index];
             at_start[index] = needs;
         }
     }
-    let is_missing =
-        |need: &&Need| function.regs()[need.reg.index()].fixed.is_some_and(|at| at + need.offset != need.place);
-    if let Some(need) = at_start.first().and_then(|needs| needs.iter().find(is_missing)) {
-        return Err(Error::Lost { inst: 0, reg: need.reg });
+    let is_given = |need: &Need| {
+        need.store == Store::File && checker.shape(need.reg).fixed.is_some_and(|at| at + need.offset == need.place)
+    };
+    match at_start.first().and_then(|needs| needs.iter().find(|need| need.is_active() && !is_given(need))) {
+        Some(need) => Err(Error::Lost { inst: 0, reg: need.reg }),
+        None => Ok(()),
     }
-    let mut waiting: Vec<(u32, Need)> = Vec::new();
-    for (block, needs) in blocks.iter().zip(&at_start).rev() {
-        waiting.retain(|&(since, _)| since < block.end);
-        for group in waiting.chunk_by(|a, b| a.0.max(block.start) == b.0.max(block.start)) {
-            let mut needs = group.iter().map(|&(_, need)| need).collect();
-            checker.walk(group[0].0.max(block.start) as usize..block.end as usize, &mut needs, true)?;
-            let moved = needs.iter().find(|&need| !group.iter().any(|(_, held)| held == need));
-            if let Some(need) = moved.filter(|_| group[0].0 <= block.start) {
-                return Err(Error::Lost { inst: block.start as usize, reg: need.reg });
-            }
-        }
-        waiting.extend(block.awaited_since.into_iter().flat_map(|since| needs.iter().map(move |&need| (since, need))));
-        waiting.sort_unstable_by_key(|&(since, need)| (need, since));
-        waiting.dedup_by_key(|&mut (_, need)| need);
-        waiting.sort_unstable();
-    }
-    Ok(())
 }
+
+const LEAST: Need = Need { waits_for: None, reg: Reg(0), offset: 0, len: 0, store: Store::File, place: 0 };
 
 struct Checker<'a, F> {
     function: &'a F,
@@ -82,61 +95,73 @@ struct Checker<'a, F> {
 }
 
 impl<F: Function> Checker<'_, F> {
+    fn shape(&self, reg: Reg) -> Shape {
+        self.function.regs()[reg.index()]
+    }
+
     /// The bytes of its virtual register that an operand covers.
     fn bytes(&self, operand: &Operand) -> Range<u32> {
-        let (parts, size) = (operand.part_range(), self.function.regs()[operand.reg.index()].part_bytes);
+        let (parts, size) = (operand.part_range(), self.shape(operand.reg).part_bytes);
         parts.start * size..parts.end * size
     }
 
     fn check_places(&self) -> Result<(), Error> {
-        let file_bytes = self.file.registers * self.file.register_bytes;
-        let mut pins: Vec<Option<u32>> = self.function.regs().iter().map(|shape| shape.fixed).collect();
-        for inst in 0..self.function.inst_count() {
-            let (operands, addresses) = (self.function.operands(inst), self.allocation.addresses(inst));
+        let (function, allocation, unit) = (self.function, self.allocation, self.file.register_bytes);
+        let in_file = |at: u32, bytes: u32| self.file.reserved * unit <= at && at + bytes <= self.file.registers * unit;
+        for inst in (0..function.inst_count()).filter(|&inst| !allocation.is_dropped(inst)) {
+            let (operands, addresses) = (function.operands(inst), allocation.addresses(inst));
             let is_placed = |(operand, &address): (&Operand, &u32)| {
-                let (shape, bytes) = (self.function.regs()[operand.reg.index()], self.bytes(operand));
-                let start = address.wrapping_sub(bytes.start);
-                start % shape.align == 0
-                    && address + bytes.len() as u32 <= file_bytes
-                    && (!shape.pinned || *pins[operand.reg.index()].get_or_insert(start) == start)
+                let bytes = self.bytes(operand);
+                address.wrapping_sub(bytes.start) % self.shape(operand.reg).align == 0
+                    && in_file(address, bytes.len() as u32)
             };
             if operands.len() != addresses.len() || !operands.iter().zip(addresses).all(is_placed) {
                 return Err(Error::Misplaced(inst));
             }
         }
-        let is_outside = |step: &&Move| {
-            step.address + step.bytes > file_bytes || step.slot + step.bytes > self.allocation.spill_bytes
-        };
-        self.allocation.moves.iter().find(is_outside).map_or(Ok(()), |step| Err(Error::Misplaced(step.before)))
-    }
-
-    fn add(&self, needs: &mut Vec<Need>, operand: &Operand, address: u32) {
-        let bytes = self.bytes(operand);
-        let len = self.file.register_bytes.min(bytes.len() as u32);
-        for offset in bytes.clone().step_by(len as usize) {
-            let need = Need { reg: operand.reg, offset, len, place: address + offset - bytes.start };
-            if !needs.contains(&need) {
-                needs.push(need);
+        let is_placed = |edit: &&Edit| match edit.kind {
+            EditKind::Spill { address, slot, bytes } | EditKind::Fill { address, slot, bytes } => {
+                self.file.may_spill && in_file(address, bytes) && slot + bytes <= allocation.spill_bytes
             }
-        }
+            EditKind::Move { from, to, bytes } => {
+                in_file(from, bytes) && in_file(to, bytes) && from.abs_diff(to) >= bytes
+            }
+            EditKind::Rematerialise { inst, .. } => inst < function.inst_count() && function.is_rematerialisable(inst),
+            EditKind::Copy { param, .. } => param.index() < function.regs().len(),
+        };
+        allocation.edits.iter().find(|edit| !is_placed(edit)).map_or(Ok(()), |edit| Err(Error::Misplaced(edit.before)))
     }
 
-    /// Turns what is needed after `insts` into what is needed before them, by their own lanes or by `waiting` ones.
-    fn walk(&self, insts: Range<usize>, needs: &mut Vec<Need>, waiting: bool) -> Result<(), Error> {
-        let moves = self.allocation.moves();
-        let mut moves = &moves[..moves.partition_point(|step| step.before < insts.end)];
+    /// What is needed after a block's last instruction.
+    fn at_end(&self, index: usize, at_start: &[Vec<Need>], landings: &BTreeSet<(usize, Need)>) -> Vec<Need> {
+        let (blocks, successors) = (self.function.blocks(), self.function.blocks()[index].successors());
+        let next = successors.iter().map(|&to| to as usize).chain((index + 1 < blocks.len()).then_some(index + 1));
+        let carried = next.flat_map(|to| &at_start[to]).filter(|need| !need.is_active());
+        let waiting: Vec<Need> = carried.copied().chain(landings.iter().map(|&(_, need)| need)).collect();
+        let mut needs = Vec::new();
+        for (side, to) in successors.iter().map(|&to| to as usize).enumerate() {
+            let (params, arguments) = (self.function.params(to), self.function.arguments(index, side));
+            let renamed = |reg: Reg| params.iter().position(|&param| param == reg).map_or(reg, |n| arguments[n]);
+            let direct = at_start[to].iter().filter(|need| need.is_active());
+            let leaving = direct.chain(waiting.iter().filter(|need| need.waits_for == Some(to)));
+            needs.extend(leaving.map(|&need| Need { waits_for: None, reg: renamed(need.reg), ..need }));
+        }
+        let is_waiting_here = |to: usize| index < to && blocks[to].awaited_since.is_some_and(|it| it as usize <= index);
+        needs.extend(waiting.into_iter().filter(|need| need.waits_for.is_some_and(is_waiting_here)));
+        needs
+    }
+
+    /// Turns what is needed after `insts` into what is needed before them.
+    fn walk(&self, insts: Range<usize>, needs: &mut Vec<Need>) -> Result<(), Error> {
+        let edits = self.allocation.edits();
+        let mut edits = &edits[..edits.partition_point(|edit| edit.before < insts.end)];
         needs.sort_unstable();
         needs.dedup();
         for inst in insts.rev() {
-            self.step(inst, needs, waiting)?;
-            while let Some((step, earlier)) = moves.split_last().filter(|(step, _)| step.before == inst) {
-                let (register, slot) = (step.address, MEMORY + step.slot);
-                let (from, to) = if step.direction == Direction::Fill { (slot, register) } else { (register, slot) };
-                needs
-                    .iter_mut()
-                    .filter(|need| need.touches(&(to..to + step.bytes)))
-                    .for_each(|need| need.place = need.place - to + from);
-                moves = earlier;
+            self.instruction(inst, needs)?;
+            while let Some((edit, earlier)) = edits.split_last().filter(|(edit, _)| edit.before == inst) {
+                self.edit(edit, needs)?;
+                edits = earlier;
             }
         }
         needs.sort_unstable();
@@ -144,81 +169,105 @@ impl<F: Function> Checker<'_, F> {
         Ok(())
     }
 
-    /// Before a copy, what is needed of its destination is needed of its source, be it the value or the place. So
-    /// copies of one value may share a place.
-    fn copy(&self, inst: usize, needs: &mut [Need]) -> Result<(), Error> {
-        let (operands, addresses) = (self.function.operands(inst), self.allocation.addresses(inst));
-        let (&[to, from], &[to_place, from_place]) = (operands, addresses) else { return Err(Error::Misplaced(inst)) };
-        let (to_bytes, from_bytes) = (self.bytes(&to), self.bytes(&from));
-        for need in needs {
-            if need.reg == to.reg && to_bytes.contains(&need.offset) {
-                (need.reg, need.offset) = (from.reg, need.offset - to_bytes.start + from_bytes.start);
+    fn edit(&self, edit: &Edit, needs: &mut [Need]) -> Result<(), Error> {
+        let ((from_store, from), (to_store, to), bytes) = match edit.kind {
+            EditKind::Spill { address, slot, bytes } => ((Store::File, address), (Store::Memory, slot), bytes),
+            EditKind::Fill { address, slot, bytes } => ((Store::Memory, slot), (Store::File, address), bytes),
+            EditKind::Move { from, to, bytes } => ((Store::File, from), (Store::File, to), bytes),
+            EditKind::Rematerialise { inst, address } => (
+                (Store::Recipe(inst), 0),
+                (Store::File, address),
+                self.bytes(&self.function.operands(inst)[0]).len() as u32,
+            ),
+            EditKind::Copy { param, from, to } => return self.copy(edit.before, &Operand::def(param), to, from, needs),
+        };
+        for need in needs.iter_mut().filter(|need| need.touches(to_store, &(to..to + bytes))) {
+            if need.place < to || need.place + need.len > to + bytes {
+                return Err(Error::Lost { inst: edit.before, reg: need.reg });
             }
-            let written = to_place..to_place + to_bytes.len() as u32;
-            if written.start <= need.place && need.place + need.len <= written.end {
-                need.place = need.place - to_place + from_place;
-            } else if need.touches(&written) && to_place != from_place {
+            (need.store, need.place) = (from_store, need.place - to + from);
+        }
+        Ok(())
+    }
+
+    /// Before a copy, what the active lanes need at its destination they need at its source. So copies of one value
+    /// may share a place.
+    fn copy(&self, inst: usize, result: &Operand, to: u32, from: u32, needs: &mut [Need]) -> Result<(), Error> {
+        let written = to..to + self.bytes(result).len() as u32;
+        for need in needs.iter_mut().filter(|need| need.touches(Store::File, &written)) {
+            if need.is_active() && written.start <= need.place && need.place + need.len <= written.end {
+                need.place = need.place - to + from;
+            } else if need.is_active() || !self.spares(result, to, need) {
                 return Err(Error::Lost { inst, reg: need.reg });
             }
         }
         Ok(())
     }
 
+    /// Whether a write to `address` leaves alone what waiting lanes need there: it is their own register, or one whose
+    /// lanes lie at the same bytes.
+    fn spares(&self, result: &Operand, address: u32, need: &Need) -> bool {
+        let (ours, theirs) = (self.shape(result.reg), self.shape(need.reg));
+        let is_in_step =
+            (need.place - need.offset % theirs.part_bytes).abs_diff(address).is_multiple_of(ours.part_bytes);
+        let is_by_lane = ours.layout != 0 && (ours.layout, ours.part_bytes) == (theirs.layout, theirs.part_bytes);
+        is_in_step && (is_by_lane || need.reg == result.reg)
+    }
+
     /// Takes the needs back over one instruction.
-    fn step(&self, inst: usize, needs: &mut Vec<Need>, waiting: bool) -> Result<(), Error> {
-        if let (&[to, from], &[address, source]) = (self.function.operands(inst), self.allocation.addresses(inst))
-            && self.function.is_copy(inst)
-            && address == source
-        {
-            // The copy is dropped, so its source must already be wherever its result is needed.
-            let (written, read) = (self.bytes(&to), self.bytes(&from));
-            for need in needs.iter_mut().filter(|need| !waiting && need.reg == to.reg && written.contains(&need.offset))
+    fn instruction(&self, inst: usize, needs: &mut Vec<Need>) -> Result<(), Error> {
+        let (operands, addresses) = (self.function.operands(inst), self.allocation.addresses(inst));
+        let is_dropped = self.allocation.is_dropped(inst);
+        if let (true, [to, from]) = (self.function.is_copy(inst), operands) {
+            let (written, read) = (self.bytes(to), self.bytes(from));
+            if !is_dropped {
+                self.copy(inst, to, addresses[0], addresses[1], needs)?;
+            }
+            for need in needs.iter_mut().filter(|it| it.is_active() && it.reg == to.reg && written.contains(&it.offset))
             {
                 (need.reg, need.offset) = (from.reg, need.offset - written.start + read.start);
             }
             return Ok(());
         }
-        let operands = || self.function.operands(inst).iter().zip(self.allocation.addresses(inst).iter().copied());
-        let reading = |role: Role| operands().filter(move |(operand, _)| operand.role == role && !waiting);
-        reading(Role::LateRead).for_each(|(operand, address)| self.add(needs, operand, address));
-        for (operand, address) in operands().filter(|(operand, _)| operand.writes()) {
-            self.write(inst, operand, address, needs, waiting)?;
+        if self.function.is_rematerialisable(inst) {
+            let (result, start) = (operands[0].reg, self.bytes(&operands[0]).start);
+            let is_met =
+                |it: &Need| it.store == Store::Recipe(inst) && it.reg == result && it.offset == start + it.place;
+            needs.retain(|need| !is_met(need));
+            if is_dropped {
+                return Ok(());
+            }
+        } else if is_dropped {
+            return Err(Error::Misplaced(inst));
         }
-        for (operand, address) in reading(Role::Read).chain(reading(Role::LateRead)).chain(reading(Role::Update)) {
-            self.add(needs, operand, address);
-        }
+        let placed = || operands.iter().zip(addresses.iter().copied());
+        placed().filter(|(it, _)| it.role == Role::LateRead).for_each(|(it, address)| self.read(it, address, needs));
+        placed().filter(|(it, _)| it.writes()).try_for_each(|(it, address)| self.write(inst, it, address, needs))?;
+        placed().filter(|(it, _)| it.role != Role::Def).for_each(|(it, address)| self.read(it, address, needs));
         Ok(())
     }
 
-    fn write(
-        &self,
-        inst: usize,
-        operand: &Operand,
-        address: u32,
-        needs: &mut Vec<Need>,
-        waiting: bool,
-    ) -> Result<(), Error> {
-        let (regs, bytes) = (self.function.regs(), self.bytes(operand));
-        let written = address..address + bytes.len() as u32;
-        let is_own = |need: &Need| need.reg == operand.reg && bytes.contains(&need.offset);
-        let in_other_lanes = |need: &Need| {
-            let (ours, theirs) = (regs[operand.reg.index()], regs[need.reg.index()]);
-            let same_lanes = (ours.layout, ours.part_bytes) == (theirs.layout, theirs.part_bytes)
-                && (need.place - need.offset % theirs.part_bytes).abs_diff(address).is_multiple_of(ours.part_bytes);
-            waiting && ours.layout != 0 && same_lanes
-        };
-        if self.function.is_copy(inst) && !waiting {
-            return self.copy(inst, needs);
+    fn read(&self, operand: &Operand, address: u32, needs: &mut Vec<Need>) {
+        let bytes = self.bytes(operand);
+        let len = self.file.register_bytes.min(bytes.len() as u32);
+        for offset in bytes.clone().step_by(len as usize) {
+            let need = Need { reg: operand.reg, offset, len, place: address + offset - bytes.start, ..LEAST };
+            if !needs.contains(&need) {
+                needs.push(need);
+            }
         }
+    }
+
+    fn write(&self, inst: usize, operand: &Operand, address: u32, needs: &mut Vec<Need>) -> Result<(), Error> {
+        let bytes = self.bytes(operand);
+        let written = address..address + bytes.len() as u32;
+        let is_own = |need: &Need| need.is_active() && need.reg == operand.reg && bytes.contains(&need.offset);
         let is_lost = |need: &&Need| match is_own(need) {
-            true => !waiting && need.place != address + need.offset - bytes.start,
-            false => need.touches(&written) && !in_other_lanes(need),
+            true => (need.store, need.place) != (Store::File, address + need.offset - bytes.start),
+            false => need.touches(Store::File, &written) && (need.is_active() || !self.spares(operand, address, need)),
         };
         if let Some(need) = needs.iter().find(is_lost) {
             return Err(Error::Lost { inst, reg: need.reg });
-        }
-        if waiting {
-            return Ok(());
         }
         needs.retain(|need| operand.role == Role::Update || !is_own(need));
         Ok(())

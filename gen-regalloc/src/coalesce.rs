@@ -1,148 +1,200 @@
-//! Giving the two sides of a copy one place.
+//! Giving the two sides of a copy one place, where they do not interfere.
+//!
+//! Parts that are to share a place form a *web*, a set in a union-find forest. The parts of one register lie side by
+//! side, so their webs are linked as neighbours, and two webs merge only if all their neighbours can. That is how a
+//! value comes to be computed right in a message's payload.
 
-use alloc::borrow::Cow;
+use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
+use core::{iter, mem};
 
-use crate::liveness::{Liveness, Segment, UNKNOWN};
-use crate::{File, Function, Shape};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
-/// The most parts that coalescing may line up beyond what one register has. Longer runs are hard to place.
-const MAX_PARTS: usize = 4;
+use crate::cfg::Cfg;
+use crate::liveness::{Liveness, Segment};
+use crate::point::Step;
+use crate::program::{Part, Program};
+use crate::{File, Shape};
 
-/// Where a register lies: in the group that `leader` names, `column` parts from its start.
+/// The most webs that coalescing may line up, beyond what one register has. Longer runs are hard to place.
+const MAX_RUN: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct UnionId(u32);
+entity_impl!(UnionId);
+
+/// The liveness of a web of several parts.
+#[derive(Clone, Default)]
+struct Union {
+    live: Vec<Segment>,
+    held: Vec<Segment>,
+}
+
+/// A part's node in the forest. All but `parent` hold only for a root.
 #[derive(Clone, Copy)]
-pub(crate) struct Membership {
-    pub(crate) leader: u32,
-    pub(crate) column: u32,
-}
-
-/// The parts that lie at one place of a group.
-#[derive(Default)]
-struct Column<'a> {
-    live: Cow<'a, [Segment]>,
-    held: Cow<'a, [Segment]>,
-}
-
-/// Registers that keep their distances from each other. It is filled in when a copy first touches it.
-#[derive(Default)]
-struct Group<'a> {
-    columns: Vec<Column<'a>>,
-    members: Vec<u32>,
-    /// The layout that all members share, or 0.
+struct Web {
+    parent: Part,
+    left: PackedOption<Part>,
+    right: PackedOption<Part>,
+    union: PackedOption<UnionId>,
+    /// The lane layout that all its parts share, or 0.
     layout: u8,
 }
 
-/// Takes the copies in the deepest loops first.
-pub(crate) fn coalesce(function: &impl Function, file: &File, liveness: &Liveness) -> Vec<Membership> {
-    let regs = function.regs();
-    let mut places: Vec<Membership> = (0..regs.len() as u32).map(|leader| Membership { leader, column: 0 }).collect();
-    let mut copies: Vec<(u8, usize)> = Vec::new();
-    for block in function.blocks() {
-        copies.extend(block.insts().filter(|&inst| function.is_copy(inst)).map(|inst| (!block.depth, inst)));
+#[derive(Default)]
+pub(crate) struct Coalescer {
+    webs: PrimaryMap<Part, Web>,
+    /// Those from `union_count` on are left from earlier functions, for their memory.
+    unions: SecondaryMap<UnionId, Union>,
+    union_count: u32,
+    copies: Vec<(Reverse<usize>, Step)>,
+}
+
+impl Coalescer {
+    /// Takes the copies in the deepest loops first.
+    pub(crate) fn coalesce(&mut self, program: &Program, cfg: &Cfg, liveness: &Liveness, file: &File) {
+        self.webs.clear();
+        self.union_count = 0;
+        for (part, data) in &program.parts {
+            let left = (data.index > 0).then(|| Part::from_u32(part.as_u32() - 1)).into();
+            let right = (data.index + 1 < data.shape.parts).then(|| part.plus(1)).into();
+            self.webs.push(Web { parent: part, left, right, union: None.into(), layout: data.shape.layout });
+        }
+        let mut copies = mem::take(&mut self.copies);
+        let all = program.steps.iter().filter(|(_, data)| data.kind.is_copy());
+        copies.extend(all.map(|(step, data)| (Reverse(cfg.loops_around(data.block).count()), step)));
+        copies.sort_unstable();
+        for (_, step) in copies.drain(..) {
+            let [to, from] = [0, 1].map(|side| program.operands[step][side].first);
+            if may_share(file, &program.parts[to].shape, &program.parts[from].shape) {
+                let (to, from) = (self.find(to), self.find(from));
+                self.try_merge(liveness, to, from);
+            }
+        }
+        self.copies = copies;
     }
-    if copies.is_empty() {
-        return places;
+
+    /// The root of a part's web.
+    #[inline]
+    pub(crate) fn find(&mut self, mut part: Part) -> Part {
+        while self.webs[part].parent != part {
+            let grandparent = self.webs[self.webs[part].parent].parent;
+            self.webs[part].parent = grandparent;
+            part = grandparent;
+        }
+        part
     }
-    copies.sort_unstable();
-    let mut groups: Vec<Group<'_>> = regs.iter().map(|_| Group::default()).collect();
-    for (_, inst) in copies {
-        let sides = [0, 1].map(|side| function.operands(inst)[side]);
-        let [to, from] = sides.map(|operand| regs[operand.reg.index()]);
-        let movable = |shape: Shape| !shape.pinned && shape.align <= shape.part_bytes.max(file.register_bytes);
-        let mut ends = sides.map(|operand| {
-            let place = places[operand.reg.index()];
-            (place.leader as usize, i64::from(place.column) + i64::from(operand.first))
-        });
-        if ends[0].0 == ends[1].0
-            || !movable(to)
-            || !movable(from)
-            || to.align != from.align
-            || to.part_bytes % to.align != 0
+
+    /// The first web of each run of neighbours.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Part> {
+        self.webs.iter().filter(|&(part, web)| web.parent == part && web.left.is_none()).map(|(part, _)| part)
+    }
+
+    /// A web and its neighbours to the right.
+    #[inline]
+    pub(crate) fn rightwards(&self, root: Part) -> impl Iterator<Item = Part> {
+        iter::successors(Some(root), |&web| self.webs[web].right.expand())
+    }
+
+    fn leftwards(&self, root: Part) -> impl Iterator<Item = Part> {
+        iter::successors(Some(root), |&web| self.webs[web].left.expand())
+    }
+
+    /// Where a web is live, and where it is held.
+    #[inline]
+    pub(crate) fn segments<'a>(&'a self, liveness: &'a Liveness, root: Part) -> [&'a [Segment]; 2] {
+        match self.webs[root].union.expand() {
+            Some(union) => [&self.unions[union].live, &self.unions[union].held],
+            None => [&liveness.live[root], &liveness.held[root]],
+        }
+    }
+
+    fn try_merge(&mut self, liveness: &Liveness, a: Part, b: Part) {
+        let before = [a, b].map(|web| self.leftwards(web).count() - 1);
+        let after = [a, b].map(|web| self.rightwards(web).count());
+        let longest = MAX_RUN.max(before[0] + after[0]).max(before[1] + after[1]);
+        if self.leftwards(a).last() == self.leftwards(b).last()
+            || before[0].max(before[1]) + after[0].max(after[1]) > longest
         {
-            continue;
+            return;
         }
-        for (leader, _) in ends {
-            groups[leader].fill(leader, regs[leader], liveness);
+        let (a, b) = self.leftwards(a).zip(self.leftwards(b)).last().unwrap_or((a, b));
+        if self.rightwards(a).zip(self.rightwards(b)).any(|(a, b)| self.interfere(liveness, a, b)) {
+            return;
         }
-        ends.sort_unstable_by_key(|&(leader, _)| groups[leader].members.len());
-        let [(small, small_column), (large, large_column)] = ends;
-        let mut joining = core::mem::take(&mut groups[small]);
-        if groups[large].admits(&joining, large_column - small_column) {
-            groups[large].absorb(large as u32, &mut joining, large_column - small_column, &mut places);
-        } else {
-            groups[small] = joining;
+        let mut left = self.webs[a].left.expand().or(self.webs[b].left.expand());
+        let mut pair = (Some(a), Some(b));
+        while let (Some(a), Some(b)) = pair {
+            pair = (self.webs[a].right.expand(), self.webs[b].right.expand());
+            let root = self.merge(liveness, a, b);
+            self.link(left, Some(root));
+            left = Some(root);
         }
-    }
-    places
-}
-
-impl<'a> Group<'a> {
-    fn fill(&mut self, reg: usize, shape: Shape, liveness: &'a Liveness) {
-        if self.members.is_empty() {
-            let column = |part| Column { live: liveness.live(part).into(), held: liveness.held(part).into() };
-            *self = Self {
-                columns: liveness.parts_of(reg).map(column).collect(),
-                members: [reg as u32].into(),
-                layout: shape.layout,
-            };
-        }
+        self.link(left, pair.0.or(pair.1));
     }
 
-    /// Whether `other` can lie `shift` columns from this group's start.
-    fn admits(&self, other: &Self, shift: i64) -> bool {
-        let span = (self.columns.len() as i64).max(shift + other.columns.len() as i64) - shift.min(0);
-        if span as usize > MAX_PARTS.max(self.columns.len()).max(other.columns.len()) {
-            return false;
-        }
-        // Writes that keep to the active lanes cannot touch what waiting lanes hold in the same layout.
-        let by_lane = self.layout != 0 && self.layout == other.layout;
-        (shift..).zip(&other.columns).all(|(index, theirs)| {
-            let Some(ours) = usize::try_from(index).ok().and_then(|index| self.columns.get(index)) else { return true };
-            !conflict(&ours.live, &theirs.live)
-                && (by_lane
-                    || !conflict(&ours.held, &theirs.live)
-                        && !conflict(&ours.live, &theirs.held)
-                        && !conflict(&ours.held, &theirs.held))
-        })
+    fn link(&mut self, left: Option<Part>, right: Option<Part>) {
+        left.into_iter().for_each(|left| self.webs[left].right = right.into());
+        right.into_iter().for_each(|right| self.webs[right].left = left.into());
     }
 
-    fn absorb(&mut self, leader: u32, other: &mut Self, shift: i64, places: &mut [Membership]) {
-        let (before, shift) = ((-shift).max(0) as usize, shift.max(0) as usize);
-        if before > 0 {
-            self.columns.splice(0..0, (0..before).map(|_| Column::default()));
-            self.members.iter().for_each(|&member| places[member as usize].column += before as u32);
-        }
-        self.columns.resize_with(self.columns.len().max(shift + other.columns.len()), Column::default);
-        for (ours, theirs) in self.columns[shift..].iter_mut().zip(&other.columns) {
-            theirs.live.iter().for_each(|&segment| insert(ours.live.to_mut(), segment));
-            theirs.held.iter().for_each(|&segment| insert(ours.held.to_mut(), segment));
-        }
-        for &member in &other.members {
-            places[member as usize] = Membership { leader, column: places[member as usize].column + shift as u32 };
-        }
-        self.members.append(&mut other.members);
-        self.layout = if self.layout == other.layout { self.layout } else { 0 };
+    fn interfere(&self, liveness: &Liveness, a: Part, b: Part) -> bool {
+        let ([a_live, a_held], [b_live, b_held]) = (self.segments(liveness, a), self.segments(liveness, b));
+        // A write that keeps to the active lanes cannot touch what waiting lanes hold in the same layout.
+        let is_by_lane = self.webs[a].layout != 0 && self.webs[a].layout == self.webs[b].layout;
+        conflict(a_live, b_live)
+            || !is_by_lane && (conflict(a_held, b_live) || conflict(a_live, b_held) || conflict(a_held, b_held))
+    }
+
+    /// Adds the smaller web to the larger, and gives the root.
+    fn merge(&mut self, liveness: &Liveness, a: Part, b: Part) -> Part {
+        let size = |web| self.segments(liveness, web)[0].len();
+        let (root, child) = if size(a) >= size(b) { (a, b) } else { (b, a) };
+        let id = self.webs[root].union.expand().unwrap_or_else(|| {
+            let id = UnionId(self.union_count);
+            self.union_count += 1;
+            liveness.live[root].clone_into(&mut self.unions[id].live);
+            liveness.held[root].clone_into(&mut self.unions[id].held);
+            id
+        });
+        let mut union = mem::take(&mut self.unions[id]);
+        let [live, held] = self.segments(liveness, child);
+        live.iter().for_each(|&segment| insert(&mut union.live, segment));
+        held.iter().for_each(|&segment| insert(&mut union.held, segment));
+        self.unions[id] = union;
+        let layout = if self.webs[a].layout == self.webs[b].layout { self.webs[a].layout } else { 0 };
+        self.webs[root] = Web { union: id.into(), layout, ..self.webs[root] };
+        self.webs[child].parent = root;
+        root
     }
 }
 
-/// The segments of a sorted list that share some time with `with`.
+/// Whether any part of the one can lie where any part of the other does.
+fn may_share(file: &File, a: &Shape, b: &Shape) -> bool {
+    let is_free = |shape: &Shape| shape.fixed.is_none() && shape.align <= shape.part_bytes.max(file.register_bytes);
+    is_free(a) && is_free(b) && a.align == b.align && a.part_bytes.is_multiple_of(a.align)
+}
+
+/// The segments of a sorted list that overlap `with`.
 fn overlapping(sorted: &[Segment], with: Segment) -> core::ops::Range<usize> {
-    let first = sorted.partition_point(|segment| segment.end <= with.start);
-    first..first + sorted[first..].iter().take_while(|segment| segment.start < with.end).count()
+    let first = sorted.partition_point(|segment| segment.span.to <= with.span.from);
+    first..first + sorted[first..].iter().take_while(|segment| segment.span.from < with.span.to).count()
 }
 
 fn conflict(a: &[Segment], b: &[Segment]) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    short
-        .iter()
-        .any(|&one| long[overlapping(long, one)].iter().any(|other| one.value != other.value || one.value == UNKNOWN))
+    short.iter().any(|&one| long[overlapping(long, one)].iter().any(|it| one.value != it.value || one.value.is_none()))
 }
 
 fn insert(sorted: &mut Vec<Segment>, mut new: Segment) {
     let covered = overlapping(sorted, new);
-    for old in &sorted[covered.clone()] {
-        (new.start, new.end) = (new.start.min(old.start), new.end.max(old.end));
+    new.span = sorted[covered.clone()].iter().fold(new.span, |span, old| span.hull(old.span));
+    if covered.is_empty() {
+        sorted.insert(covered.start, new);
+    } else {
+        sorted[covered.start] = new;
+        sorted.drain(covered.start + 1..covered.end);
     }
-    sorted.drain(covered.clone());
-    sorted.insert(covered.start, new);
 }

@@ -1,12 +1,14 @@
 //! What the client tells the allocator.
 
-use core::fmt;
 use core::ops::Range;
 
-/// Code on virtual registers. Instructions are numbered from 0 in the order in which they are laid out.
+use cranelift_entity::entity_impl;
+
+/// Code on virtual registers, in SSA form. Instructions are numbered from 0 in the order in which they are laid out.
 ///
-/// A register may be defined many times. One that is read before any definition has no particular value, unless it
-/// is [fixed](Shape::fixed).
+/// Each part of a register has one definition, which every path to its uses passes: a [`Role::Def`], a block's
+/// parameter, or the function's start if it is [fixed](Shape::fixed). Parameters take the place of phis. A loop's
+/// blocks lie together, and it is entered at the first.
 pub trait Function {
     /// The shape of each virtual register.
     fn regs(&self) -> &[Shape];
@@ -14,35 +16,35 @@ pub trait Function {
     /// The blocks, in layout order. The first is the entry.
     fn blocks(&self) -> &[Block];
 
+    /// How many instructions there are.
+    fn inst_count(&self) -> usize;
+
     /// What an instruction reads and writes.
     fn operands(&self, inst: usize) -> &[Operand];
 
-    /// Whether the instruction does nothing but copy its second operand to its first. The client drops such a copy
-    /// if both get one address, and must: that address may hold something else.
+    /// Whether the instruction does nothing but copy its second operand to its first.
     fn is_copy(&self, inst: usize) -> bool;
 
-    /// How many instructions there are.
-    fn inst_count(&self) -> usize {
-        self.blocks().last().map_or(0, |block| block.insts().end)
+    /// Whether the instruction's one operand is a constant that it can define again anywhere, for all lanes.
+    fn is_rematerialisable(&self, _inst: usize) -> bool {
+        false
+    }
+
+    /// The registers that get their values from the edge by which a block is entered. Each has one part.
+    fn params(&self, _block: usize) -> &[Reg] {
+        &[]
+    }
+
+    /// What a block gives to the parameters of its successor number `successor`, 0 or 1.
+    fn arguments(&self, _block: usize, _successor: usize) -> &[Reg] {
+        &[]
     }
 }
 
 /// A virtual register: an index into [`Function::regs`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(pub u32);
-
-impl Reg {
-    #[inline]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl fmt::Display for Reg {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "%{}", self.0)
-    }
-}
+entity_impl!(Reg, "%");
 
 /// The size and constraints of a virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +54,6 @@ pub struct Shape {
     pub(crate) align: u32,
     pub(crate) layout: u8,
     pub(crate) fixed: Option<u32>,
-    pub(crate) pinned: bool,
 }
 
 impl Shape {
@@ -60,7 +61,7 @@ impl Shape {
     ///
     /// The size is a power of two below the file's register size, or a multiple of that size.
     pub const fn new(bytes: u32) -> Self {
-        Self { part_bytes: bytes, parts: 1, align: bytes & bytes.wrapping_neg(), layout: 0, fixed: None, pinned: false }
+        Self { part_bytes: bytes, parts: 1, align: bytes & bytes.wrapping_neg(), layout: 0, fixed: None }
     }
 
     /// `count` such parts side by side, each a whole number of registers and live on its own.
@@ -82,22 +83,40 @@ impl Shape {
         Self { layout, ..self }
     }
 
-    /// At this byte of the file, which starts a register and holds its value when the function begins.
+    /// Defined at the function's start, where it lies at this byte of the file: the start of a register.
     #[must_use]
     pub const fn fixed(self, address: u32) -> Self {
-        Self { fixed: Some(address), pinned: true, ..self }
-    }
-
-    /// Never spilled, so that its address is the same for all instructions.
-    #[must_use]
-    pub const fn pinned(self) -> Self {
-        Self { pinned: true, ..self }
+        Self { fixed: Some(address), ..self }
     }
 
     /// The size of one part.
     #[inline]
     pub const fn part_bytes(self) -> u32 {
         self.part_bytes
+    }
+
+    /// How many parts there are.
+    #[inline]
+    pub const fn part_count(self) -> u8 {
+        self.parts
+    }
+
+    /// What its address is a multiple of.
+    #[inline]
+    pub const fn alignment(self) -> u32 {
+        self.align
+    }
+
+    /// What [`Shape::lanes`] was given, or 0.
+    #[inline]
+    pub const fn lane_layout(self) -> u8 {
+        self.layout
+    }
+
+    /// What [`Shape::fixed`] was given.
+    #[inline]
+    pub const fn fixed_address(self) -> Option<u32> {
+        self.fixed
     }
 
     /// The size of all parts.
@@ -115,9 +134,9 @@ pub enum Role {
     Read,
     /// Reads it while writing, so that no result may overlap it.
     LateRead,
-    /// Gives it a new value. What it held in the active lanes is no longer needed.
+    /// Defines it. Bytes that the instruction leaves alone have no particular value.
     Def,
-    /// Changes some of it and keeps the rest.
+    /// Changes some of it in place, and keeps the rest.
     Update,
 }
 
@@ -166,8 +185,9 @@ impl Operand {
         self.role
     }
 
+    /// The parts that it covers.
     #[inline]
-    pub(crate) fn part_range(self) -> Range<u32> {
+    pub fn part_range(self) -> Range<u32> {
         self.first.into()..u32::from(self.first) + u32::from(self.count)
     }
 
@@ -177,22 +197,20 @@ impl Operand {
     }
 }
 
-/// A run of instructions. Its last writes no register: spills go before it.
+/// A run of instructions. Its last stands for its branches, and writes no register: edits go before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Block {
     pub(crate) start: u32,
     pub(crate) end: u32,
     successors: [u32; 2],
     successor_count: u8,
-    pub(crate) depth: u8,
     pub(crate) awaited_since: Option<u32>,
 }
 
 impl Block {
     /// A block with no instructions yet, after which a lane goes on in one of at most two `successors`.
     pub fn new(successors: impl IntoIterator<Item = u32>) -> Self {
-        let mut block =
-            Self { start: 0, end: 0, successors: [0; 2], successor_count: 0, depth: 0, awaited_since: None };
+        let mut block = Self { start: 0, end: 0, successors: [0; 2], successor_count: 0, awaited_since: None };
         for successor in successors {
             // A third makes the block invalid.
             block.successors[usize::from(block.successor_count.min(1))] =
@@ -208,17 +226,11 @@ impl Block {
         Self { start: insts.start, end: insts.end, ..self }
     }
 
-    /// Inside this many loops, which makes spilling here dearer.
+    /// Says that some lanes may already be waiting for this block while the thread runs `block`, or any between the
+    /// two. What they will need here is kept all that while.
     #[must_use]
-    pub const fn in_loops(self, depth: u8) -> Self {
-        Self { depth, ..self }
-    }
-
-    /// Says that some lanes may already be waiting for this block while the thread runs any instruction from `inst` up
-    /// to it. What they will need here is kept all that while.
-    #[must_use]
-    pub const fn awaited_since(self, inst: u32) -> Self {
-        Self { awaited_since: Some(inst), ..self }
+    pub const fn awaited_since(self, block: u32) -> Self {
+        Self { awaited_since: Some(block), ..self }
     }
 
     /// Its instructions.
@@ -239,19 +251,31 @@ impl Block {
 pub struct File {
     pub(crate) registers: u32,
     pub(crate) register_bytes: u32,
+    pub(crate) reserved: u32,
     pub(crate) may_spill: bool,
 }
 
 impl File {
     /// `registers` registers of `register_bytes` each. Values smaller than one share it, and spills move whole ones.
     pub const fn new(registers: u32, register_bytes: u32) -> Self {
-        Self { registers, register_bytes, may_spill: true }
+        Self { registers, register_bytes, reserved: 0, may_spill: true }
+    }
+
+    /// Leaves the first `count` registers to the client.
+    #[must_use]
+    pub const fn reserving(self, count: u32) -> Self {
+        Self { reserved: count, ..self }
     }
 
     /// Whether to spill, or to fail with [`Error::Pressure`](crate::Error::Pressure) instead.
     #[must_use]
     pub const fn with_spilling(self, may_spill: bool) -> Self {
         Self { may_spill, ..self }
+    }
+
+    /// How many registers there are to give.
+    pub const fn capacity(&self) -> u32 {
+        self.registers.saturating_sub(self.reserved)
     }
 
     /// How many registers it takes to hold `bytes`.

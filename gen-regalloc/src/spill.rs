@@ -1,61 +1,156 @@
-//! Choosing what lives in memory.
+//! Evicting live ranges until the demand for registers fits the file at every point.
+//!
+//! One sweep over the layout applies Belady's rule: where too much is live, evict what is needed latest. As in Braun and
+//! Hack's "Register Spilling and Live-Range Splitting for SSA-Form Programs", what a loop does not use goes first.
 
+use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
-use core::ops::Range;
+use core::cmp::Reverse;
 
-use crate::bundle::Bundles;
-use crate::{Error, File, Function};
+use cranelift_entity::{EntityRef, SecondaryMap};
 
-/// The registers through which spilled values pass: enough for any one instruction, whatever is spilled.
-pub(crate) fn pool(function: &impl Function, file: &File, bundles: &Bundles) -> Result<Range<u32>, Error> {
-    let (mut needed, mut widest) = (1, 1);
-    for inst in 0..function.inst_count() {
-        let mut sum = 0;
-        for operand in function.operands(inst) {
-            let (part_bytes, (home, start)) =
-                (function.regs()[operand.reg.index()].part_bytes, bundles.homes[operand.reg.index()]);
-            let bundle = &bundles.all[home as usize];
-            if !bundle.pinned {
-                let skew = (start + part_bytes * u32::from(operand.first)) / file.register_bytes % bundle.align;
-                sum +=
-                    (skew + file.registers_for(part_bytes * u32::from(operand.count))).next_multiple_of(bundle.align);
-                widest = widest.max(bundle.align);
-            }
-        }
-        needed = needed.max(sum);
-    }
-    // A little more keeps values between neighbouring uses.
-    let len = needed.max(file.registers / 10);
-    let start = file.registers.checked_sub(len).ok_or(Error::NoRoom)? / widest * widest;
-    let fixed_end = bundles.all.iter().filter_map(|bundle| Some(bundle.fixed? + bundle.len)).max().unwrap_or(0);
-    if fixed_end <= start { Ok(start..file.registers) } else { Ok(0..len) }
+use crate::Error;
+use crate::columns::Column;
+use crate::point::{Point, Span};
+use crate::ranges::{LiveRange, LiveRanges, Problem, RangeId};
+
+/// A function that spills leaves this share of the file free. Assignment then seldom finds the file too fragmented,
+/// and a scheduler can start fills early.
+const SLACK_DIVISOR: u32 = 16;
+
+/// How good it is to evict a range. The greatest goes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Merit {
+    /// How many of the loops around here use it.
+    loops: Reverse<usize>,
+    /// The steps until it is needed, weighted by what its eviction frees and costs.
+    distance: u64,
 }
 
-/// Spills the bundles that cost least for the room that they free, until at most `room` registers are ever live.
-pub(crate) fn choose(bundles: &mut Bundles, demand: &[u32], room: u32) {
-    let (times, mut excess): (Vec<u32>, Vec<u32>) =
-        (0..).zip(demand).filter(|&(_, &live)| live > room).map(|(time, &live)| (time, live - room)).unzip();
-    let span =
-        |start: u32, end: u32| times.partition_point(|&time| time < start)..times.partition_point(|&time| time < end);
-    let mut queue: Vec<(u64, usize)> = Vec::new();
-    for (index, bundle) in bundles.all.iter().enumerate().filter(|(_, bundle)| !bundle.pinned) {
-        let relief: u64 = bundles
-            .pieces(index)
-            .iter()
-            .map(|piece| span(piece.start, piece.end).len() as u64 * u64::from(piece.len))
-            .sum();
-        queue.extend((bundle.weight << 16).checked_div(relief).map(|price| (price, index)));
-    }
-    queue.sort_unstable();
-    for (_, index) in queue {
-        let pieces = bundles.pieces(index);
-        if pieces.iter().any(|piece| excess[span(piece.start, piece.end)].iter().any(|&excess| excess > 0)) {
-            for piece in pieces {
-                excess[span(piece.start, piece.end)]
-                    .iter_mut()
-                    .for_each(|excess| *excess = excess.saturating_sub(piece.len));
+#[derive(Default)]
+pub(crate) struct Spiller {
+    /// By how many registers the demand at each point exceeds that at the point before.
+    changes: SecondaryMap<Point, i32>,
+    /// The ranges that the sweep has not reached, and those that it has.
+    pending: BinaryHeap<Reverse<(Point, RangeId)>>,
+    active: Vec<RangeId>,
+}
+
+impl Spiller {
+    /// Gives the greatest demand that there was before.
+    pub(crate) fn spill(&mut self, problem: Problem, ranges: &mut LiveRanges) -> Result<u32, Error> {
+        let (points, capacity) = (2 * problem.program.steps.len(), problem.file.capacity());
+        self.changes.clear();
+        self.changes.resize(points + 1);
+        ranges.all.values().for_each(|range| self.change(problem, range.column, range.span, 1));
+        let (_, peak) =
+            self.changes.values().fold((0, 0), |(now, peak), change| (now + change, peak.max(now + change)));
+        if peak as u32 <= capacity {
+            return Ok(peak as u32);
+        }
+
+        ranges.find_accesses(problem);
+        self.active.clear();
+        self.pending.clear();
+        self.pending.extend(ranges.all.iter().map(|(id, range)| Reverse((range.span.from, id))));
+        let (goal, mut demand) = (capacity - capacity / SLACK_DIVISOR, 0u32);
+        for point in (0..points).map(Point::new) {
+            demand = demand.wrapping_add_signed(self.changes[point]);
+            while demand > goal
+                && let Some(victim) = self.victim(problem, ranges, point)
+            {
+                demand -= problem.columns.all[ranges.all[victim].column].size;
+                self.evict(problem, ranges, victim, point);
             }
-            (bundles.all[index].spilled, bundles.all[index].place) = (true, None);
+            if demand > capacity {
+                return Err(self.failure(problem, ranges, point, demand));
+            }
+        }
+        Ok(peak as u32)
+    }
+
+    /// Adds a column to the demand within `window`, `times` times.
+    #[inline]
+    fn change(&mut self, problem: Problem, column: Column, window: Span, times: i32) {
+        let registers = times * problem.columns.all[column].size as i32;
+        for span in problem.columns.spans(column, window) {
+            self.changes[span.from] += registers;
+            self.changes[span.to] -= registers;
         }
     }
+
+    fn victim(&mut self, problem: Problem, ranges: &LiveRanges, point: Point) -> Option<RangeId> {
+        while let Some(&Reverse((from, id))) = self.pending.peek()
+            && from <= point
+        {
+            self.pending.pop();
+            self.active.push(id);
+        }
+        self.active.retain(|&id| point < ranges.all[id].span.to);
+        let rated = self.active.iter().filter_map(|&id| Some((merit(problem, ranges, &ranges.all[id], point)?, id)));
+        rated.max().map(|(_, id)| id)
+    }
+
+    /// Evicts a range at `point`, and takes the gaps that this leaves out of the demand at the later points.
+    fn evict(&mut self, problem: Problem, ranges: &mut LiveRanges, victim: RangeId, point: Point) {
+        let LiveRange { column, span: old, .. } = ranges.all[victim];
+        let mut gap_start = point;
+        for id in ranges.evict(problem, victim, point.step()) {
+            let span = ranges.all[id].span;
+            if span.from > point {
+                self.change(problem, column, Span { from: gap_start, to: span.from }, -1);
+                self.pending.push(Reverse((span.from, id)));
+                gap_start = span.to;
+            }
+        }
+        self.change(problem, column, Span { from: gap_start, ..old }, -1);
+    }
+
+    #[cold]
+    fn failure(&self, problem: Problem, ranges: &LiveRanges, point: Point, demand: u32) -> Error {
+        let live =
+            self.active.iter().map(|&id| &ranges.all[id]).filter(|it| problem.columns.is_needed(it.column, point));
+        let newest = live.max_by_key(|range| range.span.from).map_or(Column::default(), |range| range.column);
+        let ((inst, reg), registers) = (problem.names(point.step(), newest), problem.file.capacity());
+        match problem.file.may_spill {
+            true => Error::NoRoom { inst, reg, demand, registers },
+            false => Error::Pressure { inst, reg, demand, registers },
+        }
+    }
+}
+
+/// `None` if evicting the range would free nothing at `point`, or cannot be done.
+fn merit(problem: Problem, ranges: &LiveRanges, range: &LiveRange, point: Point) -> Option<Merit> {
+    let (column, step) = (range.column, point.step());
+    if !ranges.may_evict(problem, column) || !problem.columns.is_needed(column, point) {
+        return None;
+    }
+    let accesses = ranges.accesses(column, range.span);
+    let (past, future) = accesses.split_at(accesses.partition_point(|access| access.step < step));
+    let (previous, next) = (past.last().map(|it| it.step.early()), future.first().map(|it| it.step.early()));
+    if next == Some(step.early()) {
+        return None;
+    }
+    let uses = |around: Span| previous.is_some_and(|at| at >= around.from) || next.is_some_and(|at| at < around.to);
+    let mut loops = problem.loops_around(step).map(|(_, span)| span).skip_while(|&around| !uses(around));
+    let innermost = loops.next();
+    let ahead = |to: Point| Span { from: point, to }.len();
+    let distance = match (innermost, next) {
+        (Some(around), _) if next.is_none_or(|at| at >= around.to) => {
+            let first = ranges.accesses(column, around).first().map_or(around.from, |access| access.step.early());
+            ahead(around.to) + Span { to: first, ..around }.len()
+        }
+        _ => next.map_or(u32::MAX, ahead),
+    };
+    // A spill costs as much as a fill. It has been paid for if the column is split, and is cheap outside the loop.
+    let is_invariant = |around: Span| past.first().is_some_and(|def| def.writes && def.step.early() < around.from);
+    let weight = match innermost {
+        _ if ranges.recipe(column).is_some() => 16,
+        _ if ranges.is_split(column) => 2,
+        Some(around) if is_invariant(around) && !accesses.iter().rev().take(4).any(|access| access.writes) => 2,
+        _ => 1,
+    };
+    let freed = problem.columns.all[column].size.min(2);
+    let loops = Reverse(usize::from(innermost.is_some()) + loops.count());
+    Some(Merit { loops, distance: u64::from(distance) * u64::from(weight * freed) })
 }

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use gen_ir::{GlobalId, Module, Space};
 use gen_isa::Target;
+use gen_mir::Segment;
 
 use crate::error::{Error, within};
 
@@ -12,20 +13,8 @@ pub const MAX_DATA_BYTES: u32 = 256 << 20;
 /// A segment starts at a multiple of this, so the addresses in one of its pages share their high dword.
 pub(crate) const PAGE_BYTES: u32 = 4096;
 
-/// One of the two runs of memory that hold a program's variables.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Segment {
-    /// Those that kernels only read.
-    Constants,
-    /// Those that kernels may write.
-    Globals,
-}
-
-impl Segment {
-    pub(crate) fn of(constant: bool) -> Self {
-        if constant { Self::Constants } else { Self::Globals }
-    }
+pub(crate) fn segment(is_constant: bool) -> Segment {
+    if is_constant { Segment::Constants } else { Segment::Globals }
 }
 
 /// The places of a module's variables, which all its kernels share. Local variables are placed kernel by kernel.

@@ -26,9 +26,9 @@ pub enum Error {
     /// The IR is invalid, or the optimiser refuses it.
     #[error("{}", .0.message())]
     Ir(#[from] gen_ir::Error),
-    /// The registers do not suffice, and spilling is forbidden or does not help.
-    #[error("{0}")]
-    Registers(#[from] gen_regalloc::Error),
+    /// The machine IR is invalid, or needs more registers or scratch space than there is.
+    #[error(transparent)]
+    Machine(#[from] gen_mir::Error),
     /// A check of the compiler's own work failed.
     #[error("internal fault: {0}")]
     Internal(String),

@@ -5,32 +5,27 @@
 
 extern crate alloc;
 
-mod code;
+mod builder;
 mod context;
 mod data;
+mod demands;
 mod error;
-mod finish;
-mod flow;
-mod high_address;
+mod kernel;
+mod limits;
 mod lower;
 mod options;
-mod output;
-mod schedule;
 mod select;
-mod spill;
+mod stages;
 mod width;
-mod workarounds;
 
-use context::{Analysed, SHORT_CODE};
-pub use context::{Context, Observer, Pass};
-pub use data::{Data, MAX_DATA_BYTES, Segment};
+pub use builder::{Builder, State, Value};
+pub use context::Context;
+pub use data::{Data, MAX_DATA_BYTES};
 pub use error::Error;
+pub use gen_mir::Segment;
+pub use kernel::Lowered;
+pub use limits::{LOCAL_ALIGN, MAX_PAYLOAD_BYTES, MAX_PRIVATE_BYTES};
+pub use lower::Parameter;
 pub use options::Options;
-pub use output::{Field, Input, Item, Parameter, Selected, Statistics};
-
-/// The most private memory, in bytes, that a work-item may have.
-pub const MAX_PRIVATE_BYTES: u32 = 256 << 10;
-/// The most bytes of arguments and launch sizes that a kernel may read.
-pub const MAX_PAYLOAD_BYTES: u32 = 2304;
-/// What the local memory of a parameter is aligned to: enough for any vector.
-pub const LOCAL_ALIGN: u32 = 128;
+pub use stages::{Observer, Optimised, Selected};
+pub use width::Width;

@@ -64,14 +64,15 @@ impl Options {
         Self { check, ..self }
     }
 
-    /// Whether [`Options::check`] is on, for a caller that has checks of its own.
-    pub fn is_checked(self) -> bool {
-        self.check
-    }
-
     /// For tests: allocates from no more than this many registers, so that small kernels spill.
     #[must_use]
     pub fn registers(self, registers: Option<u32>) -> Self {
         Self { registers, ..self }
+    }
+
+    /// What they say of the passes on machine IR.
+    pub fn for_machine_ir(self) -> gen_mir::Options {
+        let Self { level, scratch, check, registers, .. } = self;
+        gen_mir::Options::new().schedule(level == Level::Full).scratch(scratch).check(check).registers(registers)
     }
 }

@@ -1,14 +1,20 @@
-//! Choosing the SIMD width from an estimate of the registers that a kernel needs.
+//! Choosing the SIMD width.
+//!
+//! An estimate of the register pressure, from the IR, rules out the widths that cannot fit. If the widest of the others
+//! is a close call, the pressure of its machine IR decides between it and the next.
 
 use alloc::format;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use gen_ir::{Kernel, Type};
+use cranelift_entity::SecondaryMap;
+use gen_ir::{Block, Id, Type};
+use gen_mir::Pressure;
 
-use crate::error::within;
-use crate::lower::Lowered;
-use crate::{Analysed, Context, Error};
+use crate::context::Context;
+use crate::demands::{forced_width, group_items};
+use crate::error::{Error, within};
+use crate::kernel::Lowered;
 
 /// The registers that the payload, scalars and temporaries are expected to take.
 const OVERHEAD: u32 = 8;
@@ -16,106 +22,102 @@ const OVERHEAD: u32 = 8;
 /// piece, for every thread id.
 const USUAL_PRIVATE_BYTES: u64 = 1 << 30;
 
-/// How much spilling a width may come with.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Spilling {
-    None,
-    /// So little that it costs less than half the width would.
-    Light,
-    Any,
+/// The SIMD width for a kernel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Width {
+    lanes: u8,
+    /// The width to take instead if the pressure is too high, unless that cannot be.
+    narrower: Option<u8>,
+    may_spill: bool,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Attempt {
-    pub(crate) width: u8,
-    pub(crate) spilling: Spilling,
+impl Width {
+    /// The work-items in a hardware thread.
+    pub fn lanes(self) -> u8 {
+        self.lanes
+    }
+
+    /// Whether the kernel may turn out to need too many registers at this width, and could have a narrower one.
+    pub fn is_in_doubt(self) -> bool {
+        self.narrower.is_some()
+    }
+
+    /// The width to take instead, if the kernel's machine IR has too high a `pressure` at this one.
+    pub fn narrowed(self, pressure: Pressure) -> Option<Self> {
+        // Code that may not spill needs slack, for the gaps between values of different sizes.
+        let slack = if self.may_spill { 0 } else { pressure.available / 8 };
+        // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16.
+        let is_worth_spills = self.may_spill && self.lanes == 16 && pressure.hides_spills;
+        let suits = pressure.live + slack <= pressure.available || is_worth_spills;
+        Some(Self { lanes: self.narrower.filter(|_| !suits)?, narrower: None, ..self })
+    }
 }
 
-/// The narrowest width that a kernel can have, as far as its demands and the options say.
-pub(crate) fn least(context: &Context, kernel: &Kernel) -> u32 {
-    let target = context.target;
-    let widest = if target.has_simd32() { 32 } else { 16 };
-    let holds_group =
-        |&width: &u32| group_items(kernel).unwrap_or(0) <= u64::from(target.max_threads_per_group() * width);
-    let demanded = kernel.subgroup_width.or(context.options.simd).or(kernel.fixed_subgroup_width.then_some(widest));
-    demanded.or_else(|| [8, 16].into_iter().find(holds_group)).unwrap_or(widest)
+pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Error> {
+    let (target, widths, may_spill) = (context.target, possible(context, lowered)?, context.options.scratch);
+    let file = context.options.registers.unwrap_or(u32::MAX).min(target.register_count());
+    let per_lane = if widths.len() > 1 { bytes_per_lane(lowered) } else { 0 };
+    let shared = lowered.frame.shared_register_bytes(target.register_bytes());
+    let estimate =
+        |width: u8| (per_lane.saturating_mul(width.into()).saturating_add(shared) / target.register_bytes()) + OVERHEAD;
+    let may_fit = |&width: &u8| estimate(width) <= if width == 16 && may_spill { file * 5 / 4 } else { file };
+    let chosen = widths.iter().position(may_fit).unwrap_or(widths.len() - 1);
+    let is_close = !may_spill || estimate(widths[chosen]) > file / 2;
+    Ok(Width { lanes: widths[chosen], narrower: widths.get(chosen + 1).copied().filter(|_| is_close), may_spill })
 }
 
-/// The work-items of a full group, if the kernel demands a size.
-pub(crate) fn group_items(kernel: &Kernel) -> Option<u64> {
-    kernel.group_size.map(|size| size.into_iter().fold(1, |all: u64, one| all.saturating_mul(one.into())))
-}
-
-/// The widths to try, the widest first. Mostly the first succeeds.
-pub(crate) fn candidates(context: &Context, analysed: &Analysed) -> Result<Vec<Attempt>, Error> {
-    let (target, kernel) = (context.target, analysed.lowered.function.kernel());
-    let group = kernel.and_then(group_items);
+/// The widths that the demands and the limits allow, and that a group fills; the widest first. There is at least one.
+fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
+    let (target, kernel) = (context.target, lowered.function.kernel());
+    if let (Some(required), Some(asked)) = (kernel.and_then(|kernel| kernel.subgroup_width), context.options.simd)
+        && required != asked
+    {
+        return Err(Error::Unsupported(format!("SIMD{asked} for a kernel that requires sub-groups of {required}")));
+    }
     let exists = |width: u32| width == 8 || width == 16 || width == 32 && target.has_simd32();
-    let widest = if target.has_simd32() { 32 } else { 16 };
-    let fixed = kernel.is_some_and(|kernel| kernel.fixed_subgroup_width).then_some(widest);
-    let mut widths: Vec<u8> = match (kernel.and_then(|kernel| kernel.subgroup_width), context.options.simd) {
-        (Some(required), Some(asked)) if required != asked => {
-            return Err(Error::Unsupported(format!("SIMD{asked} for a kernel that requires sub-groups of {required}")));
-        }
-        (required, asked) => match required.or(asked).or(fixed) {
-            Some(width) if !exists(width) => return Err(Error::Unsupported(format!("SIMD{width}"))),
-            Some(width) => vec![width as u8],
-            None => [32, 16, 8].into_iter().filter(|&width| exists(width.into())).collect(),
-        },
+    let mut widths: Vec<u8> = match kernel.and_then(|kernel| forced_width(context, kernel)) {
+        Some(width) if !exists(width) => return Err(Error::Unsupported(format!("SIMD{width}"))),
+        Some(width) => vec![width as u8],
+        None => [32, 16, 8].into_iter().filter(|&width| exists(width.into())).collect(),
     };
+    let group = kernel.and_then(group_items);
     let items = |width: u8| u64::from(target.max_threads_per_group()) * u64::from(width);
     within("work-items in a group", group.unwrap_or(0), items(widths[0]))?;
     widths.retain(|&width| group.unwrap_or(0) <= items(width));
     let narrowest = widths[widths.len() - 1];
 
-    let per_lane = u64::from(analysed.lowered.frame.private_bytes) * u64::from(target.thread_id_mask() + 1);
+    let per_lane = u64::from(lowered.frame.private_bytes) * u64::from(target.thread_id_mask() + 1);
     // Intel's runtime refuses 4 GiB, and Gen7 has only twice the usual amount to map everything in.
     let most = if target.has_a64() { u32::MAX.into() } else { USUAL_PRIVATE_BYTES };
     within("bytes of private memory for all threads", per_lane * u64::from(narrowest), most)?;
-    widths.retain(|&width| width == narrowest || per_lane * u64::from(width) <= USUAL_PRIVATE_BYTES);
-    let demand = if widths.len() > 1 { bytes_per_lane(analysed) } else { 0 };
-    let attempt = |width: u8| {
-        // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16.
-        let (spilling, room) = match width {
-            _ if width == narrowest => (Spilling::Any, u32::MAX),
-            16 => (Spilling::Light, target.register_count() * 5 / 4),
-            _ => (Spilling::None, target.register_count()),
-        };
-        let shared = analysed.lowered.frame.shared_register_bytes(target.register_bytes());
-        let fits = ((demand * u32::from(width) + shared) / target.register_bytes()).saturating_add(OVERHEAD) <= room;
-        let fills = width == narrowest || group.is_none_or(|group| group > u64::from(width / 2));
-        (fits && fills)
-            .then_some(Attempt { width, spilling: if context.options.scratch { spilling } else { Spilling::None } })
-    };
-    Ok(widths.into_iter().filter_map(attempt).collect())
+    let is_filled = |width: u8| group.is_none_or(|group| group > u64::from(width / 2));
+    widths
+        .retain(|&width| width == narrowest || is_filled(width) && per_lane * u64::from(width) <= USUAL_PRIVATE_BYTES);
+    Ok(widths)
 }
 
 /// The most bytes that each lane holds at once, taking a value to live from its definition to its last use in the
 /// layout, and through every loop that it enters.
-fn bytes_per_lane(analysed: &Analysed) -> u32 {
-    let Analysed { lowered: Lowered { function, cfg, frame }, uniformity, usage, .. } = analysed;
-    let (mut starts, mut block_ends) = (vec![0u32; function.ids().len()], vec![0; function.blocks().len()]);
-    let mut time = 0;
+fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowered) -> u32 {
+    let mut starts = SecondaryMap::<Id, u32>::new();
+    starts.resize(function.ids().len());
+    let (mut block_ends, mut time) = (SecondaryMap::<Block, u32>::with_capacity(function.blocks().len()), 0);
     for &block in cfg.order() {
-        function.insts(block).iter().for_each(|id| (time, starts[id.index()]) = (time + 1, time + 1));
+        function.insts(block).iter().for_each(|&id| (time, starts[id]) = (time + 1, time + 1));
         time += 1;
-        block_ends[block.index()] = time;
+        block_ends[block] = time;
     }
     let mut ends = starts.clone();
     for &block in cfg.order() {
-        let mut note = |value: gen_ir::Id, reader, now: u32| {
-            let entered = cfg
-                .loops_around(reader)
-                .take_while(|around| starts[value.index()] <= block_ends[cfg.idom(around.header()).index()]);
-            let until = entered.last().map_or(now, |around| block_ends[cfg.order()[around.span().end - 1].index()]);
-            ends[value.index()] = ends[value.index()].max(until);
+        let mut note = |value: Id, reader, now: u32| {
+            let entered =
+                cfg.loops_around(reader).take_while(|around| starts[value] <= block_ends[cfg.idom(around.header())]);
+            let until = entered.last().map_or(now, |around| block_ends[cfg.order()[around.span().end - 1]]);
+            ends[value] = ends[value].max(until);
         };
         for &id in function.insts(block) {
-            function.operands(id).iter().for_each(|&arg| note(arg, block, starts[id.index()]));
-            function
-                .incoming(id)
-                .iter()
-                .for_each(|incoming| note(incoming.value, incoming.from, block_ends[incoming.from.index()]));
+            function.operands(id).iter().for_each(|&arg| note(arg, block, starts[id]));
+            function.incoming(id).iter().for_each(|it| note(it.value, it.from, block_ends[it.from]));
         }
     }
     let mut changes = vec![0i32; time as usize + 1];
@@ -124,11 +126,11 @@ fn bytes_per_lane(analysed: &Analysed) -> u32 {
             _ if usage.count(id) == 0 || usage.is_lazy(id) => 0,
             Type::Void | Type::Bool => 0,
             // A narrow load counts as if it merges with its neighbours, though alone it fills a dword. Too low an
-            // estimate costs one attempt, and too high a one costs the width.
+            // estimate is put right later, and too high a one costs the width.
             ty => ty.bytes().max(2) as i32,
         };
-        changes[starts[id.index()] as usize] += bytes;
-        changes[ends[id.index()] as usize] -= bytes;
+        changes[starts[id] as usize] += bytes;
+        changes[ends[id] as usize] -= bytes;
     }
     let (_, most) = changes.into_iter().fold((0, 0), |(live, most), change| (live + change, most.max(live + change)));
     most as u32 + 4 * frame.arrays.iter().sum::<u32>()

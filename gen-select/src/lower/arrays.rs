@@ -13,7 +13,8 @@ use hashbrown::{HashMap, HashSet};
 
 use super::objects::{Objects, Usage};
 use super::uniform::uniformity;
-use crate::{Context, width};
+use crate::context::Context;
+use crate::demands::least_width;
 
 /// The most cells that a work-item's arrays may have if the width is free. More would cost it SIMD16.
 const MAX_CELLS: u32 = 32;
@@ -38,12 +39,6 @@ pub(super) struct RegisterArrays<'a> {
 }
 
 impl<'a> RegisterArrays<'a> {
-    /// Leaves all in memory.
-    pub(super) fn none(context: &'a Context) -> Self {
-        let (uniform, scattered_stores) = (HashSet::new(), HashMap::new());
-        Self { context, free_cells: 0, free_shared_registers: 0, uniform, scattered_stores }
-    }
-
     pub(super) fn new(
         context: &'a Context,
         function: &Function,
@@ -52,11 +47,13 @@ impl<'a> RegisterArrays<'a> {
         may_share: bool,
     ) -> Self {
         let registers = context.options.registers.unwrap_or(u32::MAX).min(context.target.register_count());
-        let width = function.kernel().map_or(32, |kernel| width::least(context, kernel)).max(8);
+        let width = function.kernel().map_or(32, |kernel| least_width(context, kernel)).max(8);
         let mut this = Self {
             free_cells: (registers / 2 * context.target.register_bytes() / (4 * width)).min(MAX_CELLS),
             free_shared_registers: registers / 8,
-            ..Self::none(context)
+            context,
+            uniform: HashSet::new(),
+            scattered_stores: HashMap::new(),
         };
         let is_array =
             |&(root, usage): &(Id, Usage)| matches!(function[root].op(), Op::SlotAddr(_)) && usage.is_regular();

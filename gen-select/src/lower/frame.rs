@@ -5,12 +5,14 @@ use alloc::vec::Vec;
 
 use gen_ir::{Function, GlobalId, Id, Op, Param, ParamKind, Space};
 use gen_isa::Workaround;
+use gen_mir::Segment;
 use hashbrown::HashMap;
 
 use super::arrays::RegisterArrays;
 use super::objects::{Objects, Usage};
+use crate::context::Context;
 use crate::error::{Error, within};
-use crate::{Context, LOCAL_ALIGN, MAX_PRIVATE_BYTES, Parameter, Segment};
+use crate::limits::{LOCAL_ALIGN, MAX_PRIVATE_BYTES};
 
 /// The binding table's entries.
 const SURFACES: usize = 240;
@@ -18,6 +20,16 @@ const SURFACES: usize = 240;
 const MAX_PARAMS: u64 = 1 << 13;
 /// The most private memory a work-item that goes into scratch space, where spills must stay within reach behind it.
 const SCRATCH_FRAME: u32 = 2048;
+
+/// How the code reaches a parameter's buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// The binding-table index at which it expects the buffer, if it does.
+    pub surface: Option<u8>,
+    /// Whether it may write the buffer.
+    pub written: bool,
+}
 
 /// Where an object lives.
 #[derive(Clone, Copy, Debug)]

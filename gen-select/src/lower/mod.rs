@@ -24,15 +24,17 @@ use gen_ir::pass::Level;
 use self::addresses::Addresses;
 use self::arrays::RegisterArrays;
 pub(crate) use self::frame::Frame;
+pub use self::frame::Parameter;
 pub(crate) use self::intrinsics::dot_signs;
 use self::legalise::Legalise;
 use self::objects::Objects;
 use self::pointers::Pointers;
 pub(crate) use self::uniform::uniformity;
 use self::work_item::UniformIds;
-use crate::{Context, Error};
+use crate::context::Context;
+use crate::error::Error;
 
-pub(crate) struct Lowered {
+pub(crate) struct Legalised {
     pub(crate) function: Function,
     pub(crate) cfg: Cfg,
     pub(crate) frame: Frame,
@@ -40,19 +42,7 @@ pub(crate) struct Lowered {
 
 type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
-/// Where the private arrays and constant tables live.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arrays {
-    InRegistersIfSmall,
-    InMemory,
-}
-
-pub(crate) fn lower(
-    context: &Context,
-    mut function: Function,
-    arrays: Arrays,
-    observe: Observer,
-) -> Result<Lowered, Error> {
+pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer) -> Result<Legalised, Error> {
     if library::call_library(&mut function)? {
         observe("library", &function);
     }
@@ -64,14 +54,11 @@ pub(crate) fn lower(
     }
     let objects = Objects::new(&function, &cfg, origins);
     let mut attempt = |may_share| {
-        let arrays = match arrays {
-            Arrays::InRegistersIfSmall => RegisterArrays::new(context, &function, &cfg, &objects, may_share),
-            Arrays::InMemory => RegisterArrays::none(context),
-        };
+        let arrays = RegisterArrays::new(context, &function, &cfg, &objects, may_share);
         lower_with(context, &function, &cfg, &objects, arrays, observe)
     };
     let lowered = attempt(true)?;
-    let Lowered { function, cfg, frame } = &lowered;
+    let Legalised { function, cfg, frame } = &lowered;
     let holds = frame.uniform_arrays.is_empty()
         || arrays::are_still_uniform(function, cfg, &uniformity(context.target, function, cfg, |_| false));
     if holds { Ok(lowered) } else { attempt(false) }
@@ -84,7 +71,7 @@ fn lower_with(
     objects: &Objects,
     arrays: RegisterArrays,
     observe: Observer,
-) -> Result<Lowered, Error> {
+) -> Result<Legalised, Error> {
     let mut step = |name: &'static str, function: Function| {
         observe(name, &function);
         (Cfg::new(&function), function)
@@ -99,11 +86,11 @@ fn lower_with(
         (function, None) => step("legalise", function),
     };
     if context.options.level != Level::Full {
-        return Ok(Lowered { function, cfg, frame });
+        return Ok(Legalised { function, cfg, frame });
     }
 
     let mut rule = UniformIds(Addresses::new(&function, &cfg));
     let (cfg, function) = step("addresses", rewrite(&function, &cfg, &mut rule));
     let (function, cfg) = optimise_lowered(context.module, function, cfg, observe)?;
-    Ok(Lowered { function, cfg, frame })
+    Ok(Legalised { function, cfg, frame })
 }

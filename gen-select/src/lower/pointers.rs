@@ -5,12 +5,13 @@
 
 use gen_ir::backend::{Memory, Provided, Rule, Writer, class_of_object};
 use gen_ir::{Access, Builtin, Function, Id, Inst, IntCond, Op, ParamKind, Space, Type};
+use gen_mir::Segment;
 use hashbrown::HashMap;
 
 use super::frame::{Frame, Home};
 use super::objects::Objects;
 use super::work_item;
-use crate::{Context, Segment};
+use crate::context::Context;
 
 /// No canonical address has these high dwords.
 const LOCAL_TAG: u64 = 0x8000_0001;

@@ -3,75 +3,68 @@
 //! A uniform boolean has the same bit for every lane, or only for the first where no user needs more.
 
 use gen_ir::{self as ir, FloatCond, Id, IntCond, Op};
-use gen_isa::{CondMod, ExecState, Instruction, Opcode, Operand, Predicate, Type};
+use gen_isa::{CondMod, Opcode, Predicate, Type};
 
 use super::Selector;
 use super::operand::{float_type, int_type};
-use crate::code::{Kind, State, Val};
-
-pub(super) fn inverted(flag: Val) -> Val {
-    flag.map(Operand::negated)
-}
+use crate::builder::{Builder, Kind, State, Value};
 
 /// The flag's bits as they are stored.
-pub(super) fn stored(flag: Val) -> Val {
+pub(super) fn stored(flag: Value) -> Value {
     flag.map(|op| op.with_modifiers(false, false))
 }
 
 /// An instruction that sets a flag, with its operands.
 pub(super) struct Test {
-    inst: Instruction,
-    sources: [Val; 2],
+    opcode: Opcode,
+    condition: CondMod,
+    sources: [Value; 2],
 }
 
 impl Test {
-    pub(super) fn new(condition: CondMod, sources: [Val; 2]) -> Self {
-        Self { inst: Instruction::new(Opcode::Cmp, ExecState::SCALAR).with_cond_mod(condition), sources }
+    pub(super) fn new(condition: CondMod, sources: [Value; 2]) -> Self {
+        Self { opcode: Opcode::Cmp, condition, sources }
+    }
+
+    /// Writes it, under the builder's state.
+    pub(super) fn write(&self, out: &mut Builder) {
+        out.test(self.opcode, self.condition, self.sources);
     }
 }
 
 impl Selector<'_> {
     /// A boolean for a branch or an instruction of the thread as a whole.
-    pub(super) fn thread_flag(&mut self, id: Id) -> Val {
-        let val = self.val(id);
-        if let Kind::Flag(_) = val.kind {
-            return val;
+    pub(super) fn thread_flag(&mut self, id: Id) -> Value {
+        let value = self.value(id);
+        if let Kind::Flag(_) = value.kind {
+            return value;
         }
-        let flag = self.code.flag();
-        self.test(&Test::new(CondMod::Ne, [val, Val::imm(0, val.ty())]), |state| state.flag(flag));
-        flag
+        self.out.compare(CondMod::Ne, value, Value::imm(0, value.ty()))
     }
 
     /// A boolean with a bit for each lane.
-    pub(super) fn flag(&mut self, id: Id) -> Val {
+    pub(super) fn flag(&mut self, id: Id) -> Value {
         let vote = self.thread_flag(id);
         if vote.kind == Kind::Flag(Predicate::Normal) {
             return vote;
         }
-        let (bits, flag) = (self.code.temp(true, self.code.flag_type()), self.code.flag());
-        self.code.mov(bits, Val::imm(0, bits.ty()));
-        self.code.with(|state| state.when(vote), |code| code.mov(bits, Val::imm(u64::MAX, bits.ty())));
-        self.code.mov(flag, bits);
-        flag
-    }
-
-    pub(super) fn constant_flag(&mut self, holds: bool) -> Val {
-        let flag = self.code.flag();
-        self.code.mov(flag, Val::imm(if holds { u64::MAX } else { 0 }, flag.ty()));
+        let (bits, flag) = (self.out.scalar(self.out.flag_type()), self.out.flag());
+        self.out.mov(bits, Value::imm(0, bits.ty()));
+        self.out.with(|state| state.when(vote), |out| out.mov(bits, Value::imm(u64::MAX, bits.ty())));
+        self.out.mov(flag, bits);
         flag
     }
 
     /// A boolean as a word of 1 or 0 for each lane.
-    pub(super) fn flag_to_words(&mut self, id: Id) -> Val {
-        let (flag, words) = (self.flag(id), self.code.temp(false, Type::UW));
-        self.code.mov(words, Val::imm(0, Type::UW));
-        self.code.with(|state| state.when(flag), |code| code.mov(words, Val::imm(1, Type::UW)));
+    pub(super) fn flag_to_words(&mut self, id: Id) -> Value {
+        let (flag, words) = (self.flag(id), self.out.vector(Type::UW));
+        self.out.mov(words, Value::imm(0, Type::UW));
+        self.out.with(|state| state.when(flag), |out| out.mov(words, Value::imm(1, Type::UW)));
         words
     }
 
-    pub(super) fn test(&mut self, test: &Test, state: impl FnOnce(State) -> State) {
-        let widest = test.sources.map(Val::ty).into_iter().max_by_key(|ty| ty.bytes()).filter(|ty| ty.bytes() > 1);
-        self.code.with(state, |code| code.emit(test.inst, Val::null(widest.unwrap_or(Type::W)), &test.sources));
+    fn test(&mut self, test: &Test, state: impl FnOnce(State) -> State) {
+        self.out.with(state, |out| test.write(out));
     }
 
     /// The state in which the boolean `id` is computed.
@@ -97,7 +90,7 @@ impl Selector<'_> {
                     (FloatCond::Gt, _) => CondMod::Gt,
                     (FloatCond::Ge, _) => CondMod::Ge,
                 };
-                Some(Test::new(condition, self.real_sources(a, b)))
+                Some(Test::new(condition, self.float_sources(a, b)))
             }
             Op::ICmp(cond) => {
                 let (condition, signed) = match if negated { cond.negated() } else { cond } {
@@ -111,8 +104,7 @@ impl Selector<'_> {
                 if let (CondMod::Eq | CondMod::Ne, Some(0), Some((Op::And, &[x, mask]))) =
                     (condition, self.function.constant(b), self.foldable(a))
                 {
-                    let inst = Instruction::new(Opcode::And, ExecState::SCALAR).with_cond_mod(condition);
-                    return Some(Test { inst, sources: self.logic_sources(x, mask) });
+                    return Some(Test { opcode: Opcode::And, condition, sources: self.logic_sources(x, mask) });
                 }
                 Some(Test::new(condition, self.sources(a, b, signed)))
             }
@@ -128,58 +120,58 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn boolean(&mut self, id: Id) -> Val {
+    pub(super) fn boolean(&mut self, id: Id) -> Value {
         let inst = &self.function[id];
         match (inst.op(), inst.args()) {
-            (Op::Not, &[a]) => inverted(self.thread_flag(a)),
+            (Op::Not, &[a]) => self.thread_flag(a).negated(),
             (op @ (Op::And | Op::Or | Op::Xor), &[a, b]) => self.logic(id, op, a, b),
             _ => {
                 let Some(test) = self.comparison(id, false) else { return self.unexpected(id) };
-                let (flag, lanes) = (self.code.flag(), self.lanes_of(id));
-                self.test(&test, |state| lanes(state).flag(flag));
+                let (flag, lanes) = (self.out.flag(), self.lanes_of(id));
+                self.test(&test, |state| lanes(state).setting(flag));
                 flag
             }
         }
     }
 
-    fn logic(&mut self, id: Id, op: Op, a: Id, b: Id) -> Val {
+    fn logic(&mut self, id: Id, op: Op, a: Id, b: Id) -> Value {
         let (a, b) = if self.foldable(b).is_none() { (b, a) } else { (a, b) };
-        let (first, result) = (self.flag(a), self.code.flag());
+        let (first, result) = (self.flag(a), self.out.flag());
         let is_inverted = first.op.is_negated();
         // A comparison under the flag replaces the bits of the lanes that it can still change.
         if op != Op::Xor
             && let Some(test) = self.fused_comparison(b, is_inverted)
         {
-            let (result_now, lanes) = (if is_inverted { inverted(result) } else { result }, self.lanes_of(id));
-            self.code.copy(result, stored(first));
-            self.test(&test, |state| lanes(state).when(if op == Op::And { result_now } else { inverted(result_now) }));
+            let (result_now, lanes) = (if is_inverted { result.negated() } else { result }, self.lanes_of(id));
+            self.out.copy(result, stored(first));
+            self.test(&test, |state| lanes(state).when(if op == Op::And { result_now } else { result_now.negated() }));
             return result_now;
         }
         // Only the first source can be a flag. With its bits inverted, De Morgan's laws exchange the operations.
-        let (second, bits) = (self.flag(b), self.code.temp(true, result.ty()));
+        let (second, bits) = (self.flag(b), self.out.scalar(result.ty()));
         let flips = second.op.is_negated() != (is_inverted && op != Op::Xor);
-        self.code.op(if flips { Opcode::Not } else { Opcode::Mov }, bits, [stored(second)]);
+        self.out.op(if flips { Opcode::Not } else { Opcode::Mov }, bits, [stored(second)]);
         let opcode = match (op, is_inverted) {
             (Op::Xor, _) => Opcode::Xor,
             (Op::And, false) | (Op::Or, true) => Opcode::And,
             _ => Opcode::Or,
         };
-        self.code.op(opcode, result, [stored(first), bits]);
-        if is_inverted { inverted(result) } else { result }
+        self.out.op(opcode, result, [stored(first), bits]);
+        if is_inverted { result.negated() } else { result }
     }
 
-    pub(super) fn choose(&mut self, id: Id) -> Val {
+    pub(super) fn choose(&mut self, id: Id) -> Value {
         let (inst, &[condition, mut a, mut b]) = (&self.function[id], self.function[id].args()) else {
             return self.unexpected(id);
         };
         let mut flag = if self.is_uniform(id) { self.thread_flag(condition) } else { self.flag(condition) };
-        if self.val(a).is_imm() && !self.val(b).is_imm() {
-            (a, b, flag) = (b, a, inverted(flag));
+        if self.value(a).is_imm() && !self.value(b).is_imm() {
+            (a, b, flag) = (b, a, flag.negated());
         }
-        let as_float = inst.ty() == ir::Type::F64 || [a, b].into_iter().any(|arm| self.val(arm).op.has_modifier());
-        let sources = if as_float { self.real_sources(a, b) } else { self.sources(a, b, true) };
+        let as_float = inst.ty() == ir::Type::F64 || [a, b].into_iter().any(|arm| self.value(arm).op.has_modifier());
+        let sources = if as_float { self.float_sources(a, b) } else { self.sources(a, b, true) };
         let dst = self.fresh(id).view(if as_float { float_type(inst.ty()) } else { int_type(inst.ty(), true) }, 0);
-        self.code.with(|state| state.when(flag), |code| code.op(Opcode::Sel, dst, sources));
+        self.out.with(|state| state.when(flag), |out| out.op(Opcode::Sel, dst, sources));
         dst
     }
 }

@@ -2,21 +2,21 @@
 
 use gen_ir::{self as ir, Id, Op};
 use gen_isa::{ExecState, Instruction, MathFn, Opcode, Operand};
-use gen_regalloc::Shape;
+use gen_mir::Register;
 
 use super::Selector;
 use super::integer::extremum;
 use super::operand::float_type;
-use crate::code::{Kind, Val};
+use crate::builder::{Kind, Value};
 
 impl Selector<'_> {
-    pub(super) fn float(&mut self, id: Id) -> Val {
+    pub(super) fn float(&mut self, id: Id) -> Value {
         let inst = &self.function[id];
         let (op, args, ty) = (inst.op(), inst.args(), float_type(inst.ty()));
         match op {
             Op::FNeg | Op::FAbs => {
-                let val = self.real(args[0]);
-                return self.in_register(args[0], val).map(if op == Op::FNeg {
+                let value = self.float_source(args[0]);
+                return self.in_register(args[0], value).map(if op == Op::FNeg {
                     Operand::negated
                 } else {
                     Operand::abs
@@ -39,8 +39,8 @@ impl Selector<'_> {
                     Op::RoundZero => Opcode::Rndz,
                     _ => Opcode::Rnde,
                 };
-                let source = self.real(args[0]);
-                self.code.op(opcode, dst, [source]);
+                let source = self.float_source(args[0]);
+                self.out.op(opcode, dst, [source]);
                 return dst;
             }
             Op::FDiv => MathFn::Fdiv,
@@ -53,82 +53,82 @@ impl Selector<'_> {
             Op::Cos => MathFn::Cos,
             _ => return self.unexpected(id),
         };
-        let sources = [args[0], args[args.len() - 1]].map(|arg| self.packed(arg));
+        let sources = [args[0], args[args.len() - 1]].map(|arg| self.packed_source(arg));
         self.math(function, dst, &sources[..args.len()]);
         dst
     }
 
-    pub(super) fn math(&mut self, function: MathFn, dst: Val, sources: &[Val]) {
-        self.code.emit(
+    pub(super) fn math(&mut self, function: MathFn, dst: Value, sources: &[Value]) {
+        self.out.emit(
             Instruction::math(function, ExecState::SCALAR, Operand::NONE, Operand::NONE, Operand::NONE),
             dst,
             sources,
         );
     }
 
-    pub(super) fn real_sources(&mut self, a: Id, b: Id) -> [Val; 2] {
-        let first = self.real(a);
-        [self.in_register(a, first), self.real(b)]
+    pub(super) fn float_sources(&mut self, a: Id, b: Id) -> [Value; 2] {
+        let first = self.float_source(a);
+        [self.in_register(a, first), self.float_source(b)]
     }
 
-    fn binary_float(&mut self, op: Op, dst: Val, a: Id, b: Id) {
+    fn binary_float(&mut self, op: Op, dst: Value, a: Id, b: Id) {
         let is = |id: Id, number: f64| self.function.constant(id) == Some(self.function[id].ty().encode_float(number));
         if op == Op::FMin
             && let Some((Op::FMax, &[clamped, zero])) = self.foldable(a)
             && is(b, 1.0)
             && is(zero, 0.0)
         {
-            let source = self.real(clamped);
-            return self.code.with(|state| state.saturated(), |code| code.mov(dst, source));
+            let source = self.float_source(clamped);
+            return self.out.with(|state| state.saturated(), |out| out.mov(dst, source));
         }
-        let sources = self.real_sources(a, b);
+        let sources = self.float_sources(a, b);
         match op {
-            Op::FAdd => self.code.op(Opcode::Add, dst, sources),
-            Op::FMul => self.code.op(Opcode::Mul, dst, sources),
-            _ => self.code.emit(extremum(op == Op::FMin), dst, &sources),
+            Op::FAdd => self.out.op(Opcode::Add, dst, sources),
+            Op::FMul => self.out.op(Opcode::Mul, dst, sources),
+            _ => self.out.emit(extremum(op == Op::FMin), dst, &sources),
         }
     }
 
-    fn fused(&mut self, id: Id) -> Val {
-        let (inst, target) = (&self.function[id], self.code.target);
+    fn fused(&mut self, id: Id) -> Value {
+        let (inst, target) = (&self.function[id], self.out.target);
         let (args, ty) = (inst.args(), float_type(inst.ty()));
-        let mut sources = [args[2], args[0], args[1]].map(|arg| self.packed(arg));
+        let mut sources = [args[2], args[0], args[1]].map(|arg| self.packed_source(arg));
         if !target.has_align1_ternary() && ty != gen_isa::Type::F {
             // Align16 replicates dwords alone, so other types need every lane in registers.
             sources = sources.map(|source| self.in_lanes(source, self.is_uniform(id)));
             if self.is_uniform(id) {
-                let dst = self.code.raw(Shape::new(target.register_bytes()), ty);
-                self.code.with(|state| state.lanes(4, 0).unmasked(), |code| code.op(Opcode::Mad, dst, sources));
+                let dst = self.out.one_register(ty);
+                self.out.with(|state| state.lanes(4, 0).unmasked(), |out| out.op(Opcode::Mad, dst, sources));
                 return dst.as_kind(Kind::Scalar);
             }
         }
         let dst = self.ternary_result(id, ty);
-        self.code.op(Opcode::Mad, dst, sources);
+        self.out.op(Opcode::Mad, dst, sources);
         dst
     }
 
     /// A register for the result of an instruction with three sources. Align1 can place that only on a qword.
-    pub(super) fn ternary_result(&mut self, id: Id, ty: gen_isa::Type) -> Val {
+    pub(super) fn ternary_result(&mut self, id: Id, ty: gen_isa::Type) -> Value {
         match self.is_uniform(id) {
-            true if self.code.target.has_align1_ternary() => {
-                self.code.registers(Shape::new(8), self.code.width, Kind::Scalar, ty)
+            true if self.out.target.has_align1_ternary() => {
+                self.out.registers(Register::scalar(8), self.out.width, Kind::Scalar, ty)
             }
-            uniform => self.code.temp(uniform, ty),
+            uniform => self.out.temp(uniform, ty),
         }
     }
 
     /// A source with an element for each lane; for a `uniform` instruction, four elements.
-    pub(super) fn in_lanes(&mut self, val: Val, uniform: bool) -> Val {
+    pub(super) fn in_lanes(&mut self, value: Value, uniform: bool) -> Value {
         if uniform {
-            let four = self.code.raw(Shape::new(self.code.target.register_bytes()), val.ty());
-            self.code.with(|state| state.lanes(4, 0).unmasked(), |code| code.mov(four, val));
+            let four = self.out.one_register(value.ty());
+            self.out.with(|state| state.lanes(4, 0).unmasked(), |out| out.mov(four, value));
             return four;
         }
-        if !val.is_uniform() {
-            return val;
+        if !value.is_uniform() {
+            return value;
         }
-        let all = self.code.temp(false, val.ty());
-        self.code.mov(all, val);
+        let all = self.out.vector(value.ty());
+        self.out.mov(all, value);
         all
     }
 }

@@ -2,11 +2,10 @@
 
 use gen_ir::{self as ir, Id, Op};
 use gen_isa::{Arf, CondMod, ExecState, Instruction, MathFn, Opcode, Operand, Type};
-use gen_regalloc::Shape;
 
 use super::Selector;
 use super::operand::{immediate, int_type};
-use crate::code::{Code, Kind, Val};
+use crate::builder::{Builder, Kind, Value};
 
 /// The `sel` that gives the lesser or the greater source.
 pub(super) fn extremum(lesser: bool) -> Instruction {
@@ -14,7 +13,7 @@ pub(super) fn extremum(lesser: bool) -> Instruction {
 }
 
 impl Selector<'_> {
-    pub(super) fn integer(&mut self, id: Id) -> Val {
+    pub(super) fn integer(&mut self, id: Id) -> Value {
         if let Some(view) = self.extracted(id) {
             return view;
         }
@@ -28,7 +27,7 @@ impl Selector<'_> {
             Op::MulHiS | Op::MulHiU => return self.multiply_high(dst.view(int_type(ty, op == Op::MulHiS), 0), a, b),
             Op::And | Op::Or | Op::Xor => {
                 let sources = self.logic_sources(a, b);
-                self.code.op(
+                self.out.op(
                     [Opcode::And, Opcode::Or, Opcode::Xor][usize::from(op != Op::And) + usize::from(op == Op::Xor)],
                     signed,
                     sources,
@@ -38,7 +37,7 @@ impl Selector<'_> {
             Op::MinS | Op::MaxS | Op::MinU | Op::MaxU => {
                 let is_signed = matches!(op, Op::MinS | Op::MaxS);
                 let sources = self.sources(a, b, is_signed);
-                self.code.emit(
+                self.out.emit(
                     extremum(matches!(op, Op::MinS | Op::MinU)),
                     if is_signed { signed } else { dst },
                     &sources,
@@ -47,13 +46,13 @@ impl Selector<'_> {
             Op::AddSatS | Op::AddSatU => {
                 let (sources, dst) =
                     (self.sources(a, b, op == Op::AddSatS), if op == Op::AddSatS { signed } else { dst });
-                self.code.with(|state| state.saturated(), |code| code.op(Opcode::Add, dst, sources));
+                self.out.with(|state| state.saturated(), |out| out.op(Opcode::Add, dst, sources));
             }
             Op::DivS | Op::DivU | Op::RemS | Op::RemU if ty == ir::Type::I32 => {
                 let dst = if matches!(op, Op::DivS | Op::RemS) { signed } else { dst };
                 let function =
                     if matches!(op, Op::DivS | Op::DivU) { MathFn::IntQuotient } else { MathFn::IntRemainder };
-                let sources = [a, b].map(|arg| self.plain(arg).view(dst.ty(), 0));
+                let sources = [a, b].map(|arg| self.materialise(arg).view(dst.ty(), 0));
                 self.math(function, dst, &sources);
             }
             _ => return self.unexpected(id),
@@ -61,7 +60,7 @@ impl Selector<'_> {
         dst
     }
 
-    fn unary(&mut self, id: Id, dst: Val) -> Val {
+    fn unary(&mut self, id: Id, dst: Value) -> Value {
         let inst = &self.function[id];
         let (opcode, signed) = match inst.op() {
             Op::Not => (Opcode::Not, false),
@@ -71,25 +70,28 @@ impl Selector<'_> {
             Op::BitReverse => (Opcode::Bfrev, false),
             _ => return self.unexpected(id),
         };
-        let source = self.bits(inst.args()[0], int_type(inst.ty(), signed));
+        let source = self.bit_source(inst.args()[0], int_type(inst.ty(), signed));
         let source = self.in_register(inst.args()[0], source);
-        self.code.op(opcode, dst, [source.map(|op| op.with_modifiers(false, signed))]);
+        self.out.op(opcode, dst, [source.map(|op| op.with_modifiers(false, signed))]);
         dst
     }
 
     /// Two sources, of which at least one has the width of the operation, so that the hardware works at that width.
-    pub(super) fn sources(&mut self, a: Id, b: Id, signed: bool) -> [Val; 2] {
-        let (ty, second) = (self.function[a].ty(), self.int(b, signed));
-        let first =
-            if second.ty().bytes() < ty.bytes() { self.bits(a, int_type(ty, signed)) } else { self.int(a, signed) };
-        [self.in_register(a, first), self.second(second)]
+    pub(super) fn sources(&mut self, a: Id, b: Id, signed: bool) -> [Value; 2] {
+        let (ty, second) = (self.function[a].ty(), self.int_source(b, signed));
+        let first = if second.ty().bytes() < ty.bytes() {
+            self.bit_source(a, int_type(ty, signed))
+        } else {
+            self.int_source(a, signed)
+        };
+        [self.in_register(a, first), self.legal_src1(second)]
     }
 
     /// The sources of a logic operation, which may read a complement as a negated source.
-    pub(super) fn logic_sources(&mut self, a: Id, b: Id) -> [Val; 2] {
+    pub(super) fn logic_sources(&mut self, a: Id, b: Id) -> [Value; 2] {
         let complemented = |id: Id| match self.foldable(id) {
             Some((Op::Not, &[inner]))
-                if self.code.target.has_logic_not_modifier() && self.function[id].ty() == ir::Type::I32 =>
+                if self.out.target.has_logic_not_modifier() && self.function[id].ty() == ir::Type::I32 =>
             {
                 Some(inner)
             }
@@ -101,17 +103,17 @@ impl Selector<'_> {
         }
         [0, 1].map(|side| {
             let id = inner[side].unwrap_or([a, b][side]);
-            let val = self.bits(id, Type::D);
+            let value = self.bit_source(id, Type::D);
             match inner[side] {
-                Some(_) => self.in_register(id, val).map(Operand::negated),
-                None if side == 0 => self.in_register(id, val),
-                None => val,
+                Some(_) => self.in_register(id, value).map(Operand::negated),
+                None if side == 0 => self.in_register(id, value),
+                None => value,
             }
         })
     }
 
     /// The byte or word of another value that `id` is, if it only picks one out.
-    fn extracted(&mut self, id: Id) -> Option<Val> {
+    fn extracted(&mut self, id: Id) -> Option<Value> {
         let (inst, &[a, b]) = (&self.function[id], self.function[id].args()) else { return None };
         let (k, width) = (self.function.constant(b)?, u64::from(inst.ty().bits()));
         let (bits, signed) = match inst.op() {
@@ -124,7 +126,7 @@ impl Selector<'_> {
     }
 
     /// The low `ty` of a value. Where that was shifted down from within another, it is read there.
-    pub(super) fn low_part(&mut self, id: Id, ty: Type) -> Val {
+    pub(super) fn low_part(&mut self, id: Id, ty: Type) -> Value {
         let inst = &self.function[id];
         if let (Op::ShrU | Op::ShrS, &[whole, count]) = (inst.op(), inst.args())
             && let Some(count) = self.function.constant(count).map(|count| count as u32)
@@ -137,10 +139,10 @@ impl Selector<'_> {
     }
 
     /// The `ty` that lies `byte` bytes into a value.
-    pub(super) fn part(&mut self, id: Id, ty: Type, byte: u32) -> Val {
-        let val = self.val(id);
-        let usable = !val.is_imm() && !val.op.has_modifier() && byte + ty.bytes() <= val.ty().bytes();
-        if usable { val } else { self.plain(id) }.view(ty, byte)
+    pub(super) fn part(&mut self, id: Id, ty: Type, byte: u32) -> Value {
+        let value = self.value(id);
+        let usable = !value.is_imm() && !value.op.has_modifier() && byte + ty.bytes() <= value.ty().bytes();
+        if usable { value } else { self.materialise(id) }.view(ty, byte)
     }
 
     /// The boolean of which `id` is the 0 or 1, if that need not exist on its own.
@@ -152,107 +154,112 @@ impl Selector<'_> {
         .then_some(condition)
     }
 
-    pub(super) fn add(&mut self, op: Op, dst: Val, a: Id, b: Id) {
+    pub(super) fn add(&mut self, op: Op, dst: Value, a: Id, b: Id) {
         for (base, bit) in [(a, b), (b, a)].into_iter().take(if op == Op::Add { 2 } else { 1 }) {
             if let Some(condition) = self.counted(bit).filter(|_| self.is_uniform(bit) == dst.is_uniform()) {
                 let flag = if dst.is_uniform() { self.thread_flag(condition) } else { self.flag(condition) };
-                let step = Val::imm(if op == Op::Add { 1 } else { u64::MAX }, Type::W);
+                let step = Value::imm(if op == Op::Add { 1 } else { u64::MAX }, Type::W);
                 self.copy_value(dst.view(int_type(self.function[a].ty(), false), 0), base);
-                return self.code.with(|state| state.when(flag), |code| code.op(Opcode::Add, dst, [dst, step]));
+                return self.out.with(|state| state.when(flag), |out| out.op(Opcode::Add, dst, [dst, step]));
             }
         }
-        let first = self.int(a, true);
-        let second = if op == Op::Add { self.int(b, true) } else { self.bits(b, dst.ty()) };
+        let first = self.int_source(a, true);
+        let second = if op == Op::Add { self.int_source(b, true) } else { self.bit_source(b, dst.ty()) };
         let second = if op == Op::Add { second } else { self.in_register(b, second).map(Operand::negated) };
         let swap = first.is_imm() && !second.is_imm() || second.ty().bytes() == 1 && first.ty().bytes() > 1;
         let (first, second) = if swap { (second, first) } else { (self.in_register(a, first), second) };
-        let second = self.second(second);
-        self.code.op(Opcode::Add, dst, [first, second]);
+        let second = self.legal_src1(second);
+        self.out.op(Opcode::Add, dst, [first, second]);
     }
 
     /// A dword as a word, if it fits in one.
-    fn as_word(&mut self, id: Id) -> Option<Val> {
-        let val = self.val(id);
-        match val.op.imm_bits() {
-            Some(bits) if bits <= 0xFFFF => Some(Val::imm(bits, Type::UW)),
-            Some(bits) => i16::try_from(bits as i32).ok().map(|_| Val::imm(bits, Type::W)),
-            None if val.ty().bytes() <= 2 => Some(val),
+    fn as_word(&mut self, id: Id) -> Option<Value> {
+        let value = self.value(id);
+        match value.op.imm_bits() {
+            Some(bits) if bits <= 0xFFFF => Some(Value::imm(bits, Type::UW)),
+            Some(bits) => i16::try_from(bits as i32).ok().map(|_| Value::imm(bits, Type::W)),
+            None if value.ty().bytes() <= 2 => Some(value),
             None => (!self.function.known_zeros(id) <= 0xFFFF).then(|| self.part(id, Type::UW, 0)),
         }
     }
 
-    fn multiply(&mut self, dst: Val, a: Id, b: Id) {
+    fn multiply(&mut self, dst: Value, a: Id, b: Id) {
         if dst.ty().bytes() < 4 {
             let sources = self.sources(a, b, true);
-            return self.code.op(Opcode::Mul, dst, sources);
+            return self.out.op(Opcode::Mul, dst, sources);
         }
         for (whole, word) in [(a, b), (b, a)] {
             if let Some(word) = self.as_word(word) {
-                let first = self.int(whole, true);
-                let sources = [self.in_register(whole, first), self.second(word)];
-                return self.code.op(Opcode::Mul, dst, sources);
+                let first = self.int_source(whole, true);
+                let sources = [self.in_register(whole, first), self.legal_src1(word)];
+                return self.out.op(Opcode::Mul, dst, sources);
             }
         }
         let [first, second] = self.sources(a, b, true);
-        if self.code.target.has_dword_multiply() {
-            return self.code.op(Opcode::Mul, dst, [first, second]);
+        if self.out.target.has_dword_multiply() {
+            return self.out.op(Opcode::Mul, dst, [first, second]);
         }
         // The second factor's high word only adds to the product's high word.
-        let cross = self.code.temp(dst.is_uniform(), Type::D);
-        self.code.op(Opcode::Mul, cross, [first, second.view(Type::UW, 2)]);
-        self.code.op(Opcode::Mul, dst, [first, second.view(Type::UW, 0)]);
+        let cross = self.out.like(dst, Type::D);
+        self.out.op(Opcode::Mul, cross, [first, second.view(Type::UW, 2)]);
+        self.out.op(Opcode::Mul, dst, [first, second.view(Type::UW, 0)]);
         let high = dst.view(Type::UW, 2);
-        self.code.op(Opcode::Add, high, [high, cross.view(Type::UW, 0)]);
+        self.out.op(Opcode::Add, high, [high, cross.view(Type::UW, 0)]);
     }
 
-    fn multiply_high(&mut self, dst: Val, a: Id, b: Id) -> Val {
-        let (ty, target) = (dst.ty(), self.code.target);
+    fn multiply_high(&mut self, dst: Value, a: Id, b: Id) -> Value {
+        let (ty, target) = (dst.ty(), self.out.target);
         let (first, second) = (
-            self.plain(a).view(ty, 0),
-            if self.val(b).is_imm() { self.bits(b, ty) } else { self.plain(b).view(ty, 0) },
+            self.materialise(a).view(ty, 0),
+            if self.value(b).is_imm() { self.bit_source(b, ty) } else { self.materialise(b).view(ty, 0) },
         );
         if target.has_int64() && target.has_dword_multiply() {
-            let product = self.code.temp(dst.is_uniform(), if ty.is_signed() { Type::Q } else { Type::UQ });
-            self.code.op(Opcode::Mul, product, [first, second]);
+            let product = self.out.like(dst, if ty.is_signed() { Type::Q } else { Type::UQ });
+            self.out.op(Opcode::Mul, product, [first, second]);
             return product.view(ty, 4);
         }
-        let through_accumulator = |code: &mut Code, dst: Val, first: Val, second: Val| {
+        let through_accumulator = |out: &mut Builder, dst: Value, first: Value, second: Value| {
             let low = if target.multiplies_by_low_word() { second } else { second.view(Type::UW, 0) };
-            code.op(Opcode::Mul, Val::physical(Operand::arf(Arf::ACC0, ty)), [first, low]);
-            code.emit(Instruction::new(Opcode::Mach, ExecState::SCALAR.writing_accumulator()), dst, &[first, second]);
+            out.op(Opcode::Mul, Value::physical(Operand::arf(Arf::ACC0, ty)), [first, low]);
+            out.emit(Instruction::new(Opcode::Mach, ExecState::SCALAR.writing_accumulator()), dst, &[first, second]);
         };
         if dst.is_uniform() {
             // The accumulator's element must line up with the destination's.
-            let aligned = self.code.raw(Shape::new(target.register_bytes()), ty).as_kind(Kind::Scalar);
-            self.code.writing(aligned, |code| through_accumulator(code, aligned, first, second));
+            let aligned = self.out.one_register(ty).as_kind(Kind::Scalar);
+            self.out.writing(aligned, |out| through_accumulator(out, aligned, first, second));
             return aligned;
         }
-        self.code.in_pieces(8, |code| {
-            let lane = u32::from(code.state.exec.offset);
+        self.out.in_pieces(8, |out| {
+            let lane = u32::from(out.state.exec.offset);
             if lane == 0 || target.has_integer_accumulator_quarters() {
-                return through_accumulator(code, dst, first, second);
+                return through_accumulator(out, dst, first, second);
             }
             // Ivy Bridge's second quarter would use an integer accumulator that does not exist.
-            let moved = |val: Val| if val.is_uniform() { val } else { val.map(|op| op.lane(lane)).as_kind(Kind::Raw) };
-            let result = code.raw(Shape::new(target.register_bytes()), ty);
-            code.with(
+            let moved = |value: Value| {
+                if value.is_uniform() { value } else { value.map(|op| op.lane(lane)).as_kind(Kind::Raw) }
+            };
+            let result = out.one_register(ty);
+            out.with(
                 |state| state.lanes(8, 0).unmasked(),
-                |code| through_accumulator(code, result, moved(first), moved(second)),
+                |out| through_accumulator(out, result, moved(first), moved(second)),
             );
-            code.mov(dst, result);
+            out.mov(dst, result);
         });
         dst
     }
 
-    fn shift(&mut self, op: Op, dst: Val, a: Id, b: Id) {
+    fn shift(&mut self, op: Op, dst: Value, a: Id, b: Id) {
         let ty = self.function[a].ty();
         let dst = dst.view(int_type(ty, op == Op::ShrS), 0);
         let known = self.function.constant(b);
-        let value =
-            if op == Op::Rotl || known.is_none() { self.bits(a, dst.ty()) } else { self.int(a, op != Op::ShrU) };
+        let value = if op == Op::Rotl || known.is_none() {
+            self.bit_source(a, dst.ty())
+        } else {
+            self.int_source(a, op != Op::ShrU)
+        };
         let value = self.in_register(a, value);
         // Beside a narrower value, a word would change the execution type.
-        let is_word = value.ty().bytes() == 4 && op != Op::Rotl && self.code.target.prefers_word_shift_counts();
+        let is_word = value.ty().bytes() == 4 && op != Op::Rotl && self.out.target.prefers_word_shift_counts();
         let count_type = if is_word { int_type(ir::Type::I16, op == Op::ShrS) } else { dst.ty() };
         let count = match known {
             Some(count) => immediate(count, count_type),
@@ -262,40 +269,40 @@ impl Selector<'_> {
             Op::Shl => Opcode::Shl,
             Op::ShrS => Opcode::Asr,
             Op::ShrU => Opcode::Shr,
-            _ if self.code.target.has_rotate() && ty != ir::Type::I8 => {
-                let count = if known.is_some() { count } else { self.bits(b, dst.ty()) };
-                return self.code.op(Opcode::Rol, dst, [value, count]);
+            _ if self.out.target.has_rotate() && ty != ir::Type::I8 => {
+                let count = if known.is_some() { count } else { self.bit_source(b, dst.ty()) };
+                return self.out.op(Opcode::Rol, dst, [value, count]);
             }
             _ => {
                 let back = known.map_or_else(
                     || self.shift_count(b, true),
                     |count| immediate(u64::from(ty.bits()) - count, dst.ty()),
                 );
-                let [up, down] = [(); 2]
-                    .map(|()| self.code.temp(dst.is_uniform(), if ty == ir::Type::I8 { Type::UW } else { dst.ty() }));
-                self.code.op(Opcode::Shl, up, [value, count]);
-                self.code.op(Opcode::Shr, down, [value, back]);
-                return self.code.op(Opcode::Or, dst, [up, down]);
+                let [up, down] =
+                    [(); 2].map(|()| self.out.like(dst, if ty == ir::Type::I8 { Type::UW } else { dst.ty() }));
+                self.out.op(Opcode::Shl, up, [value, count]);
+                self.out.op(Opcode::Shr, down, [value, back]);
+                return self.out.op(Opcode::Or, dst, [up, down]);
             }
         };
-        self.code.op(opcode, dst, [value, count]);
+        self.out.op(opcode, dst, [value, count]);
     }
 
     /// A count that is not constant, perhaps `negated`. The hardware takes it modulo 32, whatever the type.
-    fn shift_count(&mut self, id: Id, negated: bool) -> Val {
+    fn shift_count(&mut self, id: Id, negated: bool) -> Value {
         let ty = self.function[id].ty();
-        let mut count = self.int(id, true);
+        let mut count = self.int_source(id, true);
         let word = if ty == ir::Type::I32 { Type::D } else { Type::W };
         if negated {
-            let (source, back) = (self.in_register(id, count), self.code.temp(count.is_uniform(), word));
-            self.code.mov(back, source.map(Operand::negated));
+            let (source, back) = (self.in_register(id, count), self.out.like(count, word));
+            self.out.mov(back, source.map(Operand::negated));
             count = back;
         }
         if ty != ir::Type::I32 {
-            let (source, masked) = (self.in_register(id, count), self.code.temp(count.is_uniform(), word));
-            self.code.op(Opcode::And, masked, [source, Val::imm((ty.bits() - 1).into(), word)]);
+            let (source, masked) = (self.in_register(id, count), self.out.like(count, word));
+            self.out.op(Opcode::And, masked, [source, Value::imm((ty.bits() - 1).into(), word)]);
             count = masked;
         }
-        self.second(count)
+        self.legal_src1(count)
     }
 }

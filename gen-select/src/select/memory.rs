@@ -1,15 +1,17 @@
 //! Loads, stores and atomics.
 
+use alloc::vec::Vec;
+
 use gen_ir::backend::{Memory, split_address};
-use gen_ir::{self as ir, Id, Op, Space};
-use gen_isa::{AtomicOp, Coherence, Message, MessageOp, Opcode, Surface, Type, Workaround};
+use gen_ir::{self as ir, Id, Op};
+use gen_isa::{AtomicOp, Opcode, Type};
+use gen_mir::{self as mir, Data, Message, Operation, Space};
 
 use super::Selector;
-use super::grouping::{Member, reads_blocks};
 use super::operand::raw_type;
-use crate::Segment;
-use crate::code::{Code, Kind, Patch, Val};
-use crate::data::PAGE_BYTES;
+use crate::builder::{Builder, Kind, Sender, Value};
+use crate::data::{PAGE_BYTES, segment};
+use crate::kernel::grouping::{Member, reads_blocks};
 
 /// A message's address: that of an access, which is `base` plus `offset`.
 #[derive(Clone, Copy)]
@@ -30,9 +32,11 @@ impl Address {
 /// A value for a payload, and its offset among a lane's bytes there.
 type Datum = (Id, u32);
 
-/// Dword `index` of each lane, in a payload or a response for `lanes` lanes.
-fn component(val: Val, lanes: u8, index: u32) -> Val {
-    val.map(|op| op.offset(4 * u32::from(lanes) * index))
+/// The components of a response, each of which has room for `lanes` lanes.
+#[derive(Clone, Copy)]
+struct Response {
+    whole: Value,
+    lanes: u8,
 }
 
 impl Selector<'_> {
@@ -45,8 +49,8 @@ impl Selector<'_> {
                 return self.store_to_uniform_array(index, address, value);
             }
             (memory, _) if memory.is_in_registers() => {
-                let val = self.load_from_registers(id, memory);
-                return self.define(id, val);
+                let value = self.load_from_registers(id, memory);
+                return self.define(id, value);
             }
             _ => {}
         }
@@ -59,37 +63,36 @@ impl Selector<'_> {
             offset: first.offset,
         };
         let bytes = (last.offset - first.offset) as u32 + last.bytes;
-        // Bytes and dwords that are not aligned take the byte messages.
-        let channels = (bytes >= 4 && first.align >= 4).then(|| ((1u32 << (bytes / 4).min(4)) - 1) as u8);
+        let data =
+            if bytes >= 4 && first.align >= 4 { Data::Dwords((bytes / 4) as u8) } else { Data::Bytes(bytes as u8) };
+        let offset_of = |member: &Member| (member.offset - first.offset) as u32;
         if first.is_store {
-            let data: alloc::vec::Vec<Datum> = members
-                .iter()
-                .map(|member| (self.function[member.id].args()[1], (member.offset - first.offset) as u32))
-                .collect();
-            let op = channels
-                .map_or(MessageOp::ByteWrite { bytes: bytes as u8 }, |channels| MessageOp::UntypedWrite { channels });
-            let uniform = members.iter().all(|member| self.is_uniform(member.id)) && first.memory.is_shared();
-            self.scattered(op, address, &data, uniform);
-        } else if self.is_uniform(id) && bytes >= 16 && reads_blocks(self.code.target, first) {
-            let block = self.block_read(address, bytes, first.align);
-            self.distribute(members, |offset| block.map(|op| op.offset(offset)));
-        } else {
-            let op = channels
-                .map_or(MessageOp::ByteRead { bytes: bytes as u8 }, |channels| MessageOp::UntypedRead { channels });
-            let (response, lanes) = self.scattered(op, address, &[], self.is_uniform(id));
-            self.distribute(members, |offset| component(response, lanes, offset / 4).map(|op| op.offset(offset % 4)));
+            let values: Vec<Datum> = members.iter().map(|it| (self.function[it.id].args()[1], offset_of(it))).collect();
+            if members.iter().all(|member| self.is_uniform(member.id)) && first.memory.is_shared() {
+                self.for_thread(Operation::Store(data), address, &values);
+            } else {
+                self.for_lanes(Operation::Store(data), address, &values);
+            }
+            return;
         }
-    }
-
-    /// Gives each load its place in the response, which `at` finds by its offset.
-    fn distribute(&mut self, members: &[Member], at: impl Fn(u32) -> Val) {
+        let is_block = self.is_uniform(id) && bytes >= 16 && reads_blocks(self.out.target, first);
+        let Response { whole, lanes } = match self.is_uniform(id) {
+            _ if is_block => self.load_block(address, bytes),
+            true => self.for_thread(Operation::Load(data), address, &[]),
+            false => self.for_lanes(Operation::Load(data), address, &[]),
+        };
         for member in members {
-            let val = at((member.offset - members[0].offset) as u32).view(raw_type(self.function[member.id].ty()), 0);
-            self.define(member.id, val);
+            let (offset, ty) = (offset_of(member), raw_type(self.function[member.id].ty()));
+            let place = if is_block {
+                whole.view(ty, offset)
+            } else {
+                self.out.component(whole, lanes, offset / 4).view(ty, offset % 4)
+            };
+            self.define(member.id, place);
         }
     }
 
-    pub(super) fn atomic(&mut self, id: Id, how: ir::AtomicOp, space: Space) -> Val {
+    pub(super) fn atomic(&mut self, id: Id, how: ir::AtomicOp, space: ir::Space) -> Value {
         let args = self.function[id].args();
         let step = self.function.constant(args[1]).map(|bits| bits as i32);
         let op = match (how, step) {
@@ -112,165 +115,163 @@ impl Selector<'_> {
         let data = [(args[args.len() - 1], 0), (args[1], 4)];
         let (base, offset) = split_address(self.function, args[0]);
         let address = Address { memory: space.memory(), id: args[0], base, offset };
-        self.code.global_atomics |= address.memory != Memory::Local;
-        let message = MessageOp::Atomic { op, bytes: 4, returns: self.usage.count(id) > 0 };
-        self.scattered(message, address, &data[..op.operand_count() as usize], false).0
+        self.needs.global_atomics |= address.memory != Memory::Local;
+        let operation = Operation::Atomic { op, returns: self.usage.count(id) > 0 };
+        self.for_lanes(operation, address, &data[..op.operand_count() as usize]).whole
     }
 
-    /// Sends a message with an address for each lane, or for one if it is `uniform`. Gives the response, and the
-    /// lanes that each of its components has room for.
-    fn scattered(&mut self, op: MessageOp, address: Address, data: &[Datum], uniform: bool) -> (Val, u8) {
-        let (target, span) = (self.code.target, self.code.span());
-        let is_wide = address.memory.is_wide();
-        let narrow = is_wide && (!target.has_a64_simd16() || matches!(op, MessageOp::Atomic { .. }));
-        let lanes = if uniform || narrow { 8 } else { span };
-        let message = Message::new(op, self.surface(address.memory), lanes);
-        let unit = u32::from(lanes) * 4 / target.register_bytes();
-        let lengths = message.lengths(self.code.target);
-        let (address_parts, data_parts, response_parts) =
-            (lengths.address / unit, lengths.data / unit, lengths.response / unit);
+    /// Sends a message with one address, once for the thread.
+    fn for_thread(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
+        let message = Message::Access(operation, self.space(address));
+        let (payload, response) = self.prepare(message, Sender::Thread, address, data);
+        let send = |out: &mut Builder| out.send(message, response.whole, &payload);
+        match !message.writes_memory() && address.is_safe_to_speculate() {
+            true => self.speculatively(1, send),
+            false => self.if_any_lane(1, send),
+        }
+        response
+    }
 
-        let joined = data_parts > 0 && !target.has_split_send();
-        let is_paged = matches!(address.memory, Memory::Page { .. });
-        let in_place = if uniform || joined || is_paged { None } else { self.address_in_place(address, lanes) };
-        let payload = in_place.unwrap_or_else(|| {
-            let payload =
-                self.code.payload(uniform, lanes, address_parts + if joined { data_parts } else { 0 }, !is_wide);
-            self.write_address(if is_wide { payload.map(|op| op.with_type(Type::UQ)) } else { payload }, address);
+    /// Sends a message with an address for each lane.
+    fn for_lanes(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
+        let (message, span) = (Message::Access(operation, self.space(address)), self.out.span());
+        let lanes = message.max_lanes(self.out.target).min(span);
+        let (payload, response) = self.prepare(message, Sender::Lanes(lanes), address, data);
+        self.out.in_pieces(lanes, |out| out.send(message, response.whole, &payload));
+        if lanes == span || response.whole.kind == Kind::Physical {
+            return response;
+        }
+        let count = message.layout(self.out.target, lanes).response * self.out.target.register_bytes()
+            / self.out.component_bytes(lanes);
+        let whole = self.out.data_payload(Sender::Lanes(span), count);
+        (0..count).for_each(|n| {
+            self.out.mov(self.out.component(whole, span, n), self.out.component(response.whole, lanes, n))
+        });
+        Response { whole, lanes: span }
+    }
+
+    /// Writes the payload of an access, and makes room for its response. A value whose own registers will do is sent
+    /// from there.
+    fn prepare(
+        &mut self,
+        message: Message,
+        sender: Sender,
+        address: Address,
+        data: &[Datum],
+    ) -> ([Value; 2], Response) {
+        let (target, space) = (self.out.target, self.space(address));
+        let layout = message.layout(target, if let Sender::Lanes(lanes) = sender { lanes } else { 1 });
+        let count = |registers: u32| registers * target.register_bytes() / self.out.component_bytes(layout.lanes);
+        let [addresses, values, results] = [layout.address, layout.data, layout.response].map(count);
+        let joined = if layout.is_split { 0 } else { values };
+
+        let may_share = sender != Sender::Thread && joined == 0 && !matches!(address.memory, Memory::Page { .. });
+        let first = may_share.then(|| self.address_in_place(address)).flatten().unwrap_or_else(|| {
+            let payload = self.out.address_payload(sender, space, joined);
+            self.write_address(payload, address);
             payload
         });
-        let mut second = None;
-        if joined {
-            self.write_data(component(payload, lanes, address_parts), lanes, data, None);
-        } else if data_parts > 0 {
-            second = self.datum_in_place(data, lanes, payload).filter(|_| !uniform).or_else(|| {
-                let room = self.code.payload(uniform, lanes, data_parts, true);
-                self.write_data(room, lanes, data, Some(payload));
-                Some(room)
+        let mut second = Value::NONE;
+        if joined > 0 {
+            self.write_data(self.out.component(first, layout.lanes, addresses), layout.lanes, data, None);
+        } else if values > 0 {
+            second = self.datum_in_place(data, first).filter(|_| sender != Sender::Thread).unwrap_or_else(|| {
+                let room = self.out.data_payload(sender, values);
+                self.write_data(room, layout.lanes, data, Some(first));
+                room
             });
         }
-        let response = if response_parts > 0 {
-            self.code.payload(uniform, lanes, response_parts, true)
-        } else {
-            Val::null(Type::UD)
-        };
-        if uniform {
-            let harmless = !message.writes_memory() && address.is_safe_to_speculate();
-            self.for_thread(1, harmless, |code| code.send(message, response, payload, second));
-            return (response, lanes);
-        }
-        if target.needs(Workaround::SameHighAddress) && self.may_differ_in_high_dword(address) {
-            let convergent = self.convergent;
-            self.code
-                .in_pieces(lanes, |code| code.send_by_high_address(message, (response, payload, second), convergent));
-        } else {
-            self.code.in_pieces(lanes, |code| code.send(message, response, payload, second));
-        }
-        if lanes == span || response_parts == 0 {
-            return (response, lanes);
-        }
-        let whole = self.code.vector(Type::UD, 4, response_parts as u8);
-        (0..response_parts).for_each(|n| self.code.mov(component(whole, span, n), component(response, lanes, n)));
-        (whole, span)
+        let whole = if results > 0 { self.out.data_payload(sender, results) } else { Value::null(Type::UD) };
+        ([first, second], Response { whole, lanes: layout.lanes })
     }
 
-    fn surface(&mut self, memory: Memory) -> Surface {
-        match memory {
-            Memory::Surface { index, .. } => Surface::Bound(index),
-            Memory::Local => Surface::Local,
-            _ if memory.is_wide() => Surface::A64(Coherence::Coherent),
+    fn space(&mut self, address: Address) -> Space {
+        match address.memory {
+            Memory::Surface { index, .. } => Space::Surface(index),
+            Memory::Local => Space::Local,
+            Memory::A64 { .. } if !self.uniformity.is_uniform_at(self.cfg, address.id, self.block) => Space::Flat64,
+            wide if wide.is_wide() => Space::Near64,
             _ => {
-                self.code.uses_address_space = true;
-                self.frame.address_space_surface.map_or(Surface::Stateless(Coherence::Coherent), Surface::Bound)
+                self.needs.address_space = true;
+                self.frame.address_space_surface.map_or(Space::Flat32, Space::Surface)
             }
         }
     }
 
-    fn may_differ_in_high_dword(&self, address: Address) -> bool {
-        matches!(address.memory, Memory::A64 { .. }) && !self.uniformity.is_uniform_at(self.cfg, address.id, self.block)
-    }
-
     /// Whether the address is a value that exists, or can now be asked for.
     fn is_at_hand(&self, address: Address) -> bool {
-        address.base == Some(address.id) || self.vals[address.id.index()].is_some()
+        address.base == Some(address.id) || self.is_selected(address.id)
     }
 
     /// The address's own register, if a message can take it as it is.
-    fn address_in_place(&mut self, address: Address, lanes: u8) -> Option<Val> {
+    fn address_in_place(&mut self, address: Address) -> Option<Value> {
         let shared = self.usage.is_lazy(address.id) && self.usage.count(address.id) > 1;
-        if !self.is_at_hand(address) && !shared || self.val(address.id).is_uniform() {
+        if !self.is_at_hand(address) && !shared || self.value(address.id).is_uniform() {
             return None;
         }
-        let val = self.plain(address.id);
-        (lanes <= self.code.span()).then_some(val)
+        Some(self.materialise(address.id))
     }
 
-    fn write_address(&mut self, dst: Val, address: Address) {
+    fn write_address(&mut self, dst: Value, address: Address) {
         let is_wide = dst.ty() == Type::UQ;
         if let (true, Memory::Page { page, constant }) = (is_wide, address.memory) {
             self.write_address(dst.view(Type::UD, 0), address);
             // A relocation patches one instruction, so none may be left for the encoder to split.
-            let write_high = |code: &mut Code| {
-                code.mov(dst.view(Type::UD, 4), Val::imm(0, Type::UD));
-                code.patch_last(Patch::Segment {
-                    segment: Segment::of(constant),
-                    offset: u32::from(page) * PAGE_BYTES,
-                    high: true,
-                });
-            };
-            return self.code.writing(dst, |code| code.in_pieces(8, write_high));
+            let high =
+                mir::Kind::Address { segment: segment(constant), offset: u32::from(page) * PAGE_BYTES, high: true };
+            let write_high = |out: &mut Builder| out.mov_as(high, dst.view(Type::UD, 4), &[0u32.into()]);
+            return self.out.writing(dst, |out| out.in_pieces(8, write_high));
         }
         match address.base {
-            None => self.code.mov(dst, Val::imm(address.offset as u64, Type::UD)),
+            None => self.out.mov(dst, Value::imm(address.offset as u64, Type::UD)),
             Some(_)
                 if is_wide
-                    && self.vals[address.id.index()].is_none()
+                    && !self.is_selected(address.id)
                     && self.usage.is_lazy(address.id)
                     && address.offset == 0 =>
             {
                 self.wide_into(dst, address.id);
             }
             Some(_) if is_wide && self.is_at_hand(address) => {
-                let source = self.val(address.id);
-                [0, 4]
-                    .into_iter()
-                    .for_each(|byte| self.code.mov(dst.view(Type::UD, byte), source.view(Type::UD, byte)));
+                let source = self.value(address.id);
+                [0, 4].into_iter().for_each(|byte| self.out.mov(dst.view(Type::UD, byte), source.view(Type::UD, byte)));
             }
             Some(_) if self.is_at_hand(address) => self.copy_value(dst, address.id),
             Some(base) if is_wide => self.offset_address(
                 dst,
                 base,
-                Val::imm(address.offset as u64, if address.offset < 0 { Type::D } else { Type::UD }),
+                Value::imm(address.offset as u64, if address.offset < 0 { Type::D } else { Type::UD }),
             ),
             Some(base) => {
-                let source = self.int(base, true);
-                let sources = [self.in_register(base, source), Val::imm(address.offset as u64, Type::D)];
-                self.code.op(Opcode::Add, dst.view(Type::D, 0), sources);
+                let source = self.int_source(base, true);
+                let sources = [self.in_register(base, source), Value::imm(address.offset as u64, Type::D)];
+                self.out.op(Opcode::Add, dst.view(Type::D, 0), sources);
             }
         }
     }
 
     /// A single value's own register, if it has a dword for each lane. The two payloads must not overlap.
-    fn datum_in_place(&mut self, data: &[Datum], lanes: u8, address: Val) -> Option<Val> {
+    fn datum_in_place(&mut self, data: &[Datum], address: Value) -> Option<Value> {
         let &[(id, _)] = data else { return None };
-        let mut val = self.val(id);
-        if !val.is_uniform() && self.function[id].ty().bytes() == 4 {
-            val = self.plain(id);
+        let mut value = self.value(id);
+        if !value.is_uniform() && self.function[id].ty().bytes() == 4 {
+            value = self.materialise(id);
         }
-        let whole = val.ty().bytes() == self.function[id].ty().bytes() && val.kind == Kind::Lanes && val.pitch() == 4;
-        (whole && self.code.fills_part(val) && lanes <= self.code.span() && !val.same_register(address)).then_some(val)
+        let whole =
+            value.ty().bytes() == self.function[id].ty().bytes() && value.kind == Kind::Lanes && value.pitch() == 4;
+        (whole && self.out.fills_part(value) && !value.same_register(address)).then_some(value)
     }
 
-    fn write_data(&mut self, payload: Val, lanes: u8, data: &[Datum], apart_from: Option<Val>) {
+    fn write_data(&mut self, payload: Value, lanes: u8, data: &[Datum], apart_from: Option<Value>) {
         for &(id, offset) in data {
-            let (slot, ty) = (component(payload, lanes, offset / 4), raw_type(self.function[id].ty()));
-            let val = self.val(id);
+            let (slot, ty) = (self.out.component(payload, lanes, offset / 4), raw_type(self.function[id].ty()));
+            let value = self.value(id);
             if offset % 4 != 0 {
-                let source = self.bits(id, ty);
-                self.code.mov(slot.view(ty, offset % 4), source);
-            } else if apart_from.is_some_and(|address| val.same_register(address)) {
-                let source = self.bits(id, ty);
-                self.code.mov(slot, source);
+                let source = self.bit_source(id, ty);
+                self.out.mov(slot.view(ty, offset % 4), source);
+            } else if apart_from.is_some_and(|address| value.same_register(address)) {
+                let source = self.bit_source(id, ty);
+                self.out.mov(slot, source);
             } else {
                 self.copy_value(slot, id);
             }
@@ -278,22 +279,23 @@ impl Selector<'_> {
     }
 
     /// Reads 16 to 128 bytes from a uniform address into consecutive registers.
-    fn block_read(&mut self, address: Address, bytes: u32, align: u32) -> Val {
-        let is_wide = address.memory.is_wide();
-        let aligned = address.memory == Memory::Local && align >= 16;
-        let header = self.code.register();
-        let slot = header.as_kind(Kind::Scalar).map(|op| if is_wide { op.with_type(Type::UQ) } else { op.at(2) });
+    fn load_block(&mut self, address: Address, bytes: u32) -> Response {
+        let (target, space) = (self.out.target, self.space(address));
+        let message = Message::Access(Operation::LoadBlock(bytes as u8), space);
+        let (layout, header) = (message.layout(target, 0), self.out.one_register(Type::UD));
+        let ty = if space.address_bytes() == 8 { Type::UQ } else { Type::UD };
+        let slot = header.as_kind(Kind::Scalar).map(|op| op.with_type(ty).offset(layout.address_byte));
         self.write_address(slot, address);
-        if aligned {
-            self.code.op(Opcode::Shr, slot, [slot, Val::imm(4, Type::UD)]);
+        if layout.address_shift > 0 {
+            self.out.op(Opcode::Shr, slot, [slot, layout.address_shift.into()]);
         }
-        let message = Message::new(
-            MessageOp::BlockRead { owords: (bytes / 16) as u8, aligned, constant: false },
-            self.surface(address.memory),
-            0,
-        );
-        let response = self.code.payload(true, 8, message.lengths(self.code.target).response, false);
-        self.for_thread(8, address.is_safe_to_speculate(), |code| code.send(message, response, header, None));
-        response
+        let whole = self.out.data_payload(Sender::Thread, layout.response);
+        let send = |out: &mut Builder| out.send(message, whole, &[header]);
+        if address.is_safe_to_speculate() {
+            self.speculatively(8, send)
+        } else {
+            self.if_any_lane(8, send)
+        }
+        Response { whole, lanes: layout.lanes }
     }
 }

@@ -4,7 +4,7 @@ use gen_ir::{self as ir, Block, Id, Op};
 use gen_isa::{Opcode, Type};
 
 use super::Selector;
-use crate::code::{Kind, Val};
+use crate::builder::{Kind, Value};
 
 /// The type under which a move keeps every bit. Doubles are the only 64-bit values that are moved whole.
 pub(super) fn raw_type(ty: ir::Type) -> Type {
@@ -24,126 +24,132 @@ pub(super) fn float_type(ty: ir::Type) -> Type {
 }
 
 /// An immediate of the integer type `ty`. There are none of bytes.
-pub(super) fn immediate(bits: u64, ty: Type) -> Val {
+pub(super) fn immediate(bits: u64, ty: Type) -> Value {
     match ty {
-        Type::B => Val::imm(i64::from(bits as i8) as u64, Type::W),
-        Type::UB => Val::imm(bits & 0xFF, Type::UW),
-        _ => Val::imm(bits, ty),
+        Type::B => Value::imm(i64::from(bits as i8) as u64, Type::W),
+        Type::UB => Value::imm(bits & 0xFF, Type::UW),
+        _ => Value::imm(bits, ty),
     }
 }
 
 impl Selector<'_> {
     /// Whether a view is narrower than its value, and so stands for its own extension.
-    fn is_extension(&self, id: Id, val: Val) -> bool {
-        !val.is_imm() && val.ty().bytes() < self.function[id].ty().bytes()
+    fn is_extension(&self, id: Id, value: Value) -> bool {
+        !value.is_imm() && value.ty().bytes() < self.function[id].ty().bytes()
     }
 
     /// The value's own bits as `ty`, at any stride, or as an immediate.
-    pub(super) fn bits(&mut self, id: Id, ty: Type) -> Val {
-        let mut val = self.val(id);
-        if self.is_extension(id, val) || val.op.has_modifier() {
-            val = self.plain(id);
+    pub(super) fn bit_source(&mut self, id: Id, ty: Type) -> Value {
+        let mut value = self.value(id);
+        if self.is_extension(id, value) || value.op.has_modifier() {
+            value = self.materialise(id);
         }
-        val.op.imm_bits().map_or_else(|| val.view(ty, 0), |bits| immediate(bits, ty))
+        value.op.imm_bits().map_or_else(|| value.view(ty, 0), |bits| immediate(bits, ty))
     }
 
     /// An integer as the hardware should see it, `signed` or not; perhaps from a narrower type.
-    pub(super) fn int(&mut self, id: Id, signed: bool) -> Val {
-        let val = self.val(id);
-        if self.is_extension(id, val) && (signed || !val.ty().is_signed()) {
-            return val;
+    pub(super) fn int_source(&mut self, id: Id, signed: bool) -> Value {
+        let value = self.value(id);
+        if self.is_extension(id, value) && (signed || !value.ty().is_signed()) {
+            return value;
         }
-        self.bits(id, int_type(self.function[id].ty(), signed))
+        self.bit_source(id, int_type(self.function[id].ty(), signed))
     }
 
     /// A float, perhaps with modifiers. A double is never an immediate, which only a move could take.
-    pub(super) fn real(&mut self, id: Id) -> Val {
-        let (val, ty) = (self.val(id), float_type(self.function[id].ty()));
-        let unusual = if val.is_imm() {
+    pub(super) fn float_source(&mut self, id: Id) -> Value {
+        let (value, ty) = (self.value(id), float_type(self.function[id].ty()));
+        let unusual = if value.is_imm() {
             ty == Type::DF
         } else {
-            self.is_extension(id, val) || ty == Type::HF && !self.is_plain(id, val)
+            self.is_extension(id, value) || ty == Type::HF && !self.is_canonical(id, value)
         };
-        if unusual { self.plain(id) } else { val }.view(ty, 0)
+        if unusual { self.materialise(id) } else { value }.view(ty, 0)
     }
 
     /// A float that is packed or scalar, in registers, perhaps with modifiers.
-    pub(super) fn packed(&mut self, id: Id) -> Val {
-        let val = self.real(id);
-        if self.is_plain(id, val) { val } else { self.plain(id).view(val.ty(), 0) }
+    pub(super) fn packed_source(&mut self, id: Id) -> Value {
+        let value = self.float_source(id);
+        if self.is_canonical(id, value) { value } else { self.materialise(id).view(value.ty(), 0) }
     }
 
-    /// `val`, which stands for `id`, unless it is an immediate.
-    pub(super) fn in_register(&mut self, id: Id, val: Val) -> Val {
-        if !val.is_imm() {
-            return val;
+    /// `value`, which stands for `id`, unless it is an immediate.
+    pub(super) fn in_register(&mut self, id: Id, value: Value) -> Value {
+        if !value.is_imm() {
+            return value;
         }
         let bytes = self.function[id].ty().bytes();
-        let ty =
-            if val.ty().is_float() { val.ty() } else { Type::integer(bytes, val.ty().is_signed()).unwrap_or(Type::UD) };
-        self.plain(id).view(ty, 0)
+        let ty = if value.ty().is_float() {
+            value.ty()
+        } else {
+            Type::integer(bytes, value.ty().is_signed()).unwrap_or(Type::UD)
+        };
+        self.materialise(id).view(ty, 0)
     }
 
-    /// `val` as an instruction's second source.
-    pub(super) fn second(&mut self, val: Val) -> Val {
-        if val.ty().bytes() > 1 || self.code.target.has_byte_src1() {
-            return val;
+    /// `value` as an instruction's second source.
+    pub(super) fn legal_src1(&mut self, value: Value) -> Value {
+        if value.ty().bytes() > 1 || self.out.target.has_byte_src1() {
+            return value;
         }
-        let word = self.code.temp(val.is_uniform(), if val.ty().is_signed() { Type::W } else { Type::UW });
-        self.code.mov(word, val);
+        let word = self.out.like(value, if value.ty().is_signed() { Type::W } else { Type::UW });
+        self.out.mov(word, value);
         word
     }
 
-    /// Whether `val` is in the layout that the result of `id` would have, modifiers aside.
-    fn is_plain(&self, id: Id, val: Val) -> bool {
+    /// Whether `value` is in the layout that the result of `id` would have, modifiers aside.
+    fn is_canonical(&self, id: Id, value: Value) -> bool {
         let bytes = self.function[id].ty().bytes();
-        let Some(offset) = val.op.grf_address(self.code.target).filter(|_| val.ty().bytes() == bytes) else {
+        let Some(offset) = value.op.grf_address(self.out.target).filter(|_| value.ty().bytes() == bytes) else {
             return false;
         };
-        match val.kind {
+        match value.kind {
             Kind::Scalar => offset.is_multiple_of(4),
-            _ => val.pitch() == bytes.max(2) && offset.is_multiple_of(self.code.target.register_bytes()),
+            _ => value.pitch() == bytes.max(2) && offset.is_multiple_of(self.out.target.register_bytes()),
         }
     }
 
-    /// The value in registers, in the usual layout and with no modifiers.
-    pub(super) fn plain(&mut self, id: Id) -> Val {
-        let (val, ty) = (self.val(id), raw_type(self.function[id].ty()));
-        if self.is_plain(id, val) && !val.op.has_modifier() {
-            return val.view(ty, 0);
+    /// The value in registers, in the canonical layout of its type and with no modifiers.
+    pub(super) fn materialise(&mut self, id: Id) -> Value {
+        let (value, ty) = (self.value(id), raw_type(self.function[id].ty()));
+        if self.is_canonical(id, value) && !value.op.has_modifier() {
+            return value.view(ty, 0);
         }
-        match self.plain.get(&id) {
-            Some(&(block, made)) if self.cfg.dominates(block, self.block) && made.is_uniform() == val.is_uniform() => {
+        match self.tables.materialised.get(&id) {
+            Some(&(block, made))
+                if self.cfg.dominates(block, self.block) && made.is_uniform() == value.is_uniform() =>
+            {
                 return made;
             }
             _ => {}
         }
-        let made = self.code.temp(val.is_uniform(), ty);
+        let made = self.out.like(value, ty);
         self.copy_value(made, id);
-        self.plain.insert(id, (self.block, made));
+        self.tables.materialised.insert(id, (self.block, made));
         made
     }
 
     /// Writes the value's bits to `dst`, whose type is an integer no narrower than the value, or the double.
-    pub(super) fn copy_value(&mut self, dst: Val, id: Id) {
-        let (val, ty) = (self.val(id), self.function[id].ty());
-        if self.is_extension(id, val) || val.op.has_modifier() && ty == ir::Type::F64 {
-            return self.code.mov(dst, val);
+    pub(super) fn copy_value(&mut self, dst: Value, id: Id) {
+        let (value, ty) = (self.value(id), self.function[id].ty());
+        if self.is_extension(id, value) || value.op.has_modifier() && ty == ir::Type::F64 {
+            return self.out.mov(dst, value);
         }
-        let bits = val.op.imm_bits().map_or_else(|| val.view(raw_type(ty), 0), |bits| immediate(bits, raw_type(ty)));
-        if ty.bytes() == 8 && !self.code.target.has_type(bits.ty()) {
+        let bits =
+            value.op.imm_bits().map_or_else(|| value.view(raw_type(ty), 0), |bits| immediate(bits, raw_type(ty)));
+        if ty.bytes() == 8 && !self.out.target.has_type(bits.ty()) {
             return [0, 4]
                 .into_iter()
-                .for_each(|byte| self.code.mov(dst.view(Type::UD, byte), bits.view(Type::UD, byte)));
+                .for_each(|byte| self.out.mov(dst.view(Type::UD, byte), bits.view(Type::UD, byte)));
         }
         // Logic keeps the denormals and NaNs that a move with modifiers might not.
-        let (opcode, mask) = match (val.op.is_negated(), val.op.is_abs()) {
-            (false, false) => return self.code.copy(dst, bits),
+        let (opcode, mask) = match (value.op.is_negated(), value.op.is_abs()) {
+            (false, false) => return self.out.copy(dst, bits),
             (true, false) => (Opcode::Xor, ty.sign_bit()),
             (false, true) => (Opcode::And, !ty.sign_bit()),
             (true, true) => (Opcode::Or, ty.sign_bit()),
         };
-        self.code.op(opcode, dst, [bits.map(|op| op.with_modifiers(false, false)), Val::imm(mask, bits.ty())]);
+        self.out.op(opcode, dst, [bits.map(|op| op.with_modifiers(false, false)), Value::imm(mask, bits.ty())]);
     }
 
     /// Before an outermost loop, loads the constants that its instructions cannot take as immediates.
@@ -163,7 +169,7 @@ impl Selector<'_> {
                 _ => &[],
             };
             for &constant in needed.iter().filter(is_constant).filter(|&&id| function[id].ty() != ir::Type::Bool) {
-                self.plain(constant);
+                self.materialise(constant);
             }
         }
     }

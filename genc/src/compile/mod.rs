@@ -10,14 +10,14 @@ mod specialize;
 
 use std::path::{Path, PathBuf};
 
-use gen_compiler::{Compiled, Compiler, Level, Options, Program, Target};
+use gen_compiler::{Compiled, Compiler, Level, Options, Pass, Program, Target};
 use gen_encode::text::Disassembler;
 use gen_opencl_c::Flag;
 
 pub use self::build_options::respell;
 pub use self::input::FrontEnd;
 use self::input::Source;
-use self::report::Reports;
+use self::report::{Keep, Reports};
 use crate::failure::{self, Failure, Outcome};
 use crate::target::TargetArg;
 use crate::{code, files, json};
@@ -72,6 +72,8 @@ enum Emit {
     Asm,
     /// The IR as text, before any pass
     Ir,
+    /// The machine IR as text, as instruction selection gives it
+    Mir,
     /// The code and all that a dispatch needs, as JSON
     Json,
     /// The same as Rust source: a function that gives a `gen_zebin::Program`
@@ -92,7 +94,11 @@ pub fn run(args: &Args) -> Outcome {
     output.map_or(Ok(()), |output| files::refuse_overwrite(output, [&args.input]))?;
     let source = Source::new(&args.input, files::read(&args.input)?, &args.front_end, args.target.target)?;
     let mut compiler = compiler(args)?;
-    let mut log = args.reports.start(args.emit == Emit::Dot);
+    let mut log = args.reports.start(match args.emit {
+        Emit::Dot => Keep::Ir,
+        Emit::Mir => Keep::MachineIr,
+        _ => Keep::Nothing,
+    });
     let (mut bytes, mut refused, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..args.repeat.unwrap_or(1) {
         let module;
@@ -100,13 +106,13 @@ pub fn run(args: &Args) -> Outcome {
         if !refused.is_empty() && (!args.keep_going || module.kernels().next().is_none()) {
             return failure::all(refused);
         }
-        log.note("translate", None);
+        log.note(Pass::new("translate"));
         if args.emit == Emit::Ir {
             bytes = module.to_string().into();
             continue;
         }
         let compiled = match log.is_watching() {
-            true => compiler.compile_observed(&module, &mut |pass| log.note(pass.name, pass.function)),
+            true => compiler.compile_observed(&module, &mut |pass| log.note(pass)),
             false => compiler.compile(&module),
         };
         let compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;
@@ -122,8 +128,12 @@ pub fn run(args: &Args) -> Outcome {
                 .filter_map(|kernel| kernel.check_for_intel_runtime(program.target).err())
                 .collect();
         }
-        bytes = if args.emit == Emit::Dot { graph::graph(&log.take_kernels()).into() } else { emit(args, &compiled)? };
-        log.note("write", None);
+        bytes = match args.emit {
+            Emit::Dot => graph::graph(&log.take_kernels()).into(),
+            Emit::Mir => log.take_machine_ir().into(),
+            _ => emit(args, &compiled)?,
+        };
+        log.note(Pass::new("write"));
         log.summarise(&compiled);
     }
     log.finish()?;

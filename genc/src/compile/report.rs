@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use gen_compiler::ir::Function;
 use gen_compiler::zebin::Kernel;
-use gen_compiler::{Compiled, Target};
+use gen_compiler::{Compiled, Pass, Target};
 
 use crate::failure::{Failure, Outcome};
 
@@ -19,7 +19,7 @@ pub struct Reports {
     /// Print the time that each pass took
     #[arg(long)]
     timings: bool,
-    /// Print the IR after each run of this pass, or of `all`
+    /// Print the IR or the machine IR after each run of this pass, or of `all`
     #[arg(long, value_name = "PASS")]
     dump: Vec<String>,
 }
@@ -32,6 +32,18 @@ pub struct Log<'a> {
     summary: String,
     /// If wanted, each kernel as its latest pass left it.
     kernels: Option<Vec<Function>>,
+    /// If wanted, the text of each kernel's machine IR, as selection gives it.
+    selected: Option<String>,
+    /// The kernel that is being compiled. Machine IR has no names.
+    kernel: String,
+}
+
+/// What a log keeps for the command's output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    Nothing,
+    Ir,
+    MachineIr,
 }
 
 impl Reports {
@@ -39,13 +51,15 @@ impl Reports {
         self.summary || self.timings || !self.dump.is_empty()
     }
 
-    pub fn start(&self, keep_kernels: bool) -> Log<'_> {
+    pub fn start(&self, keep: Keep) -> Log<'_> {
         Log {
             reports: self,
             last: Instant::now(),
             passes: Vec::new(),
             summary: String::new(),
-            kernels: keep_kernels.then(Vec::new),
+            kernels: (keep == Keep::Ir).then(Vec::new),
+            selected: (keep == Keep::MachineIr).then(String::new),
+            kernel: String::new(),
         }
     }
 }
@@ -64,23 +78,31 @@ fn group_size(target: Target, kernel: &Kernel) -> String {
 
 impl Log<'_> {
     pub fn is_watching(&self) -> bool {
-        self.reports.timings || !self.reports.dump.is_empty() || self.kernels.is_some()
+        self.reports.timings || !self.reports.dump.is_empty() || self.kernels.is_some() || self.selected.is_some()
     }
 
     pub fn take_kernels(&mut self) -> Vec<Function> {
         self.kernels.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
-    pub fn note(&mut self, pass: &'static str, function: Option<&Function>) {
+    pub fn take_machine_ir(&mut self) -> String {
+        self.selected.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub fn note(&mut self, Pass { name, function, machine, .. }: Pass) {
         let took = self.last.elapsed();
-        match self.passes.iter_mut().find(|(name, ..)| *name == pass) {
+        match self.passes.iter_mut().find(|(known, ..)| *known == name) {
             Some((_, total, _)) => *total += took,
-            None => self.passes.push((pass, took, function.is_some())),
+            None => self.passes.push((name, took, function.is_some() || machine.is_some())),
         }
-        if let Some(function) =
-            function.filter(|_| self.reports.dump.iter().any(|wanted| wanted == pass || wanted == "all"))
-        {
-            show(&format!("; after {pass}\n{function}\n"));
+        function.into_iter().for_each(|function| function.name().clone_into(&mut self.kernel));
+        let with_name = |machine| format!("; kernel {}\n{machine}\n", self.kernel.escape_debug());
+        if self.reports.dump.iter().any(|wanted| wanted == name || wanted == "all") {
+            let text = function.map(|function| format!("{function}\n")).or(machine.map(with_name));
+            text.into_iter().for_each(|text| show(&format!("; after {name}\n{text}")));
+        }
+        if let (Some(selected), Some(machine)) = (&mut self.selected, machine.filter(|it| it.last_pass().is_none())) {
+            *selected += &with_name(machine);
         }
         if let (Some(kernels), Some(function)) = (&mut self.kernels, function) {
             kernels.pop_if(|earlier| earlier.name() == function.name());
@@ -133,9 +155,10 @@ impl Log<'_> {
         }
         let shown: Vec<&str> = self.passes.iter().filter(|&&(.., has_ir)| has_ir).map(|&(pass, ..)| pass).collect();
         match self.reports.dump.iter().find(|wanted| *wanted != "all" && !shown.contains(&wanted.as_str())) {
-            Some(wanted) => {
-                Err(Failure::usage(format_args!("no pass `{wanted}` ran on the IR; these did: {}", shown.join(", "))))
-            }
+            Some(wanted) => Err(Failure::usage(format_args!(
+                "no pass `{wanted}` ran with a result to show; these did: {}",
+                shown.join(", ")
+            ))),
             None => Ok(()),
         }
     }

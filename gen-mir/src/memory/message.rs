@@ -1,0 +1,116 @@
+//! What a message asks for.
+
+use gen_isa::AtomicOp;
+
+/// The memory that a message addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Space {
+    /// An entry of the binding table, by 32-bit offset.
+    Surface(u8),
+    /// The group's local memory, by 32-bit offset.
+    Local,
+    /// All memory, by 32-bit address.
+    Flat32,
+    /// All memory, by 64-bit address.
+    Flat64,
+    /// As `Flat64`, with a promise that all lanes' addresses have the same high dword. Some targets are then quicker.
+    Near64,
+}
+
+impl Space {
+    /// The size of an address.
+    pub const fn address_bytes(self) -> u32 {
+        if matches!(self, Self::Flat64 | Self::Near64) { 8 } else { 4 }
+    }
+}
+
+/// What each lane loads or stores. Each dword is a component of the message, for all lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Data {
+    /// 1, 2 or 4 bytes at any address, as the low bytes of a dword.
+    Bytes(u8),
+    /// 1 to 4 dwords, at a multiple of 4.
+    Dwords(u8),
+}
+
+/// What a message does with memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Operation {
+    /// Loads at an address for each lane.
+    Load(Data),
+    /// Stores at an address for each lane.
+    Store(Data),
+    /// Updates a dword for each lane.
+    Atomic {
+        /// The update.
+        op: AtomicOp,
+        /// Whether the old value is wanted.
+        returns: bool,
+    },
+    /// Loads 16, 32, 64 or 128 bytes at one address, which is a multiple of 4; in local memory, of 16.
+    LoadBlock(u8),
+    /// Stores as many at one address, which is a multiple of 16.
+    StoreBlock(u8),
+}
+
+/// A message to a shared function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Message {
+    /// An access to memory.
+    Access(Operation, Space),
+    /// Reads whole registers from scratch space.
+    Fill {
+        /// How many.
+        registers: u8,
+        /// Where, in registers.
+        offset: u16,
+    },
+    /// Writes whole registers to scratch space.
+    Spill {
+        /// How many.
+        registers: u8,
+        /// Where, in registers.
+        offset: u16,
+    },
+    /// Orders the thread's accesses. The payload is r0, and the fence is over when the response has been read.
+    Fence {
+        /// Whether it is for local memory alone, on a target that fences that separately.
+        local: bool,
+    },
+    /// Arrives at the group's barrier.
+    Barrier,
+    /// Ends the thread.
+    EndOfThread,
+}
+
+impl Message {
+    /// Whether it changes memory.
+    pub const fn writes_memory(self) -> bool {
+        use Operation::{Atomic, Store, StoreBlock};
+        matches!(self, Self::Access(Store(_) | StoreBlock(_) | Atomic { .. }, _) | Self::Spill { .. })
+    }
+}
+
+/// Where a message has what. Sizes count registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MessageLayout {
+    /// The lanes that each component has room for; 0 in a message with one address or none.
+    pub lanes: u8,
+    /// The start of the payload: each lane's address, or else a header.
+    pub address: u32,
+    /// The components that are sent.
+    pub data: u32,
+    /// The components that come back.
+    pub response: u32,
+    /// Whether the data is the send's second source. Otherwise it follows the addresses in the first.
+    pub is_split: bool,
+    /// For a block, the byte of the header that takes its address.
+    pub address_byte: u32,
+    /// For a block, by how many bits its address is shifted right.
+    pub address_shift: u32,
+}

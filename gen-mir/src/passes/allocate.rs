@@ -1,0 +1,235 @@
+//! Register allocation: runs `gen-regalloc`, and writes its result into the function.
+//!
+//! The flags come first. Those that do not fit are spilled to scalar registers, which are still virtual and may be
+//! spilled in their turn. So nothing limits how many booleans are live.
+
+use alloc::vec::Vec;
+
+use gen_isa::{self as isa, ExecState, Flag, Instruction, Opcode, Type};
+use gen_regalloc::{Allocation, Allocator, Edit, EditKind, File};
+
+use super::listing::{Class, Described, parts};
+use super::pressure::Pressure;
+use super::reserved;
+use super::scratch::{SpillArea, move_registers};
+use crate::error::Error;
+use crate::function::{Cursor, Function};
+use crate::id::{Block, VReg};
+use crate::inst::{Inst, Kind, Operand};
+use crate::options::Options;
+use crate::register::{Register, RegisterKind};
+
+#[derive(Default)]
+pub(crate) struct Allocate {
+    allocator: Allocator,
+    described: Described,
+    /// The scalar register for each flag that is spilled.
+    flag_slots: Vec<VReg>,
+}
+
+impl Allocate {
+    pub(crate) fn flags(&mut self, function: &mut Function, options: Options) -> Result<(), Error> {
+        if !function.regs.values().any(|(register, _)| register.is_flag()) {
+            return Ok(());
+        }
+        let (file, ty) = (reserved::flag_file(function), function.flag_type());
+        self.described.describe(function, Class::Flags);
+        let allocation = allocate(&mut self.allocator, &self.described, function, &file, options)?;
+        let slots = &mut self.flag_slots;
+        slots.clear();
+        let slot = Register::scalar(ty.bytes()).mutable();
+        slots.extend((0..allocation.spill_bytes() / ty.bytes()).map(|_| function.add_register(slot)));
+        let mut rewriter = Rewriter { described: &self.described, allocation, next: 0, edits: allocation.edits() };
+        function.rewrite(|cursor| {
+            if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
+                slots.iter().for_each(|&slot| {
+                    cursor.add(Inst::pseudo(Kind::Undefined).with_operands(Operand::general(slot, ty), &[]))
+                });
+            }
+            rewriter.step(cursor, |cursor, edit| {
+                move_flags(cursor, edit, slots);
+                Ok(())
+            })
+        })
+    }
+
+    pub(crate) fn pressure(&mut self, function: &Function, options: Options) -> Result<Pressure, Error> {
+        let (file, described) = (reserved::general_file(function, options).with_spilling(true), &mut self.described);
+        described.describe(function, Class::General);
+        let demand =
+            self.allocator.demand(&described.listing, &file).map_err(|it| described.translate(function, it))?;
+        Ok(Pressure::new(function, described, &demand, file.capacity()))
+    }
+
+    pub(crate) fn general(&mut self, function: &mut Function, options: Options) -> Result<(), Error> {
+        let file = reserved::general_file(function, options);
+        self.described.describe(function, Class::General);
+        let allocation = allocate(&mut self.allocator, &self.described, function, &file, options)?;
+        let (area, described) = (SpillArea::new(function, allocation.spill_bytes())?, &self.described);
+        function.statistics.pressure = allocation.pressure() + 1;
+        let mut rewriter = Rewriter { described, allocation, next: 0, edits: allocation.edits() };
+        function.rewrite(|cursor| {
+            if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
+                area.prologue(cursor);
+            }
+            rewriter.step(cursor, |cursor, edit| {
+                match edit {
+                    EditKind::Spill { address, slot, bytes } => area.spill(cursor, address, slot, bytes)?,
+                    EditKind::Fill { address, slot, bytes } => area.fill(cursor, address, slot, bytes)?,
+                    EditKind::Move { from, to, bytes } => move_registers(cursor, to, from, bytes),
+                    EditKind::Copy { param, from, to } => copy_param(cursor, described.names[param], to, from),
+                    EditKind::Rematerialise { .. } => unreachable!("the rewriter does that itself"),
+                }
+                Ok(())
+            })
+        })?;
+        function.leave_ssa();
+        Ok(())
+    }
+}
+
+fn allocate<'a>(
+    allocator: &'a mut Allocator,
+    described: &Described,
+    function: &Function,
+    file: &File,
+    options: Options,
+) -> Result<&'a Allocation, Error> {
+    let translate = |error| described.translate(function, error);
+    let allocation = allocator.allocate(&described.listing, file).map_err(translate)?;
+    if options.check {
+        gen_regalloc::check(&described.listing, file, allocation).map_err(translate)?;
+    }
+    Ok(allocation)
+}
+
+fn flag_at(address: u32) -> Flag {
+    Flag::from_index((address / Type::UW.bytes()) as u8)
+}
+
+/// Spills, fills or moves flags, one at a time.
+fn move_flags(cursor: &mut Cursor, edit: EditKind, slots: &[VReg]) {
+    let ty = cursor.function.flag_type();
+    let flag = |address: u32| Operand::from(isa::Operand::flag(flag_at(address), ty));
+    let scalar = |slot: u32| Operand::general(slots[(slot / ty.bytes()) as usize], ty).map(isa::Operand::scalar);
+    let mut each = |bytes: u32, ends: &dyn Fn(u32) -> (Operand, Operand)| {
+        for (to, from) in (0..bytes).step_by(ty.bytes() as usize).map(ends) {
+            cursor.add(Inst::new(Opcode::Mov, ExecState::SCALAR, to, &[from]));
+        }
+    };
+    match edit {
+        EditKind::Spill { address, slot, bytes } => each(bytes, &|n| (scalar(slot + n), flag(address + n))),
+        EditKind::Fill { address, slot, bytes } => each(bytes, &|n| (flag(address + n), scalar(slot + n))),
+        EditKind::Move { from, to, bytes } => each(bytes, &|n| (flag(to + n), flag(from + n))),
+        EditKind::Copy { .. } | EditKind::Rematerialise { .. } => unreachable!("no flag is a parameter"),
+    }
+}
+
+/// Goes through the listed instructions in step with a cursor.
+struct Rewriter<'a> {
+    described: &'a Described,
+    allocation: &'a Allocation,
+    /// The number of the next listed instruction, and the edits from there on.
+    next: usize,
+    edits: &'a [Edit],
+}
+
+impl Rewriter<'_> {
+    /// Writes the edits that go before the cursor's instruction, and then that on its places. `write` does the edits that
+    /// depend on the class.
+    #[inline]
+    fn step(
+        &mut self,
+        cursor: &mut Cursor,
+        mut write: impl FnMut(&mut Cursor, EditKind) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if self.described.insts.get(self.next) != Some(&cursor.id) {
+            cursor.keep();
+            return Ok(());
+        }
+        while let Some((edit, later)) = self.edits.split_first().filter(|(edit, _)| edit.before == self.next) {
+            self.edits = later;
+            match edit.kind {
+                EditKind::Rematerialise { inst, address } => self.rematerialise(cursor, inst, address),
+                other => write(cursor, other)?,
+            }
+        }
+        let (number, mut inst) = (self.next, *cursor.inst());
+        self.next += 1;
+        if self.allocation.is_dropped(number) || inst.kind == Kind::Undefined {
+            return Ok(());
+        }
+        self.place(cursor.function, &mut inst, self.allocation.addresses(number));
+        if is_constant_definition(self.described, number) {
+            // Its first form is kept for the places that make it again.
+            cursor.add(inst);
+        } else {
+            *cursor.inst() = inst;
+            cursor.keep();
+        }
+        Ok(())
+    }
+
+    fn rematerialise(&self, cursor: &mut Cursor, number: usize, address: u32) {
+        let mut inst = cursor.function.insts[self.described.insts[number]];
+        self.place(cursor.function, &mut inst, &[address]);
+        inst.machine.state = inst.machine.state.unmasked();
+        cursor.add(inst);
+    }
+
+    /// Replaces the instruction's registers of the class by their addresses.
+    #[inline]
+    fn place(&self, function: &Function, inst: &mut Inst, addresses: &[u32]) {
+        let mut addresses = addresses.iter().copied();
+        let mut next = || addresses.next().unwrap_or_else(|| unreachable!("each listed operand has an address"));
+        if self.described.lookup(inst.flag).is_some() {
+            (inst.machine.state.flag, inst.flag) = (flag_at(next()), None.into());
+        }
+        for n in 0..inst.regs.len() {
+            let Some((name, _)) = self.described.lookup(inst.regs[n]) else { continue };
+            let form = *inst.form(n);
+            let placed = if form.is_grf() {
+                let skipped = u32::from(parts(function, inst, n, name).0) * function.part_bytes(name);
+                at_address(form, next() + form.byte_offset() - skipped).normalised(function.target)
+            } else {
+                isa::Operand::flag(flag_at(next()), form.ty()).with_region(form.region())
+            };
+            inst.set_operand(n, placed.into());
+            inst.kind = if inst.kind == Kind::Copy { Kind::Plain } else { inst.kind };
+        }
+    }
+}
+
+/// An operand in the general registers, moved to a byte address.
+#[inline]
+fn at_address(form: isa::Operand, address: u32) -> isa::Operand {
+    let moved = isa::Operand::grf_at(address, form.ty()).with_region(form.region()).with_mme(form.mme());
+    moved
+        .with_modifiers(form.is_negated(), form.is_abs())
+        .with_swizzle(form.swizzle())
+        .with_write_mask(form.write_mask())
+}
+
+#[inline]
+fn is_constant_definition(described: &Described, number: usize) -> bool {
+    gen_regalloc::Function::is_rematerialisable(&described.listing, number)
+}
+
+/// Copies a scalar parameter, or the active lanes of any other.
+fn copy_param(cursor: &mut Cursor, param: VReg, to: u32, from: u32) {
+    let (target, kind) = (cursor.function.target, cursor.function.regs[param].0.kind);
+    let (state, element) = match kind {
+        RegisterKind::Lanes { first, count, pitch } => (ExecState::new(count).with_lanes(count, first), pitch.into()),
+        _ => (ExecState::SCALAR, cursor.function.part_bytes(param)),
+    };
+    let ty = match element {
+        8 if target.has_fp64() => Type::DF,
+        _ => Type::integer(element.min(4), false).unwrap_or(Type::UD),
+    };
+    for byte in (0..element).step_by(ty.bytes() as usize) {
+        let stride = if state.width == 1 { 0 } else { (element / ty.bytes()) as u8 };
+        let [to, from] =
+            [to, from].map(|at| isa::Operand::grf_at(at + byte, ty).with_stride(stride).normalised(target));
+        cursor.add(Instruction::mov(state, to, from));
+    }
+}

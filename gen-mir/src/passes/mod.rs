@@ -1,0 +1,18 @@
+//! The passes, in the order of [`Pass`](crate::Pass), and what they share.
+
+pub(crate) mod allocate;
+pub(crate) mod branches;
+pub(crate) mod emit;
+pub(crate) mod expand;
+mod listing;
+pub(crate) mod pressure;
+pub(crate) mod reserve;
+mod reserved;
+pub(crate) mod schedule;
+mod scratch;
+pub(crate) mod split;
+mod turns;
+pub(crate) mod workarounds;
+
+pub use self::emit::{Code, Relocation};
+pub use self::pressure::Pressure;

@@ -1,0 +1,77 @@
+//! The registers that are kept out of allocation, for code that is written after it.
+//!
+//! r0 keeps the thread's header, and the last register ends the thread. Below the last come any more that spill code
+//! needs, and then the lanes' parking places.
+
+use gen_isa::{Flag, Operand, Target, Type};
+use gen_regalloc::File;
+
+use crate::function::Function;
+use crate::options::Options;
+
+/// The most registers that one message spills or fills: what a block message holds.
+pub(super) const SPILL_BLOCK: u32 = 4;
+
+pub(super) fn header() -> Operand {
+    Operand::grf(0, Type::UD)
+}
+
+pub(super) fn last_register(target: Target) -> Operand {
+    Operand::grf(target.register_count() as u16 - 1, Type::UD)
+}
+
+/// The header of the spills that lie near the start of scratch space. Without split sends, their data follows it.
+pub(super) fn near_header(target: Target) -> Operand {
+    if target.has_split_send() {
+        header()
+    } else {
+        Operand::grf((target.register_count() - 1 - SPILL_BLOCK) as u16, Type::UD)
+    }
+}
+
+/// The header of the others.
+pub(super) fn far_header(target: Target) -> Operand {
+    Operand::grf((target.register_count() - spill_registers(target)) as u16, Type::UD)
+}
+
+fn spill_registers(target: Target) -> u32 {
+    if target.has_split_send() { 1 } else { 2 + SPILL_BLOCK }
+}
+
+/// Where each lane's next block is noted, on targets without `goto`.
+#[derive(Clone, Copy)]
+pub(super) struct Parking {
+    pub(super) blocks: Operand,
+    /// The flag that picks the lanes, and a place for what else it holds.
+    pub(super) flag: Flag,
+    pub(super) saved_flag: Operand,
+    first_register: u32,
+}
+
+impl Parking {
+    pub(super) fn new(function: &Function, options: Options) -> Self {
+        let (target, ty) = (function.target, if function.blocks().len() > 0xFFFF { Type::UD } else { Type::UW });
+        let bytes = ty.bytes() * u32::from(function.width);
+        // Whether lanes must park depends on the length of the code, which is not known before allocation.
+        let may_park = !target.has_goto() && function.thread.has_divergence();
+        let above = if options.scratch { spill_registers(target) } else { 1 };
+        let first_register =
+            target.register_count() - above - if may_park { target.registers_for(bytes + 2) } else { 0 };
+        let blocks = Operand::grf(first_register as u16, ty);
+        let saved_flag = blocks.with_type(Type::UW).offset(bytes).scalar();
+        Self { blocks, flag: Flag::from_index(target.flag_count() as u8 - 1), saved_flag, first_register }
+    }
+}
+
+/// The general registers that are left.
+pub(super) fn general_file(function: &Function, options: Options) -> File {
+    let end = Parking::new(function, options).first_register.min(options.registers.unwrap_or(u32::MAX));
+    File::new(end, function.target.register_bytes()).reserving(1).with_spilling(options.scratch)
+}
+
+/// The flags that are left, as a file in which each has two bytes.
+pub(super) fn flag_file(function: &Function) -> File {
+    let (flags, bytes) =
+        (function.target.flag_count() - u32::from(function.thread.parks), function.flag_type().bytes());
+    File::new(flags * Type::UW.bytes() / bytes, bytes)
+}

@@ -1,0 +1,179 @@
+//! The published workarounds that touch compute code on production parts, as a pass over the final instructions.
+//!
+//! Those that concern one instruction are rules in `gen_isa::rules`, which the splitter obeys. The encoder applies those of
+//! the scoreboard. Those that concern the choice of messages, and the NoMask sends of fused EUs (Wa_1407528679), are
+//! part of selection. Each other [`Workaround`] has a method here.
+
+use alloc::vec::Vec;
+
+use gen_isa::{
+    self as isa, Arf, CondMod, ExecState, Flag, Instruction, MathFn, Opcode, Operand, Options, Surface, Target, Type,
+    Workaround,
+};
+
+use super::reserved::{header, last_register};
+use super::split::Splitter;
+use crate::error::Error;
+use crate::function::{Cursor, Function};
+use crate::id::Block;
+use crate::inst::{Inst, Kind};
+use crate::memory::Message;
+
+/// What the kernel does anywhere, which decides what it must do first and last.
+#[derive(Clone, Copy, Default)]
+struct Survey {
+    has_lane_addresses: bool,
+    writes_global: bool,
+    writes_local: bool,
+    writes_accumulator: bool,
+    /// A bit for each flag register, set if a block ends with a write to it that nothing has read.
+    unread_flags: u32,
+}
+
+impl Survey {
+    fn new(function: &Function) -> Self {
+        let (target, mut survey, mut unread) = (function.target, Self::default(), 0u32);
+        let flag_register =
+            |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
+        for Inst { machine: inst, .. } in function.all_insts() {
+            let flag = inst.state.flag.register();
+            let reads = inst.state.is_predicated().then_some(flag).into_iter().chain(flag_register(&inst.src[0]));
+            reads.for_each(|register| unread &= !1u32.unbounded_shl(register.into()));
+            if let Some(register) = inst.writes_flag().then_some(flag).or(flag_register(&inst.dst)) {
+                unread |= 1u32.unbounded_shl(register.into());
+            }
+            if inst.opcode.is_branch() || inst.ends_thread() {
+                survey.unread_flags |= unread;
+            }
+            survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
+            survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
+            if target.needs(Workaround::FenceAtEnd)
+                && let Some(message) = isa::Message::of(target, inst).filter(isa::Message::writes_memory)
+            {
+                *if message.surface == Surface::Local { &mut survey.writes_local } else { &mut survey.writes_global } =
+                    true;
+            }
+        }
+        survey
+    }
+}
+
+struct Patcher {
+    target: Target,
+    survey: Survey,
+    /// What must go before the present instruction.
+    added: Vec<Inst>,
+    /// Whether the last instruction was `math.pow` or `math.fdiv`.
+    follows_long_math: bool,
+    /// Whether there is no instruction yet.
+    is_at_start: bool,
+}
+
+impl Patcher {
+    fn push(&mut self, inst: impl Into<Inst>) {
+        self.added.push(inst.into());
+        self.is_at_start = false;
+    }
+
+    fn reset_addresses(&mut self) {
+        if self.survey.has_lane_addresses && self.target.needs(Workaround::ResetAddresses) {
+            let state = ExecState::new(self.target.address_registers() as u8).unmasked();
+            self.push(Instruction::mov(state, Operand::arf(Arf::A0, Type::UW), 0u16.into()));
+        }
+    }
+
+    fn start_with_lanes(&mut self, first: &Instruction) {
+        let may_have_none = first.state.is_predicated() || !first.state.no_mask && first.state.offset != 0;
+        if self.is_at_start && may_have_none && self.target.needs(Workaround::StartWithLanes) {
+            self.push(Instruction::mov(ExecState::new(8).unmasked(), Operand::null(Type::UD), 0u32.into()));
+        }
+        self.is_at_start = false;
+    }
+
+    fn reset_notification(&mut self, send: &Instruction) {
+        let is_barrier = || isa::Message::of(self.target, send) == Some(isa::Message::BARRIER);
+        if self.target.needs(Workaround::ResetNotification) && is_barrier() {
+            let clear = Instruction::mov(ExecState::SCALAR, Operand::arf(Arf::N0, Type::UD), 0u32.into());
+            self.push(clear.with_options(Options::SWITCH));
+        }
+    }
+
+    fn separate_from_long_math(&mut self, next: &Instruction) {
+        let end = || next.dst.byte_in_register(self.target) + next.dst.extent(next.state.width);
+        if self.follows_long_math && next.opcode.is_alu() && !next.dst.is_null() && end() > self.target.register_bytes()
+        {
+            self.push(Instruction::NOP);
+        }
+        self.follows_long_math = matches!(next.math_function(), Some(MathFn::Pow | MathFn::Fdiv))
+            && self.target.needs(Workaround::SeparateFromLongMath);
+    }
+
+    fn drop_kept_sources(&mut self, next: &Instruction) {
+        let diverges = matches!(next.opcode, Opcode::If | Opcode::Goto | Opcode::Break | Opcode::While);
+        let loads = next.opcode.is_send() && !next.dst.is_null();
+        if self.target.needs(Workaround::DropKeptSources) && next.state.is_predicated() && (diverges || loads) {
+            let words = last_register(self.target).with_type(Type::W);
+            let select = Instruction::ternary(Opcode::Csel, ExecState::new(4).unmasked(), words, words, words, words);
+            self.push(select.with_cond_mod(CondMod::Eq));
+        }
+    }
+
+    fn read_flags(&mut self) {
+        for flag in (0..self.target.flag_count() as u8).step_by(2).map(Flag::from_index) {
+            if self.survey.unread_flags >> flag.register() & 1 != 0 && self.target.needs(Workaround::ReadFlagsAtEnd) {
+                self.push(Instruction::mov(ExecState::SCALAR, Operand::null(Type::UD), Operand::flag(flag, Type::UD)));
+            }
+        }
+    }
+
+    fn complete_writes(&mut self, payload: Operand) {
+        let (state, response) = (ExecState::new(8).unmasked(), header());
+        for (local, is_written) in [(false, self.survey.writes_global), (true, self.survey.writes_local)] {
+            let fence =
+                || Inst::message(self.target, Message::Fence { local }, state, response.into(), &[payload.into()]);
+            if is_written && let Ok(fence) = fence() {
+                // Nothing is live any more. The second fence's response waits for the first's.
+                self.push(fence);
+            }
+        }
+        if self.survey.writes_global || self.survey.writes_local {
+            self.push(Instruction::mov(state, Operand::null(Type::UD), response));
+        }
+    }
+
+    fn clear_accumulator(&mut self) {
+        if self.survey.writes_accumulator && self.target.needs(Workaround::ClearAccumulatorAtEnd) {
+            self.push(Instruction::mov(ExecState::new(16).unmasked(), Operand::arf(Arf::ACC0, Type::F), 0f32.into()));
+        }
+    }
+
+    fn before(&mut self, inst: &Instruction) {
+        self.start_with_lanes(inst);
+        if inst.ends_thread() {
+            self.read_flags();
+            self.clear_accumulator();
+            self.complete_writes(inst.src[0]);
+        }
+        if inst.opcode.is_send() {
+            self.reset_notification(inst);
+        }
+        self.drop_kept_sources(inst);
+        self.separate_from_long_math(inst);
+    }
+}
+
+pub(crate) fn run(function: &mut Function, splitter: &mut Splitter) -> Result<(), Error> {
+    let (target, survey) = (function.target, Survey::new(function));
+    let mut patcher = Patcher { target, survey, added: Vec::new(), follows_long_math: false, is_at_start: true };
+    function.rewrite(|cursor: &mut Cursor| {
+        if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
+            patcher.reset_addresses();
+        }
+        if !matches!(cursor.inst().kind, Kind::Label(_)) {
+            patcher.before(&cursor.inst().machine);
+        }
+        patcher.added.drain(..).try_for_each(|inst| splitter.add(cursor, inst))?;
+        cursor.keep();
+        Ok(())
+    })
+}

@@ -1,0 +1,124 @@
+//! What a virtual register is like.
+
+use gen_isa::Target;
+use gen_regalloc::Shape;
+
+/// What a virtual register holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RegisterKind {
+    /// A flag, with a bit for each lane of the function.
+    Flag,
+    /// One value for the whole thread, which must be written at width 1 and with no mask.
+    Scalar {
+        /// Its size, a power of two.
+        bytes: u32,
+    },
+    /// An element for each of some lanes, which is written under the mask. Each part starts a general register.
+    Lanes {
+        /// The first lane.
+        first: u8,
+        /// How many lanes.
+        count: u8,
+        /// The bytes from each lane's element to the next.
+        pitch: u8,
+    },
+    /// Whole general registers, in any layout.
+    Raw {
+        /// The size of each part.
+        bytes: u32,
+    },
+}
+
+/// The description of a virtual register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Register {
+    /// What it holds.
+    pub kind: RegisterKind,
+    /// How many values of that kind lie side by side, as in a message's payload. Each is defined and dies on its own.
+    pub parts: u8,
+    /// Whether any general register may be its first. Otherwise its alignment follows its size.
+    pub is_unaligned: bool,
+    /// The general register in which the thread finds it at its start, if it is part of the thread's payload.
+    pub fixed: Option<u32>,
+    /// Whether it may be written outside the block that defines it, as an array is.
+    pub is_mutable: bool,
+}
+
+impl Register {
+    /// The most parts that a register can have.
+    pub const MAX_PARTS: u8 = 32;
+
+    /// One part of this kind.
+    pub const fn new(kind: RegisterKind) -> Self {
+        Self { kind, parts: 1, is_unaligned: false, fixed: None, is_mutable: false }
+    }
+
+    /// See [`RegisterKind::Flag`].
+    pub const fn flag() -> Self {
+        Self::new(RegisterKind::Flag)
+    }
+
+    /// See [`RegisterKind::Scalar`].
+    pub const fn scalar(bytes: u32) -> Self {
+        Self::new(RegisterKind::Scalar { bytes })
+    }
+
+    /// See [`RegisterKind::Lanes`].
+    pub const fn lanes(lanes: core::ops::Range<u8>, pitch: u8) -> Self {
+        Self::new(RegisterKind::Lanes { first: lanes.start, count: lanes.end.saturating_sub(lanes.start), pitch })
+    }
+
+    /// See [`RegisterKind::Raw`].
+    pub const fn raw(bytes: u32) -> Self {
+        Self::new(RegisterKind::Raw { bytes })
+    }
+
+    /// See [`Register::parts`].
+    #[must_use]
+    pub const fn with_parts(self, parts: u8) -> Self {
+        Self { parts, ..self }
+    }
+
+    /// See [`Register::is_unaligned`].
+    #[must_use]
+    pub const fn unaligned(self) -> Self {
+        Self { is_unaligned: true, ..self }
+    }
+
+    /// See [`Register::fixed`].
+    #[must_use]
+    pub const fn fixed_at(self, register: u32) -> Self {
+        Self { fixed: Some(register), is_unaligned: true, ..self }
+    }
+
+    /// See [`Register::is_mutable`].
+    #[must_use]
+    pub const fn mutable(self) -> Self {
+        Self { is_mutable: true, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_flag(&self) -> bool {
+        self.kind == RegisterKind::Flag
+    }
+
+    /// What the allocator must know of it, in a function whose flags have `flag_bytes`.
+    #[inline]
+    pub(crate) fn shape(&self, target: Target, flag_bytes: u32) -> Shape {
+        let unit = target.register_bytes();
+        let whole = |bytes: u32| target.registers_for(bytes).saturating_mul(unit);
+        let shape = match self.kind {
+            RegisterKind::Flag => Shape::new(flag_bytes),
+            RegisterKind::Scalar { bytes } => Shape::new(bytes),
+            RegisterKind::Raw { bytes } => Shape::new(whole(bytes)),
+            // Registers have one layout if they agree in their pitch and their first quarter.
+            RegisterKind::Lanes { first, count, pitch } => {
+                Shape::new(whole(u32::from(count) * u32::from(pitch))).lanes(pitch | (first / 8) << 5)
+            }
+        };
+        let shape = if self.is_unaligned && shape.part_bytes() >= unit { shape.aligned(unit) } else { shape };
+        self.fixed.map_or(shape, |register| shape.fixed(register.saturating_mul(unit))).parts(self.parts)
+    }
+}

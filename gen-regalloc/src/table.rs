@@ -1,0 +1,111 @@
+//! Flat tables that keep their memory.
+
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+use core::ops::Index;
+
+use cranelift_entity::EntityRef;
+
+/// A list for each key, all in one array. The lists are written in the order of their keys.
+pub(crate) struct Lists<K, T> {
+    items: Vec<T>,
+    /// Where each list starts, and then where the last one ends.
+    starts: Vec<u32>,
+    key: PhantomData<K>,
+}
+
+impl<K, T> Default for Lists<K, T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), starts: Vec::new(), key: PhantomData }
+    }
+}
+
+impl<K: EntityRef, T: Copy> Lists<K, T> {
+    pub(crate) fn clear(&mut self) {
+        self.items.clear();
+        self.starts.clear();
+        self.starts.push(0);
+    }
+
+    /// Adds the list of the next key.
+    #[inline]
+    pub(crate) fn push(&mut self, items: impl IntoIterator<Item = T>) {
+        self.items.extend(items);
+        self.starts.push(self.items.len() as u32);
+    }
+
+    /// Makes the lists of `keys` keys by a counting sort, which keeps the order. `visit` is called twice, to hand
+    /// the same pairs to its argument.
+    #[inline]
+    pub(crate) fn group(&mut self, keys: usize, filler: T, visit: impl Fn(&mut Grouper<'_, K, T>)) {
+        self.items.clear();
+        self.starts.clear();
+        self.starts.resize(keys + 2, 0);
+        visit(&mut Grouper { lists: self, is_counting: true });
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
+        self.items.resize(total as usize, filler);
+        visit(&mut Grouper { lists: self, is_counting: false });
+    }
+}
+
+/// Takes the pairs for [`Lists::group`].
+pub(crate) struct Grouper<'a, K, T> {
+    lists: &'a mut Lists<K, T>,
+    is_counting: bool,
+}
+
+impl<K: EntityRef, T> Grouper<'_, K, T> {
+    #[inline]
+    pub(crate) fn add(&mut self, key: K, item: T) {
+        if self.is_counting {
+            self.lists.starts[key.index() + 2] += 1;
+        } else {
+            let next = &mut self.lists.starts[key.index() + 1];
+            self.lists.items[*next as usize] = item;
+            *next += 1;
+        }
+    }
+}
+
+impl<K: EntityRef, T> Index<K> for Lists<K, T> {
+    type Output = [T];
+
+    #[inline]
+    fn index(&self, key: K) -> &[T] {
+        &self.items[self.starts[key.index()] as usize..self.starts[key.index() + 1] as usize]
+    }
+}
+
+/// Gives the least of any run of values in logarithmic time: a segment tree.
+#[derive(Default)]
+pub(crate) struct RangeMin<T> {
+    /// Node `n` is the lesser of nodes `2n` and `2n + 1`, and the values are the second half.
+    nodes: Vec<T>,
+}
+
+impl<T: Copy + Ord> RangeMin<T> {
+    pub(crate) fn set(&mut self, values: impl Iterator<Item = T>) {
+        self.nodes.clear();
+        self.nodes.extend(values);
+        let count = self.nodes.len();
+        self.nodes.extend_from_within(..);
+        for node in (1..count).rev() {
+            self.nodes[node] = self.nodes[2 * node].min(self.nodes[2 * node + 1]);
+        }
+    }
+
+    /// The least of the values `first` to `last`.
+    pub(crate) fn min(&self, first: usize, last: usize) -> T {
+        let (mut low, mut high) = (first + self.nodes.len() / 2, last + self.nodes.len() / 2);
+        let mut least = self.nodes[low];
+        while low <= high {
+            least = least.min(self.nodes[low]).min(self.nodes[high]);
+            (low, high) = (low.div_ceil(2), (high - 1) / 2);
+        }
+        least
+    }
+}

@@ -1,0 +1,188 @@
+//! Finding the accesses of a block that one message can serve.
+//!
+//! Loads join if nothing between them may write what the later ones read, and happen at the first. Stores join if
+//! nothing between them may touch what the earlier ones write, and happen at the last.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use gen_ir::analysis::{Cfg, Uniformity};
+use gen_ir::backend::{Location, Memory, split_address};
+use gen_ir::{Function, Id, Op};
+use gen_isa::Target;
+
+/// How many instructions may lie between the accesses of a group, whose values are all live meanwhile.
+const MAX_DISTANCE: u32 = 400;
+/// The most other accesses that one is moved past.
+const MAX_CROSSED: usize = 64;
+
+/// A load or a store. The order sorts those that can join next to each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Member {
+    pub(crate) memory: Memory,
+    /// The address is this value, if any, plus `offset`.
+    pub(crate) base: Option<Id>,
+    /// A time to which it can move. Those with the same epoch can all move there, or to any time between.
+    epoch: u32,
+    pub(crate) offset: i64,
+    /// Its place in the block: counted from the start for a load, and from the end for a store.
+    time: u32,
+    pub(crate) is_store: bool,
+    pub(crate) id: Id,
+    pub(crate) bytes: u32,
+    pub(crate) align: u32,
+}
+
+impl Member {
+    fn end(&self) -> i64 {
+        self.offset + i64::from(self.bytes)
+    }
+}
+
+pub(crate) struct Groups {
+    members: Vec<Member>,
+    /// Each group's members, by the access at which its message is sent.
+    led: SecondaryMap<Id, Range<u32>>,
+}
+
+/// An instruction that an access cannot be moved past if they may alias.
+#[derive(Clone, Copy)]
+struct Obstacle {
+    time: u32,
+    id: Id,
+    location: Location,
+}
+
+impl Groups {
+    pub(crate) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, target: Target) -> Self {
+        let mut this = Self { members: Vec::new(), led: SecondaryMap::with_capacity(function.ids().len()) };
+        let (mut all, mut writes) = (Vec::new(), Vec::new());
+        for &block in cfg.order() {
+            let insts = function.insts(block);
+            let located = |(time, &id)| Some(Obstacle { time, id, location: Location::of(function, id)? });
+            all.clear();
+            all.extend((1..).zip(insts).filter_map(located));
+            writes.clear();
+            writes.extend(all.iter().filter(|each| function[each.id].op().has_effect()));
+
+            let first_load = this.members.len();
+            this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| !member.is_store)));
+            this.form(function, first_load, &writes, |first| {
+                uniformity.is_uniform(first.id) && reads_blocks(target, first)
+            });
+            if writes.is_empty() {
+                continue;
+            }
+
+            // Stores move the other way, among the loads where those now stand.
+            this.move_loads(first_load, &mut all);
+            all.retain(|each| !each.location.is_constant() || function[each.id].op().has_effect());
+            all.iter_mut().for_each(|each| each.time = insts.len() as u32 + 1 - each.time);
+            all.sort_unstable_by_key(|each| (each.time, each.id));
+            let first_store = this.members.len();
+            this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| member.is_store)));
+            this.form(function, first_store, &all, |_| false);
+        }
+        this
+    }
+
+    /// Groups the members from `start` on. Each may move to an earlier time, but not past an obstacle that aliases it.
+    fn form(
+        &mut self,
+        function: &Function,
+        mut start: usize,
+        obstacles: &[Obstacle],
+        in_blocks: impl Fn(&Member) -> bool,
+    ) {
+        let members = &mut self.members[start..];
+        members.sort_unstable_by_key(|member| (member.memory, member.base, member.time));
+        for stream in members.chunk_by_mut(|a, b| (a.memory, a.base) == (b.memory, b.base)) {
+            let mut epoch = None;
+            for member in stream {
+                member.epoch =
+                    epoch.filter(|&epoch| can_move(function, member, epoch, obstacles)).unwrap_or(member.time);
+                epoch = (!is_volatile(function, member)).then_some(member.epoch);
+            }
+        }
+        members.sort_unstable();
+        while let Some(first) = self.members.get(start) {
+            let group = &self.members[start..][..longest_run(&self.members[start..], in_blocks(first))];
+            let sender = group.iter().min_by_key(|member| member.time).unwrap_or(first);
+            self.led[sender.id] = start as u32..(start + group.len()) as u32;
+            start += group.len();
+        }
+    }
+
+    /// Gives each load among `all` the time of its message. Their groups are those from the member `start` on.
+    fn move_loads(&self, start: usize, all: &mut [Obstacle]) {
+        let mut moves = Vec::new();
+        for sender in &self.members[start..] {
+            let others = self.led_by(sender.id).iter().filter(|member| member.id != sender.id);
+            moves.extend(others.map(|member| (all.partition_point(|each| each.time < member.time), sender.time)));
+        }
+        moves.into_iter().for_each(|(index, time)| all[index].time = time);
+    }
+
+    /// The accesses that are sent at `id`, from the lowest address up; none if `id` is served by another.
+    pub(crate) fn led_by(&self, id: Id) -> &[Member] {
+        let Range { start, end } = self.led[id];
+        &self.members[start as usize..end as usize]
+    }
+}
+
+/// An instruction as a group of one, if it is a load or a store that takes a message.
+fn member(function: &Function, &Obstacle { time, id, .. }: &Obstacle) -> Option<Member> {
+    let inst = &function[id];
+    let (Op::Load(access) | Op::Store(access)) = inst.op() else { return None };
+    let (memory, address) = (access.space().memory(), inst.args()[0]);
+    let (base, offset) = split_address(function, address);
+    let (stored, align) = (inst.args().get(1), 1 << function.known_zeros(address).trailing_ones().min(8));
+    let (bytes, align) = (function[*stored.unwrap_or(&id)].ty().bytes(), access.align().max(align));
+    let member = Member { memory, base, epoch: time, offset, time, is_store: stored.is_some(), id, bytes, align };
+    (!memory.is_in_registers()).then_some(member)
+}
+
+fn is_volatile(function: &Function, member: &Member) -> bool {
+    function[member.id].op().effects().intersects(gen_ir::Effects::VOLATILE)
+}
+
+/// Whether `member` can happen as early as the time `to`. The obstacles are sorted by time.
+fn can_move(function: &Function, member: &Member, to: u32, obstacles: &[Obstacle]) -> bool {
+    let Some(location) = Location::of(function, member.id).filter(|_| !is_volatile(function, member)) else {
+        return false;
+    };
+    let [from, until] = [to, member.time].map(|time| obstacles.partition_point(|each| each.time < time));
+    location.is_constant() && !member.is_store
+        || until - from <= MAX_CROSSED && !obstacles[from..until].iter().any(|each| each.location.may_alias(&location))
+}
+
+/// Whether a block read can serve uniform loads from this one's address on.
+pub(crate) fn reads_blocks(target: Target, first: &Member) -> bool {
+    match first.memory {
+        Memory::Surface { .. } | Memory::A64 { .. } | Memory::Page { .. } => true,
+        Memory::Local => first.align >= 16 && target.has_local_blocks(),
+        _ => false,
+    }
+}
+
+/// How many of `members` make one message with the first.
+fn longest_run(members: &[Member], in_blocks: bool) -> usize {
+    let first = members[0];
+    let (mut best, mut times) = (1, first.time..first.time);
+    for (count, pair) in (2..).zip(members.windows(2)) {
+        let (next, total) = (pair[1], pair[1].end() - first.offset);
+        times = times.start.min(next.time)..times.end.max(next.time);
+        let joins = (next.memory, next.base, next.epoch) == (first.memory, first.base, first.epoch)
+            && next.offset == pair[0].end()
+            && (next.offset - first.offset) % i64::from(next.bytes) == 0
+            && times.end - times.start <= MAX_DISTANCE;
+        if !joins || total > if in_blocks { 128 } else { 16 } {
+            break;
+        }
+        if matches!(total, 2 | 4) || first.align >= 4 && matches!(total, 8 | 12 | 16 | 32 | 64 | 128) {
+            best = count;
+        }
+    }
+    best
+}

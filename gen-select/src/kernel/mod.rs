@@ -1,0 +1,41 @@
+//! A lowered kernel, with all the analyses that hold of it at any width.
+
+pub(crate) mod grouping;
+mod layout;
+mod usage;
+
+use core::fmt;
+
+use gen_ir::Function;
+use gen_ir::analysis::{Cfg, Uniformity};
+use gen_isa::Target;
+
+pub(crate) use self::layout::Layout;
+pub(crate) use self::usage::Usage;
+use crate::error::Error;
+use crate::lower::{self, Frame, Legalised};
+
+/// A kernel in which each instruction is a few of the machine's at most.
+pub struct Lowered {
+    pub(crate) function: Function,
+    pub(crate) cfg: Cfg,
+    pub(crate) frame: Frame,
+    pub(crate) uniformity: Uniformity,
+    pub(crate) layout: Layout,
+    pub(crate) usage: Usage,
+}
+
+impl Lowered {
+    pub(crate) fn new(target: Target, Legalised { function, cfg, frame }: Legalised) -> Result<Self, Error> {
+        let uniformity = lower::uniformity(target, &function, &cfg, |_| false);
+        let layout = Layout::new(target, &function, &cfg, &uniformity)?;
+        let usage = Usage::new(&function, &cfg, &uniformity, &layout, target);
+        Ok(Self { function, cfg, frame, uniformity, layout, usage })
+    }
+}
+
+impl fmt::Debug for Lowered {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Lowered").field(&self.function.name()).finish()
+    }
+}

@@ -1,0 +1,152 @@
+//! What the users of each value need of it.
+
+use alloc::vec::Vec;
+
+use cranelift_entity::SecondaryMap;
+use gen_ir::analysis::{Cfg, Uniformity};
+use gen_ir::backend::DefBlocks;
+use gen_ir::{Block, Function, Id, Op, Terminator, Type};
+use gen_isa::Target;
+
+use super::grouping::Groups;
+use super::layout::Layout;
+
+/// The longest chain of lazy instructions, which bounds the selector's recursion.
+const MAX_LAZY_DEPTH: u8 = 4;
+
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    count: u32,
+    /// Its place in a chain of lazy instructions, from 1; 0 if it is not lazy.
+    lazy: u8,
+    elsewhere: bool,
+    escapes: bool,
+    in_lanes: bool,
+}
+
+struct Sent {
+    edge: (Block, Block),
+    phi: Id,
+    value: Id,
+}
+
+pub(crate) struct Usage {
+    pub(crate) groups: Groups,
+    facts: SecondaryMap<Id, Facts>,
+    /// Each phi's operands, by edge and then in the order of the phis.
+    sent: Vec<Sent>,
+}
+
+impl Usage {
+    pub(crate) fn new(
+        function: &Function,
+        cfg: &Cfg,
+        uniformity: &Uniformity,
+        layout: &Layout,
+        target: Target,
+    ) -> Self {
+        let defs = DefBlocks::new(function);
+        let mut facts = SecondaryMap::new();
+        facts.resize(function.ids().len());
+        let (mut sent, groups) = (Vec::new(), Groups::new(function, cfg, uniformity, target));
+        let note = |facts: &mut SecondaryMap<Id, Facts>, value: Id, reader: Block, in_lanes: bool| {
+            let known = &mut facts[value];
+            known.count += 1;
+            known.in_lanes |= in_lanes;
+            if defs[value] != reader {
+                // Neither a scalar nor a flag keeps what a lane saw last.
+                let shared = uniformity.is_uniform(value) || function[value].ty() == Type::Bool;
+                known.elsewhere = true;
+                known.escapes |= shared && uniformity.outlives_its_loop(cfg, value, reader);
+                known.in_lanes |= known.escapes;
+            }
+        };
+        for (to, phi) in cfg.order().iter().flat_map(|&block| function.phis(block).iter().map(move |&phi| (block, phi)))
+        {
+            for incoming in function.incoming(phi) {
+                note(&mut facts, incoming.value, incoming.from, true);
+                sent.push(Sent { edge: (incoming.from, to), phi, value: incoming.value });
+            }
+        }
+        // Users come first, so that what no one needs does not count as a user itself.
+        for &block in cfg.order().iter().rev() {
+            if let Terminator::Branch(condition, _) = *function.terminator(block) {
+                note(&mut facts, condition, block, layout.reads_every_lane(block));
+            }
+            for &id in function.insts(block).iter().rev() {
+                let inst = &function[id];
+                let in_lanes = !uniformity.is_uniform(id)
+                    || inst.op().is_subgroup()
+                    || inst.ty() == Type::Bool && facts[id].in_lanes;
+                let mut args = function.operands(id);
+                match inst.op() {
+                    op if op.is_pure() && facts[id].count == 0 => continue,
+                    // The sum reads the offset's low dword where that is.
+                    Op::PtrAdd if let (Op::Pack, &[low, _]) = (function[args[1]].op(), function[args[1]].args()) => {
+                        note(&mut facts, low, block, in_lanes);
+                        args = &args[..1];
+                    }
+                    // Of a group's addresses only the lowest is needed; or its base, as it may come too late.
+                    Op::Load(access) | Op::Store(access) if !access.space().memory().is_in_registers() => {
+                        args = &args[1..];
+                        if let Some(first) = groups.led_by(id).first() {
+                            let address = function[first.id].args()[0];
+                            let needed =
+                                if first.id == id || defs[address] != block { Some(address) } else { first.base };
+                            needed.into_iter().for_each(|value| note(&mut facts, value, block, false));
+                        }
+                    }
+                    _ => {}
+                }
+                args.iter().for_each(|&arg| note(&mut facts, arg, block, in_lanes));
+            }
+        }
+        sent.sort_by_key(|sent| sent.edge);
+        for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
+            let depth = function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
+            if !facts[id].elsewhere && depth < MAX_LAZY_DEPTH && can_fold(function, id) {
+                facts[id].lazy = depth + 1;
+            }
+        }
+        Self { facts, sent, groups }
+    }
+
+    #[inline]
+    pub(crate) fn count(&self, id: Id) -> u32 {
+        self.facts[id].count
+    }
+
+    #[inline]
+    pub(crate) fn is_lazy(&self, id: Id) -> bool {
+        self.facts[id].lazy > 0
+    }
+
+    /// Whether it is read beyond a loop that lanes leave at different times, from a place that they share.
+    #[inline]
+    pub(crate) fn escapes(&self, id: Id) -> bool {
+        self.facts[id].escapes
+    }
+
+    /// Whether some user of a boolean reads each lane's bit, rather than the first alone.
+    pub(crate) fn in_lanes(&self, id: Id) -> bool {
+        self.facts[id].in_lanes
+    }
+
+    /// The phis of `to`, each with the value that `from` gives it.
+    pub(crate) fn sent(&self, from: Block, to: Block) -> impl Iterator<Item = (Id, Id)> {
+        let first = self.sent.partition_point(|sent| sent.edge < (from, to));
+        self.sent[first..].iter().take_while(move |sent| sent.edge == (from, to)).map(|sent| (sent.phi, sent.value))
+    }
+}
+
+/// Whether some user may be able to do without the instruction, or it is best kept next to its user.
+fn can_fold(function: &Function, id: Id) -> bool {
+    let inst = &function[id];
+    let by_constant = || inst.args().last().is_some_and(|&last| function.constant(last).is_some());
+    match inst.op() {
+        Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd | Op::Not => true,
+        Op::Pack => !inst.ty().is_float(),
+        Op::Add | Op::And | Op::ShrU | Op::ShrS | Op::FMax | Op::Select => by_constant(),
+        _ => false,
+    }
+}
