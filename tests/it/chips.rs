@@ -207,7 +207,7 @@ fn a_shader_with_subgroups_has_one_width_whatever_its_pressure() {
 }
 
 #[test]
-fn the_width_falls_back_when_booleans_do_not_fit() {
+fn any_number_of_booleans_may_be_live() {
     let set = |n| {
         format!(
             "x{n}: i32 = load.global p volatile\nlow{n}: bool = icmp.lt_u x{n}, {n}:i32
@@ -219,15 +219,15 @@ fn the_width_falls_back_when_booleans_do_not_fit() {
             "y{n}: i32 = load.global p volatile\nz{n}: i32 = select c{n}, y{n}, {n}\nstore.global p, z{n} volatile\n"
         )
     };
-    let (sets, reads): (String, String) = (100..500).map(|n| (set(n), read(n))).unzip();
+    let (sets, reads): (String, String) = (100..1300).map(|n| (set(n), read(n))).unzip();
     let body = format!(
         "p: ptr = ptr_add out, at\n{sets}jump again\nagain:\n{reads}
         last: i32 = load.global p volatile\nmore: bool = icmp.eq last, 12345:i32\nbranch more, again, end\nend:"
     );
     let module = module("", "out: global", "", &body);
-    let widest = Compiler::new(Target::SKL).options(Options::new().simd(Some(32))).compile(&module);
-    assert!(widest.unwrap_err().to_string().contains("registers for booleans"));
-    assert_eq!(kernel(&module, Target::SKL).simd, 16);
+    let widest = Compiler::new(Target::SKL).options(Options::new().simd(Some(32))).compile(&module).unwrap();
+    // 1,200 flags of 4 bytes are more than the registers hold.
+    assert!(widest.program.kernels[0].scratch_bytes > 0);
 }
 
 #[test]

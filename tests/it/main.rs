@@ -3,6 +3,7 @@
 mod chips;
 mod division;
 mod growth;
+mod machine_ir;
 mod misuse;
 mod refusals;
 mod scale;

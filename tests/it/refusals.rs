@@ -64,7 +64,7 @@ fn loops_nest_to_a_limit() {
 #[test]
 fn without_scratch_a_spill_is_an_error() {
     let message = refusal(&shapes::module(Shape::Pressure, 200), Target::SKL, Options::new().scratch(false));
-    assert!(message.contains("kernel `shape`") && message.ends_with("without spilling"), "{message}");
+    assert!(message.contains("kernel `shape`") && message.contains("finds no place without spilling"), "{message}");
     let program = Compiler::new(Target::SKL)
         .options(Options::new().scratch(false))
         .compile(&shapes::module(Shape::Straight, 200));

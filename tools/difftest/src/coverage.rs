@@ -123,7 +123,7 @@ fn the_seeded_run_has_far_branches() {
 }
 
 #[test]
-fn a_thousand_booleans_are_live_as_the_switch_says() {
+fn some_programs_keep_a_thousand_booleans_live() {
     let is_crowd = |action: &Action| matches!(action, Action::Booleans(1000..));
-    assert_eq!(programs(Target::ALL).any(|(_, program)| has_action(&program, is_crowd)), generate::HAS_MANY_BOOLEANS);
+    assert!(programs(Target::ALL).any(|(_, program)| has_action(&program, is_crowd)));
 }

@@ -8,8 +8,6 @@ use gen_isa::{Generation, Target};
 use super::{Generator, MAX_NESTING, Scope};
 use crate::tree::{Action, Expr, Node, SCALARS, Stmt};
 
-/// Whether some programs keep more booleans live than the compiler's limit of 768.
-pub const HAS_MANY_BOOLEANS: bool = false;
 const LIVE_BOOLEANS: Range<u32> = 200..1400;
 
 /// Gen7's branches reach 256 KiB, which is 16,384 instructions. A few programs stay just within that.
@@ -27,7 +25,7 @@ impl Generator {
         if self.one_in(if target.generation() < Generation::Gen8 { 100 } else { 2000 }) {
             statements.push(self.far_branches(scope));
         }
-        if HAS_MANY_BOOLEANS && self.one_in(200) {
+        if self.one_in(200) {
             statements.push(self.many_booleans(scope));
         }
         statements

@@ -10,8 +10,6 @@ use gen_ir::{IntCond, Type, Unroll};
 use gen_isa::{Generation, Target};
 
 use self::expressions::ATOMICS;
-#[cfg(test)]
-pub use self::extremes::HAS_MANY_BOOLEANS;
 use crate::tree::{Action, Counting, Expr, MAX_ROUNDS, Node, Place, Program, Stmt, Variable};
 
 /// How often a program has each feature. Numbers are percentages.
