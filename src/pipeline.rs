@@ -51,13 +51,17 @@ impl Pipeline {
         let width = context.width(&lowered)?;
         observe(Pass::new("analyse"));
 
-        context.select(&lowered, width, selected)?;
-        if width.is_in_doubt()
+        let mut select = |width, selected: &mut Selected| -> Result<(), Error> {
+            context.select(&lowered, width, selected)?;
+            observe(Pass { machine: Some(&selected.function), ..Pass::new("select") });
+            Ok(())
+        };
+        select(width, selected)?;
+        if width.can_narrow()
             && let Some(narrower) = width.narrowed(machine.pressure(&mut selected.function)?)
         {
-            context.select(&lowered, narrower, selected)?;
+            select(narrower, selected)?;
         }
-        observe(Pass { machine: Some(&selected.function), ..Pass::new("select") });
         for &pass in gen_mir::Pass::ALL {
             machine.run(pass, &mut selected.function)?;
             observe(Pass { machine: Some(&selected.function), ..Pass::new(pass.name()) });

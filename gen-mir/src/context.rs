@@ -8,6 +8,7 @@ use crate::options::Options;
 use crate::pass::Pass;
 use crate::passes::allocate::Allocate;
 use crate::passes::emit::{Code, Emitter};
+use crate::passes::preschedule::Prescheduler;
 use crate::passes::pressure::Pressure;
 use crate::passes::schedule::Scheduler;
 use crate::passes::split::Splitter;
@@ -21,6 +22,7 @@ use crate::verify::Verifier;
 pub struct Context {
     options: Options,
     verifier: Verifier,
+    prescheduler: Prescheduler,
     allocate: Allocate,
     splitter: Splitter,
     scheduler: Scheduler,
@@ -63,13 +65,14 @@ impl Context {
         Ok(())
     }
 
-    /// Measures the register pressure of a function that has not been allocated, which takes about half as long as to
-    /// allocate it. The function stays as it is.
+    /// Measures the register pressure of a function that has not been allocated, once [`Pass::Preschedule`] has run.
+    /// Where that pass's estimate leaves plenty of room, it is the answer. Otherwise this takes about half as long as to
+    /// allocate the function.
     ///
     /// # Errors
     /// The function is [invalid](Function::verify), or one instruction's operands do not fit the registers.
     pub fn pressure(&mut self, function: &mut Function) -> Result<Pressure, Error> {
-        self.verifier.prepare(function)?;
+        self.run(Pass::Preschedule, function)?;
         if function.is_past(Pass::Allocate) {
             return Err(Error::invalid("the function", "it has no virtual registers left to measure"));
         }
@@ -78,6 +81,7 @@ impl Context {
 
     fn pass(&mut self, pass: Pass, function: &mut Function) -> Result<(), Error> {
         match pass {
+            Pass::Preschedule => Ok(self.prescheduler.run(function, self.options)),
             Pass::Reserve => reserve::run(function),
             Pass::AllocateFlags => self.allocate.flags(function, self.options),
             Pass::Allocate => self.allocate.general(function, self.options),

@@ -33,7 +33,7 @@ pub struct Frame {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// The most registers that were live at once, before spilling.
+    /// The most registers that were live at once, before spilling. Until allocation it is an estimate, or 0.
     pub pressure: u32,
     /// The places where registers are written to memory.
     pub spills: u32,

@@ -21,7 +21,7 @@ impl Options {
         Self::default()
     }
 
-    /// Whether [`Pass::Schedule`](crate::Pass::Schedule) reorders instructions, which it does by default.
+    /// Whether instructions are reordered, before and after allocation, which they are by default.
     #[must_use]
     pub fn schedule(self, schedule: bool) -> Self {
         Self { schedule, ..self }

@@ -4,6 +4,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Pass {
+    /// Reorders the blocks that would spill, so that fewer registers are live.
+    Preschedule,
     /// Gives virtual registers to the temporaries that later passes will need, while there is still time.
     Reserve,
     /// Allocates the flags. Those that do not fit are spilled to virtual general registers.
@@ -26,13 +28,22 @@ impl Pass {
     /// Every pass, in order.
     pub const ALL: &'static [Self] = {
         use Pass::*;
-        &[Reserve, AllocateFlags, Allocate, Expand, Split, Schedule, LowerBranches, Workarounds]
+        &[Preschedule, Reserve, AllocateFlags, Allocate, Expand, Split, Schedule, LowerBranches, Workarounds]
     };
 
     /// Its name in text, such as `lower-branches`.
     pub const fn name(self) -> &'static str {
-        const NAMES: &[&str] =
-            &["reserve", "allocate-flags", "allocate", "expand", "split", "schedule", "lower-branches", "workarounds"];
+        const NAMES: &[&str] = &[
+            "preschedule",
+            "reserve",
+            "allocate-flags",
+            "allocate",
+            "expand",
+            "split",
+            "schedule",
+            "lower-branches",
+            "workarounds",
+        ];
         NAMES[self as usize]
     }
 

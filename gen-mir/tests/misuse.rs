@@ -83,7 +83,8 @@ fn a_function_with_nothing_in_it_is_an_error() {
     }
 }
 
-const SAMPLES: [&str; 7] = [
+const SAMPLES: [&str; 8] = [
+    include_str!("passes/preschedule.mir"),
     include_str!("passes/reserve.mir"),
     include_str!("passes/allocate-flags.mir"),
     include_str!("passes/allocate.mir"),

@@ -47,6 +47,8 @@ struct Node {
     /// The header of the innermost loop that it is in.
     header: PackedOption<BlockId>,
     idom: BlockId,
+    /// The last block in the search for whose dominator this one was passed.
+    climbed_for: BlockId,
     /// Its number in a preorder of the dominator tree, and the size of its subtree.
     preorder: u32,
     subtree: u32,
@@ -106,6 +108,7 @@ impl Cfg {
                 outer_header: none,
                 header: none,
                 idom: id,
+                climbed_for: id,
                 preorder: 0,
                 subtree: 1,
                 first_source: id,
@@ -143,14 +146,17 @@ impl Cfg {
     /// entry. A block that nothing reaches counts as following the one before it.
     fn find_dominators(&mut self) {
         for block in self.nodes.keys().skip(1) {
-            let common = |mut a: BlockId, mut b: BlockId| {
-                while a != b {
-                    (a, b) = (self.nodes[a.max(b)].idom, a.min(b));
+            let (first, others) = self.preds[block].split_first().map_or((block.previous(), &[][..]), |(&a, b)| (a, b));
+            let mut idom = first;
+            for mut other in others.iter().copied() {
+                // A path that an earlier predecessor has climbed leads nowhere new.
+                while other != idom && self.nodes[other].climbed_for != block {
+                    let lower = if other > idom { &mut other } else { &mut idom };
+                    self.nodes[*lower].climbed_for = block;
+                    *lower = self.nodes[*lower].idom;
                 }
-                a
-            };
-            let idom = self.preds[block].iter().rev().copied().reduce(common);
-            self.nodes[block].idom = idom.unwrap_or(block.previous());
+            }
+            self.nodes[block].idom = idom;
         }
         for block in self.nodes.keys().skip(1).rev() {
             let Node { idom, subtree, .. } = self.nodes[block];
@@ -198,8 +204,13 @@ impl Cfg {
         })
     }
 
+    /// Those along forward edges.
     #[inline]
-    pub(crate) fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+    pub(crate) fn preds(&self, block: BlockId) -> &[BlockId] {
+        &self.preds[block]
+    }
+
+    fn successors(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         successors(&self.nodes[block].given)
     }
 

@@ -20,6 +20,7 @@ use crate::{File, Shape};
 
 /// The most webs that coalescing may line up, beyond what one register has. Longer runs are hard to place.
 const MAX_RUN: usize = 4;
+const FEW_SEGMENTS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct UnionId(u32);
@@ -161,8 +162,8 @@ impl Coalescer {
         });
         let mut union = mem::take(&mut self.unions[id]);
         let [live, held] = self.segments(liveness, child);
-        live.iter().for_each(|&segment| insert(&mut union.live, segment));
-        held.iter().for_each(|&segment| insert(&mut union.held, segment));
+        add_all(&mut union.live, live);
+        add_all(&mut union.held, held);
         self.unions[id] = union;
         let layout = if self.webs[a].layout == self.webs[b].layout { self.webs[a].layout } else { 0 };
         self.webs[root] = Web { union: id.into(), layout, ..self.webs[root] };
@@ -188,13 +189,33 @@ fn conflict(a: &[Segment], b: &[Segment]) -> bool {
     short.iter().any(|&one| long[overlapping(long, one)].iter().any(|it| one.value != it.value || one.value.is_none()))
 }
 
-fn insert(sorted: &mut Vec<Segment>, mut new: Segment) {
-    let covered = overlapping(sorted, new);
-    new.span = sorted[covered.clone()].iter().fold(new.span, |span, old| span.hull(old.span));
-    if covered.is_empty() {
-        sorted.insert(covered.start, new);
-    } else {
-        sorted[covered.start] = new;
-        sorted.drain(covered.start + 1..covered.end);
+/// Adds sorted segments to a sorted list. Few are inserted one by one, and many are merged.
+fn add_all(sorted: &mut Vec<Segment>, new: &[Segment]) {
+    if new.len() <= FEW_SEGMENTS {
+        return new.iter().for_each(|&segment| insert(sorted, segment));
     }
+    sorted.extend_from_slice(new);
+    sorted.sort_by_key(|segment| segment.span.from);
+    sorted.dedup_by(|next, segment| absorb(segment, next));
+}
+
+/// Joins a segment to its neighbours where it can, as that moves none of the rest.
+fn insert(sorted: &mut Vec<Segment>, mut new: Segment) {
+    let mut first = sorted.partition_point(|segment| segment.span.from < new.span.from);
+    first -= usize::from(first > 0 && absorb(&mut new, &sorted[first - 1]));
+    let count = sorted[first..].iter().take_while(|old| absorb(&mut new, old)).count();
+    if count == 0 {
+        return sorted.insert(first, new);
+    }
+    sorted[first] = new;
+    sorted.drain(first + 1..first + count);
+}
+
+/// Extends a segment by another that overlaps it, or that touches it and has the same value.
+fn absorb(segment: &mut Segment, other: &Segment) -> bool {
+    let (ours, theirs) = (segment.span, other.span);
+    let joins =
+        ours.overlaps(theirs) || (ours.to == theirs.from || theirs.to == ours.from) && segment.value == other.value;
+    segment.span = if joins { ours.hull(theirs) } else { ours };
+    joins
 }

@@ -7,6 +7,7 @@
 //! a part that is live anywhere in a loop is live in all of it, unless it is defined there (Wimmer and Franz, "Linear
 //! Scan Register Allocation on SSA Form").
 
+use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -18,9 +19,9 @@ use crate::program::{Part, Program};
 use crate::table::Lists;
 use crate::{Error, Role};
 
-/// How many blocks a scan looks at, for each use. It takes the rest to be live without a hole, so that the time does
-/// not grow with values times blocks.
-const BLOCKS_PER_USE: usize = 24;
+/// How many edges a scan follows, for each use. It takes the rest to be live without a hole, so that the time does not
+/// grow with values times blocks.
+const EDGES_PER_USE: usize = 24;
 
 /// A stretch in which a part is live.
 #[derive(Clone, Copy)]
@@ -69,7 +70,6 @@ impl Liveness {
         self.number_values(program);
         self.live.clear();
         self.held.clear();
-        self.scan.live_in.clear();
         for (part, data) in &program.parts {
             match self.mentions[part] {
                 [] => {
@@ -139,7 +139,7 @@ impl Liveness {
             self.held.push([]);
             return Ok(());
         }
-        self.scan.find_live(program, cfg, part, mentions);
+        self.scan.find_live(program, cfg, mentions);
         self.live.push(self.scan.spans.iter().rev().map(|&span| Segment { span, value }));
         self.scan.find_held(program, cfg);
         self.held.push(self.scan.spans.iter().rev().map(|&span| Segment { span, value: None.into() }));
@@ -177,40 +177,36 @@ fn check_ssa(program: &Program, cfg: &Cfg, part: Part, mentions: &[Mention]) -> 
 /// Finds the spans of one part that is used beyond its own block.
 #[derive(Default)]
 struct Scan {
-    /// The part that was last found live at each block's start.
-    live_in: SecondaryMap<BlockId, PackedOption<Part>>,
+    /// The blocks still to visit at whose ends it is live.
+    live_out: BinaryHeap<BlockId>,
     /// The result, from last to first.
     spans: Vec<Span>,
 }
 
 impl Scan {
-    fn find_live(&mut self, program: &Program, cfg: &Cfg, part: Part, mut mentions: &[Mention]) {
-        let def = mentions[0].step;
-        let (home, mut block) = (program.block_of(def), program.block_of(mentions[mentions.len() - 1].step));
-        let mut budget = BLOCKS_PER_USE * mentions.len();
+    fn find_live(&mut self, program: &Program, cfg: &Cfg, mut mentions: &[Mention]) {
+        let (def, mut budget) = (mentions[0].step, EDGES_PER_USE * mentions.len());
+        let home = program.block_of(def);
         self.spans.clear();
-        loop {
+        self.live_out.clear();
+        while let Some(last) = mentions.last() {
+            let (used, passed) = (program.block_of(last.step), self.live_out.peek().copied());
+            let mut block = passed.map_or(used, |passed| passed.max(used));
             let mut span = program.block_span(block);
-            let (earlier, here) = mentions.split_at(mentions.partition_point(|it| it.step.early() < span.from));
-            let is_live_out = budget == 0 || cfg.successors(block).any(|to| self.live_in[to] == part.into());
-            if !is_live_out {
-                span.to = end_of(here);
-            }
-            let entered = || cfg.loops_around(block).take_while(|around| around.header > home).last();
-            if (is_live_out || !here.is_empty())
-                && let Some(entered) = entered()
-            {
+            span.to = if passed == Some(block) { span.to } else { end_of(mentions) };
+            if let Some(entered) = cfg.loops_around(block).take_while(|around| around.header > home).last() {
                 (span, block) = (program.loop_span(entered), entered.header);
             }
-            if block == home || budget == 0 {
-                return self.prepend(Span { from: def.late(), to: span.to.max(def.next().early()) });
+            match budget.checked_sub(cfg.preds(block).len()) {
+                Some(rest) if block != home => budget = rest,
+                _ => return self.prepend(Span { from: def.late(), ..span }),
             }
-            if !span.is_empty() {
-                self.live_in[block] = part.into();
-                self.prepend(span);
+            self.prepend(span);
+            mentions = &mentions[..mentions.partition_point(|mention| mention.step.early() < span.from)];
+            while self.live_out.peek().is_some_and(|&visited| visited >= block) {
+                self.live_out.pop();
             }
-            mentions = &earlier[..earlier.partition_point(|it| it.step.early() < span.from)];
-            (block, budget) = (block.previous(), budget - 1);
+            self.live_out.extend(cfg.preds(block));
         }
     }
 

@@ -108,6 +108,7 @@ pub(crate) struct LiveRanges {
     accesses: Lists<Column, Access>,
     /// The one step that writes a column, if it can be run again.
     recipes: SecondaryMap<Column, Option<Step>>,
+    last_writes: SecondaryMap<Column, Option<Step>>,
     has_accesses: bool,
     scratch: Vec<(Column, Access)>,
 }
@@ -145,7 +146,8 @@ impl LiveRanges {
         });
         for column in columns.all.keys() {
             let mut writes = self.accesses[column].iter().filter(|access| access.writes).map(|access| access.step);
-            let only = writes.next().filter(|_| writes.next().is_none());
+            self.last_writes[column] = writes.next_back();
+            let only = self.last_writes[column].filter(|_| writes.next().is_none());
             self.recipes[column] = only.filter(|&step| program.steps[step].kind == StepKind::Rematerialisable);
         }
     }
@@ -159,6 +161,10 @@ impl LiveRanges {
 
     pub(crate) fn is_accessed(&self, column: Column, step: Step) -> bool {
         !self.accesses(column, step.span()).is_empty()
+    }
+
+    pub(crate) fn last_write(&self, column: Column) -> Option<Step> {
+        self.last_writes[column]
     }
 
     /// The step that rematerialises a column.

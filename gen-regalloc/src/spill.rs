@@ -17,14 +17,33 @@ use crate::ranges::{LiveRange, LiveRanges, Problem, RangeId};
 /// A function that spills leaves this share of the file free. Assignment then seldom finds the file too fragmented,
 /// and a scheduler can start fills early.
 const SLACK_DIVISOR: u32 = 16;
+/// How many times a constant can be made again for the price of a spill and a fill.
+const REMATERIALISATIONS_PER_SPILL: u32 = 16;
 
-/// How good it is to evict a range. The greatest goes first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Merit {
+/// What speaks for evicting a range.
+#[derive(Clone, Copy)]
+struct Prospect {
     /// How many of the loops around here use it.
-    loops: Reverse<usize>,
-    /// The steps until it is needed, weighted by what its eviction frees and costs.
-    distance: u64,
+    loops: usize,
+    /// When it is next needed. If that is in the next iteration, the count goes on past the loop's end.
+    needed: Point,
+    /// What its eviction frees, over what it costs.
+    weight: u32,
+}
+
+impl Prospect {
+    /// The greatest goes first.
+    fn merit(self, now: Point) -> (Reverse<usize>, u64) {
+        (Reverse(self.loops), u64::from(Span { from: now, to: self.needed }.len()) * u64::from(self.weight))
+    }
+}
+
+/// A range that the sweep has reached.
+struct Active {
+    id: RangeId,
+    /// `None` if evicting it would free nothing, or cannot be done. This holds before the point `until`.
+    prospect: Option<Prospect>,
+    until: Point,
 }
 
 #[derive(Default)]
@@ -33,7 +52,8 @@ pub(crate) struct Spiller {
     changes: SecondaryMap<Point, i32>,
     /// The ranges that the sweep has not reached, and those that it has.
     pending: BinaryHeap<Reverse<(Point, RangeId)>>,
-    active: Vec<RangeId>,
+    active: Vec<Active>,
+    victims: BinaryHeap<((Reverse<usize>, u64), RangeId)>,
 }
 
 impl Spiller {
@@ -56,8 +76,12 @@ impl Spiller {
         let (goal, mut demand) = (capacity - capacity / SLACK_DIVISOR, 0u32);
         for point in (0..points).map(Point::new) {
             demand = demand.wrapping_add_signed(self.changes[point]);
+            if demand <= goal {
+                continue;
+            }
+            self.rank_victims(problem, ranges, point);
             while demand > goal
-                && let Some(victim) = self.victim(problem, ranges, point)
+                && let Some((_, victim)) = self.victims.pop()
             {
                 demand -= problem.columns.all[ranges.all[victim].column].size;
                 self.evict(problem, ranges, victim, point);
@@ -79,16 +103,19 @@ impl Spiller {
         }
     }
 
-    fn victim(&mut self, problem: Problem, ranges: &LiveRanges, point: Point) -> Option<RangeId> {
+    fn rank_victims(&mut self, problem: Problem, ranges: &LiveRanges, point: Point) {
         while let Some(&Reverse((from, id))) = self.pending.peek()
             && from <= point
         {
             self.pending.pop();
-            self.active.push(id);
+            self.active.push(Active { id, prospect: None, until: from });
         }
-        self.active.retain(|&id| point < ranges.all[id].span.to);
-        let rated = self.active.iter().filter_map(|&id| Some((merit(problem, ranges, &ranges.all[id], point)?, id)));
-        rated.max().map(|(_, id)| id)
+        self.active.retain(|active| point < ranges.all[active.id].span.to);
+        for active in self.active.iter_mut().filter(|active| active.until <= point) {
+            (active.prospect, active.until) = assess(problem, ranges, &ranges.all[active.id], point);
+        }
+        self.victims.clear();
+        self.victims.extend(self.active.iter().filter_map(|active| Some((active.prospect?.merit(point), active.id))));
     }
 
     /// Evicts a range at `point`, and takes the gaps that this leaves out of the demand at the later points.
@@ -109,7 +136,7 @@ impl Spiller {
     #[cold]
     fn failure(&self, problem: Problem, ranges: &LiveRanges, point: Point, demand: u32) -> Error {
         let live =
-            self.active.iter().map(|&id| &ranges.all[id]).filter(|it| problem.columns.is_needed(it.column, point));
+            self.active.iter().map(|it| &ranges.all[it.id]).filter(|it| problem.columns.is_needed(it.column, point));
         let newest = live.max_by_key(|range| range.span.from).map_or(Column::default(), |range| range.column);
         let ((inst, reg), registers) = (problem.names(point.step(), newest), problem.file.capacity());
         match problem.file.may_spill {
@@ -119,38 +146,40 @@ impl Spiller {
     }
 }
 
-/// `None` if evicting the range would free nothing at `point`, or cannot be done.
-fn merit(problem: Problem, ranges: &LiveRanges, range: &LiveRange, point: Point) -> Option<Merit> {
+/// A range's prospect at `point`, and until when that holds.
+fn assess(problem: Problem, ranges: &LiveRanges, range: &LiveRange, point: Point) -> (Option<Prospect>, Point) {
     let (column, step) = (range.column, point.step());
-    if !ranges.may_evict(problem, column) || !problem.columns.is_needed(column, point) {
-        return None;
-    }
+    let life = match problem.columns.spans(column, Span { from: point, ..range.span }).next() {
+        Some(life) if !ranges.may_evict(problem, column) => return (None, life.to),
+        Some(life) if life.from == point => life,
+        later => return (None, later.map_or(range.span.to, |life| life.from)),
+    };
     let accesses = ranges.accesses(column, range.span);
     let (past, future) = accesses.split_at(accesses.partition_point(|access| access.step < step));
     let (previous, next) = (past.last().map(|it| it.step.early()), future.first().map(|it| it.step.early()));
     if next == Some(step.early()) {
-        return None;
+        return (None, step.next().early());
     }
     let uses = |around: Span| previous.is_some_and(|at| at >= around.from) || next.is_some_and(|at| at < around.to);
     let mut loops = problem.loops_around(step).map(|(_, span)| span).skip_while(|&around| !uses(around));
     let innermost = loops.next();
-    let ahead = |to: Point| Span { from: point, to }.len();
-    let distance = match (innermost, next) {
-        (Some(around), _) if next.is_none_or(|at| at >= around.to) => {
+    let needed = match innermost {
+        Some(around) if next.is_none_or(|at| at >= around.to) => {
             let first = ranges.accesses(column, around).first().map_or(around.from, |access| access.step.early());
-            ahead(around.to) + Span { to: first, ..around }.len()
+            Point::from_u32(around.to.as_u32() + Span { to: first, ..around }.len())
         }
-        _ => next.map_or(u32::MAX, ahead),
+        _ => next.unwrap_or(range.span.to),
     };
     // A spill costs as much as a fill. It has been paid for if the column is split, and is cheap outside the loop.
-    let is_invariant = |around: Span| past.first().is_some_and(|def| def.writes && def.step.early() < around.from);
-    let weight = match innermost {
-        _ if ranges.recipe(column).is_some() => 16,
-        _ if ranges.is_split(column) => 2,
-        Some(around) if is_invariant(around) && !accesses.iter().rev().take(4).any(|access| access.writes) => 2,
+    let is_invariant = |around: Span| ranges.last_write(column).is_none_or(|write| write.early() < around.from);
+    let cheapness = match ranges.recipe(column) {
+        Some(_) => REMATERIALISATIONS_PER_SPILL,
+        _ if ranges.is_split(column) || innermost.is_some_and(is_invariant) => 2,
         _ => 1,
     };
-    let freed = problem.columns.all[column].size.min(2);
-    let loops = Reverse(usize::from(innermost.is_some()) + loops.count());
-    Some(Merit { loops, distance: u64::from(distance) * u64::from(weight * freed) })
+    // A message for one register costs nearly as much as one for two.
+    let weight = cheapness * problem.columns.all[column].size.min(2);
+    let block_end = problem.program.block_span(problem.program.block_of(step)).to;
+    let prospect = Prospect { loops: usize::from(innermost.is_some()) + loops.count(), needed, weight };
+    (Some(prospect), life.to.min(block_end).min(next.unwrap_or(life.to)))
 }

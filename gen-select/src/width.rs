@@ -1,7 +1,7 @@
 //! Choosing the SIMD width.
 //!
-//! An estimate of the register pressure, from the IR, rules out the widths that cannot fit. If the widest of the others
-//! is a close call, the pressure of its machine IR decides between it and the next.
+//! An estimate of the register pressure, from the IR, rules out the widths that cannot fit. The kernel is selected at
+//! the widest of the others, and the pressure of that machine IR decides between it and the next.
 
 use alloc::format;
 use alloc::vec;
@@ -26,7 +26,7 @@ const USUAL_PRIVATE_BYTES: u64 = 1 << 30;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Width {
     lanes: u8,
-    /// The width to take instead if the pressure is too high, unless that cannot be.
+    /// The width to take instead if the pressure is too high, if there is one.
     narrower: Option<u8>,
     may_spill: bool,
 }
@@ -37,8 +37,8 @@ impl Width {
         self.lanes
     }
 
-    /// Whether the kernel may turn out to need too many registers at this width, and could have a narrower one.
-    pub fn is_in_doubt(self) -> bool {
+    /// Whether the kernel could be narrower.
+    pub fn can_narrow(self) -> bool {
         self.narrower.is_some()
     }
 
@@ -62,8 +62,7 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
         |width: u8| (per_lane.saturating_mul(width.into()).saturating_add(shared) / target.register_bytes()) + OVERHEAD;
     let may_fit = |&width: &u8| estimate(width) <= if width == 16 && may_spill { file * 5 / 4 } else { file };
     let chosen = widths.iter().position(may_fit).unwrap_or(widths.len() - 1);
-    let is_close = !may_spill || estimate(widths[chosen]) > file / 2;
-    Ok(Width { lanes: widths[chosen], narrower: widths.get(chosen + 1).copied().filter(|_| is_close), may_spill })
+    Ok(Width { lanes: widths[chosen], narrower: widths.get(chosen + 1).copied(), may_spill })
 }
 
 /// The widths that the demands and the limits allow, and that a group fills; the widest first. There is at least one.

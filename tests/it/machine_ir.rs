@@ -15,7 +15,7 @@ fn text_from_any_pass_compiles_to_the_same_code() {
             let mut texts = Vec::new();
             let mut keep = |pass: gen_compiler::Pass| texts.extend(pass.machine.map(ToString::to_string));
             let compiled = Compiler::new(target).compile_observed(&module, &mut keep).unwrap();
-            assert_eq!(texts.len(), 1 + mir::Pass::ALL.len());
+            assert_eq!(texts.len(), 1 + mir::Pass::ALL.len(), "these kernels are selected once");
             for text in texts {
                 let mut function: mir::Function = text.parse().unwrap();
                 assert_eq!(function.to_string(), text);

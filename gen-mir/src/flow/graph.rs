@@ -70,6 +70,11 @@ impl ThreadGraph {
         self.tail(block).iter().any(|step| step.reads_every_lane())
     }
 
+    /// The blocks of the loop that starts at `header`, if one does.
+    pub(crate) fn loop_at(&self, header: Block) -> Option<impl Iterator<Item = Block>> {
+        self.nodes[header].starts.map(blocks_of)
+    }
+
     pub(crate) fn loop_depth(&self, block: Block) -> usize {
         self.nodes[block].loop_depth
     }

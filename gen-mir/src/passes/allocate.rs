@@ -55,10 +55,15 @@ impl Allocate {
 
     pub(crate) fn pressure(&mut self, function: &Function, options: Options) -> Result<Pressure, Error> {
         let (file, described) = (reserved::general_file(function, options).with_spilling(true), &mut self.described);
+        let (live, available) = (function.statistics.pressure, file.capacity());
+        // The estimate leaves out waiting lanes, the gaps between scalars, and results that may not overlap a source.
+        if options.scratch && (1..=available - available / 8).contains(&live) {
+            return Ok(Pressure { live, available, hides_spills: true });
+        }
         described.describe(function, Class::General);
         let demand =
             self.allocator.demand(&described.listing, &file).map_err(|it| described.translate(function, it))?;
-        Ok(Pressure::new(function, described, &demand, file.capacity()))
+        Ok(Pressure::new(function, described, &demand, available))
     }
 
     pub(crate) fn general(&mut self, function: &mut Function, options: Options) -> Result<(), Error> {

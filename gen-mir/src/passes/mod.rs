@@ -5,6 +5,7 @@ pub(crate) mod branches;
 pub(crate) mod emit;
 pub(crate) mod expand;
 mod listing;
+pub(crate) mod preschedule;
 pub(crate) mod pressure;
 pub(crate) mod reserve;
 mod reserved;

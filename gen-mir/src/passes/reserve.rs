@@ -2,6 +2,7 @@
 
 use gen_isa::{self as isa, ExecState, Flag, Opcode, Predicate, Type, Workaround};
 
+use super::reserved::whole_register;
 use crate::error::Error;
 use crate::function::{Cursor, Function};
 use crate::id::VReg;
@@ -57,7 +58,7 @@ fn reserve_turns(cursor: &mut Cursor, message: Message) -> Result<(), Error> {
     }
     predicate_on_false(cursor);
     let spare = cursor.function.add_register(Register::raw(target.register_bytes()));
-    let spare = zero(cursor, ExecState::new(8).unmasked(), spare, isa::Operand::grf(0, Type::UD));
+    let spare = zero(cursor, whole_register(target), spare, isa::Operand::grf(0, Type::UD));
     cursor.inst().set_operand(3, spare.map(isa::Operand::scalar));
     cursor.inst().kind = Kind::InTurns(message);
     Ok(())

@@ -3,14 +3,19 @@
 //! r0 keeps the thread's header, and the last register ends the thread. Below the last come any more that spill code
 //! needs, and then the lanes' parking places.
 
-use gen_isa::{Flag, Operand, Target, Type};
+use gen_isa::{ExecState, Flag, Operand, Target, Type};
 use gen_regalloc::File;
 
 use crate::function::Function;
 use crate::options::Options;
 
-/// The most registers that one message spills or fills: what a block message holds.
-pub(super) const SPILL_BLOCK: u32 = 4;
+/// The most that one message spills or fills: what a block message holds.
+pub(super) const SPILL_BYTES: u32 = 128;
+
+/// All the dwords of one register, whatever the mask.
+pub(super) fn whole_register(target: Target) -> ExecState {
+    ExecState::new((target.register_bytes() / Type::UD.bytes()) as u8).unmasked()
+}
 
 pub(super) fn header() -> Operand {
     Operand::grf(0, Type::UD)
@@ -25,7 +30,7 @@ pub(super) fn near_header(target: Target) -> Operand {
     if target.has_split_send() {
         header()
     } else {
-        Operand::grf((target.register_count() - 1 - SPILL_BLOCK) as u16, Type::UD)
+        Operand::grf((target.register_count() - 1 - target.registers_for(SPILL_BYTES)) as u16, Type::UD)
     }
 }
 
@@ -35,7 +40,7 @@ pub(super) fn far_header(target: Target) -> Operand {
 }
 
 fn spill_registers(target: Target) -> u32 {
-    if target.has_split_send() { 1 } else { 2 + SPILL_BLOCK }
+    if target.has_split_send() { 1 } else { 2 + target.registers_for(SPILL_BYTES) }
 }
 
 /// Where each lane's next block is noted, on targets without `goto`.

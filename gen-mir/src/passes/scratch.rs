@@ -7,7 +7,7 @@
 use gen_isa::payload::Content;
 use gen_isa::{ExecState, Instruction, Opcode, Operand, Type};
 
-use super::reserved::{SPILL_BLOCK, far_header, header, near_header};
+use super::reserved::{SPILL_BYTES, far_header, header, near_header, whole_register};
 use crate::error::Error;
 use crate::function::{Cursor, Function};
 use crate::inst::Inst;
@@ -102,7 +102,7 @@ impl SpillArea {
         let unit = cursor.function.target.register_bytes();
         while !slots.is_empty() {
             let end = if slots.start < self.near { slots.end.min(self.near) } else { slots.end };
-            let registers = 1 << ((end - slots.start) / unit).min(SPILL_BLOCK).ilog2();
+            let registers = 1 << ((end - slots.start).min(SPILL_BYTES) / unit).ilog2();
             self.send(cursor, direction, address, slots.start, registers)?;
             (address, slots.start) = (address + u32::from(registers) * unit, slots.start + u32::from(registers) * unit);
         }
@@ -151,7 +151,7 @@ impl SpillArea {
 }
 
 pub(super) fn copy_header(cursor: &mut Cursor, to: Operand) {
-    cursor.add(Instruction::mov(whole(8), to, header()));
+    cursor.add(Instruction::mov(whole_register(cursor.function.target), to, header()));
 }
 
 /// Moves whole registers from one byte address to another, two at a time.

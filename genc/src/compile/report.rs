@@ -32,8 +32,8 @@ pub struct Log<'a> {
     summary: String,
     /// If wanted, each kernel as its latest pass left it.
     kernels: Option<Vec<Function>>,
-    /// If wanted, the text of each kernel's machine IR, as selection gives it.
-    selected: Option<String>,
+    /// If wanted, each kernel's name and the text of its machine IR, as selection gives it.
+    selected: Option<Vec<(String, String)>>,
     /// The kernel that is being compiled. Machine IR has no names.
     kernel: String,
 }
@@ -58,7 +58,7 @@ impl Reports {
             passes: Vec::new(),
             summary: String::new(),
             kernels: (keep == Keep::Ir).then(Vec::new),
-            selected: (keep == Keep::MachineIr).then(String::new),
+            selected: (keep == Keep::MachineIr).then(Vec::new),
             kernel: String::new(),
         }
     }
@@ -86,7 +86,7 @@ impl Log<'_> {
     }
 
     pub fn take_machine_ir(&mut self) -> String {
-        self.selected.as_mut().map(std::mem::take).unwrap_or_default()
+        self.selected.iter_mut().flat_map(std::mem::take).map(|(_, text)| text).collect()
     }
 
     pub fn note(&mut self, Pass { name, function, machine, .. }: Pass) {
@@ -102,7 +102,9 @@ impl Log<'_> {
             text.into_iter().for_each(|text| show(&format!("; after {name}\n{text}")));
         }
         if let (Some(selected), Some(machine)) = (&mut self.selected, machine.filter(|it| it.last_pass().is_none())) {
-            *selected += &with_name(machine);
+            // A kernel that turns out too wide is selected again.
+            selected.pop_if(|(earlier, _)| *earlier == self.kernel);
+            selected.push((self.kernel.clone(), with_name(machine)));
         }
         if let (Some(kernels), Some(function)) = (&mut self.kernels, function) {
             kernels.pop_if(|earlier| earlier.name() == function.name());
