@@ -30,9 +30,13 @@ impl PartialEq for Inst {
 impl Hash for Inst {
     #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.args.iter().for_each(|arg| state.write_u32(arg.0));
-        state.write_u8(self.ty as u8);
-        self.op.hash(state);
+        let [a, b, c] = self.args.map(|arg| u64::from(arg.0));
+        match self.op {
+            Op::Const(bits) => (bits, self.ty as u64).hash(state),
+            leaf if self.len == 0 => (leaf, self.ty).hash(state),
+            // With the operands, the kind of operation tells most instructions apart, and is quick to hash.
+            op => (a << 32 | b, (c << 8 | self.ty as u64) as u32, core::mem::discriminant(&op)).hash(state),
+        }
     }
 }
 

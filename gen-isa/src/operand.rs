@@ -360,6 +360,13 @@ impl Operand {
         self.with_region(Region::SCALAR)
     }
 
+    /// The same, from a byte address in the general registers. Any operand but a direct one there stays as it is.
+    #[inline]
+    #[must_use]
+    pub const fn moved_to(self, address: u32) -> Self {
+        if self.is_grf() { Self { value: 0, ..self }.offset(address) } else { self }
+    }
+
     /// Starting `bytes` further on. Immediates and the null register stay as they are. An address that is too far
     /// stops at one that has no encoding, and never wraps around.
     #[inline(always)]

@@ -221,6 +221,13 @@ impl Inst {
         }
     }
 
+    /// Takes operand `n` out of its virtual register.
+    #[inline]
+    pub(crate) fn set_physical(&mut self, n: usize, form: isa::Operand) {
+        self.regs[n] = None.into();
+        *if n == 0 { &mut self.machine.dst } else { &mut self.machine.src[n - 1] } = form;
+    }
+
     /// Whether it reads or writes the flag of its state.
     #[inline]
     pub(crate) fn uses_flag(&self) -> bool {

@@ -92,9 +92,9 @@ impl Liveness {
             let Some(last_write) = mentions.iter().rposition(|it| matches!(it.role, Role::Def | Role::Update)) else {
                 continue;
             };
-            let is_completed_at_once = program.block_of(mentions[last_write].step)
-                == program.block_of(mentions[0].step)
-                && mentions[1..=last_write].iter().all(|mention| mention.role == Role::Update);
+            let is_completed_at_once = last_write == 0
+                || program.block_of(mentions[last_write].step) == program.block_of(mentions[0].step)
+                    && mentions[1..=last_write].iter().all(|mention| mention.role == Role::Update);
             self.values[part] = (is_completed_at_once && !data.is_carrier).then_some(part).into();
         }
         for (step, _) in program.steps.iter().filter(|(_, data)| data.kind.is_copy()) {

@@ -8,10 +8,9 @@
 //! one entry: the thread cannot get into it without passing its start, and if it holds a loop's header it holds the
 //! whole loop. Then nothing is left to do on any edge.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, SecondaryMap, entity_impl};
 
 use crate::cfg::{Cfg, Loop};
 use crate::columns::{Column, Columns};
@@ -102,8 +101,9 @@ pub(crate) struct Access {
 pub(crate) struct LiveRanges {
     /// The first ones have their columns' numbers.
     pub(crate) all: PrimaryMap<RangeId, LiveRange>,
-    /// The ranges of the columns that have been split, by their first steps.
-    by_start: BTreeMap<(Column, Step), RangeId>,
+    /// The ranges of each column that has been split, in order.
+    of_column: SecondaryMap<Column, EntityList<RangeId>>,
+    lists: ListPool<RangeId>,
     /// Found at the first eviction, as most functions have none.
     accesses: Lists<Column, Access>,
     /// The one step that writes a column, if it can be run again.
@@ -116,7 +116,8 @@ pub(crate) struct LiveRanges {
 impl LiveRanges {
     pub(crate) fn reset(&mut self, problem: Problem) {
         self.all.clear();
-        self.by_start.clear();
+        self.of_column.clear();
+        self.lists.clear();
         self.has_accesses = false;
         for column in problem.columns.all.keys() {
             self.all.push(LiveRange { column, span: problem.columns.hull(column), entry: Entry::Born, place: None });
@@ -183,7 +184,7 @@ impl LiveRanges {
 
     /// The ranges of all columns that have been split, column by column and in order.
     pub(crate) fn of_split_columns(&self) -> impl Iterator<Item = &LiveRange> {
-        self.by_start.values().map(|&id| &self.all[id])
+        self.of_column.values().flat_map(|list| list.as_slice(&self.lists)).map(|&id| &self.all[id])
     }
 
     /// The steps that need a fill, and the last write of each range of a split column, which mostly needs a spill.
@@ -200,19 +201,28 @@ impl LiveRanges {
         if !self.is_split(column) {
             return Some(RangeId::new(column.index()));
         }
-        let (_, &id) = self.by_start.range((column, Step::default())..=(column, step)).next_back()?;
+        let &id = self.starting_by(column, step).last()?;
         self.all[id].span.overlaps(step.span()).then_some(id)
     }
 
+    /// A split column's ranges that start at `step` or before.
+    #[inline]
+    fn starting_by(&self, column: Column, step: Step) -> &[RangeId] {
+        let all = self.of_column[column].as_slice(&self.lists);
+        &all[..all.partition_point(|&id| self.all[id].span.from.step() <= step)]
+    }
+
     fn add(&mut self, range: LiveRange) -> RangeId {
-        let id = self.all.push(range);
-        self.by_start.insert((range.column, range.span.from.step()), id);
+        let (index, id) = (self.starting_by(range.column, range.span.from.step()).len(), self.all.push(range));
+        self.of_column[range.column].insert(index, id, &mut self.lists);
         id
     }
 
     fn remove(&mut self, id: RangeId) -> LiveRange {
         let range = self.all[id];
-        self.by_start.remove(&(range.column, range.span.from.step()));
+        if let Some(index) = self.starting_by(range.column, range.span.from.step()).len().checked_sub(1) {
+            self.of_column[range.column].remove(index, &mut self.lists);
+        }
         self.all[id].span = Span::default();
         range
     }

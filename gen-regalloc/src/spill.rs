@@ -24,7 +24,7 @@ const REMATERIALISATIONS_PER_SPILL: u32 = 16;
 #[derive(Clone, Copy)]
 struct Prospect {
     /// How many of the loops around here use it.
-    loops: usize,
+    loops: u16,
     /// When it is next needed. If that is in the next iteration, the count goes on past the loop's end.
     needed: Point,
     /// What its eviction frees, over what it costs.
@@ -32,9 +32,10 @@ struct Prospect {
 }
 
 impl Prospect {
-    /// The greatest goes first.
-    fn merit(self, now: Point) -> (Reverse<usize>, u64) {
-        (Reverse(self.loops), u64::from(Span { from: now, to: self.needed }.len()) * u64::from(self.weight))
+    /// The greatest goes first: that which the fewest loops use, and then that which is needed latest.
+    fn merit(self, now: Point) -> u64 {
+        let distance = u64::from(Span { from: now, to: self.needed }.len()) * u64::from(self.weight);
+        u64::from(u16::MAX - self.loops) << 48 | distance
     }
 }
 
@@ -53,7 +54,8 @@ pub(crate) struct Spiller {
     /// The ranges that the sweep has not reached, and those that it has.
     pending: BinaryHeap<Reverse<(Point, RangeId)>>,
     active: Vec<Active>,
-    victims: BinaryHeap<((Reverse<usize>, u64), RangeId)>,
+    /// The best to evict, from worst to best, each as its merit and its place in `active`.
+    victims: Vec<(u64, usize)>,
 }
 
 impl Spiller {
@@ -79,10 +81,12 @@ impl Spiller {
             if demand <= goal {
                 continue;
             }
-            self.rank_victims(problem, ranges, point);
+            self.rank_victims(problem, ranges, point, (demand - goal) as usize);
             while demand > goal
-                && let Some((_, victim)) = self.victims.pop()
+                && let Some((_, index)) = self.victims.pop()
             {
+                let victim = self.active[index].id;
+                self.active[index].until = point;
                 demand -= problem.columns.all[ranges.all[victim].column].size;
                 self.evict(problem, ranges, victim, point);
             }
@@ -103,19 +107,33 @@ impl Spiller {
         }
     }
 
-    fn rank_victims(&mut self, problem: Problem, ranges: &LiveRanges, point: Point) {
+    /// Finds the `count` best ranges to evict at `point`.
+    fn rank_victims(&mut self, problem: Problem, ranges: &LiveRanges, point: Point, count: usize) {
         while let Some(&Reverse((from, id))) = self.pending.peek()
             && from <= point
         {
             self.pending.pop();
             self.active.push(Active { id, prospect: None, until: from });
         }
-        self.active.retain(|active| point < ranges.all[active.id].span.to);
-        for active in self.active.iter_mut().filter(|active| active.until <= point) {
-            (active.prospect, active.until) = assess(problem, ranges, &ranges.all[active.id], point);
-        }
         self.victims.clear();
-        self.victims.extend(self.active.iter().filter_map(|active| Some((active.prospect?.merit(point), active.id))));
+        let mut index = 0;
+        self.active.retain_mut(|active| {
+            if active.until <= point {
+                let range = &ranges.all[active.id];
+                if range.span.to <= point {
+                    return false;
+                }
+                (active.prospect, active.until) = assess(problem, ranges, range, point);
+            }
+            self.victims.extend(active.prospect.map(|prospect| (prospect.merit(point), index)));
+            index += 1;
+            true
+        });
+        if let Some(others) = self.victims.len().checked_sub(count) {
+            self.victims.select_nth_unstable(others);
+            self.victims.drain(..others);
+        }
+        self.victims.sort_unstable();
     }
 
     /// Evicts a range at `point`, and takes the gaps that this leaves out of the demand at the later points.
@@ -180,6 +198,10 @@ fn assess(problem: Problem, ranges: &LiveRanges, range: &LiveRange, point: Point
     // A message for one register costs nearly as much as one for two.
     let weight = cheapness * problem.columns.all[column].size.min(2);
     let block_end = problem.program.block_span(problem.program.block_of(step)).to;
-    let prospect = Prospect { loops: usize::from(innermost.is_some()) + loops.count(), needed, weight };
+    let prospect = Prospect {
+        loops: u16::try_from(innermost.into_iter().chain(loops).count()).unwrap_or(u16::MAX),
+        needed,
+        weight,
+    };
     (Some(prospect), life.to.min(block_end).min(next.unwrap_or(life.to)))
 }

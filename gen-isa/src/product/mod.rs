@@ -128,7 +128,10 @@ pub struct UnknownTarget(String);
 /// A name in lower case, without separators and the words that vendors' lists add at will.
 fn folded(name: &str) -> String {
     let noise = [" ", "-", "_", ".", "(r)", "®", "intel", "graphics"];
-    noise.iter().fold(name.to_ascii_lowercase(), |name, noise| name.replace(noise, ""))
+    noise.iter().fold(
+        name.to_ascii_lowercase(),
+        |name, noise| if name.contains(noise) { name.replace(noise, "") } else { name },
+    )
 }
 
 /// Reads a short name (`skl`), a generation (`gen9`, `9`, `gen9lp`), a product (`kbl`, `Kaby Lake`), a name as sold

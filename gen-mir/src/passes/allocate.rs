@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 
 use gen_isa::{self as isa, ExecState, Flag, Instruction, Opcode, Type};
-use gen_regalloc::{Allocation, Allocator, Edit, EditKind, File};
+use gen_regalloc::{Allocation, Allocator, Edit, EditKind, File, Function as _};
 
 use super::listing::{Class, Described, parts};
 use super::pressure::Pressure;
@@ -159,13 +159,14 @@ impl Rewriter<'_> {
                 other => write(cursor, other)?,
             }
         }
-        let (number, mut inst) = (self.next, *cursor.inst());
+        let number = self.next;
         self.next += 1;
-        if self.allocation.is_dropped(number) || inst.kind == Kind::Undefined {
+        if self.allocation.is_dropped(number) || matches!(cursor.inst().kind, Kind::Undefined) {
             return Ok(());
         }
+        let mut inst = *cursor.inst();
         self.place(cursor.function, &mut inst, self.allocation.addresses(number));
-        if is_constant_definition(self.described, number) {
+        if self.described.listing.is_rematerialisable(number) {
             // Its first form is kept for the places that make it again.
             cursor.add(inst);
         } else {
@@ -194,30 +195,18 @@ impl Rewriter<'_> {
             let Some((name, _)) = self.described.lookup(inst.regs[n]) else { continue };
             let form = *inst.form(n);
             let placed = if form.is_grf() {
-                let skipped = u32::from(parts(function, inst, n, name).0) * function.part_bytes(name);
-                at_address(form, next() + form.byte_offset() - skipped).normalised(function.target)
+                let first = if form.byte_offset() == 0 { 0 } else { parts(function, inst, n, name).0 };
+                let within = form.byte_offset() - u32::from(first) * function.part_bytes(name);
+                form.moved_to(next() + within).normalised(function.target)
             } else {
                 isa::Operand::flag(flag_at(next()), form.ty()).with_region(form.region())
             };
-            inst.set_operand(n, placed.into());
-            inst.kind = if inst.kind == Kind::Copy { Kind::Plain } else { inst.kind };
+            inst.set_physical(n, placed);
+            if matches!(inst.kind, Kind::Copy) {
+                inst.kind = Kind::Plain;
+            }
         }
     }
-}
-
-/// An operand in the general registers, moved to a byte address.
-#[inline]
-fn at_address(form: isa::Operand, address: u32) -> isa::Operand {
-    let moved = isa::Operand::grf_at(address, form.ty()).with_region(form.region()).with_mme(form.mme());
-    moved
-        .with_modifiers(form.is_negated(), form.is_abs())
-        .with_swizzle(form.swizzle())
-        .with_write_mask(form.write_mask())
-}
-
-#[inline]
-fn is_constant_definition(described: &Described, number: usize) -> bool {
-    gen_regalloc::Function::is_rematerialisable(&described.listing, number)
 }
 
 /// Copies a scalar parameter, or the active lanes of any other.

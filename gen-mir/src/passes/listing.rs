@@ -51,13 +51,15 @@ impl Described {
                 self.entries[name] = Entry { reg: self.names.push(name).into(), defined };
             }
         }
-        function.blocks().for_each(|block| self.block(function, block));
+        function.blocks().for_each(|block| self.block(function, block, class));
     }
 
-    fn block(&mut self, function: &Function, block: Block) {
+    fn block(&mut self, function: &Function, block: Block, class: Class) {
         function.params(block).iter().for_each(|&param| self.entries[param].defined = u32::MAX);
         for &id in function.inst_ids(block) {
-            self.instruction(function, id);
+            if class == Class::General || may_name_flag(&function.insts[id]) {
+                self.instruction(function, id);
+            }
         }
         let own = |names| regs_of_class(&self.entries, names);
         self.listing.set_params(own(function.params(block)));
@@ -139,6 +141,13 @@ impl Described {
     }
 }
 
+#[inline]
+fn may_name_flag(inst: &Inst) -> bool {
+    inst.flag.is_some()
+        || inst.kind.is_terminator()
+        || (0..inst.regs.len()).any(|n| inst.regs[n].is_some() && !inst.form(n).is_grf())
+}
+
 fn regs_of_class<'a>(entries: &'a SecondaryMap<VReg, Entry>, names: &'a [VReg]) -> impl Iterator<Item = Reg> {
     names.iter().filter_map(|&name| entries[name].reg.expand())
 }
@@ -166,6 +175,7 @@ fn may_share_with_result(function: &Function, inst: &Inst, n: usize, source: VRe
         Kind::InTurns(_) => return false,
         Kind::IndexedRead | Kind::IndexedWrite => return width == 1,
         _ if width == 1 || inst.machine.opcode.is_send() => return true,
+        _ if inst.form(n).is_scalar() => return false,
         _ => {}
     }
     let pitch = |n: usize| {
