@@ -70,7 +70,7 @@ impl Context {
     /// allocate the function.
     ///
     /// # Errors
-    /// The function is [invalid](Function::verify), or one instruction's operands do not fit the registers.
+    /// The function is [invalid](Function::verify).
     pub fn pressure(&mut self, function: &mut Function) -> Result<Pressure, Error> {
         self.run(Pass::Preschedule, function)?;
         if function.is_past(Pass::Allocate) {
@@ -81,17 +81,18 @@ impl Context {
 
     fn pass(&mut self, pass: Pass, function: &mut Function) -> Result<(), Error> {
         match pass {
-            Pass::Preschedule => Ok(self.prescheduler.run(function, self.options)),
-            Pass::Reserve => reserve::run(function),
-            Pass::AllocateFlags => self.allocate.flags(function, self.options),
-            Pass::Allocate => self.allocate.general(function, self.options),
-            Pass::Expand => expand::run(function),
-            Pass::Split => self.splitter.run(function),
-            Pass::Schedule if self.options.schedule => Ok(self.scheduler.run(function)),
-            Pass::Schedule => Ok(()),
-            Pass::LowerBranches => branches::run(function, &mut self.splitter, self.options),
-            Pass::Workarounds => workarounds::run(function, &mut self.splitter),
+            Pass::Preschedule => self.prescheduler.run(function, self.options),
+            Pass::Reserve => reserve::run(function)?,
+            Pass::AllocateFlags => self.allocate.flags(function, self.options)?,
+            Pass::Allocate => self.allocate.general(function, self.options)?,
+            Pass::Expand => expand::run(function)?,
+            Pass::Split => self.splitter.run(function)?,
+            Pass::Schedule if self.options.schedule => self.scheduler.run(function),
+            Pass::Schedule => {}
+            Pass::LowerBranches => branches::run(function, &mut self.splitter, self.options)?,
+            Pass::Workarounds => workarounds::run(function, &mut self.splitter)?,
         }
+        Ok(())
     }
 }
 

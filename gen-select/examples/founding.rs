@@ -131,8 +131,7 @@ fn run(target: Target, code: Vec<u8>) -> Result<Vec<u32>, Box<dyn Error>> {
     kernel.code = code.into();
     let mut program = Program::new(target);
     program.kernels.push(kernel);
-    let (grid, mut out) =
-        (Grid::new(&[ITEMS.into()]).local(&[ITEMS.into()]), [Argument::Buffer(vec![0; 4 * ITEMS as usize])]);
+    let (grid, mut out) = (Grid::new(&[ITEMS]).local(&[ITEMS]), [Argument::Buffer(vec![0; 4 * ITEMS as usize])]);
     Simulator::new(target).strict(true).run(&program, "founding", &grid, &mut out)?;
     Ok(out[0].bytes().as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect())
 }

@@ -61,9 +61,13 @@ impl Allocate {
             return Ok(Pressure { live, available, hides_spills: true });
         }
         described.describe(function, Class::General);
-        let demand =
-            self.allocator.demand(&described.listing, &file).map_err(|it| described.translate(function, it))?;
-        Ok(Pressure::new(function, described, &demand, available))
+        match self.allocator.demand(&described.listing, &file) {
+            Ok(demand) => Ok(Pressure::new(function, described, &demand, available)),
+            Err(gen_regalloc::Error::NoRoom { demand, .. }) => {
+                Ok(Pressure { live: demand, available, hides_spills: false })
+            }
+            Err(other) => Err(described.translate(function, other)),
+        }
     }
 
     pub(crate) fn general(&mut self, function: &mut Function, options: Options) -> Result<(), Error> {

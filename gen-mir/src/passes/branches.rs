@@ -166,6 +166,10 @@ impl Writer<'_> {
             Step::SaveFlag => Instruction::mov(once, saved_flag, bits).into(),
             Step::RestoreFlag => Instruction::mov(once, bits, saved_flag).into(),
         };
-        if inst.kind == Kind::Plain { self.splitter.add(cursor, inst) } else { Ok(cursor.add(inst)) }
+        match inst.kind {
+            Kind::Plain => self.splitter.add(cursor, inst)?,
+            _ => cursor.add(inst),
+        }
+        Ok(())
     }
 }

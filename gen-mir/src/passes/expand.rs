@@ -17,15 +17,18 @@ pub(crate) fn run(function: &mut Function) -> Result<(), Error> {
     function.rewrite(|cursor| {
         let inst = cursor.inst();
         match inst.kind {
-            Kind::IndexedRead | Kind::IndexedWrite => return Ok(indexed_move(cursor)),
-            Kind::InTurns(message) => return Ok(turns::expand(cursor, message)),
-            Kind::PrivateStride => (inst.kind, inst.machine.src[0]) = (Kind::Plain, private_bytes.into()),
-            Kind::Address { .. } => inst.machine = inst.machine.with_options(Options::NO_COMPACT),
-            Kind::Copy => inst.kind = Kind::Plain,
+            Kind::IndexedRead | Kind::IndexedWrite => indexed_move(cursor),
+            Kind::InTurns(message) => turns::expand(cursor, message),
             Kind::End => end_thread(cursor)?,
-            _ => {}
+            kind => {
+                match kind {
+                    Kind::PrivateStride => (inst.kind, inst.machine.src[0]) = (Kind::Plain, private_bytes.into()),
+                    Kind::Address { .. } => inst.machine = inst.machine.with_options(Options::NO_COMPACT),
+                    _ => {}
+                }
+                cursor.keep();
+            }
         }
-        cursor.keep();
         Ok(())
     })
 }
@@ -58,5 +61,6 @@ fn end_thread(cursor: &mut Cursor) -> Result<(), Error> {
     copy_header(cursor, payload);
     let send = Inst::message(target, Message::EndOfThread, state, Operand::null(Type::UD).into(), &[payload.into()]);
     cursor.add(send.map_err(|cause| Error::invalid(cursor.location(), cause))?);
+    cursor.keep();
     Ok(())
 }

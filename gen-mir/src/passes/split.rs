@@ -18,14 +18,15 @@ pub(crate) struct Splitter {
 impl Splitter {
     pub(crate) fn run(&mut self, function: &mut Function) -> Result<(), Error> {
         function.rewrite(|cursor| {
-            if matches!(cursor.inst().kind, Kind::Plain | Kind::Message(_) | Kind::Address { .. }) {
-                let whole = *cursor.inst();
-                match self.split(cursor, &whole)? {
-                    &[only] => cursor.inst().machine = only,
-                    pieces => return Ok(pieces.iter().for_each(|&machine| cursor.add(Inst { machine, ..whole }))),
-                }
+            let whole = *cursor.inst();
+            if !matches!(whole.kind, Kind::Plain | Kind::Message(_) | Kind::Address { .. }) {
+                cursor.keep();
+                return Ok(());
             }
+            let mut pieces = self.split(cursor, &whole)?.iter();
+            pieces.next().into_iter().for_each(|&first| cursor.inst().machine = first);
             cursor.keep();
+            pieces.for_each(|&machine| cursor.add(Inst { machine, ..whole }));
             Ok(())
         })
     }

@@ -60,7 +60,7 @@ fn check_kind(function: &Function, inst: &Inst) -> Result<(), Problem> {
     let is_known = |label: crate::id::Label| label.as_u32() < function.labels;
     let (is_sound, last_pass) = match inst.kind {
         Kind::Plain => (!machine.opcode.is_branch(), None),
-        Kind::Copy => (is_plain_move && is_whole_copy(function, inst), Some(Pass::Expand)),
+        Kind::Copy => (is_plain_move && is_whole_copy(function, inst), Some(Pass::Allocate)),
         Kind::Undefined => (inst.regs[0].is_some(), Some(Pass::Allocate)),
         Kind::IndexedRead => (is_move && machine.src[0].is_grf() && is_offset(), Some(Pass::Expand)),
         Kind::IndexedWrite => {
