@@ -1,5 +1,5 @@
-//! A compiler with an IR of its own, a stack machine, that builds machine IR. `gen-mir` schedules, allocates and encodes
-//! it for every target, with one context that keeps its memory, and the simulator runs the result.
+//! A compiler with an IR of its own, a stack machine, that builds machine IR. `gen-mir` schedules, allocates and
+//! encodes it for every target, with one context that keeps its memory, and the simulator runs the result.
 
 use std::error::Error;
 

@@ -83,7 +83,8 @@ pub enum Kind {
     /// A `mov` whose source lies as many bytes further on in its register as the second source says, a word. If that
     /// is no scalar, each lane reads one element at its own offset.
     IndexedRead,
-    /// A `mov` whose destination lies as many bytes further on in its register as the second source says, a scalar word.
+    /// A `mov` whose destination lies as many bytes further on in its register as the second source says, a scalar
+    /// word.
     IndexedWrite,
     /// A `mov` whose immediate the loader replaces by a dword of an address.
     Address {

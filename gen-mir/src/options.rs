@@ -33,7 +33,8 @@ impl Options {
         Self { scratch, ..self }
     }
 
-    /// Whether to verify the function after each pass, and to check the allocation and the code. It is on in debug builds.
+    /// Whether to verify the function after each pass, and to check the allocation and the code. It is on in debug
+    /// builds.
     #[must_use]
     pub fn check(self, check: bool) -> Self {
         Self { check, ..self }

@@ -1,5 +1,6 @@
 //! Text tests. Each `.mir` file of `passes/` is named after a pass, and its functions are run up to that pass. The
-//! `.snap` file beside it holds what they become. `INSTA_UPDATE=always cargo test -p gen-mir --test passes` refreshes it.
+//! `.snap` file beside it holds what they become. `INSTA_UPDATE=always cargo test -p gen-mir --test passes` refreshes
+//! it.
 //!
 //! A line `; registers N` limits the register file. Each function must then compile, and read back after every pass.
 

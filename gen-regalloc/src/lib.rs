@@ -16,7 +16,6 @@ mod error;
 mod function;
 mod listing;
 mod liveness;
-mod occupancy;
 mod point;
 mod program;
 mod ranges;

@@ -1,7 +1,7 @@
 //! Evicting live ranges until the demand for registers fits the file at every point.
 //!
-//! One sweep over the layout applies Belady's rule: where too much is live, evict what is needed latest. As in Braun and
-//! Hack's "Register Spilling and Live-Range Splitting for SSA-Form Programs", what a loop does not use goes first.
+//! One sweep over the layout applies Belady's rule: where too much is live, evict what is needed latest. As in Braun
+//! and Hack's "Register Spilling and Live-Range Splitting for SSA-Form Programs", what a loop does not use goes first.
 
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;

@@ -1,5 +1,5 @@
-//! The five behaviours that come from Beignet, written with the builder. Each is compiled at SIMD16, shown, and run in the
-//! simulator by 12 work-items, so that four lanes are off.
+//! The five behaviours that come from Beignet, written with the builder. Each is compiled at SIMD16, shown, and run in
+//! the simulator by 12 work-items, so that four lanes are off.
 
 use std::error::Error;
 

@@ -58,7 +58,8 @@ impl Options {
         Self { large_buffers, ..self }
     }
 
-    /// Whether to verify the IR after each pass and to check the register allocation and the code. It is on in debug builds.
+    /// Whether to verify the IR after each pass and to check the register allocation and the code. It is on in debug
+    /// builds.
     #[must_use]
     pub fn check(self, check: bool) -> Self {
         Self { check, ..self }

@@ -79,7 +79,8 @@ impl Context<'_> {
         Lowered::new(self.target, self.checking(observe, |observe| lower::lower(self, kernel.0, observe))?)
     }
 
-    /// Chooses the SIMD width, from what the kernel and the options demand and from an estimate of its register pressure.
+    /// Chooses the SIMD width, from what the kernel and the options demand and from an estimate of its register
+    /// pressure.
     ///
     /// # Errors
     /// The demands contradict each other or the target, or the kernel passes a limit at every width.

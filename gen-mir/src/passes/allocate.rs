@@ -144,8 +144,8 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    /// Writes the edits that go before the cursor's instruction, and then that on its places. `write` does the edits that
-    /// depend on the class.
+    /// Writes the edits that go before the cursor's instruction, and then that on its places. `write` does the edits
+    /// that depend on the class.
     #[inline]
     fn step(
         &mut self,

@@ -192,5 +192,9 @@ fn may_share_with_result(function: &Function, inst: &Inst, n: usize, source: VRe
 
 fn is_constant(inst: &Inst) -> bool {
     let is_move = matches!(inst.kind, Kind::Plain | Kind::Copy) && inst.machine.opcode == Opcode::Mov;
-    is_move && inst.machine.src[0].is_imm() && inst.regs[0].is_some() && !inst.uses_flag()
+    is_move
+        && inst.machine.src[0].is_imm()
+        && inst.regs[0].is_some()
+        && !inst.uses_flag()
+        && !inst.machine.state.acc_write
 }

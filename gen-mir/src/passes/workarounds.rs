@@ -1,8 +1,8 @@
 //! The published workarounds that touch compute code on production parts, as a pass over the final instructions.
 //!
-//! Those that concern one instruction are rules in `gen_isa::rules`, which the splitter obeys. The encoder applies those of
-//! the scoreboard. Those that concern the choice of messages, and the NoMask sends of fused EUs (Wa_1407528679), are
-//! part of selection. Each other [`Workaround`] has a method here.
+//! Those that concern one instruction are rules in `gen_isa::rules`, which the splitter obeys. The encoder applies
+//! those of the scoreboard. Those that concern the choice of messages, and the NoMask sends of fused EUs
+//! (Wa_1407528679), are part of selection. Each other [`Workaround`] has a method here.
 
 use alloc::vec::Vec;
 

@@ -31,8 +31,8 @@ impl Function {
     /// - An edge's arguments are like its successor's parameters, which are scalars or have lanes, and have one part.
     /// - A branch has every lane's bit of its condition wherever the thread needs that.
     /// - An operand lies within its virtual register, and is a flag if that is. Until registers are allocated, the only
-    ///   physical ones are r0, which is not written, and the architecture registers other than flags. Afterwards there are
-    ///   no virtual ones.
+    ///   physical ones are r0, which is not written, and the architecture registers other than flags. Afterwards there
+    ///   are no virtual ones.
     /// - A scalar register, and a flag as a destination, is written at width 1 and with no mask.
     /// - A register's definition dominates its uses. All writes to it are in one block, unless it is mutable.
     /// - Each kind of pseudo-instruction has the operands that it needs, and is gone after the pass that replaces it.

@@ -4,9 +4,9 @@
 //! An address is taken apart into a constant and terms with factors, as far as that separates terms of different
 //! [`Rank`]s or uncovers a constant. It is put together again from the lowest rank up, with the constant last.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use gen_ir::analysis::Cfg;
 use gen_ir::backend::{Rule, Writer, split_address};
 use gen_ir::{Builtin, Function, Id, Inst, Op, Type};
@@ -46,9 +46,9 @@ struct Term {
 
 pub(super) struct Addresses<'a> {
     old: &'a Function,
-    facts: Vec<Facts>,
+    facts: PrimaryMap<Id, Facts>,
     /// The new value of each old one.
-    map: Vec<Option<Id>>,
+    map: SecondaryMap<Id, Option<Id>>,
     terms: Vec<Term>,
     work: Vec<(Id, u32)>,
 }
@@ -78,29 +78,29 @@ impl<'a> Addresses<'a> {
             let varies = matches!(old[id].op(), Op::Builtin(Builtin::LocalId(_) | Builtin::Lane));
             Facts { rank: Rank { depth: 0, varies }, ..Facts::default() }
         };
-        let facts: Vec<Facts> = old.ids().map(leaf).collect();
-        let mut this = Self { old, map: vec![None; facts.len()], facts, terms: Vec::new(), work: Vec::new() };
+        let facts: PrimaryMap<Id, Facts> = old.ids().map(leaf).collect();
+        let mut this =
+            Self { old, map: SecondaryMap::with_capacity(facts.len()), facts, terms: Vec::new(), work: Vec::new() };
         for &block in cfg.order() {
             let depth = cfg.loop_depth(block).min(255) as u8;
-            old.insts(block).iter().for_each(|&id| this.facts[id.index()] = this.derive(id, depth));
+            old.insts(block).iter().for_each(|&id| this.facts[id] = this.derive(id, depth));
         }
         for &id in cfg.order().iter().rev().flat_map(|&block| old.insts(block).iter().rev()) {
             match old[id].op() {
-                op if is_access(op) => {
-                    old[id].args()[1..].iter().for_each(|arg| this.facts[arg.index()].is_needed = true)
-                }
-                _ if !this.facts[id.index()].is_needed && linear(old, id).is_some() => {}
-                _ => old.for_each_operand(id, |operand| this.facts[operand.index()].is_needed = true),
+                op if is_access(op) => old[id].args()[1..].iter().for_each(|&arg| this.facts[arg].is_needed = true),
+                _ if !this.facts[id].is_needed && linear(old, id).is_some() => {}
+                _ => old.for_each_operand(id, |operand| this.facts[operand].is_needed = true),
             }
         }
         this
     }
 
-    /// The facts of an instruction at a loop depth. What comes over a back edge is not yet known, and counts as uniform.
+    /// The facts of an instruction at a loop depth. What comes over a back edge is not yet known, and counts as
+    /// uniform.
     fn derive(&self, id: Id, here: u8) -> Facts {
         let (op, mut rank) = (self.old[id].op(), Rank::default());
         self.old.for_each_operand(id, |operand| {
-            let Rank { depth, varies } = self.facts[operand.index()].rank;
+            let Rank { depth, varies } = self.facts[operand].rank;
             rank = Rank { depth: rank.depth.max(depth), varies: rank.varies || varies };
         });
         rank.depth = if op.is_pure() { rank.depth.min(here) } else { here };
@@ -111,7 +111,7 @@ impl<'a> Addresses<'a> {
                 facts.has_constant = true;
                 continue;
             }
-            let inner = self.facts[operand.index()];
+            let inner = self.facts[operand];
             facts.has_constant |= inner.has_constant;
             facts.has_uniform_term |= inner.has_uniform_term || !inner.rank.varies;
             facts.outermost = facts.outermost.min(inner.outermost);
@@ -125,7 +125,7 @@ impl<'a> Addresses<'a> {
         let (Op::Mul, Type::I32, &[a, b]) = (self.old[id].op(), self.old[id].ty(), self.old[id].args()) else {
             return None;
         };
-        let varies = |id: Id| self.facts[id.index()].rank.varies;
+        let varies = |id: Id| self.facts[id].rank.varies;
         [(a, b), (b, a)]
             .into_iter()
             .filter(|&(sum, y)| varies(sum) && !varies(y) && self.old.constant(y).is_none())
@@ -141,7 +141,7 @@ impl<'a> Addresses<'a> {
         self.work.push((address, 1));
         let (mut constant, mut steps) = (0u32, 0..4 * MAX_TERMS);
         while let Some((value, factor)) = self.work.pop() {
-            let Facts { rank, outermost, has_constant, has_uniform_term, is_needed } = self.facts[value.index()];
+            let Facts { rank, outermost, has_constant, has_uniform_term, is_needed } = self.facts[value];
             let is_mixed = outermost != rank.depth || by_lanes && rank.varies && has_uniform_term && !is_needed;
             let pays = (has_constant || is_mixed) && self.terms.len() + self.work.len() < MAX_TERMS;
             if let Some(bits) = self.old.constant(value) {
@@ -151,7 +151,7 @@ impl<'a> Addresses<'a> {
             } else if let Some((x, k, y)) = self.offset_product(value).filter(|_| pays && !is_needed) {
                 self.terms.push(Term { rank, value: x, times: Some(y), factor });
                 self.terms.push(Term {
-                    rank: self.facts[y.index()].rank,
+                    rank: self.facts[y].rank,
                     value: y,
                     times: None,
                     factor: k.wrapping_mul(factor),
@@ -190,7 +190,7 @@ impl<'a> Addresses<'a> {
         let constant = Some(constant.cast_signed()).filter(|constant| constant.unsigned_abs() < 1 << 30)?;
         let halves = [sum, out.op_with(Op::ShrS, sum, 31)];
         let offset = out.inst(Op::Pack, Type::I64, &halves);
-        let base = out.op(Op::PtrAdd, [self.map[start.index()]?, offset]);
+        let base = out.op(Op::PtrAdd, [self.map[start]?, offset]);
         let bytes = out.constant(Type::I64, (bytes + i64::from(constant)) as u64);
         Some(out.op(Op::PtrAdd, [base, bytes]))
     }
@@ -218,9 +218,9 @@ impl<'a> Addresses<'a> {
     fn sum(&self, out: &mut Writer, terms: &[Term], shift: u32) -> Option<Id> {
         let mut sum = None;
         for term in terms {
-            let mut value = self.map[term.value.index()]?;
+            let mut value = self.map[term.value]?;
             if let Some(times) = term.times {
-                value = out.op(Op::Mul, [value, self.map[times.index()]?]);
+                value = out.op(Op::Mul, [value, self.map[times]?]);
             }
             let factor = term.factor.cast_signed() >> shift;
             let scaled = if factor == 1 { value } else { out.op_with(Op::Mul, value, factor as u64) };
@@ -246,12 +246,12 @@ impl Rule for Addresses<'_> {
             }
             op => out.inst(op, inst.ty(), args),
         };
-        self.map[old.index()] = Some(new);
+        self.map[old] = Some(new);
         new
     }
 
     fn receive(&mut self, _: &mut Writer, old: Id, (value, _): (Id, Option<Id>)) -> Id {
-        self.map[old.index()] = Some(value);
+        self.map[old] = Some(value);
         value
     }
 }

@@ -57,7 +57,7 @@ impl<'a> RegisterArrays<'a> {
         };
         let is_array =
             |&(root, usage): &(Id, Usage)| matches!(function[root].op(), Op::SlotAddr(_)) && usage.is_regular();
-        let arrays: HashSet<Id> = objects.used_roots(function).filter(is_array).map(|(root, _)| root).collect();
+        let arrays: HashSet<Id> = objects.used_roots().filter(is_array).map(|(root, _)| root).collect();
         if !arrays.is_empty() {
             let may_share = may_share && context.options.level == Level::Full;
             this.analyse(function, cfg, objects, if may_share { arrays } else { HashSet::new() });

@@ -105,7 +105,7 @@ impl Frame {
             interleaved: Area::default(),
             surfaces: 0,
         };
-        let homes = objects.used_roots(function).map(|(root, usage)| Ok((root, layout.home(params, root, usage)?)));
+        let homes = objects.used_roots().map(|(root, usage)| Ok((root, layout.home(params, root, usage)?)));
         let homes = homes.collect::<Result<_, Error>>()?;
         Ok((layout.finish(params)?, homes))
     }
@@ -237,8 +237,8 @@ impl Layout<'_> {
     }
 }
 
-/// Whether a parameter is a shader's buffer that cannot use over 4 GiB, as its type is fixed or its length is taken as a
-/// dword. It keeps its surface, which drops the writes beyond a buffer that is smaller than its type.
+/// Whether a parameter is a shader's buffer that cannot use over 4 GiB, as its type is fixed or its length is taken as
+/// a dword. It keeps its surface, which drops the writes beyond a buffer that is smaller than its type.
 fn has_small_type(function: &Function, param: u32) -> bool {
     let declared = function.kernel().map(|kernel| &kernel.params[param as usize]);
     declared.is_some_and(|declared| declared.min_size > 0 && !declared.has_runtime_array)

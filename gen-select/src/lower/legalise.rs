@@ -1,4 +1,5 @@
-//! Legalisation: expanding what the target has no instruction for, while the simplifier can still see it and it can still spill.
+//! Legalisation: expanding what the target has no instruction for, while the simplifier can still see it and it can
+//! still spill.
 
 use gen_ir::backend::{Rule, Uses, Writer};
 use gen_ir::{Function, Id, Inst, IntCond, Op, Type};

@@ -1,8 +1,8 @@
 //! How each object is used: a buffer, a slot or a variable.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
+use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::Cfg;
 use gen_ir::backend::Origins;
 use gen_ir::{Function, Id, Op, Space, Type};
@@ -49,14 +49,15 @@ impl Usage {
 pub(super) struct Objects {
     origins: Origins,
     /// By the id of the root. Other pointers have `written` and `escapes`, on their way to the roots.
-    usage: Vec<Usage>,
+    usage: SecondaryMap<Id, Usage>,
     /// Some write to global memory goes through a pointer that was loaded, or made from an integer.
     writes_anywhere: bool,
 }
 
 impl Objects {
     pub(super) fn new(function: &Function, cfg: &Cfg, origins: Origins) -> Self {
-        let mut this = Self { usage: vec![Usage::default(); function.ids().len()], origins, writes_anywhere: false };
+        let mut this =
+            Self { usage: SecondaryMap::with_capacity(function.ids().len()), origins, writes_anywhere: false };
         for &block in cfg.order() {
             function.insts(block).iter().for_each(|&id| this.note_uses(function, id, cfg.loop_depth(block) > 0));
         }
@@ -68,7 +69,7 @@ impl Objects {
         for id in insts().filter(|&id| matches!(function[id].op(), Op::Load(_) | Op::Store(_) | Op::Atomic(..))) {
             let pointer = function[id].args()[0];
             if let Some(root) = this.root(pointer) {
-                this.usage[root.index()].displaced |= displaced[pointer.index()];
+                this.usage[root].displaced |= displaced[pointer];
             }
         }
         this
@@ -76,10 +77,10 @@ impl Objects {
 
     /// Passes what happens to pointers of several origins back to each of those.
     fn trace_to_roots(&mut self, function: &Function) {
-        let is_marked = |id: &Id| self.usage[id.index()].written || self.usage[id.index()].escapes;
+        let is_marked = |&id: &Id| self.usage[id].written || self.usage[id].escapes;
         let mut work: Vec<Id> = self.origins.derived().iter().copied().filter(is_marked).collect();
         while let Some(id) = work.pop() {
-            let Usage { written, escapes, .. } = self.usage[id.index()];
+            let Usage { written, escapes, .. } = self.usage[id];
             function.for_each_operand(id, |operand| {
                 if function[operand].ty() != Type::Ptr {
                     return;
@@ -96,7 +97,7 @@ impl Objects {
         self.writes_anywhere |=
             written && root.is_none() && !Origins::is_derivation(op) && !matches!(op, Op::Const(0) | Op::Undef);
         let holder = root.unwrap_or(pointer);
-        let usage = &mut self.usage[holder.index()];
+        let usage = &mut self.usage[holder];
         let is_news = written && !usage.written || escapes && !usage.escapes;
         (usage.written, usage.escapes) = (usage.written || written, usage.escapes || escapes);
         is_news.then_some(holder)
@@ -126,7 +127,7 @@ impl Objects {
             self.mark(function, args[0], !matches!(written, None | Some(Space::Local | Space::Private)), false);
             return;
         };
-        let usage = &mut self.usage[root.index()];
+        let usage = &mut self.usage[root];
         usage.accesses += 1;
         usage.in_loop |= in_loop;
         usage.written |= written.is_some();
@@ -140,7 +141,7 @@ impl Objects {
             self.mark(function, value, false, escapes);
         }
         if let Some(root) = self.root(value) {
-            self.usage[root.index()].exposed = true;
+            self.usage[root].exposed = true;
         }
     }
 
@@ -151,12 +152,12 @@ impl Objects {
     }
 
     pub(super) fn usage(&self, root: Id) -> Usage {
-        self.usage[root.index()]
+        self.usage[root]
     }
 
     /// The objects that are used at all.
-    pub(super) fn used_roots(&self, function: &Function) -> impl Iterator<Item = (Id, Usage)> {
-        let used = function.ids().zip(&self.usage).filter(|(_, usage)| usage.accesses > 0 || usage.exposed);
+    pub(super) fn used_roots(&self) -> impl Iterator<Item = (Id, Usage)> {
+        let used = self.usage.iter().filter(|(_, usage)| usage.accesses > 0 || usage.exposed);
         used.map(|(root, usage)| (root, *usage))
     }
 

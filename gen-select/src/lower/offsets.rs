@@ -4,9 +4,9 @@
 //! that are not negative, and it must start on a dword. For other offsets the surface starts at the allocation, and
 //! each address pays an addition.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
+use cranelift_entity::SecondaryMap;
 use gen_ir::backend::Uses;
 use gen_ir::{Function, Id, Op, Type};
 
@@ -19,20 +19,24 @@ const MAX_DEPTH: u32 = 10;
 
 /// For each value, whether it is such a pointer. `derived` has all that pointer arithmetic makes, of which only those
 /// that are `of_argument` matter.
-pub(super) fn displaced_pointers(function: &Function, derived: &[Id], of_argument: impl Fn(Id) -> bool) -> Vec<bool> {
-    let mut displaced = vec![false; function.ids().len()];
+pub(super) fn displaced_pointers(
+    function: &Function,
+    derived: &[Id],
+    of_argument: impl Fn(Id) -> bool,
+) -> SecondaryMap<Id, bool> {
+    let mut displaced = SecondaryMap::with_capacity(function.ids().len());
     for &id in derived.iter().filter(|&&id| of_argument(id)) {
         if let (Op::PtrAdd, &[base, step]) = (function[id].op(), function[id].args()) {
-            displaced[id.index()] = displaced[base.index()] || !is_forward_by_dwords(function, step);
+            displaced[id] = displaced[base] || !is_forward_by_dwords(function, step);
         }
     }
     // Selects and phis pass it on, and a phi may do so to pointers that come before it.
     if derived.iter().any(|&id| function[id].op() != Op::PtrAdd) {
         let uses = Uses::new(function);
-        let mut work: Vec<Id> = derived.iter().copied().filter(|id| displaced[id.index()]).collect();
+        let mut work: Vec<Id> = derived.iter().copied().filter(|&id| displaced[id]).collect();
         while let Some(id) = work.pop() {
             let pointers = uses[id].iter().copied().filter(|&user| of_argument(user));
-            work.extend(pointers.filter(|user| !core::mem::replace(&mut displaced[user.index()], true)));
+            work.extend(pointers.filter(|&user| !core::mem::replace(&mut displaced[user], true)));
         }
     }
     displaced

@@ -74,7 +74,7 @@ impl Rule for Pointers<'_> {
     /// Copies the parameters that cannot stay in the payload to private memory.
     fn prologue(&mut self, out: &mut Writer) {
         let params = self.old.kernel().map_or(&[][..], |kernel| &kernel.params);
-        for (root, _) in self.objects.used_roots(self.old) {
+        for (root, _) in self.objects.used_roots() {
             let (Op::Param(param), Some(&home @ Home::Private(_))) = (self.old[root].op(), self.homes.get(&root))
             else {
                 continue;

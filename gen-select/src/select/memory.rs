@@ -123,7 +123,7 @@ impl Selector<'_> {
     /// Sends a message with one address, once for the thread.
     fn for_thread(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
         let message = Message::Access(operation, self.space(address));
-        let (payload, response) = self.prepare(message, Sender::Thread, address, data);
+        let (payload, response) = self.write_payload(message, Sender::Thread, address, data);
         let send = |out: &mut Builder| out.send(message, response.whole, &payload);
         match !message.writes_memory() && address.is_safe_to_speculate() {
             true => self.speculatively(1, send),
@@ -136,7 +136,7 @@ impl Selector<'_> {
     fn for_lanes(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
         let (message, span) = (Message::Access(operation, self.space(address)), self.out.span());
         let lanes = message.max_lanes(self.out.target).min(span);
-        let (payload, response) = self.prepare(message, Sender::Lanes(lanes), address, data);
+        let (payload, response) = self.write_payload(message, Sender::Lanes(lanes), address, data);
         self.out.in_pieces(lanes, |out| out.send(message, response.whole, &payload));
         if lanes == span || response.whole.kind == Kind::Physical {
             return response;
@@ -152,7 +152,7 @@ impl Selector<'_> {
 
     /// Writes the payload of an access, and makes room for its response. A value whose own registers will do is sent
     /// from there.
-    fn prepare(
+    fn write_payload(
         &mut self,
         message: Message,
         sender: Sender,

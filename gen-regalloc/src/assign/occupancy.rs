@@ -7,19 +7,19 @@ use crate::point::{Point, Span};
 use crate::ranges::RangeId;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Reservation {
-    pub(crate) span: Span,
-    pub(crate) range: RangeId,
+pub(super) struct Reservation {
+    pub(super) span: Span,
+    pub(super) range: RangeId,
 }
 
 #[derive(Default)]
-pub(crate) struct Occupancy {
+pub(super) struct Occupancy {
     /// Each register's reservations, the latest first. The walk works at the end of these lists.
     registers: Vec<Vec<Reservation>>,
 }
 
 impl Occupancy {
-    pub(crate) fn reset(&mut self, registers: u32) {
+    pub(super) fn reset(&mut self, registers: u32) {
         self.registers.resize_with(self.registers.len().max(registers as usize), Vec::new);
         self.registers.iter_mut().for_each(Vec::clear);
     }
@@ -30,25 +30,25 @@ impl Occupancy {
     }
 
     #[inline]
-    pub(crate) fn is_free(&self, registers: Range<u32>, span: Span) -> bool {
+    pub(super) fn is_free(&self, registers: Range<u32>, span: Span) -> bool {
         self.lists(registers)
             .iter()
             .all(|list| not_over(list, span.from).last().is_none_or(|it| it.span.from >= span.to))
     }
 
-    pub(crate) fn is_reserved_after(&self, register: u32, point: Point) -> bool {
+    pub(super) fn is_reserved_after(&self, register: u32, point: Point) -> bool {
         !not_over(&self.registers[register as usize], point).is_empty()
     }
 
     /// The reservations of some registers that overlap `span`.
-    pub(crate) fn conflicts(&self, registers: Range<u32>, span: Span) -> impl Iterator<Item = &Reservation> {
+    pub(super) fn conflicts(&self, registers: Range<u32>, span: Span) -> impl Iterator<Item = &Reservation> {
         let lists = self.lists(registers).iter();
         lists.flat_map(move |list| not_over(list, span.from).iter().rev().take_while(move |it| it.span.from < span.to))
     }
 
     /// Reserves registers for the spans of a range, and forgets what was over before `now`.
     #[inline]
-    pub(crate) fn reserve(
+    pub(super) fn reserve(
         &mut self,
         registers: Range<u32>,
         range: RangeId,
@@ -63,7 +63,7 @@ impl Occupancy {
         }
     }
 
-    pub(crate) fn release(&mut self, registers: Range<u32>, range: RangeId) {
+    pub(super) fn release(&mut self, registers: Range<u32>, range: RangeId) {
         for list in &mut self.registers[registers.start as usize..registers.end as usize] {
             list.retain(|reservation| reservation.range != range);
         }
