@@ -211,6 +211,11 @@ impl Function {
     #[inline]
     pub fn push(&mut self, block: Block, inst: Inst) {
         self.is_checked = false;
+        if let Some((register, shape)) = inst.regs[0].expand().and_then(|reg| self.regs.get_mut(reg))
+            && !register.keeps_to_lanes(shape, &inst.machine)
+        {
+            *shape = shape.lanes(0);
+        }
         self.blocks[block].insts.push(self.insts.push(inst), &mut self.inst_lists);
     }
 

@@ -15,8 +15,9 @@ fn test(pass: Pass) -> Result<(), Failed> {
     let mut output = String::new();
     for case in fs::read_to_string(path)?.split("\n\n") {
         let registers = case.lines().find_map(|line| line.strip_prefix("; registers ")).map(str::parse).transpose()?;
-        let (mut context, mut function) =
-            (Context::new(Options::new().check(true).registers(registers)), case.parse::<Function>()?);
+        // Scheduling would take away the pressure that the allocator's cases are about.
+        let options = Options::new().check(true).registers(registers).schedule(pass != Pass::Allocate);
+        let (mut context, mut function) = (Context::new(options), case.parse::<Function>()?);
         for &next in Pass::ALL {
             context.run(next, &mut function)?;
             let text = function.to_string();

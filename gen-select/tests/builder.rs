@@ -63,6 +63,18 @@ fn a_loop_runs_on_every_target_and_width() {
 }
 
 #[test]
+fn an_address_may_be_stored_at_itself() {
+    let mut function = Function::new(Target::SKL, 16);
+    let mut b = Builder::new(&mut function);
+    let address = b.vector(Type::UD);
+    b.mov(address, b.header(1));
+    b.store(Space::Local, address, address);
+    b.end();
+    b.finish().unwrap();
+    assert!(Context::new(Options::new().check(true)).compile(&mut function).is_ok());
+}
+
+#[test]
 fn the_first_mistake_is_kept() {
     let mistake = |width: u8, write: fn(&mut Builder)| {
         let mut function = Function::new(Target::SKL, width);

@@ -87,8 +87,9 @@ impl ThreadGraph {
         &self.steps[self.nodes[block].tail.clone()]
     }
 
-    pub(crate) fn has_divergence(&self) -> bool {
-        self.nodes.values().any(|node| node.exits.diverges)
+    /// Whether lanes park, or would if an `if` could not reach its end.
+    pub(crate) fn may_park(&self) -> bool {
+        self.parks || self.steps.iter().any(|step| matches!(step, Step::If { .. }))
     }
 
     pub(super) fn read(&mut self, blocks: impl IntoIterator<Item = Exits>) -> Result<(), Error> {

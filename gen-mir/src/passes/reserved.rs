@@ -57,8 +57,7 @@ impl Parking {
     pub(super) fn new(function: &Function, options: Options) -> Self {
         let (target, ty) = (function.target, if function.blocks().len() > 0xFFFF { Type::UD } else { Type::UW });
         let bytes = ty.bytes() * u32::from(function.width);
-        // Whether lanes must park depends on the length of the code, which is not known before allocation.
-        let may_park = !target.has_goto() && function.thread.has_divergence();
+        let may_park = function.thread.may_park();
         let above = if options.scratch { spill_registers(target) } else { 1 };
         let first_register =
             target.register_count() - above - if may_park { target.registers_for(bytes + 2) } else { 0 };

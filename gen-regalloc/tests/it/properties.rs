@@ -9,7 +9,12 @@ use crate::machine::trace;
 use crate::programs::{LEAST_REGISTERS, Program, choices};
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn allocated_code_reads_what_virtual_code_does(choices in choices(), registers in LEAST_REGISTERS..40) {

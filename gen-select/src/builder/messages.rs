@@ -36,7 +36,9 @@ impl Builder<'_> {
             true => self.data_payload(Sender::Lanes(lanes), 1),
             false => self.component(payload, lanes, space.address_bytes() / 4),
         };
-        self.copy(data, dword.view(Type::UD, 0));
+        // The two pieces of a payload may not overlap, as they would if both were copies of one value.
+        let write = if dword.same_register(address) { Self::mov } else { Self::copy };
+        write(self, data, dword.view(Type::UD, 0));
         self.in_pieces(lanes, |builder| {
             builder.send(message, Value::null(Type::UD), &[payload, data][..1 + usize::from(is_split)])
         });
