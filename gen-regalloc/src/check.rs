@@ -15,6 +15,7 @@ use core::ops::Range;
 use cranelift_entity::EntityRef;
 
 use crate::cfg::Cfg;
+use crate::liveness::Liveness;
 use crate::program::Program;
 use crate::{Allocation, Edit, EditKind, Error, File, Function, Operand, Reg, Role, Shape};
 
@@ -55,9 +56,11 @@ impl Need {
 /// # Errors
 /// [`Error::Lost`] or [`Error::Misplaced`] for the first fault found, or what is wrong with the function itself.
 pub fn check(function: &impl Function, file: &File, allocation: &Allocation) -> Result<(), Error> {
-    // These two only vouch that the function's indices are in range.
-    Cfg::default().compute(function)?;
-    Program::default().read(function, file)?;
+    // These only vouch that the function's indices are in range, and that it is in SSA form.
+    let (mut cfg, mut program) = (Cfg::default(), Program::default());
+    cfg.compute(function)?;
+    program.read(function, file)?;
+    Liveness::default().compute(&program, &cfg)?;
     let checker = Checker { function, file, allocation };
     checker.check_places()?;
     let mut at_start: Vec<Vec<Need>> = vec![Vec::new(); function.blocks().len()];
@@ -103,6 +106,20 @@ impl<F: Function> Checker<'_, F> {
     fn bytes(&self, operand: &Operand) -> Range<u32> {
         let (parts, size) = (operand.part_range(), self.shape(operand.reg).part_bytes);
         parts.start * size..parts.end * size
+    }
+
+    /// The byte of which a register's byte is a copy, through any chain of copies whose sides never change.
+    fn origin(&self, reg: Reg, offset: u32) -> (Reg, u32) {
+        let insts = || (0..self.function.inst_count()).map(|inst| (inst, self.function.operands(inst)));
+        let covers = |it: &Operand, reg, offset| it.reg == reg && self.bytes(it).contains(&offset);
+        let is_updated =
+            |reg, offset| insts().flat_map(|(_, all)| all).any(|it| it.role == Role::Update && covers(it, reg, offset));
+        let copy = insts().find(|&(inst, all)| self.function.is_copy(inst) && covers(&all[0], reg, offset));
+        let source = copy.map(|(_, all)| (all[1].reg, offset - self.bytes(&all[0]).start + self.bytes(&all[1]).start));
+        match source.filter(|&(from, at)| !is_updated(reg, offset) && !is_updated(from, at)) {
+            Some((from, at)) => self.origin(from, at),
+            None => (reg, offset),
+        }
     }
 
     fn check_places(&self) -> Result<(), Error> {
@@ -221,7 +238,18 @@ impl<F: Function> Checker<'_, F> {
         if let (true, [to, from]) = (self.function.is_copy(inst), operands) {
             let (written, read) = (self.bytes(to), self.bytes(from));
             if !is_dropped {
+                // Waiting lanes may need the very value that is copied. If they have it at both places, it does not
+                // matter whether their lanes are written.
+                let is_copied = |it: &mut Need| {
+                    let byte = it.place.checked_sub(addresses[0]).filter(|&byte| byte < read.len() as u32);
+                    let is_same = |byte| self.origin(from.reg, read.start + byte) == self.origin(it.reg, it.offset);
+                    let is_at_risk = !it.is_active() && it.store == Store::File && !self.spares(to, addresses[0], it);
+                    is_at_risk && byte.is_some_and(is_same)
+                };
+                let spared: Vec<Need> = needs.extract_if(.., is_copied).collect();
                 self.copy(inst, to, addresses[0], addresses[1], needs)?;
+                needs.extend(spared.iter().map(|&it| Need { place: it.place - addresses[0] + addresses[1], ..it }));
+                needs.extend(spared);
             }
             for need in needs.iter_mut().filter(|it| it.is_active() && it.reg == to.reg && written.contains(&it.offset))
             {

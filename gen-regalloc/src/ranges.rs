@@ -67,8 +67,9 @@ pub(crate) enum Entry {
     Born,
     /// It is filled or rematerialised, if it has a value that is needed.
     Reloaded,
-    /// From this register, where the range before has it.
-    Moved { from: u32 },
+    /// From the register where the range before has it. A move may take the place that an earlier one has left, so
+    /// they run in the `order` in which they were made, however their ranges are split later.
+    Moved { from: u32, order: u32 },
 }
 
 #[derive(Clone, Copy)]
@@ -285,7 +286,7 @@ impl LiveRanges {
     /// Splits a placed range before `step`, where it moves to `place`. Gives the two halves.
     pub(crate) fn move_to(&mut self, id: RangeId, step: Step, place: u32) -> [RangeId; 2] {
         let old = self.remove(id);
-        let entry = old.place.map_or(old.entry, |from| Entry::Moved { from });
+        let entry = old.place.map_or(old.entry, |from| Entry::Moved { from, order: self.all.len() as u32 });
         let before = LiveRange { span: Span { to: step.early(), ..old.span }, ..old };
         let after = LiveRange { span: Span { from: step.early(), ..old.span }, entry, place: Some(place), ..old };
         [self.add(before), self.add(after)]

@@ -53,8 +53,8 @@ impl Resolver {
     pub(crate) fn resolve(&mut self, problem: Problem, ranges: &LiveRanges, allocation: &mut Allocation) {
         allocation.spill_bytes = self.assign_slots(problem, ranges).saturating_mul(problem.file.register_bytes);
         self.pending.clear();
-        for (id, range) in ranges.all.iter().skip(problem.columns.all.len()).filter(|(_, it)| !it.span.is_empty()) {
-            self.enter(problem, ranges, range, id.as_u32());
+        for range in ranges.all.values().skip(problem.columns.all.len()).filter(|range| !range.span.is_empty()) {
+            self.enter(problem, ranges, range);
             self.spill(problem, ranges, range);
         }
         self.pending.sort_unstable_by_key(|edit| (edit.before, edit.phase, edit.rank));
@@ -104,11 +104,11 @@ impl Resolver {
     }
 
     /// Adds the edit that brings a column to a range's place.
-    fn enter(&mut self, problem: Problem, ranges: &LiveRanges, range: &LiveRange, age: u32) {
+    fn enter(&mut self, problem: Problem, ranges: &LiveRanges, range: &LiveRange) {
         let [address, slot, bytes] = self.extent(problem, range);
         let (phase, rank, kind) = match range.entry {
-            Entry::Moved { from } => {
-                (Phase::Move, age, EditKind::Move { from: from * problem.file.register_bytes, to: address, bytes })
+            Entry::Moved { from, order } => {
+                (Phase::Move, order, EditKind::Move { from: from * problem.file.register_bytes, to: address, bytes })
             }
             _ if !range.needs_reload(problem) => return,
             _ if let Some(recipe) = ranges.recipe(range.column) => {
