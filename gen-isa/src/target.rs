@@ -100,6 +100,8 @@ capabilities! {
     has_integer_accumulator_quarters: ACCUMULATOR_QUARTERS = 26;
     /// Block messages to local memory.
     has_local_blocks: LOCAL_BLOCKS = 27;
+    /// `bfi2` on 16 lanes in one instruction.
+    has_wide_bit_insert: WIDE_BIT_INSERT = 29;
     /// The target's reference compiler writes a shift's constant count as a word: IGC does, and Beignet does not.
     #[doc(hidden)]
     prefers_word_shift_counts: WORD_SHIFT_COUNTS = 28;
@@ -114,6 +116,7 @@ struct Row {
     capabilities: u64,
     register_bytes: u32,
     register_count: u32,
+    bank_bits: u32,
     flag_count: u32,
     token_count: u32,
     /// How many of the last registers may hold the payload that ends a thread.
@@ -136,6 +139,7 @@ const IVB: Row = Row {
     capabilities: ALIGN16 | BYTE_SRC1 | LOW_WORD_MULTIPLY,
     register_bytes: 32,
     register_count: 128,
+    bank_bits: 0x41,
     flag_count: 4,
     token_count: 0,
     end_of_thread_registers: 16,
@@ -173,6 +177,7 @@ const BDW: Row = Row {
         | GOTO
         | A64
         | SIMD32
+        | WIDE_BIT_INSERT
         | LOGIC_NOT,
     address_registers: 16,
     max_scratch_block: 8,
@@ -221,6 +226,7 @@ const TGL: Row = Row {
     code_name: "Tiger Lake",
     generation: Generation::Gen12,
     capabilities: ICL.capabilities | SCOREBOARD | FUSED_EUS | WORD_ATOMICS,
+    bank_bits: 0x0f,
     token_count: 16,
     max_threads_per_group: 64,
     workarounds: Workaround::set(&[
@@ -367,6 +373,13 @@ impl Target {
     #[inline]
     pub const fn register_count(self) -> u32 {
         self.row.register_count
+    }
+
+    /// The bits of a general register's number that choose its bank. The last two sources of an instruction with three
+    /// take longer to read if they are different registers of one bank.
+    #[inline]
+    pub const fn bank_bits(self) -> u32 {
+        self.row.bank_bits
     }
 
     /// The size of all general registers together.

@@ -30,6 +30,11 @@ pub trait Function {
         false
     }
 
+    /// Two of the instruction's operands, by their numbers, that are best read from different [banks](File::with_banks).
+    fn rivals(&self, _inst: usize) -> Option<[u8; 2]> {
+        None
+    }
+
     /// The registers that get their values from the edge by which a block is entered. Each has one part.
     fn params(&self, _block: usize) -> &[Reg] {
         &[]
@@ -253,12 +258,13 @@ pub struct File {
     pub(crate) register_bytes: u32,
     pub(crate) reserved: u32,
     pub(crate) may_spill: bool,
+    pub(crate) bank_bits: u32,
 }
 
 impl File {
     /// `registers` registers of `register_bytes` each. Values smaller than one share it, and spills move whole ones.
     pub const fn new(registers: u32, register_bytes: u32) -> Self {
-        Self { registers, register_bytes, reserved: 0, may_spill: true }
+        Self { registers, register_bytes, reserved: 0, may_spill: true, bank_bits: 0 }
     }
 
     /// Leaves the first `count` registers to the client.
@@ -271,6 +277,12 @@ impl File {
     #[must_use]
     pub const fn with_spilling(self, may_spill: bool) -> Self {
         Self { may_spill, ..self }
+    }
+
+    /// Registers whose numbers agree in these bits lie in one bank.
+    #[must_use]
+    pub const fn with_banks(self, bank_bits: u32) -> Self {
+        Self { bank_bits, ..self }
     }
 
     /// How many registers there are to give.

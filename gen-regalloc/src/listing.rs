@@ -10,6 +10,7 @@ enum Kind {
     Plain,
     Copy,
     Constant,
+    Rivals([u8; 2]),
 }
 
 #[derive(Clone, Debug)]
@@ -66,6 +67,11 @@ impl Listing {
     #[inline]
     pub fn push(&mut self, operands: impl IntoIterator<Item = Operand>) -> u32 {
         self.append(operands, Kind::Plain)
+    }
+
+    /// Appends an instruction that has [rivals](Function::rivals) among its operands, and gives its number.
+    pub fn push_with_rivals(&mut self, operands: impl IntoIterator<Item = Operand>, rivals: [u8; 2]) -> u32 {
+        self.append(operands, Kind::Rivals(rivals))
     }
 
     /// Appends a copy, and gives its number.
@@ -145,6 +151,11 @@ impl Function for Listing {
     #[inline]
     fn is_rematerialisable(&self, inst: usize) -> bool {
         self.insts[inst].kind == Kind::Constant
+    }
+
+    #[inline]
+    fn rivals(&self, inst: usize) -> Option<[u8; 2]> {
+        if let Kind::Rivals(rivals) = self.insts[inst].kind { Some(rivals) } else { None }
     }
 
     fn params(&self, block: usize) -> &[Reg] {

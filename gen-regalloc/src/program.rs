@@ -86,6 +86,8 @@ pub(crate) struct Program {
     pub(crate) parts: PrimaryMap<Part, PartData>,
     pub(crate) steps: PrimaryMap<Step, StepData>,
     pub(crate) operands: Lists<Step, Parts>,
+    /// The parts that a step would like in different banks.
+    pub(crate) rivals: Vec<(Step, [Part; 2])>,
     first_parts: PrimaryMap<Reg, Part>,
     /// The carrier of each block's first parameter. The others follow.
     first_carriers: PrimaryMap<BlockId, Part>,
@@ -104,6 +106,7 @@ impl Program {
         self.number_parts(function, file)?;
         self.steps.clear();
         self.operands.clear();
+        self.rivals.clear();
         self.first_steps.clear();
         let fixed = self.parts.iter().filter(|(_, data)| data.shape.fixed.is_some());
         self.operands.push(fixed.map(|(part, _)| Parts::one(part, Role::Def)));
@@ -197,6 +200,12 @@ impl Program {
             (false, true, [result]) if result.role == Role::Def && result.count == 1 => StepKind::Rematerialisable,
             _ => return Err(Error::Operand(inst)),
         };
+        if let Some(rivals) = function.rivals(inst) {
+            let [Some(a), Some(b)] = rivals.map(|n| self.scratch.get(usize::from(n))) else {
+                return Err(Error::Operand(inst));
+            };
+            self.rivals.push((self.steps.next_key(), [a.first, b.first]));
+        }
         self.operands.push(self.scratch.iter().copied());
         self.steps.push(StepData { kind, block, inst: inst as u32 });
         Ok(())

@@ -8,7 +8,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use cranelift_entity::SecondaryMap;
-use gen_ir::{Block, Id, Type};
+use gen_ir::{Block, Id, Op, Type};
 use gen_mir::Pressure;
 
 use crate::context::Context;
@@ -18,6 +18,8 @@ use crate::kernel::Lowered;
 
 /// The registers that the payload, scalars and temporaries are expected to take.
 const OVERHEAD: u32 = 8;
+/// Code with more instructions than this for each access is mostly arithmetic.
+const INSTRUCTIONS_PER_ACCESS: i64 = 30;
 /// The most private memory for all threads together that the choice of a width may cause. A driver allocates it in one
 /// piece, for every thread id.
 const USUAL_PRIVATE_BYTES: u64 = 1 << 30;
@@ -60,9 +62,25 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
     let shared = lowered.frame.shared_register_bytes(target.register_bytes());
     let estimate =
         |width: u8| (per_lane.saturating_mul(width.into()).saturating_add(shared) / target.register_bytes()) + OVERHEAD;
-    let may_fit = |&width: &u8| estimate(width) <= if width == 16 && may_spill { file * 5 / 4 } else { file };
+    let may_fit = |&width: &u8| match estimate(width) {
+        registers if registers <= file => true,
+        registers if width == 16 && may_spill => {
+            registers <= file * 5 / 4 || registers <= 2 * file && is_mostly_arithmetic(lowered)
+        }
+        _ => false,
+    };
     let chosen = widths.iter().position(may_fit).unwrap_or(widths.len() - 1);
     Ok(Width { lanes: widths[chosen], narrower: widths.get(chosen + 1).copied(), may_spill })
+}
+
+/// Whether the data port has the time for many spills.
+fn is_mostly_arithmetic(Lowered { function, cfg, .. }: &Lowered) -> bool {
+    let weigh = |&block: &Block| {
+        let insts = function.insts(block);
+        let accesses = insts.iter().filter(|&&id| matches!(function[id].op(), Op::Load(_) | Op::Store(_))).count();
+        (insts.len() as i64 - INSTRUCTIONS_PER_ACCESS * accesses as i64) << (3 * cfg.loop_depth(block).min(8))
+    };
+    cfg.order().iter().map(weigh).sum::<i64>() > 0
 }
 
 /// The widths that the demands and the limits allow, and that a group fills; the widest first. There is at least one.
@@ -79,6 +97,7 @@ fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
         Some(width) => vec![width as u8],
         None => [32, 16, 8].into_iter().filter(|&width| exists(width.into())).collect(),
     };
+    widths.retain(|&width| lowered.frame.row_lanes.is_none_or(|most| u32::from(width) <= most));
     let group = kernel.and_then(group_items);
     let items = |width: u8| u64::from(target.max_threads_per_group()) * u64::from(width);
     within("work-items in a group", group.unwrap_or(0), items(widths[0]))?;

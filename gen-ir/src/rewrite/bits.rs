@@ -27,21 +27,20 @@ fn possible_ones(function: &Function, inst: &Inst) -> u64 {
     let positive = || ones(0) & function[inst.args[0]].ty.sign_bit() == 0;
     match inst.op {
         Op::Const(bits) => bits,
-        Op::Builtin(builtin) => {
+        Op::Builtin(Builtin::LocalId(axis)) | Op::Lowered(Provided::FirstLocalId(axis)) => {
             let size = function.kernel.as_ref().and_then(|kernel| kernel.group_size);
-            match builtin {
-                Builtin::LocalId(axis) => up_to(size.map_or(MAX_GROUP, |size| size[axis as usize].max(1).into()) - 1),
-                Builtin::LocalSize(_) | Builtin::ActualLocalSize(_) => up_to(MAX_GROUP),
-                Builtin::Lane => {
-                    function.kernel().and_then(|kernel| kernel.subgroup_width).map_or(31, |width| u64::from(width) - 1)
-                }
-                Builtin::SubgroupWidth => 63,
-                Builtin::SubgroupId => up_to(MAX_GROUP - 1),
-                Builtin::WorkDim => 3,
-                _ => u64::MAX,
-            }
+            up_to(size.map_or(MAX_GROUP, |size| size[axis as usize].max(1).into()) - 1)
         }
-        Op::Lowered(Provided::FirstLocalId(_)) => up_to(MAX_GROUP - 1),
+        Op::Builtin(builtin) => match builtin {
+            Builtin::LocalSize(_) | Builtin::ActualLocalSize(_) => up_to(MAX_GROUP),
+            Builtin::Lane => {
+                function.kernel().and_then(|kernel| kernel.subgroup_width).map_or(31, |width| u64::from(width) - 1)
+            }
+            Builtin::SubgroupWidth => 63,
+            Builtin::SubgroupId => up_to(MAX_GROUP - 1),
+            Builtin::WorkDim => 3,
+            _ => u64::MAX,
+        },
         Op::Lowered(Provided::LocalOffset(_)) => multiples(2),
         Op::And => ones(0) & ones(1),
         Op::Or | Op::Xor | Op::MaxU | Op::MaxS | Op::MinS => ones(0) | ones(1),

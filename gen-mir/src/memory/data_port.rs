@@ -62,6 +62,8 @@ fn describe(message: Message, lanes: u8) -> isa::Message {
         Operation::Store(Data::Bytes(bytes)) => MessageOp::ByteWrite { bytes },
         Operation::Load(Data::Dwords(count)) => MessageOp::UntypedRead { channels: channels(count) },
         Operation::Store(Data::Dwords(count)) => MessageOp::UntypedWrite { channels: channels(count) },
+        Operation::Load(Data::Channels(channels)) => MessageOp::UntypedRead { channels },
+        Operation::Store(Data::Channels(channels)) => MessageOp::UntypedWrite { channels },
         Operation::Atomic { op, returns } => MessageOp::Atomic { op, bytes: 4, returns },
         Operation::LoadBlock(bytes) => {
             MessageOp::BlockRead { owords: bytes / OWORD_BYTES, aligned: space == Space::Local, constant: false }

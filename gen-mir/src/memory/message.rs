@@ -33,6 +33,8 @@ pub enum Data {
     Bytes(u8),
     /// 1 to 4 dwords, at a multiple of 4.
     Dwords(u8),
+    /// Those of 4 dwords whose bits are set, at a multiple of 4. Only a load can leave gaps.
+    Channels(u8),
 }
 
 /// What a message does with memory.

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use gen_isa::Opcode;
+use gen_isa::{Format, Opcode};
 use gen_regalloc::{self as regalloc, Listing, Reg, Role};
 
 use crate::error::{Error, Location};
@@ -95,9 +95,17 @@ impl Described {
             [result] if is_constant(inst) && result.role() == Role::Def && result.part_range().len() == 1 => {
                 self.listing.push_constant(result)
             }
+            // An instruction with three sources reads the last two at once.
+            [.., _, _] if inst.machine.opcode.format() == Format::Ternary && self.lists_last_two(inst) => {
+                self.listing.push_with_rivals(operands[..count].iter().copied(), [count as u8 - 2, count as u8 - 1])
+            }
             _ => self.listing.push(operands[..count].iter().copied()),
         };
         self.insts.push(id);
+    }
+
+    fn lists_last_two(&self, inst: &Inst) -> bool {
+        inst.regs[2..].iter().all(|&name| self.lookup(name).is_some())
     }
 
     /// A register's two names, if it is of the class.

@@ -70,7 +70,8 @@ impl Parking {
 /// The general registers that are left.
 pub(super) fn general_file(function: &Function, options: Options) -> File {
     let end = Parking::new(function, options).first_register.min(options.registers.unwrap_or(u32::MAX));
-    File::new(end, function.target.register_bytes()).reserving(1).with_spilling(options.scratch)
+    let file = File::new(end, function.target.register_bytes()).reserving(1);
+    file.with_spilling(options.scratch).with_banks(function.target.bank_bits())
 }
 
 /// The flags that are left, as a file in which each has two bytes.

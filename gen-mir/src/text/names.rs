@@ -47,6 +47,7 @@ pub(super) fn message_name(message: Message) -> String {
     let data = |data| match data {
         Data::Bytes(count) => format!("bytes.{count}"),
         Data::Dwords(count) => format!("dwords.{count}"),
+        Data::Channels(mask) => format!("channels.{mask}"),
     };
     let (operation, space) = match message {
         Message::Access(operation, space) => (operation, space),
@@ -90,9 +91,11 @@ pub(super) fn message_named(words: &[&str]) -> Option<Message> {
         }
         ("load", "bytes") => Operation::Load(Data::Bytes(which.parse().ok()?)),
         ("load", "dwords") => Operation::Load(Data::Dwords(which.parse().ok()?)),
+        ("load", "channels") => Operation::Load(Data::Channels(which.parse().ok()?)),
         ("load", "block") => Operation::LoadBlock(which.parse().ok()?),
         ("store", "bytes") => Operation::Store(Data::Bytes(which.parse().ok()?)),
         ("store", "dwords") => Operation::Store(Data::Dwords(which.parse().ok()?)),
+        ("store", "channels") => Operation::Store(Data::Channels(which.parse().ok()?)),
         ("store", "block") => Operation::StoreBlock(which.parse().ok()?),
         _ => return None,
     };

@@ -3,6 +3,7 @@
 //! Ranges that an operand ties together are placed at once, as a *unit*. The demand fits by now, but a unit may find
 //! the free registers scattered. The walk then [makes room](repair) for it, and goes on.
 
+mod banks;
 mod occupancy;
 mod repair;
 
@@ -12,6 +13,7 @@ use core::cmp::Reverse;
 use core::mem;
 use core::ops::Range;
 
+use self::banks::{Conflicts, Rivals};
 use self::occupancy::Occupancy;
 use crate::columns::ColumnData;
 use crate::point::{Point, Span, Step};
@@ -34,6 +36,7 @@ struct Unit {
 #[derive(Default)]
 pub(crate) struct Assigner {
     occupancy: Occupancy,
+    rivals: Rivals,
     /// The ranges that there were at the start, from last to first, and those that the walk has split off.
     sorted: Vec<(Point, RangeId)>,
     split_off: BinaryHeap<Reverse<(Point, RangeId)>>,
@@ -45,11 +48,12 @@ pub(crate) struct Assigner {
 impl Assigner {
     pub(crate) fn assign(&mut self, problem: Problem, ranges: &mut LiveRanges) -> Result<(), Error> {
         self.occupancy.reset(problem.file.registers);
+        self.rivals.collect(problem);
         self.split_off.clear();
         self.sorted.clear();
         self.sorted.extend(ranges.all.iter().map(|(id, range)| (range.span.from, id)));
         self.sorted.sort_unstable_by(|a, b| b.cmp(a));
-        let mut walk = Walk { problem, ranges, memory: self, now: Step::default(), turn: 0 };
+        let mut walk = Walk { problem, ranges, memory: self, now: Step::default(), turn: 0, detours: [0; 2] };
         while let Some((from, id)) = walk.memory.next() {
             if walk.ranges.all[id].place.is_none() && !walk.ranges.all[id].span.is_empty() {
                 walk.now = from.step();
@@ -75,6 +79,8 @@ struct Walk<'a> {
     now: Step,
     /// Where the search for a short range's place starts.
     turn: u32,
+    /// Where it starts instead, in the lower and the upper half of the file, when the other half would conflict.
+    detours: [u32; 2],
 }
 
 impl Walk<'_> {
@@ -153,20 +159,41 @@ impl Walk<'_> {
         spans.all(|span| self.memory.occupancy.is_free(registers.clone(), span))
     }
 
-    /// A free place. Short ranges take the registers in turn, which leaves a scheduler the most freedom, and long ones
-    /// gather at the file's start.
+    /// A free place, outside the bank that would cost most if there is one. Short ranges take the registers in turn,
+    /// which leaves a scheduler the most freedom, and long ones gather at the file's start.
     fn search(&mut self, unit: &Unit) -> Option<u32> {
         if let Some(place) = self.inherited(unit) {
             return Some(place);
         }
-        let is_long = !self.is_short(unit.ranges[0]);
-        let start = if is_long { 0 } else { self.turn };
-        let wrapped = self.places(&unit.offsets, unit.align, 0).take_while(|&place| place < start);
-        let fits =
-            |&place: &u32| self.members(unit, place).all(|(id, own)| self.is_free(id, own, self.ranges.all[id].span));
-        let place = self.places(&unit.offsets, unit.align, start).chain(wrapped).find(fits)?;
-        self.turn = if is_long { self.turn } else { place + unit.offsets.len() as u32 };
+        let (is_long, shunned) = (!self.is_short(unit.ranges[0]), self.costliest_bank(unit));
+        let is_apart = |place: u32| Some(place & self.problem.file.bank_bits) != shunned;
+        let first = self.first_fit(unit, if is_long { 0 } else { self.turn }, |_| true)?;
+        if is_apart(first) {
+            self.turn = if is_long { self.turn } else { first + unit.offsets.len() as u32 };
+            return Some(first);
+        }
+        let side = usize::from(2 * first < self.problem.file.registers);
+        let place = self.first_fit(unit, if is_long { first } else { self.detours[side] }, is_apart).unwrap_or(first);
+        self.detours[side] = if is_long { self.detours[side] } else { place + unit.offsets.len() as u32 };
         Some(place)
+    }
+
+    /// The first free place from `start` on that `suits`, going round the file.
+    #[inline]
+    fn first_fit(&self, unit: &Unit, start: u32, suits: impl Fn(u32) -> bool) -> Option<u32> {
+        let wrapped = self.places(&unit.offsets, unit.align, 0).take_while(|&place| place < start);
+        let is_free =
+            |place| self.members(unit, place).all(|(id, own)| self.is_free(id, own, self.ranges.all[id].span));
+        self.places(&unit.offsets, unit.align, start).chain(wrapped).find(|&place| suits(place) && is_free(place))
+    }
+
+    fn costliest_bank(&self, unit: &Unit) -> Option<u32> {
+        let mut conflicts = Conflicts::default();
+        for (id, offset) in self.members(unit, 0) {
+            let LiveRange { column, span, .. } = self.ranges.all[id];
+            self.memory.rivals.weigh(self.problem, self.ranges, (column, span), offset, &mut conflicts);
+        }
+        conflicts.worst()
     }
 
     /// The place of an operand that dies in the present step, if that is reserved again later. A chain of values that

@@ -20,8 +20,8 @@ use gen_mir::{self as mir, Block, Function, Inst, VReg};
 
 pub(crate) use self::messages::Sender;
 pub use self::state::State;
-pub(crate) use self::value::Kind;
 pub use self::value::Value;
+pub(crate) use self::value::{Kind, Place};
 use crate::error::Error;
 
 /// The most lanes in one instruction. A SIMD32 value is two of half the width, as messages want it.

@@ -18,6 +18,14 @@ pub(crate) enum Kind {
     Flag(Predicate),
 }
 
+/// Where a value starts and what it is read as, as a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Place {
+    reg: Option<VReg>,
+    is_uniform: bool,
+    form: Operand,
+}
+
 /// An operand that knows whether it is uniform: a scalar, a vector with an element for each lane, a flag, an immediate
 /// or an architecture register. Rust's numbers convert to immediates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,6 +104,10 @@ impl Value {
 
     pub(crate) const fn as_kind(self, kind: Kind) -> Self {
         Self { kind, ..self }
+    }
+
+    pub(crate) fn place(self) -> Place {
+        Place { reg: self.reg, is_uniform: self.is_uniform(), form: self.op }
     }
 
     pub(crate) fn same_register(self, other: Self) -> bool {

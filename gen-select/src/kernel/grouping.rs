@@ -12,10 +12,25 @@ use gen_ir::backend::{Location, Memory, split_address};
 use gen_ir::{Function, Id, Op};
 use gen_isa::Target;
 
+use super::progressions::Progressions;
+
 /// How many instructions may lie between the accesses of a group, whose values are all live meanwhile.
 const MAX_DISTANCE: u32 = 400;
 /// The most other accesses that one is moved past.
 const MAX_CROSSED: usize = 64;
+
+/// How a message serves a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Form {
+    /// Up to 16 bytes at an address for each lane, or at one for the thread. Loads may leave out whole dwords.
+    Components,
+    /// Up to 128 bytes at a uniform address.
+    Block,
+    /// Up to 64 bytes at a uniform address that no block can have: each of some lanes loads one dword of them.
+    Gather,
+    /// A dword for each lane, and those are a block.
+    Row,
+}
 
 /// A load or a store. The order sorts those that can join next to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +47,8 @@ pub(crate) struct Member {
     pub(crate) id: Id,
     pub(crate) bytes: u32,
     pub(crate) align: u32,
+    /// That of its group, if it is the first.
+    pub(crate) form: Form,
 }
 
 impl Member {
@@ -55,7 +72,13 @@ struct Obstacle {
 }
 
 impl Groups {
-    pub(crate) fn new(function: &Function, cfg: &Cfg, uniformity: &Uniformity, target: Target) -> Self {
+    pub(super) fn new<'a>(
+        function: &Function,
+        cfg: &Cfg,
+        uniformity: &Uniformity,
+        target: Target,
+        rows: impl Fn(gen_ir::Block) -> Option<&'a Progressions<'a>>,
+    ) -> Self {
         let mut this = Self { members: Vec::new(), led: SecondaryMap::with_capacity(function.ids().len()) };
         let (mut all, mut writes) = (Vec::new(), Vec::new());
         for &block in cfg.order() {
@@ -68,8 +91,10 @@ impl Groups {
 
             let first_load = this.members.len();
             this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| !member.is_store)));
-            this.form(function, first_load, &writes, |first| {
-                uniformity.is_uniform(first.id) && reads_blocks(target, first)
+            this.form(function, first_load, &writes, |first| match rows(block) {
+                _ if uniformity.is_uniform(first.id) => uniform_form(target, first),
+                Some(rows) if is_row(function, target, rows, first) => Form::Row,
+                _ => Form::Components,
             });
             if writes.is_empty() {
                 continue;
@@ -82,7 +107,7 @@ impl Groups {
             all.sort_unstable_by_key(|each| (each.time, each.id));
             let first_store = this.members.len();
             this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| member.is_store)));
-            this.form(function, first_store, &all, |_| false);
+            this.form(function, first_store, &all, |_| Form::Components);
         }
         this
     }
@@ -93,7 +118,7 @@ impl Groups {
         function: &Function,
         mut start: usize,
         obstacles: &[Obstacle],
-        in_blocks: impl Fn(&Member) -> bool,
+        best_form: impl Fn(&Member) -> Form,
     ) {
         let members = &mut self.members[start..];
         members.sort_unstable_by_key(|member| (member.memory, member.base, member.time));
@@ -107,10 +132,11 @@ impl Groups {
         }
         members.sort_unstable();
         while let Some(first) = self.members.get(start) {
-            let group = &self.members[start..][..longest_run(&self.members[start..], in_blocks(first))];
-            let sender = group.iter().min_by_key(|member| member.time).unwrap_or(first);
-            self.led[sender.id] = start as u32..(start + group.len()) as u32;
-            start += group.len();
+            let (count, form) = longest_run(&self.members[start..], best_form(first));
+            let sender = self.members[start..][..count].iter().min_by_key(|member| member.time).unwrap_or(first);
+            self.led[sender.id] = start as u32..(start + count) as u32;
+            self.members[start].form = form;
+            start += count;
         }
     }
 
@@ -122,6 +148,10 @@ impl Groups {
             moves.extend(others.map(|member| (all.partition_point(|each| each.time < member.time), sender.time)));
         }
         moves.into_iter().for_each(|(index, time)| all[index].time = time);
+    }
+
+    pub(crate) fn has_gathers(&self) -> bool {
+        self.members.iter().any(|member| member.form == Form::Gather)
     }
 
     /// The accesses that are sent at `id`, from the lowest address up; none if `id` is served by another.
@@ -139,7 +169,8 @@ fn member(function: &Function, &Obstacle { time, id, .. }: &Obstacle) -> Option<
     let (base, offset) = split_address(function, address);
     let (stored, align) = (inst.args().get(1), 1 << function.known_zeros(address).trailing_ones().min(8));
     let (bytes, align) = (function[*stored.unwrap_or(&id)].ty().bytes(), access.align().max(align));
-    let member = Member { memory, base, epoch: time, offset, time, is_store: stored.is_some(), id, bytes, align };
+    let (is_store, form) = (stored.is_some(), Form::Components);
+    let member = Member { memory, base, epoch: time, offset, time, is_store, id, bytes, align, form };
     (!memory.is_in_registers()).then_some(member)
 }
 
@@ -157,32 +188,57 @@ fn can_move(function: &Function, member: &Member, to: u32, obstacles: &[Obstacle
         || until - from <= MAX_CROSSED && !obstacles[from..until].iter().any(|each| each.location.may_alias(&location))
 }
 
-/// Whether a block read can serve uniform loads from this one's address on.
-pub(crate) fn reads_blocks(target: Target, first: &Member) -> bool {
-    match first.memory {
-        Memory::Surface { .. } | Memory::A64 { .. } | Memory::Page { .. } => true,
-        Memory::Local => first.align >= 16 && target.has_local_blocks(),
+/// Whether a block can be read from an address of this alignment.
+fn reads_blocks(target: Target, memory: Memory, align: u32) -> bool {
+    match memory {
+        Memory::Surface { .. } | Memory::A64 { .. } | Memory::Page { .. } => align >= 4,
+        Memory::Local => align >= 16 && target.has_local_blocks(),
         _ => false,
     }
 }
 
-/// How many of `members` make one message with the first.
-fn longest_run(members: &[Member], in_blocks: bool) -> usize {
-    let first = members[0];
-    let (mut best, mut times) = (1, first.time..first.time);
+/// The form that takes the most uniform loads from this one's address on.
+fn uniform_form(target: Target, first: &Member) -> Form {
+    match first.memory {
+        memory if reads_blocks(target, memory, first.align) => Form::Block,
+        memory if memory.is_wide() => Form::Components,
+        _ => Form::Gather,
+    }
+}
+
+/// Whether the lanes load consecutive dwords, from where a block can be read.
+fn is_row(function: &Function, target: Target, rows: &Progressions, load: &Member) -> bool {
+    let address = rows.of(function[load.id].args()[0]).filter(|address| address.step == 4 && load.bytes == 4);
+    let is_plain = load.base.is_some() && load.align >= 4 && !load.memory.is_wide() && !is_volatile(function, load);
+    is_plain && address.is_some_and(|address| reads_blocks(target, load.memory, 1 << address.zeros.clamp(2, 4)))
+}
+
+/// How many of `members` make one message with the first, and its form: `best`, where that is better than components.
+fn longest_run(members: &[Member], best: Form) -> (usize, Form) {
+    let (first, is_aligned) = (members[0], members[0].align >= 4);
+    let mut run = (1, if best == Form::Row { best } else { Form::Components });
+    let (mut times, mut has_gap) = (first.time..first.time, false);
     for (count, pair) in (2..).zip(members.windows(2)) {
-        let (next, total) = (pair[1], pair[1].end() - first.offset);
+        let (next, [end, start]) = (pair[1], [pair[0].end(), pair[1].offset].map(|offset| offset - first.offset));
+        let skips_dwords = is_aligned && !first.is_store && end < start && end % 4 == 0 && start % 4 == 0;
         times = times.start.min(next.time)..times.end.max(next.time);
         let joins = (next.memory, next.base, next.epoch) == (first.memory, first.base, first.epoch)
-            && next.offset == pair[0].end()
-            && (next.offset - first.offset) % i64::from(next.bytes) == 0
+            && (start == end || skips_dwords)
+            && start % i64::from(next.bytes) == 0
             && times.end - times.start <= MAX_DISTANCE;
-        if !joins || total > if in_blocks { 128 } else { 16 } {
+        has_gap |= skips_dwords;
+        let total = next.end() - first.offset;
+        if !joins || total > if has_gap { 16 } else { 128 } {
             break;
         }
-        if matches!(total, 2 | 4) || first.align >= 4 && matches!(total, 8 | 12 | 16 | 32 | 64 | 128) {
-            best = count;
-        }
+        run = match (total, best) {
+            (16 | 32 | 64 | 128, Form::Block) | (32 | 64, Form::Gather) if !has_gap => (count, best),
+            (8 | 16, Form::Gather) if !is_aligned => (count, best),
+            (2 | 4, _) => (count, Form::Components),
+            (8 | 12 | 16, _) if is_aligned => (count, Form::Components),
+            (16.., Form::Components | Form::Row) => break,
+            _ => run,
+        };
     }
-    best
+    run
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod grouping;
 mod layout;
+mod progressions;
 mod usage;
 
 use core::fmt;
@@ -10,7 +11,9 @@ use gen_ir::Function;
 use gen_ir::analysis::{Cfg, Uniformity};
 use gen_isa::Target;
 
+use self::grouping::Groups;
 pub(crate) use self::layout::Layout;
+use self::progressions::Progressions;
 pub(crate) use self::usage::Usage;
 use crate::error::Error;
 use crate::lower::{self, Frame, Legalised};
@@ -29,7 +32,11 @@ impl Lowered {
     pub(crate) fn new(target: Target, Legalised { function, cfg, frame }: Legalised) -> Result<Self, Error> {
         let uniformity = lower::uniformity(target, &function, &cfg, |_| false);
         let layout = Layout::new(target, &function, &cfg, &uniformity)?;
-        let usage = Usage::new(&function, &cfg, &uniformity, &layout, target);
+        let is_convergent = |block| layout.thread.is_convergent(layout.of[block]);
+        let rows = frame.row_lanes.map(|_| Progressions::new(&function, &cfg, &uniformity, is_convergent));
+        let groups =
+            Groups::new(&function, &cfg, &uniformity, target, |block| rows.as_ref().filter(|_| is_convergent(block)));
+        let usage = Usage::new(&function, &cfg, &uniformity, &layout, groups);
         Ok(Self { function, cfg, frame, uniformity, layout, usage })
     }
 }

@@ -6,7 +6,6 @@ use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::backend::DefBlocks;
 use gen_ir::{Block, Function, Id, Op, Terminator, Type};
-use gen_isa::Target;
 
 use super::grouping::Groups;
 use super::layout::Layout;
@@ -43,12 +42,12 @@ impl Usage {
         cfg: &Cfg,
         uniformity: &Uniformity,
         layout: &Layout,
-        target: Target,
+        groups: Groups,
     ) -> Self {
         let defs = DefBlocks::new(function);
         let mut facts = SecondaryMap::new();
         facts.resize(function.ids().len());
-        let (mut sent, groups) = (Vec::new(), Groups::new(function, cfg, uniformity, target));
+        let mut sent = Vec::new();
         let note = |facts: &mut SecondaryMap<Id, Facts>, value: Id, reader: Block, in_lanes: bool| {
             let known = &mut facts[value];
             known.count += 1;
@@ -146,7 +145,7 @@ fn can_fold(function: &Function, id: Id) -> bool {
     match inst.op() {
         Op::ICmp(_) | Op::FCmp(_) | Op::PtrAdd | Op::Not => true,
         Op::Pack => !inst.ty().is_float(),
-        Op::Add | Op::And | Op::ShrU | Op::ShrS | Op::FMax | Op::Select => by_constant(),
+        Op::Add | Op::And | Op::Shl | Op::ShrU | Op::ShrS | Op::FMax | Op::Select => by_constant(),
         _ => false,
     }
 }

@@ -82,6 +82,8 @@ pub(crate) struct Frame {
     pub(crate) tables: Vec<Vec<u32>>,
     /// The surface that takes the place of 32-bit stateless access, where the target wants one.
     pub(crate) address_space_surface: Option<u8>,
+    /// If the code counts on each sub-group lying within one row of its group, the most lanes with which that holds.
+    pub(crate) row_lanes: Option<u32>,
 }
 
 impl Frame {

@@ -11,6 +11,7 @@ mod narrow;
 mod objects;
 mod offsets;
 mod pointers;
+mod rows;
 mod subgroup;
 mod uniform;
 mod wide;
@@ -76,7 +77,8 @@ fn lower_with(
         observe(name, &function);
         (Cfg::new(&function), function)
     };
-    let (frame, homes) = Frame::new(context, function, objects, arrays)?;
+    let (mut frame, homes) = Frame::new(context, function, objects, arrays)?;
+    frame.row_lanes = rows::row_lanes(context, function, cfg);
     let mut rule = Pointers { context, old: function, objects, homes: &homes, frame: &frame };
     let (cfg, function) = step("pointers", rewrite(function, cfg, &mut rule));
 
@@ -89,7 +91,7 @@ fn lower_with(
         return Ok(Legalised { function, cfg, frame });
     }
 
-    let mut rule = UniformIds(Addresses::new(&function, &cfg));
+    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(&function, &cfg) };
     let (cfg, function) = step("addresses", rewrite(&function, &cfg, &mut rule));
     let (function, cfg) = optimise_lowered(context.module, function, cfg, observe)?;
     Ok(Legalised { function, cfg, frame })

@@ -4,7 +4,7 @@
 //! dword. Any other is a full address, in which a tag in the high dword marks local and private memory.
 
 use gen_ir::backend::{Memory, Provided, Rule, Writer, class_of_object};
-use gen_ir::{Access, Builtin, Function, Id, Inst, IntCond, Op, ParamKind, Space, Type};
+use gen_ir::{Access, Axis, Builtin, Function, Id, Inst, IntCond, Op, ParamKind, Space, Type};
 use gen_mir::Segment;
 use hashbrown::HashMap;
 
@@ -96,6 +96,9 @@ impl Rule for Pointers<'_> {
         let rooted = self.objects.root(old).is_some();
         match op {
             _ if rooted && op.is_leaf() => out.constant(ty, 0),
+            Op::Builtin(Builtin::LocalId(axis)) if axis != Axis::X && self.frame.row_lanes.is_some() => {
+                work_item::first_local_id(out, axis)
+            }
             Op::Builtin(builtin) => work_item::builtin(out, builtin),
             Op::PtrAdd => out.inst(Op::Add, ty, args),
             Op::ICmp(cond)

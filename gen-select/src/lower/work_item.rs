@@ -3,9 +3,6 @@
 use gen_ir::backend::{Provided, Rule, Writer};
 use gen_ir::{Axis, Builtin, Id, Inst, IntCond, Op, Type};
 
-/// The widest sub-group.
-const MAX_WIDTH: u32 = 32;
-
 pub(super) fn builtin(out: &mut Writer, which: Builtin) -> Id {
     let kernel = out.function().kernel();
     match (which, kernel.and_then(|kernel| kernel.group_size)) {
@@ -19,7 +16,7 @@ pub(super) fn builtin(out: &mut Writer, which: Builtin) -> Id {
     }
 }
 
-fn first_local_id(out: &mut Writer, axis: Axis) -> Id {
+pub(super) fn first_local_id(out: &mut Writer, axis: Axis) -> Id {
     let is_flat =
         out.function().kernel().and_then(|kernel| kernel.group_size).is_some_and(|size| size[axis as usize] == 1);
     if is_flat {
@@ -47,39 +44,38 @@ fn subgroup_id(out: &mut Writer) -> Id {
 ///
 /// Where the rows of a group are whole sub-groups, the ids of one sub-group differ in their low bits alone. An
 /// operation that ignores those can read the first work-item's id in place of each one's own.
-pub(super) struct UniformIds<R>(pub(super) R);
+pub(super) struct UniformIds<R> {
+    pub(super) row_lanes: Option<u32>,
+    pub(super) next: R,
+}
 
 impl<R: Rule> Rule for UniformIds<R> {
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
         match *args {
             [id, by]
                 if out.function()[id].op() == Op::Builtin(Builtin::LocalId(Axis::X))
-                    && ignores_lane(out, inst.op(), by) =>
+                    && let (Some(width), Some(bits)) = (self.row_lanes, out.function().constant(by))
+                    && ignores_lane(inst.op(), bits, width.into()) =>
             {
                 let first = first_local_id(out, Axis::X);
-                self.0.inst(out, old, inst, &[first, by])
+                self.next.inst(out, old, inst, &[first, by])
             }
-            _ => self.0.inst(out, old, inst, args),
+            _ => self.next.inst(out, old, inst, args),
         }
     }
 
     fn receive(&mut self, out: &mut Writer, old: Id, parts: (Id, Option<Id>)) -> Id {
-        self.0.receive(out, old, parts)
+        self.next.receive(out, old, parts)
     }
 }
 
 /// Whether `op` of `local_id.x` and `by` is the same throughout a sub-group.
-fn ignores_lane(out: &Writer, op: Op, by: Id) -> bool {
+fn ignores_lane(op: Op, by: u64, width: u64) -> bool {
     use IntCond::*;
-    let (Some(kernel), Some(by)) = (out.function().kernel(), out.function().constant(by)) else { return false };
-    let width = u64::from(kernel.subgroup_width.unwrap_or(MAX_WIDTH));
-    let has_whole_rows =
-        !kernel.partial_groups && kernel.group_size.is_some_and(|size| u64::from(size[0]) % width == 0);
-    has_whole_rows
-        && match op {
-            Op::ShrU => by >= width.ilog2().into(),
-            Op::And | Op::ICmp(LtS | LtU | GeS | GeU) => by % width == 0,
-            Op::ICmp(LeS | LeU | GtS | GtU) => by % width == width - 1,
-            _ => false,
-        }
+    match op {
+        Op::ShrU => by >= width.ilog2().into(),
+        Op::And | Op::ICmp(LtS | LtU | GeS | GeU) => by.is_multiple_of(width),
+        Op::ICmp(LeS | LeU | GtS | GtU) => by % width == width - 1,
+        _ => false,
+    }
 }

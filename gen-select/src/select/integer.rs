@@ -1,6 +1,6 @@
 //! Integer arithmetic.
 
-use gen_ir::{self as ir, Id, Op};
+use gen_ir::{self as ir, Builtin, Id, Op};
 use gen_isa::{Arf, CondMod, ExecState, Instruction, MathFn, Opcode, Operand, Type};
 
 use super::Selector;
@@ -21,6 +21,10 @@ impl Selector<'_> {
         let (op, ty) = (inst.op(), inst.ty());
         let signed = dst.view(int_type(ty, true), 0);
         let &[a, b] = inst.args() else { return self.unary(id, dst) };
+        if let Some(funnel) = self.funnel(id) {
+            self.shift_funnel(dst, funnel);
+            return dst;
+        }
         match op {
             Op::Add | Op::Sub => self.add(op, signed, a, b),
             Op::Mul => self.multiply(signed, a, b),
@@ -34,15 +38,8 @@ impl Selector<'_> {
                 );
             }
             Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl => self.shift(op, dst, a, b),
-            Op::MinS | Op::MaxS | Op::MinU | Op::MaxU => {
-                let is_signed = matches!(op, Op::MinS | Op::MaxS);
-                let sources = self.sources(a, b, is_signed);
-                self.out.emit(
-                    extremum(matches!(op, Op::MinS | Op::MinU)),
-                    if is_signed { signed } else { dst },
-                    &sources,
-                );
-            }
+            Op::MinS | Op::MaxS => self.extremum(op == Op::MinS, signed, a, b),
+            Op::MinU | Op::MaxU => self.extremum(op == Op::MinU, dst, a, b),
             Op::AddSatS | Op::AddSatU => {
                 let (sources, dst) =
                     (self.sources(a, b, op == Op::AddSatS), if op == Op::AddSatS { signed } else { dst });
@@ -58,6 +55,22 @@ impl Selector<'_> {
             _ => return self.unexpected(id),
         }
         dst
+    }
+
+    /// The lesser or the greater of two. A byte is written with its extension, so that it can be a second source.
+    fn extremum(&mut self, lesser: bool, mut dst: Value, mut a: Id, mut b: Id) {
+        let signed = dst.ty().is_signed();
+        if dst.ty().bytes() == 1 && !self.out.target.has_byte_src1() {
+            let [first, second] = [a, b].map(|id| self.int_source(id, signed));
+            if !second.is_imm() && self.known_word(second).is_none() && self.known_word(first).is_some() {
+                (a, b) = (b, a);
+            }
+            let word = dst.view(int_type(ir::Type::I16, signed), 0);
+            self.tables.words.insert(dst.place(), (self.block, word));
+            dst = word;
+        }
+        let sources = self.sources(a, b, signed);
+        self.out.emit(extremum(lesser), dst, &sources);
     }
 
     fn unary(&mut self, id: Id, dst: Value) -> Value {
@@ -114,15 +127,21 @@ impl Selector<'_> {
 
     /// The byte or word of another value that `id` is, if it only picks one out.
     fn extracted(&mut self, id: Id) -> Option<Value> {
-        let (inst, &[a, b]) = (&self.function[id], self.function[id].args()) else { return None };
+        let (ty, inst) = (self.extraction(id)?, &self.function[id]);
+        let a = inst.args()[0];
+        Some(if inst.op() == Op::And { self.low_part(a, ty) } else { self.part(a, ty, inst.ty().bytes() - ty.bytes()) })
+    }
+
+    /// The type of what `id` picks out of its first operand, at the bottom or the top.
+    pub(super) fn extraction(&self, id: Id) -> Option<Type> {
+        let (inst, &[_, b]) = (&self.function[id], self.function[id].args()) else { return None };
         let (k, width) = (self.function.constant(b)?, u64::from(inst.ty().bits()));
         let (bits, signed) = match inst.op() {
             Op::And if k == 0xFF || k == 0xFFFF => (u64::from(k.count_ones()), false),
             Op::ShrU | Op::ShrS if k < width && matches!(width - k, 8 | 16) => (width - k, inst.op() == Op::ShrS),
             _ => return None,
         };
-        let ty = Type::integer(bits as u32 / 8, signed).filter(|_| bits < width)?;
-        Some(if inst.op() == Op::And { self.low_part(a, ty) } else { self.part(a, ty, k as u32 / 8) })
+        Type::integer(bits as u32 / 8, signed).filter(|_| bits < width)
     }
 
     /// The low `ty` of a value. Where that was shifted down from within another, it is read there.
@@ -189,6 +208,16 @@ impl Selector<'_> {
             return self.out.op(Opcode::Mul, dst, sources);
         }
         for (whole, word) in [(a, b), (b, a)] {
+            // The simplifier cannot join these two where the factor is the width.
+            if let (Some((Op::Shl, &[inner, count])), Op::Builtin(Builtin::SubgroupWidth)) =
+                (self.foldable(whole), self.function[word].op())
+                && let Some(count) = self.function.constant(count).map(|it| it + u64::from(self.out.width.ilog2()))
+                && count < 32
+            {
+                let source = self.bit_source(inner, Type::D);
+                let sources = [self.in_register(inner, source), Value::imm(count, Type::D)];
+                return self.out.op(Opcode::Shl, dst, sources);
+            }
             if let Some(word) = self.as_word(word) {
                 let first = self.int_source(whole, true);
                 let sources = [self.in_register(whole, first), self.legal_src1(word)];

@@ -11,20 +11,20 @@ use super::Selector;
 use super::operand::raw_type;
 use crate::builder::{Builder, Kind, Sender, Value};
 use crate::data::{PAGE_BYTES, segment};
-use crate::kernel::grouping::{Member, reads_blocks};
+use crate::kernel::grouping::{Form, Member};
 
 /// A message's address: that of an access, which is `base` plus `offset`.
 #[derive(Clone, Copy)]
-struct Address {
-    memory: Memory,
-    id: Id,
-    base: Option<Id>,
-    offset: i64,
+pub(super) struct Address {
+    pub(super) memory: Memory,
+    pub(super) id: Id,
+    pub(super) base: Option<Id>,
+    pub(super) offset: i64,
 }
 
 impl Address {
     /// Whether a thread with no active lanes, whose registers may hold anything, can read it without a fault.
-    fn is_safe_to_speculate(self) -> bool {
+    pub(super) fn is_safe_to_speculate(self) -> bool {
         self.base.is_none() && !self.memory.can_fault()
     }
 }
@@ -34,9 +34,9 @@ type Datum = (Id, u32);
 
 /// The components of a response, each of which has room for `lanes` lanes.
 #[derive(Clone, Copy)]
-struct Response {
-    whole: Value,
-    lanes: u8,
+pub(super) struct Response {
+    pub(super) whole: Value,
+    pub(super) lanes: u8,
 }
 
 impl Selector<'_> {
@@ -63,9 +63,13 @@ impl Selector<'_> {
             offset: first.offset,
         };
         let bytes = (last.offset - first.offset) as u32 + last.bytes;
-        let data =
-            if bytes >= 4 && first.align >= 4 { Data::Dwords((bytes / 4) as u8) } else { Data::Bytes(bytes as u8) };
         let offset_of = |member: &Member| (member.offset - first.offset) as u32;
+        let channels = || members.iter().fold(0u8, |mask, member| mask | 1 << (offset_of(member) / 4));
+        let data = match members.iter().map(|member| member.bytes).sum::<u32>() {
+            used if used < bytes => Data::Channels(channels()),
+            _ if bytes >= 4 && first.align >= 4 => Data::Dwords((bytes / 4) as u8),
+            _ => Data::Bytes(bytes as u8),
+        };
         if first.is_store {
             let values: Vec<Datum> = members.iter().map(|it| (self.function[it.id].args()[1], offset_of(it))).collect();
             if members.iter().all(|member| self.is_uniform(member.id)) && first.memory.is_shared() {
@@ -75,18 +79,22 @@ impl Selector<'_> {
             }
             return;
         }
-        let is_block = self.is_uniform(id) && bytes >= 16 && reads_blocks(self.out.target, first);
-        let Response { whole, lanes } = match self.is_uniform(id) {
-            _ if is_block => self.load_block(address, bytes),
-            true => self.for_thread(Operation::Load(data), address, &[]),
-            false => self.for_lanes(Operation::Load(data), address, &[]),
+        let Response { whole, lanes } = match first.form {
+            Form::Block => self.load_block(address, bytes),
+            Form::Gather => self.gather(address, bytes, first.align),
+            Form::Row => self.load_row(address),
+            Form::Components if self.is_uniform(id) => self.for_thread(Operation::Load(data), address, &[]),
+            Form::Components => self.for_lanes(Operation::Load(data), address, &[]),
         };
         for member in members {
             let (offset, ty) = (offset_of(member), raw_type(self.function[member.id].ty()));
-            let place = if is_block {
-                whole.view(ty, offset)
-            } else {
-                self.out.component(whole, lanes, offset / 4).view(ty, offset % 4)
+            let place = match (first.form, data) {
+                (Form::Components, Data::Channels(mask)) => {
+                    let index = (mask & !(u8::MAX << (offset / 4))).count_ones();
+                    self.out.component(whole, lanes, index).view(ty, offset % 4)
+                }
+                (Form::Components, _) => self.out.component(whole, lanes, offset / 4).view(ty, offset % 4),
+                _ => whole.view(ty, offset),
             };
             self.define(member.id, place);
         }
@@ -185,7 +193,7 @@ impl Selector<'_> {
         ([first, second], Response { whole, lanes: layout.lanes })
     }
 
-    fn space(&mut self, address: Address) -> Space {
+    pub(super) fn space(&mut self, address: Address) -> Space {
         match address.memory {
             Memory::Surface { index, .. } => Space::Surface(index),
             Memory::Local => Space::Local,
@@ -199,7 +207,7 @@ impl Selector<'_> {
     }
 
     /// Whether the address is a value that exists, or can now be asked for.
-    fn is_at_hand(&self, address: Address) -> bool {
+    pub(super) fn is_at_hand(&self, address: Address) -> bool {
         address.base == Some(address.id) || self.is_selected(address.id)
     }
 
@@ -212,7 +220,7 @@ impl Selector<'_> {
         Some(self.materialise(address.id))
     }
 
-    fn write_address(&mut self, dst: Value, address: Address) {
+    pub(super) fn write_address(&mut self, dst: Value, address: Address) {
         let is_wide = dst.ty() == Type::UQ;
         if let (true, Memory::Page { page, constant }) = (is_wide, address.memory) {
             self.write_address(dst.view(Type::UD, 0), address);
@@ -276,26 +284,5 @@ impl Selector<'_> {
                 self.copy_value(slot, id);
             }
         }
-    }
-
-    /// Reads 16 to 128 bytes from a uniform address into consecutive registers.
-    fn load_block(&mut self, address: Address, bytes: u32) -> Response {
-        let (target, space) = (self.out.target, self.space(address));
-        let message = Message::Access(Operation::LoadBlock(bytes as u8), space);
-        let (layout, header) = (message.layout(target, 0), self.out.one_register(Type::UD));
-        let ty = if space.address_bytes() == 8 { Type::UQ } else { Type::UD };
-        let slot = header.as_kind(Kind::Scalar).map(|op| op.with_type(ty).offset(layout.address_byte));
-        self.write_address(slot, address);
-        if layout.address_shift > 0 {
-            self.out.op(Opcode::Shr, slot, [slot, layout.address_shift.into()]);
-        }
-        let whole = self.out.data_payload(Sender::Thread, layout.response);
-        let send = |out: &mut Builder| out.send(message, whole, &[header]);
-        if address.is_safe_to_speculate() {
-            self.speculatively(8, send)
-        } else {
-            self.if_any_lane(8, send)
-        }
-        Response { whole, lanes: layout.lanes }
     }
 }

@@ -6,11 +6,13 @@
 //! needed, which lets a user fold them into its own instruction instead.
 
 mod barrier;
+mod blocks;
 mod boolean;
 mod control;
 mod convert;
 mod double;
 mod float;
+mod funnel;
 mod indirect;
 mod integer;
 mod intrinsic;
@@ -28,7 +30,7 @@ use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::{Block, Function, Id, Op};
 use hashbrown::HashMap;
 
-use crate::builder::{Builder, Value};
+use crate::builder::{Builder, Place, Value};
 use crate::error::Error;
 use crate::kernel::{Layout, Lowered, Usage};
 use crate::lower::Frame;
@@ -39,6 +41,8 @@ pub(crate) struct Tables {
     values: SecondaryMap<Id, Option<Value>>,
     /// Views and constants that have been given registers of their own, and the block that did so.
     materialised: HashMap<Id, (Block, Value)>,
+    /// Bytes that also exist as words, and the block from which on they do.
+    words: HashMap<Place, (Block, Value)>,
     /// What stands for a value beyond a loop that lanes leave at different times: each lane's last copy.
     escaped: HashMap<Id, Value>,
     /// What the present block gives to each successor's phis.
@@ -71,6 +75,10 @@ struct Selector<'a> {
     constant_tables: Vec<Value>,
     /// Each lane's number, as a word.
     lane: Option<Value>,
+    /// The offset of each lane's dword in a gather.
+    dword_offsets: Option<Value>,
+    /// The mask for each count of a funnel shift, and the block that wrote it.
+    funnel_masks: [Option<(Block, Value)>; 32],
     /// The lane that the last shuffle read and that shuffle's block, with the lane's offset in a row.
     last_lane_offset: Option<((Id, Block), Value)>,
     /// The payload of the barrier message, where one serves them all.
@@ -84,6 +92,7 @@ pub(crate) fn select(kernel: &Lowered, output: &mut gen_mir::Function, tables: &
     tables.values.clear();
     tables.values.resize(function.ids().len());
     tables.materialised.clear();
+    tables.words.clear();
     tables.escaped.clear();
     let mut selector = Selector {
         function,
@@ -100,6 +109,8 @@ pub(crate) fn select(kernel: &Lowered, output: &mut gen_mir::Function, tables: &
         uniform_arrays: Vec::new(),
         constant_tables: Vec::new(),
         lane: None,
+        dword_offsets: None,
+        funnel_masks: [None; 32],
         last_lane_offset: None,
         barrier_payload: None,
     };

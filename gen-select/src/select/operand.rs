@@ -92,9 +92,18 @@ impl Selector<'_> {
         if value.ty().bytes() > 1 || self.out.target.has_byte_src1() {
             return value;
         }
-        let word = self.out.like(value, if value.ty().is_signed() { Type::W } else { Type::UW });
-        self.out.mov(word, value);
-        word
+        self.known_word(value).unwrap_or_else(|| {
+            let word = self.out.like(value, if value.ty().is_signed() { Type::W } else { Type::UW });
+            self.out.mov(word, value);
+            self.tables.words.insert(value.place(), (self.block, word));
+            word
+        })
+    }
+
+    /// The word that has been made of a byte, if there is one.
+    pub(super) fn known_word(&self, byte: Value) -> Option<Value> {
+        let &(block, word) = self.tables.words.get(&byte.place())?;
+        self.cfg.dominates(block, self.block).then_some(word)
     }
 
     /// Whether `value` is in the layout that the result of `id` would have, modifiers aside.
@@ -158,6 +167,7 @@ impl Selector<'_> {
         let Some(entered) = cfg.loop_at(header).filter(|_| cfg.loop_depth(self.block) == 0) else { return };
         let is_constant = |id: &&Id| function.constant(**id).is_some();
         for &id in cfg.order()[entered.span()].iter().flat_map(|&block| function.insts(block)) {
+            self.funnel(id).into_iter().for_each(|funnel| _ = self.funnel_mask(funnel.count));
             let args = function[id].args();
             let needed = match function[id].op() {
                 Op::Fma | Op::FDiv | Op::DivS | Op::DivU | Op::RemS | Op::RemU => args,

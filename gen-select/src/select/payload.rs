@@ -71,6 +71,9 @@ impl Selector<'_> {
         if !self.arrays.is_empty() {
             self.lane_numbers();
         }
+        if self.usage.groups.has_gathers() {
+            self.dword_offsets();
+        }
         self.share_barrier_payload();
     }
 

@@ -5,18 +5,20 @@
 //! consecutive iterations are neighbours, which the back end can then merge.
 
 use alloc::vec::Vec;
+use core::cell::LazyCell;
 
 use cranelift_entity::EntitySet;
 
 use super::budget::{Budget, Motive};
-use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Location, Loop, estimate_strides};
+use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Location, Loop, Uniformity, estimate_strides};
 use crate::pass::ssa::SsaUpdater;
 use crate::{Block, Function, Id, IntCond, Op, Terminator, Unroll};
 
 /// The copies in the main loop, unless the source gives a number.
 const COPIES: u64 = 4;
-/// The most bytes that one merged load brings a work-item.
+/// The most bytes that one merged load brings a work-item, and that it brings all of them from a uniform address.
 const MERGED_BYTES: u64 = 16;
+const MERGED_UNIFORM_BYTES: u64 = 64;
 /// A longer body gains too little from merged loads to pay for its copies.
 const MAX_MERGING_BODY: usize = 40;
 
@@ -32,12 +34,13 @@ pub(crate) fn unroll_partially(function: &mut Function, cfg: &mut Cfg, budget: &
     if cfg.loops().is_empty() {
         return false;
     }
-    let defs = DefBlocks::new(function);
+    let (defs, uniformity) = (DefBlocks::new(function), LazyCell::new(|| Uniformity::new(function, cfg)));
+    let is_uniform = |id| uniformity.is_uniform(id);
     // Inner loops come first. A loop around one that is unrolled stays.
     let (mut plans, mut holds_unrolled) = (Vec::new(), EntitySet::<Block>::new());
     for each in cfg.loops() {
         if !holds_unrolled.contains(each.header())
-            && let Some(plan) = Plan::new(function, cfg, &defs, each, budget)
+            && let Some(plan) = Plan::new(function, cfg, &defs, each, budget, is_uniform)
         {
             plans.push(plan);
             holds_unrolled.extend(cfg.loops_around(each.header()).map(Loop::header));
@@ -53,12 +56,19 @@ pub(crate) fn unroll_partially(function: &mut Function, cfg: &mut Cfg, budget: &
 }
 
 impl<'a> Plan<'a> {
-    fn new(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &'a Loop, budget: &mut Budget) -> Option<Self> {
+    fn new(
+        function: &Function,
+        cfg: &Cfg,
+        defs: &DefBlocks,
+        which: &'a Loop,
+        budget: &mut Budget,
+        is_uniform: impl Fn(Id) -> bool,
+    ) -> Option<Self> {
         let (motive, wanted) = match function.unroll_hint(which.header()) {
             Some(Unroll::Never) => return None,
             Some(Unroll::By(copies)) => (Motive::Hint, copies.into()),
             Some(Unroll::Full) => (Motive::Hint, COPIES),
-            None => (Motive::Overhead, copies_that_merge(function, cfg, defs, which)?),
+            None => (Motive::Overhead, copies_that_merge(function, cfg, defs, which, is_uniform)?),
         };
         let counter =
             Counter::find(function, cfg, defs, which).filter(|counter| counter.exiting == cfg.latch(which))?;
@@ -130,7 +140,13 @@ impl<'a> Plan<'a> {
 }
 
 /// How many iterations of a small loop of one block to put together, so that some load merges with its own copies.
-fn copies_that_merge(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &Loop) -> Option<u64> {
+fn copies_that_merge(
+    function: &Function,
+    cfg: &Cfg,
+    defs: &DefBlocks,
+    which: &Loop,
+    is_uniform: impl Fn(Id) -> bool,
+) -> Option<u64> {
     let body = function.insts(which.header());
     if which.span().len() > 1 || body.len() > MAX_MERGING_BODY {
         return None;
@@ -146,7 +162,9 @@ fn copies_that_merge(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &L
         let loads = located(|op| matches!(op, Op::Load(_)));
         let bytes: u32 = loads.filter(|(_, other)| other.base == at.base).map(|(_, other)| other.bytes).sum();
         let is_crossed = located(Op::has_effect).any(|(_, write)| write.may_share_object(&at) && write.base != at.base);
-        (stride == bytes.into() && !is_crossed).then(|| (MERGED_BYTES / stride).min(COPIES))
+        let most =
+            || if stride * COPIES > MERGED_BYTES && is_uniform(load) { MERGED_UNIFORM_BYTES } else { MERGED_BYTES };
+        (stride == bytes.into() && !is_crossed).then(|| (most() / stride).min(COPIES))
     };
     let is_sent = |op| matches!(op, Op::Load(access) if !access.volatile && access.space != crate::Space::Private);
     located(is_sent).filter_map(copies).max()

@@ -1,0 +1,86 @@
+//! Loads of consecutive bytes, which the thread sends as a whole.
+
+use gen_isa::{Opcode, Type};
+use gen_mir::{Data, Message, Operation, Register};
+
+use super::Selector;
+use super::memory::{Address, Response};
+use crate::builder::{Builder, Kind, Sender, Value};
+
+/// The most dwords in a gather.
+const GATHER_LANES: u8 = 16;
+
+impl Selector<'_> {
+    /// Reads 16 to 128 bytes from a uniform address into consecutive registers.
+    pub(super) fn load_block(&mut self, address: Address, bytes: u32) -> Response {
+        let whole = self.out.data_payload(Sender::Thread, self.out.target.registers_for(bytes));
+        self.send_block(address, bytes, whole, |this, slot| this.write_address(slot, address));
+        Response { whole, lanes: 0 }
+    }
+
+    /// Reads a dword for each lane, as a block from the first one's address. All lanes are active.
+    pub(super) fn load_row(&mut self, address: Address) -> Response {
+        let (lanes, bytes) = (self.out.width, Type::UD.bytes() * u32::from(self.out.width));
+        let whole = self.out.registers(Register::raw(bytes), lanes, Kind::Lanes, Type::UD);
+        let (start, offset) = match address.base {
+            Some(base) if !self.is_at_hand(address) => (base, address.offset),
+            _ => (address.id, 0),
+        };
+        self.send_block(address, bytes, whole, |this, slot| {
+            let first = this.int_source(start, true).lane(0);
+            this.out.op(Opcode::Add, slot.view(Type::D, 0), [first, Value::imm(offset as u64, Type::D)]);
+        });
+        Response { whole, lanes }
+    }
+
+    fn send_block(&mut self, address: Address, bytes: u32, whole: Value, write: impl FnOnce(&mut Self, Value)) {
+        let space = self.space(address);
+        let message = Message::Access(Operation::LoadBlock(bytes as u8), space);
+        let (layout, header) = (message.layout(self.out.target, 0), self.out.one_register(Type::UD));
+        let ty = if space.address_bytes() == 8 { Type::UQ } else { Type::UD };
+        let slot = header.as_kind(Kind::Scalar).map(|op| op.with_type(ty).offset(layout.address_byte));
+        write(self, slot);
+        if layout.address_shift > 0 {
+            self.out.op(Opcode::Shr, slot, [slot, layout.address_shift.into()]);
+        }
+        self.load_for_thread(8, address, |out| out.send(message, whole, &[header]));
+    }
+
+    /// Reads 8 to 64 bytes from a uniform 32-bit address into consecutive registers, with a lane for each dword.
+    pub(super) fn gather(&mut self, address: Address, bytes: u32, align: u32) -> Response {
+        let (lanes, data) = ((bytes / 4) as u8, if align >= 4 { Data::Dwords(1) } else { Data::Bytes(4) });
+        let message = Message::Access(Operation::Load(data), self.space(address));
+        let start = match address.base {
+            Some(_) if self.is_at_hand(address) => self.materialise(address.id),
+            _ => {
+                let start = self.out.scalar(Type::UD);
+                self.write_address(start, address);
+                start
+            }
+        };
+        let (addresses, offsets) = (self.out.raw(bytes, Type::UD), self.dword_offsets());
+        self.speculatively(lanes, |out| out.op(Opcode::Add, addresses, [start, offsets]));
+        let whole = self.out.data_payload(Sender::Thread, self.out.target.registers_for(bytes));
+        self.load_for_thread(lanes, address, |out| out.send(message, whole, &[addresses]));
+        Response { whole, lanes: 0 }
+    }
+
+    /// The words 0, 4, 8 and so on. Written on first use, which the prologue sees to.
+    pub(super) fn dword_offsets(&mut self) -> Value {
+        if let Some(offsets) = self.dword_offsets {
+            return offsets;
+        }
+        let (words, half) = (self.out.raw(2 * u32::from(GATHER_LANES), Type::UW), GATHER_LANES / 2);
+        self.speculatively(half, |out| {
+            out.mov(words, Value::imm(0x7654_3210, Type::V));
+            out.op(Opcode::Shl, words, [words, 2u16.into()]);
+            out.op(Opcode::Add, words.map(|op| op.at(half.into())), [words, (4 * u16::from(half)).into()]);
+        });
+        *self.dword_offsets.insert(words)
+    }
+
+    /// Runs `send` unmasked at `width`, in every thread that may.
+    pub(super) fn load_for_thread(&mut self, width: u8, address: Address, send: impl FnOnce(&mut Builder)) {
+        if address.is_safe_to_speculate() { self.speculatively(width, send) } else { self.if_any_lane(width, send) }
+    }
+}
