@@ -20,6 +20,14 @@ pub(crate) fn sub_with_borrow([x, y]: [Val<'_>; 2]) -> [Val<'_>; 2] {
     [x - y, x.lt_unsigned(y).unsigned_to(x.ty())]
 }
 
+/// `|x - y|`, with no overflow. The difference of bytes fits a word.
+pub(crate) fn abs_diff([x, y]: [Val<'_>; 2], sign: Sign) -> Val<'_> {
+    if x.ty() != Type::I8 {
+        return sign.max(x, y) - sign.min(x, y);
+    }
+    sign.resize((sign.resize(x, Type::I16) - sign.resize(y, Type::I16)).unary(Op::Abs), Type::I8)
+}
+
 /// `x * y + z`, saturated once.
 pub(crate) fn saturating_mad([x, y, z]: [Val<'_>; 3], sign: Sign) -> Val<'_> {
     let ty = x.ty();

@@ -220,7 +220,7 @@ impl<'e> Call<'_, 'e> {
             Step => self.one([Float, Same], common::step),
             SmoothStep => self.one([Float, Same, Same], common::smoothstep),
 
-            AbsDiff(sign) => self.one([Int, Same], |[x, y]| sign.max(x, y) - sign.min(x, y)),
+            AbsDiff(sign) => self.one([Int, Same], |args| integer::abs_diff(args, sign)),
             HalfAdd(sign) => self.one([Int, Same], |[x, y]| (x & y) + sign.shr(x ^ y, 1)),
             RoundedHalfAdd(sign) => self.one([Int, Same], |[x, y]| (x | y) - sign.shr(x ^ y, 1)),
             Clamp(sign) => self.one([Int, Same, Same], |[x, low, high]| sign.min(sign.max(x, low), high)),

@@ -65,7 +65,7 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
     let may_fit = |&width: &u8| match estimate(width) {
         registers if registers <= file => true,
         registers if width == 16 && may_spill => {
-            registers <= file * 5 / 4 || registers <= 2 * file && is_mostly_arithmetic(lowered)
+            registers <= file * 5 / 4 || registers <= 4 * file && is_mostly_arithmetic(lowered)
         }
         _ => false,
     };

@@ -121,6 +121,11 @@ impl Location {
         self.has_base_of(other) && distance.is_some_and(|distance| distance.saturating_add(other.bytes) <= self.bytes)
     }
 
+    /// Whether `next` starts where this ends.
+    pub(crate) fn is_continued_by(&self, next: &Self) -> bool {
+        self.has_base_of(next) && self.class == next.class && next.offset.wrapping_sub(self.offset) == self.bytes.into()
+    }
+
     #[inline]
     fn has_base_of(&self, other: &Self) -> bool {
         self.base == other.base && self.space == other.space && self.bytes.max(other.bytes) != Self::ANYWHERE.bytes

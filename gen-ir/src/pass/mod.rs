@@ -7,6 +7,7 @@ mod dead_stores;
 mod edit;
 mod flatten;
 pub(crate) mod generic;
+mod hoist_loads;
 pub(crate) mod inline;
 mod lcssa;
 mod licm;
@@ -15,6 +16,7 @@ mod pipeline;
 mod promote;
 mod ranges;
 mod reducible;
+mod refills;
 mod rotate;
 mod select_elements;
 mod sink;
@@ -108,6 +110,7 @@ pub fn optimise(
             pipeline.run_and_clean_up(Pass::Flatten)?;
         }
         pipeline.run_and_clean_up(Pass::SelectElements)?;
+        pipeline.run_and_clean_up(Pass::ShareRefills)?;
         pipeline.run_and_clean_up(Pass::PropagateRanges)?;
         for _ in 0..MAX_UNSWITCHINGS {
             if !pipeline.run_and_clean_up(Pass::Unswitch)? {
@@ -138,6 +141,7 @@ pub fn optimise_lowered(
     pipeline.run(Pass::RemoveDeadStores)?;
     pipeline.run(Pass::RemoveBarriers)?;
     pipeline.run(Pass::Licm)?;
+    pipeline.run(Pass::HoistLoads)?;
     pipeline.run(Pass::Sink)?;
     if pipeline.run(Pass::SinkStores)? {
         pipeline.run(Pass::Simplify)?;

@@ -4,8 +4,8 @@ use super::limits::{MAX_LOOP_DEPTH, too_deep};
 use super::tables::FoldTables;
 use super::unroll::Budget;
 use super::{
-    barriers, bypass, convergence, dead_stores, flatten, inline, licm, promote, ranges, reducible, rotate,
-    select_elements, sink, sink_stores, split_pointers, strength, thread, unroll, unswitch,
+    barriers, bypass, convergence, dead_stores, flatten, hoist_loads, inline, licm, promote, ranges, reducible,
+    refills, rotate, select_elements, sink, sink_stores, split_pointers, strength, thread, unroll, unswitch,
 };
 use crate::analysis::Cfg;
 use crate::rewrite::rewrite;
@@ -45,12 +45,14 @@ passes! {
     Unroll "unroll"
     SplitPointers "split-pointers"
     SelectElements "select-elements"
+    ShareRefills "share-refills"
     PropagateRanges "propagate-ranges"
     Unswitch "unswitch"
     UnrollPartially "unroll-partially"
     RemoveDeadStores "remove-dead-stores"
     RemoveBarriers "remove-barriers"
     Licm "licm"
+    HoistLoads "hoist-loads"
     Sink "sink"
     SinkStores "sink-stores"
     ReduceStrength "reduce-strength"
@@ -100,12 +102,14 @@ impl<'a> Pipeline<'a> {
             Pass::Unroll => unroll::unroll_fully(module, function, cfg, budget),
             Pass::SplitPointers => split_pointers::split_pointers(function, cfg),
             Pass::SelectElements => select_elements::select_elements(function, cfg),
+            Pass::ShareRefills => refills::share_refills(function, cfg),
             Pass::PropagateRanges => ranges::propagate_ranges(function, cfg),
             Pass::Unswitch => unswitch::unswitch_loops(function, cfg, budget),
             Pass::UnrollPartially => unroll::unroll_partially(function, cfg, budget),
             Pass::RemoveDeadStores => dead_stores::remove_dead_stores(function),
             Pass::RemoveBarriers => barriers::remove_redundant_barriers(function, cfg),
             Pass::Licm => licm::hoist_invariants(function, cfg),
+            Pass::HoistLoads => hoist_loads::hoist_loads(function, cfg),
             Pass::Sink => sink::sink(function, cfg),
             Pass::SinkStores => sink_stores::sink_stores(function, cfg),
             Pass::ReduceStrength => strength::reduce_strength(function, cfg),

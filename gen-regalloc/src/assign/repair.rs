@@ -18,6 +18,8 @@ use crate::ranges::{LiveRange, Problem, RangeId};
 const MOVE_COST: u32 = 16;
 const EVICTION_COST: u32 = 256;
 const NEAR: u32 = 64;
+/// How many times an eviction is paid for, if the loop around it needs the range.
+const TRIPS: u32 = 16;
 
 impl Walk<'_> {
     fn release(&mut self, id: RangeId) {
@@ -52,12 +54,20 @@ impl Walk<'_> {
     pub(super) fn clear(&mut self, unit: &Unit) -> Option<u32> {
         self.ranges.find_accesses(self.problem);
         let places = self.places(&unit.offsets, unit.align, 0);
-        let (_, place) = places.filter_map(|place| Some((self.cost_of_clearing(unit, place)?, place))).min()?;
+        let (cost, place) = places.filter_map(|place| Some((self.cost_of_clearing(unit, place)?, place))).min()?;
+        if cost >= EVICTION_COST * TRIPS && self.evict_idle(unit.offsets.len()) {
+            return self.clear(unit);
+        }
         self.find_victims(unit, place);
         let (victims, cleared) = (mem::take(&mut self.memory.victims), place..place + unit.offsets.len() as u32);
         let mut is_clear = true;
         for &(victim, step) in &victims {
-            if let Some(refuge) = self.refuge(victim, &cleared) {
+            let is_stranded =
+                self.refuge(victim, &cleared).is_none() && self.ranges.may_move(self.problem, victim, self.now);
+            if is_stranded && self.evict_idle(unit.offsets.len()) {
+                is_clear = false;
+                break;
+            } else if let Some(refuge) = self.refuge(victim, &cleared) {
                 self.release(victim);
                 let [_, moved] = self.ranges.move_to(victim, self.now, refuge);
                 self.take(moved, refuge);
@@ -70,6 +80,20 @@ impl Walk<'_> {
         }
         self.memory.victims = victims;
         if is_clear { Some(place) } else { self.clear(unit) }
+    }
+
+    /// Evicts up to `count` ranges that the loop around the present step does not need, and tells whether there were
+    /// any. Those in a unit's way can then move to their places.
+    fn evict_idle(&mut self, count: usize) -> bool {
+        let Some((_, around)) = self.problem.loops_around(self.now).next() else { return false };
+        let is_idle = |&id: &RangeId| {
+            self.ranges.accesses(self.ranges.all[id].column, around).is_empty() && self.may_evict_at(id, self.now)
+        };
+        let residents = self.memory.occupancy.conflicts(0..self.problem.file.registers, self.now.span());
+        let mut idle: Vec<RangeId> = residents.map(|it| it.range).filter(is_idle).take(count).collect();
+        idle.dedup();
+        idle.iter().for_each(|&id| self.split(id, self.now));
+        !idle.is_empty()
     }
 
     fn find_victims(&mut self, unit: &Unit, place: u32) {
@@ -98,7 +122,10 @@ impl Walk<'_> {
             let LiveRange { column, span, .. } = self.ranges.all[victim];
             let next = self.ranges.accesses(column, Span { from: step.early(), ..span }).first();
             let distance = Span { from: step.early(), to: next.map_or(span.to, |access| access.step.early()) }.len();
-            self.may_evict_at(victim, step).then(|| EVICTION_COST + EVICTION_COST * NEAR / distance.saturating_add(1))
+            let around = self.problem.loops_around(step).next();
+            let is_in_loop = around.is_some_and(|(_, around)| !self.ranges.accesses(column, around).is_empty());
+            let cost = EVICTION_COST + EVICTION_COST * NEAR / distance.saturating_add(1);
+            self.may_evict_at(victim, step).then_some(if is_in_loop { cost * TRIPS } else { cost })
         };
         self.memory.victims.iter().map(cost).try_fold(0u32, |sum, cost| Some(sum.saturating_add(cost?)))
     }

@@ -168,7 +168,9 @@ impl<'f> Builder<'f> {
         };
         given.copy_from_slice(sources);
         let spans = [&dst].into_iter().chain(sources).filter(|value| value.kind == Kind::Lanes).map(|value| value.span);
-        self.in_pieces(spans.fold(MAX_LANES, u8::min), |builder| {
+        // A test of scalars needs no register for its lanes.
+        let is_of_scalars = dst.op.is_null() && sources.iter().all(|it| it.kind == Kind::Scalar || it.is_imm());
+        self.in_pieces(spans.fold(if is_of_scalars { self.width } else { MAX_LANES }, u8::min), |builder| {
             let first = builder.state.exec.offset;
             builder
                 .push(template.with_operands(dst.operand(first), &values.map(|it| it.operand(first))[..sources.len()]));
@@ -188,9 +190,14 @@ impl<'f> Builder<'f> {
         self.function.push(self.block, flag.filter(|_| uses_flag).map_or(inst, |flag| inst.with_flag(flag)));
     }
 
+    /// How many instructions the present block has.
+    pub(crate) fn position(&self) -> usize {
+        self.function.insts(self.block).len()
+    }
+
     #[cold]
     fn fail(&mut self, problem: impl fmt::Display) {
-        let index = self.function.insts(self.block).len();
+        let index = self.position();
         let message = format_args!("instruction {index} of {}: {problem}", self.block).to_string();
         self.refuse(mir::Error::Invalid(message).into());
     }

@@ -6,12 +6,15 @@ use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::backend::DefBlocks;
 use gen_ir::{Block, Function, Id, Op, Terminator, Type};
+use hashbrown::{HashMap, HashSet};
 
 use super::grouping::Groups;
 use super::layout::Layout;
 
 /// The longest chain of lazy instructions, which bounds the selector's recursion.
 const MAX_LAZY_DEPTH: u8 = 4;
+/// The most instructions that a loop variable's update sinks past, while its operands stay live.
+const MAX_SINKING: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -21,6 +24,8 @@ struct Facts {
     elsewhere: bool,
     escapes: bool,
     in_lanes: bool,
+    /// Whether some user may be the start of a clamp.
+    is_floored: bool,
 }
 
 struct Sent {
@@ -34,6 +39,8 @@ pub(crate) struct Usage {
     facts: SecondaryMap<Id, Facts>,
     /// Each phi's operands, by edge and then in the order of the phis.
     sent: Vec<Sent>,
+    /// Sorted by block.
+    shared_constants: Vec<(Block, Id)>,
 }
 
 impl Usage {
@@ -80,6 +87,7 @@ impl Usage {
                 let mut args = function.operands(id);
                 match inst.op() {
                     op if op.is_pure() && facts[id].count == 0 => continue,
+                    Op::FMax if function.constant(args[1]) == Some(0) => facts[args[0]].is_floored = true,
                     // The sum reads the offset's low dword where that is.
                     Op::PtrAdd if let (Op::Pack, &[low, _]) = (function[args[1]].op(), function[args[1]].args()) => {
                         note(&mut facts, low, block, in_lanes);
@@ -103,11 +111,13 @@ impl Usage {
         sent.sort_by_key(|sent| sent.edge);
         for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
             let depth = function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
-            if !facts[id].elsewhere && depth < MAX_LAZY_DEPTH && can_fold(function, id) {
+            let may_saturate = facts[id].is_floored && matches!(function[id].op(), Op::FAdd | Op::FMul | Op::Fma);
+            if !facts[id].elsewhere && depth < MAX_LAZY_DEPTH && (may_saturate || can_fold(function, id)) {
                 facts[id].lazy = depth + 1;
             }
         }
-        Self { facts, sent, groups }
+        sink_updates(function, cfg, &defs, &mut facts);
+        Self { facts, sent, groups, shared_constants: shared_constants(function, cfg) }
     }
 
     #[inline]
@@ -131,10 +141,60 @@ impl Usage {
         self.facts[id].in_lanes
     }
 
+    /// The constants that several of the blocks below `block` need in a register.
+    pub(crate) fn constants_shared_from(&self, block: Block) -> impl Iterator<Item = Id> {
+        let first = self.shared_constants.partition_point(|it| it.0 < block);
+        self.shared_constants[first..].iter().take_while(move |it| it.0 == block).map(|it| it.1)
+    }
+
     /// The phis of `to`, each with the value that `from` gives it.
     pub(crate) fn sent(&self, from: Block, to: Block) -> impl Iterator<Item = (Id, Id)> {
         let first = self.sent.partition_point(|sent| sent.edge < (from, to));
         self.sent[first..].iter().take_while(move |sent| sent.edge == (from, to)).map(|sent| (sent.phi, sent.value))
+    }
+}
+
+/// The constants of the multiply-adds of several blocks, each with the nearest block that dominates those.
+fn shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
+    // With each block goes whether there is more than one user.
+    let mut homes = HashMap::<Id, (Block, bool)>::new();
+    for &block in cfg.order().iter().skip(1) {
+        let fused = function.insts(block).iter().filter(|&&id| function[id].op() == Op::Fma);
+        for &constant in fused.flat_map(|&id| function[id].args()).filter(|&&arg| function.constant(arg).is_some()) {
+            let (home, is_shared) = homes.entry(constant).or_insert((block, false));
+            while !cfg.dominates(*home, block) {
+                (*home, *is_shared) = (cfg.idom(*home), true);
+            }
+        }
+    }
+    let mut shared: Vec<_> = homes.into_iter().filter(|(_, home)| home.1).map(|(id, home)| (home.0, id)).collect();
+    shared.sort_unstable();
+    shared
+}
+
+/// Makes a loop variable's next value lazy, if it would be written while the present one is still needed. It then comes
+/// last in its block, and the two can share a register.
+fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut SecondaryMap<Id, Facts>) {
+    let mut pending = HashMap::new();
+    for each in cfg.loops() {
+        let latch = cfg.order()[each.span().end - 1];
+        pending.clear();
+        for &phi in function.phis(each.header()) {
+            let next = function.incoming(phi).iter().find(|it| it.from == latch).map(|it| it.value);
+            let is_free = |&next: &Id| {
+                let is_shallow = function[next].args().iter().all(|&arg| facts[arg].lazy < MAX_LAZY_DEPTH);
+                defs[next] == latch && facts[next].count == 1 && function[next].op().is_pure() && is_shallow
+            };
+            pending.extend(next.filter(is_free).map(|next| (next, phi)));
+        }
+        let mut read_later = HashSet::new();
+        for &id in function.insts(latch).iter().rev().take(if pending.is_empty() { 0 } else { MAX_SINKING }) {
+            if pending.get(&id).is_some_and(|phi| read_later.contains(phi)) && !facts[id].escapes {
+                facts[id].lazy = MAX_LAZY_DEPTH;
+            } else {
+                read_later.extend(function[id].args().iter().copied());
+            }
+        }
     }
 }
 

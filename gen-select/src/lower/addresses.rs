@@ -33,6 +33,7 @@ struct Facts {
     has_uniform_term: bool,
     /// Something other than an address needs it, so it is computed anyway.
     is_needed: bool,
+    users: u8,
 }
 
 /// `value`, perhaps times another value, times `factor`.
@@ -86,6 +87,7 @@ impl<'a> Addresses<'a> {
             old.insts(block).iter().for_each(|&id| this.facts[id] = this.derive(id, depth));
         }
         for &id in cfg.order().iter().rev().flat_map(|&block| old.insts(block).iter().rev()) {
+            old[id].args().iter().for_each(|&arg| this.facts[arg].users = this.facts[arg].users.saturating_add(1));
             match old[id].op() {
                 op if is_access(op) => old[id].args()[1..].iter().for_each(|&arg| this.facts[arg].is_needed = true),
                 _ if !this.facts[id].is_needed && linear(old, id).is_some() => {}
@@ -135,15 +137,21 @@ impl<'a> Addresses<'a> {
             })
     }
 
+    /// Whether only one address needs a value. Taking it apart is then free, and shows what it shares with others.
+    fn is_private(&self, id: Id) -> bool {
+        !self.facts[id].is_needed && self.facts[id].users <= 1
+    }
+
     /// Fills `terms`, and gives the constant. With `by_lanes`, it also parts what is uniform from what varies.
     fn take_apart(&mut self, address: Id, by_lanes: bool) -> u32 {
         self.terms.clear();
         self.work.push((address, 1));
         let (mut constant, mut steps) = (0u32, 0..4 * MAX_TERMS);
         while let Some((value, factor)) = self.work.pop() {
-            let Facts { rank, outermost, has_constant, has_uniform_term, is_needed } = self.facts[value];
+            let Facts { rank, outermost, has_constant, has_uniform_term, is_needed, .. } = self.facts[value];
             let is_mixed = outermost != rank.depth || by_lanes && rank.varies && has_uniform_term && !is_needed;
-            let pays = (has_constant || is_mixed) && self.terms.len() + self.work.len() < MAX_TERMS;
+            let pays =
+                (has_constant || is_mixed || self.is_private(value)) && self.terms.len() + self.work.len() < MAX_TERMS;
             if let Some(bits) = self.old.constant(value) {
                 constant = constant.wrapping_add(factor.wrapping_mul(bits as u32));
             } else if let Some(operands) = linear(self.old, value).filter(|_| pays && steps.next().is_some()) {

@@ -8,6 +8,9 @@ use super::Selector;
 use crate::builder::{Builder, Value};
 use crate::demands::group_items;
 
+/// For how many instructions an unused flag is kept.
+const MAX_FLAG_IDLE: usize = 12;
+
 impl Selector<'_> {
     /// Whether a thread may run this block with no lanes, because the one that it is fused with needs it.
     pub(super) fn may_only_follow(&self) -> bool {
@@ -22,9 +25,18 @@ impl Selector<'_> {
     /// Runs `body` unmasked at `width`, but not in a thread that has no lane here and only follows the one that it is
     /// fused with (Wa_1407528679).
     pub(super) fn if_any_lane(&mut self, width: u8, body: impl FnOnce(&mut Builder)) {
-        let active = self.may_only_follow().then(|| self.out.votes(false, Builder::say_yes));
+        let active = self.may_only_follow().then(|| self.active_lanes());
         let any = active.map(|active| self.out.if_any(active));
         self.out.with(|state| any.map_or(state, |any| state.when(any)).lanes(width, 0).unmasked(), body);
+    }
+
+    /// A flag with the active lanes' bits. It is made anew where keeping the last would hold a flag for long.
+    fn active_lanes(&mut self) -> Value {
+        let (block, now) = (self.block, self.out.position());
+        let recent = self.last_active.filter(|&(there, then, _)| there == block && now - then <= MAX_FLAG_IDLE);
+        let flag = recent.map_or_else(|| self.out.votes(false, Builder::say_yes), |(.., flag)| flag);
+        self.last_active = Some((block, self.out.position(), flag));
+        flag
     }
 
     pub(super) fn fence(&mut self, memory: Fence) {

@@ -36,11 +36,27 @@ impl Selector<'_> {
         let source = match from {
             ir::Type::F16 => self.bit_source(a, Type::HF),
             _ if from.is_float() => self.float_source(a),
+            _ if let Some(field) = self.masked_word(a) => field,
             _ => self.int_source(a, op == Op::SToF),
         };
         let source = self.in_register(a, source);
         let result = self.out.convert(to, source);
         if self.out.target.has_type(to) { result } else { result.view(raw_type(inst.ty()), 0) }
+    }
+
+    /// A dword that is masked to its low word, computed as a word: that takes half the time, as does reading it.
+    fn masked_word(&mut self, id: Id) -> Option<Value> {
+        let (Op::And, &[whole, mask]) = self.foldable(id)? else { return None };
+        let mask = self.function.constant(mask).filter(|&mask| mask <= 0xFFFF)?;
+        if self.function[id].ty() != ir::Type::I32 || self.is_uniform(id) || self.extraction(id).is_some() {
+            return None;
+        }
+        let is_shift = matches!(self.function[whole].op(), Op::ShrU | Op::ShrS) && self.extraction(whole).is_none();
+        let is_narrow = !is_shift && self.value(whole).ty().bytes() < 4;
+        let source = if is_narrow { self.int_source(whole, true) } else { self.low_part(whole, Type::UW) };
+        let word = self.out.vector(Type::UW);
+        self.out.op(Opcode::And, word, [source, Value::imm(mask, Type::UW)]);
+        Some(word)
     }
 
     /// A 64-bit value from its halves, or an address plus an offset.

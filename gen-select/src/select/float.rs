@@ -1,5 +1,7 @@
 //! Floating-point arithmetic.
 
+use core::convert::identity;
+
 use gen_ir::{self as ir, Id, Op};
 use gen_isa::{ExecState, Instruction, MathFn, Opcode, Operand};
 use gen_mir::Register;
@@ -7,7 +9,7 @@ use gen_mir::Register;
 use super::Selector;
 use super::integer::extremum;
 use super::operand::float_type;
-use crate::builder::{Kind, Value};
+use crate::builder::{Kind, State, Value};
 
 impl Selector<'_> {
     pub(super) fn float(&mut self, id: Id) -> Value {
@@ -23,13 +25,14 @@ impl Selector<'_> {
                 });
             }
             Op::FDiv | Op::Sqrt if inst.ty() == ir::Type::F64 => return self.double_macro(id),
-            Op::Fma => return self.fused(id),
+            Op::Fma => return self.fused(id, identity),
+            Op::FMin if let Some(clamped) = self.clamped(id) => return self.saturate(id, clamped),
             _ => {}
         }
         let dst = self.fresh(id).view(ty, 0);
         let function = match op {
             Op::FAdd | Op::FMul | Op::FMin | Op::FMax => {
-                self.binary_float(op, dst, args[0], args[1]);
+                self.binary_float(id, dst, identity);
                 return dst;
             }
             Op::Floor | Op::Ceil | Op::RoundZero | Op::RoundEven => {
@@ -71,25 +74,40 @@ impl Selector<'_> {
         [self.in_register(a, first), self.float_source(b)]
     }
 
-    fn binary_float(&mut self, op: Op, dst: Value, a: Id, b: Id) {
+    /// `x`, if `id` is `min(max(x, 0), 1)`.
+    fn clamped(&self, id: Id) -> Option<Id> {
         let is = |id: Id, number: f64| self.function.constant(id) == Some(self.function[id].ty().encode_float(number));
-        if op == Op::FMin
-            && let Some((Op::FMax, &[clamped, zero])) = self.foldable(a)
-            && is(b, 1.0)
-            && is(zero, 0.0)
-        {
-            let source = self.float_source(clamped);
-            return self.out.with(|state| state.saturated(), |out| out.mov(dst, source));
-        }
-        let sources = self.float_sources(a, b);
-        match op {
-            Op::FAdd => self.out.op(Opcode::Add, dst, sources),
-            Op::FMul => self.out.op(Opcode::Mul, dst, sources),
-            _ => self.out.emit(extremum(op == Op::FMin), dst, &sources),
-        }
+        let &[floored, one] = self.function[id].args() else { return None };
+        let (Op::FMax, &[x, zero]) = self.foldable(floored)? else { return None };
+        (is(one, 1.0) && is(zero, 0.0)).then_some(x)
     }
 
-    fn fused(&mut self, id: Id) -> Value {
+    /// Clamps `x` in the instruction that computes it, if nothing else needs that.
+    fn saturate(&mut self, id: Id, x: Id) -> Value {
+        if let Some((Op::Fma, _)) = self.foldable(x) {
+            return self.fused(x, State::saturated);
+        }
+        let dst = self.fresh(id).view(float_type(self.function[id].ty()), 0);
+        if let Some((Op::FAdd | Op::FMul, _)) = self.foldable(x) {
+            self.binary_float(x, dst, State::saturated);
+        } else {
+            let source = self.float_source(x);
+            self.out.with(State::saturated, |out| out.mov(dst, source));
+        }
+        dst
+    }
+
+    fn binary_float(&mut self, id: Id, dst: Value, mode: fn(State) -> State) {
+        let (op, args) = (self.function[id].op(), self.function[id].args());
+        let sources = self.float_sources(args[0], args[1]);
+        self.out.with(mode, |out| match op {
+            Op::FAdd => out.op(Opcode::Add, dst, sources),
+            Op::FMul => out.op(Opcode::Mul, dst, sources),
+            _ => out.emit(extremum(op == Op::FMin), dst, &sources),
+        });
+    }
+
+    fn fused(&mut self, id: Id, mode: fn(State) -> State) -> Value {
         let (inst, target) = (&self.function[id], self.out.target);
         let (args, ty) = (inst.args(), float_type(inst.ty()));
         let mut sources = [args[2], args[0], args[1]].map(|arg| self.packed_source(arg));
@@ -98,12 +116,12 @@ impl Selector<'_> {
             sources = sources.map(|source| self.in_lanes(source, self.is_uniform(id)));
             if self.is_uniform(id) {
                 let dst = self.out.one_register(ty);
-                self.out.with(|state| state.lanes(4, 0).unmasked(), |out| out.op(Opcode::Mad, dst, sources));
+                self.out.with(|state| mode(state).lanes(4, 0).unmasked(), |out| out.op(Opcode::Mad, dst, sources));
                 return dst.as_kind(Kind::Scalar);
             }
         }
         let dst = self.ternary_result(id, ty);
-        self.out.op(Opcode::Mad, dst, sources);
+        self.out.with(mode, |out| out.op(Opcode::Mad, dst, sources));
         dst
     }
 

@@ -247,6 +247,14 @@ impl Selector<'_> {
             self.out.op(Opcode::Mul, product, [first, second]);
             return product.view(ty, 4);
         }
+        if let Some(word) = second.op.imm_bits().filter(|&bits| bits <= 0xFFFF && !ty.is_signed()) {
+            // Each half of the first factor gives a product that fits a dword.
+            let ([low, high], word) = ([(); 2].map(|()| self.out.like(dst, ty)), Value::imm(word, Type::UW));
+            self.out.op(Opcode::Mul, low, [first.view(Type::UW, 0), word]);
+            self.out.op(Opcode::Mul, high, [first.view(Type::UW, 2), word]);
+            self.out.op(Opcode::Add, dst, [high, low.view(Type::UW, 2)]);
+            return dst.view(Type::UW, 2);
+        }
         let through_accumulator = |out: &mut Builder, dst: Value, first: Value, second: Value| {
             let low = if target.multiplies_by_low_word() { second } else { second.view(Type::UW, 0) };
             out.op(Opcode::Mul, Value::physical(Operand::arf(Arf::ACC0, ty)), [first, low]);

@@ -47,6 +47,8 @@ pub(crate) struct Tables {
     escaped: HashMap<Id, Value>,
     /// What the present block gives to each successor's phis.
     arguments: [Vec<Value>; 2],
+    /// The copies among those, by their values and by whether they are uniform.
+    copied_arguments: HashMap<(Id, bool), Value>,
 }
 
 /// What the code turns out to need from its driver.
@@ -81,6 +83,8 @@ struct Selector<'a> {
     funnel_masks: [Option<(Block, Value)>; 32],
     /// The lane that the last shuffle read and that shuffle's block, with the lane's offset in a row.
     last_lane_offset: Option<((Id, Block), Value)>,
+    /// The last flag of the active lanes, with the block and the position at which it was last used.
+    last_active: Option<(Block, usize, Value)>,
     /// The payload of the barrier message, where one serves them all.
     barrier_payload: Option<Value>,
 }
@@ -112,6 +116,7 @@ pub(crate) fn select(kernel: &Lowered, output: &mut gen_mir::Function, tables: &
         dword_offsets: None,
         funnel_masks: [None; 32],
         last_lane_offset: None,
+        last_active: None,
         barrier_payload: None,
     };
     selector.prologue();

@@ -5,6 +5,8 @@
 pub(crate) enum Motive {
     /// Only its counter and its branch go.
     Overhead,
+    /// The loads of its copies merge.
+    Merging,
     /// It holds loops that index private memory, or whose trip counts follow its counter as in a triangular nest. The
     /// whole nest may become straight code.
     Nest,
@@ -19,6 +21,7 @@ impl Motive {
     pub(crate) fn limits(self) -> (usize, usize) {
         match self {
             Self::Overhead => (64, 400),
+            Self::Merging => (4, 640),
             Self::Nest => (64, 4000),
             Self::PrivateIndex => (64, 8000),
             Self::Hint => (1024, 16_000),
@@ -39,7 +42,7 @@ impl Budget {
 
     pub(crate) fn account(&mut self, motive: Motive) -> &mut usize {
         match motive {
-            Motive::Overhead | Motive::Nest => &mut self.optional,
+            Motive::Overhead | Motive::Merging | Motive::Nest => &mut self.optional,
             Motive::PrivateIndex | Motive::Hint => &mut self.needed,
         }
     }

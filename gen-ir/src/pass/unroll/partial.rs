@@ -19,8 +19,9 @@ const COPIES: u64 = 4;
 /// The most bytes that one merged load brings a work-item, and that it brings all of them from a uniform address.
 const MERGED_BYTES: u64 = 16;
 const MERGED_UNIFORM_BYTES: u64 = 64;
-/// A longer body gains too little from merged loads to pay for its copies.
-const MAX_MERGING_BODY: usize = 40;
+/// A longer body gains too little from merged loads to pay for its copies: for each such load, and in all.
+const BODY_FOR_EACH_LOAD: usize = 40;
+const MAX_MERGING_BODY: usize = 160;
 
 struct Plan<'a> {
     which: &'a Loop,
@@ -68,7 +69,7 @@ impl<'a> Plan<'a> {
             Some(Unroll::Never) => return None,
             Some(Unroll::By(copies)) => (Motive::Hint, copies.into()),
             Some(Unroll::Full) => (Motive::Hint, COPIES),
-            None => (Motive::Overhead, copies_that_merge(function, cfg, defs, which, is_uniform)?),
+            None => (Motive::Merging, copies_that_merge(function, cfg, defs, which, is_uniform)?),
         };
         let counter =
             Counter::find(function, cfg, defs, which).filter(|counter| counter.exiting == cfg.latch(which))?;
@@ -157,15 +158,24 @@ fn copies_that_merge(
             .filter(move |&&id| wanted(function[id].op))
             .filter_map(|&id| Some((id, Location::of(function, id)?)))
     };
+    let is_sent = |op| matches!(op, Op::Load(access) if !access.volatile && access.space != crate::Space::Private);
+    // The copies that suit a load, and the bytes that they then merge.
     let copies = |(load, at): (Id, Location)| {
         let stride = strides.get(&function[load].args[0])?.unsigned_abs();
-        let loads = located(|op| matches!(op, Op::Load(_)));
-        let bytes: u32 = loads.filter(|(_, other)| other.base == at.base).map(|(_, other)| other.bytes).sum();
+        let is_near = |other: &Location| other.base == at.base && other.offset.abs_diff(at.offset) < stride;
+        let bytes: u32 = located(is_sent).filter(|(_, other)| is_near(other)).map(|(_, other)| other.bytes).sum();
         let is_crossed = located(Op::has_effect).any(|(_, write)| write.may_share_object(&at) && write.base != at.base);
-        let most =
-            || if stride * COPIES > MERGED_BYTES && is_uniform(load) { MERGED_UNIFORM_BYTES } else { MERGED_BYTES };
-        (stride == bytes.into() && !is_crossed).then(|| (most() / stride).min(COPIES))
+        if stride == 0 || stride != bytes.into() || is_crossed {
+            return None;
+        }
+        let most = match is_uniform(load) {
+            // Where work-items take different numbers of trips, the thread would run both loops for little gain.
+            true if !function.terminator_operands(which.header()).iter().all(|&it| is_uniform(it)) => return None,
+            true => MERGED_UNIFORM_BYTES,
+            false => MERGED_BYTES,
+        };
+        Some((most / stride).min(COPIES)).filter(|&copies| copies > 1)
     };
-    let is_sent = |op| matches!(op, Op::Load(access) if !access.volatile && access.space != crate::Space::Private);
-    located(is_sent).filter_map(copies).max()
+    let (merging, most) = located(is_sent).filter_map(copies).fold((0, 1), |(n, most), it| (n + 1, it.max(most)));
+    (body.len() <= merging * BODY_FOR_EACH_LOAD).then_some(most)
 }

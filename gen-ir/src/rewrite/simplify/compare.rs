@@ -28,6 +28,14 @@ impl Writer {
                 let [then, otherwise] = [then, otherwise].map(|x| self.truth(holds(x, k)));
                 return Some(self.op(Op::Select, [by, then, otherwise]));
             }
+            // A boolean that was kept as a byte, and then masked by another.
+            if let (Op::Select, [by, then, otherwise]) = self.def(a)
+                && let (Some(otherwise), Some((inner, x, y))) = (self.known(otherwise), self.choice(then))
+            {
+                let [x, y, otherwise] = [x, y, otherwise].map(|x| self.truth(holds(x, k)));
+                let then = self.op(Op::Select, [inner, x, y]);
+                return Some(self.op(Op::Select, [by, then, otherwise]));
+            }
             if ty == Type::Ptr && k == 0 {
                 return self.compare_with_null(cond, a, b);
             }

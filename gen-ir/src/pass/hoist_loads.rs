@@ -1,0 +1,96 @@
+//! Hoisting a load to the one that it continues, over branches that every path rejoins. The back end merges the loads of
+//! one block only.
+
+use alloc::vec::Vec;
+use core::cell::LazyCell;
+use core::mem;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::analysis::{Cfg, Location, Uniformity};
+use crate::{Block, Function, Id, Op};
+
+/// The most bytes that one message brings a work-item, and that it brings all of them from a uniform address.
+const MERGED_BYTES: u32 = 16;
+const MERGED_UNIFORM_BYTES: u32 = 128;
+/// The most blocks that a load crosses at a time, and the most runs that are followed. They keep the pass linear.
+const MAX_DISTANCE: usize = 8;
+const MAX_RUNS: usize = 8;
+
+/// Neighbouring bytes that a block loads, and that nothing may have written since.
+#[derive(Clone, Copy)]
+struct Run {
+    bytes: Location,
+    block: Block,
+}
+
+/// Tells whether anything moved.
+pub(super) fn hoist_loads(function: &mut Function, cfg: &Cfg) -> bool {
+    if cfg.order().len() < 3 {
+        return false;
+    }
+    let moves = find_moves(function, cfg);
+    let mut moved = EntitySet::new();
+    moves.iter().for_each(|&(load, _)| _ = moved.insert(load));
+    if !moves.is_empty() {
+        function.blocks.values_mut().for_each(|block| block.insts.retain(|&id| !moved.contains(id)));
+    }
+    for &(load, to) in &moves {
+        // The address is the run's base plus a constant, which may have been added too late.
+        let address = function[function[load].args[0]];
+        if !address.op.is_leaf() && Location::of(function, load).is_some_and(|it| it.offset != 0) {
+            function.insts[load].args[0] = function.append(to, address);
+        }
+        function.blocks[to].insts.push(load);
+    }
+    !moves.is_empty()
+}
+
+/// Each load that continues a run, with that run's block.
+fn find_moves(function: &Function, cfg: &Cfg) -> Vec<(Id, Block)> {
+    let uniformity = LazyCell::new(|| Uniformity::new(function, cfg));
+    let (mut moves, mut at_end) = (Vec::new(), SecondaryMap::<Block, Vec<Run>>::new());
+    let forget = |runs: &mut Vec<Run>, id: Id| {
+        if let Some(write) = function[id].op.has_effect().then(|| Location::of(function, id)).flatten() {
+            runs.retain(|run| !write.may_share_object(&run.bytes));
+        }
+    };
+    for &block in cfg.order() {
+        let mut runs = Vec::new();
+        if let Some(between) = blocks_crossed(function, cfg, block) {
+            runs = mem::take(&mut at_end[cfg.idom(block)]);
+            between.iter().flat_map(|&crossed| function.insts(crossed)).for_each(|&id| forget(&mut runs, id));
+        }
+        for &id in function.insts(block) {
+            forget(&mut runs, id);
+            let Op::Load(access) = function[id].op else { continue };
+            let is_sent = !access.volatile && !access.space.memory().is_in_registers();
+            let Some(bytes) = Location::of(function, id).filter(|_| is_sent) else { continue };
+            let has_room = |run: &Run| match run.bytes.bytes + bytes.bytes {
+                ..=MERGED_BYTES => true,
+                total => total <= MERGED_UNIFORM_BYTES && (run.block == block || uniformity.is_uniform(id)),
+            };
+            if let Some(run) = runs.iter_mut().find(|run| run.bytes.is_continued_by(&bytes) && has_room(run)) {
+                run.bytes.bytes += bytes.bytes;
+                moves.extend((run.block != block).then_some((id, run.block)));
+            } else {
+                runs.drain(..usize::from(runs.len() == MAX_RUNS));
+                runs.push(Run { bytes, block });
+            }
+        }
+        at_end[block] = runs;
+    }
+    moves
+}
+
+/// The blocks between `block` and its immediate dominator, if the two always run together and no loop lies between.
+fn blocks_crossed<'a>(function: &Function, cfg: &'a Cfg, block: Block) -> Option<&'a [Block]> {
+    let (first, last) = (cfg.position(cfg.idom(block)), cfg.position(block));
+    let from_dominator = cfg.order().get(first..last).filter(|blocks| (1..=MAX_DISTANCE).contains(&blocks.len()))?;
+    let leads_on = |&from: &Block| {
+        let successors = function.terminator(from).successors();
+        let is_inside = |&to: &Block| (cfg.position(from) + 1..=last).contains(&cfg.position(to));
+        cfg.loop_of(from) == cfg.loop_of(block) && !successors.is_empty() && successors.iter().all(is_inside)
+    };
+    from_dominator.iter().all(leads_on).then(|| &from_dominator[1..])
+}
