@@ -20,7 +20,7 @@ use gen_compiler::{Compiler, Level, Options, Target, encode};
 use gen_sim::{Argument, Simulator};
 use libtest_mimic::{Arguments, Failed, Trial};
 
-/// Leaves the last thread partly filled at every width.
+/// The group, unless the kernel demands another. It leaves the last thread partly filled at every width.
 const ITEMS: u32 = 36;
 const BUFFER_BYTES: usize = 1024;
 
@@ -80,6 +80,8 @@ fn check_values(text: &str, module: &Module) {
     let (scalar, first) = (dwords(text, "s:"), dwords(text, "out:"));
     let table: Vec<u8> = (100..116u32).flat_map(u32::to_le_bytes).collect();
     let only: Vec<Target> = words(text, "only:").map(|name| name.parse().unwrap()).collect();
+    let demanded = module.kernels().next().and_then(|(_, function)| function.kernel()?.group_size);
+    let size = demanded.unwrap_or([ITEMS, 1, 1]);
     assert!(!first.is_empty(), "the file states no result");
     for width in [8, 16, 32] {
         let (mut expected, mut unchanged) = (vec![0; BUFFER_BYTES], input.clone());
@@ -89,7 +91,7 @@ fn check_values(text: &str, module: &Module) {
         Interpreter::new(module)
             .unwrap()
             .subgroup_width(width)
-            .run("test", &Launch::new([ITEMS, 1, 1], [ITEMS, 1, 1]), &mut arguments)
+            .run("test", &Launch::new(size, size), &mut arguments)
             .unwrap();
         assert_eq!(expected[..first.len()], first, "in the interpreter");
 
@@ -104,7 +106,7 @@ fn check_values(text: &str, module: &Module) {
                     buffers.into_iter().chain([&scalar, &table].map(|bytes| Argument::Bytes(bytes.clone()))).collect();
                 Simulator::new(target)
                     .strict(true)
-                    .run(&program, "test", &Grid::new(&[ITEMS]).local(&[ITEMS]), &mut arguments)
+                    .run(&program, "test", &Grid::new(&size).local(&size), &mut arguments)
                     .unwrap();
                 assert_eq!(arguments[0].bytes(), expected, "on {target} with {options:?}");
             }

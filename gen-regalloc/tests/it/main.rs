@@ -1,5 +1,6 @@
 //! The allocator through its public interface, on a machine of four lanes that no one has built.
 
+mod banks;
 mod checker;
 mod machine;
 mod misuse;

@@ -183,7 +183,9 @@ fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut Se
             let next = function.incoming(phi).iter().find(|it| it.from == latch).map(|it| it.value);
             let is_free = |&next: &Id| {
                 let is_shallow = function[next].args().iter().all(|&arg| facts[arg].lazy < MAX_LAZY_DEPTH);
-                defs[next] == latch && facts[next].count == 1 && function[next].op().is_pure() && is_shallow
+                // Users look through the others when they are lazy, which only those of the same block may do.
+                let is_opaque = !matches!(function[next].op(), Op::Pack | Op::ShrU | Op::ShrS);
+                defs[next] == latch && facts[phi].count > 0 && function[next].op().is_pure() && is_shallow && is_opaque
             };
             pending.extend(next.filter(is_free).map(|next| (next, phi)));
         }

@@ -58,10 +58,13 @@ impl Selector<'_> {
                 start
             }
         };
-        let (addresses, offsets) = (self.out.raw(bytes, Type::UD), self.dword_offsets());
-        self.speculatively(lanes, |out| out.op(Opcode::Add, addresses, [start, offsets]));
+        let (offsets, at_once) = (self.dword_offsets(), lanes.min(self.out.width));
         let whole = self.out.data_payload(Sender::Thread, self.out.target.registers_for(bytes));
-        self.load_for_thread(lanes, address, |out| out.send(message, whole, &[addresses]));
+        for first in (0..u32::from(lanes)).step_by(at_once.into()) {
+            let addresses = self.out.raw(4 * u32::from(at_once), Type::UD);
+            self.speculatively(at_once, |out| out.op(Opcode::Add, addresses, [start, offsets.map(|op| op.at(first))]));
+            self.load_for_thread(at_once, address, |out| out.send(message, whole.map(|op| op.at(first)), &[addresses]));
+        }
         Response { whole, lanes: 0 }
     }
 

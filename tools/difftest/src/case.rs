@@ -33,8 +33,19 @@ pub struct Settings {
 impl Settings {
     /// The settings of `seed`, for one of `targets`. Most groups end in a partial thread.
     pub fn of_seed(seed: u64, targets: &[Target]) -> Self {
-        const SIZES: [[u32; 3]; 9] =
-            [[1, 1, 1], [5, 1, 1], [8, 1, 1], [13, 1, 1], [16, 1, 1], [32, 1, 1], [37, 1, 1], [7, 3, 1], [4, 3, 3]];
+        const SIZES: &[[u32; 3]] = &[
+            [1, 1, 1],
+            [5, 1, 1],
+            [8, 1, 1],
+            [13, 1, 1],
+            [16, 1, 1],
+            [32, 1, 1],
+            [37, 1, 1],
+            [7, 3, 1],
+            [4, 3, 3],
+            [16, 3, 1],
+            [32, 1, 2],
+        ];
         let mut random = Rng::with_seed(!seed);
         let target = targets[random.usize(..targets.len())];
         let simd = [0, 8, 16, 32][random.usize(..3 + usize::from(target.has_simd32()))];

@@ -116,6 +116,8 @@ pub enum Memory {
     Local,
     /// The work-item's part of a variable of the module.
     Global,
+    /// A copy of the input in local memory, which the whole group reads.
+    Shared,
     /// The struct that is passed by value.
     Struct,
     Array(usize),
@@ -166,6 +168,26 @@ pub enum Action {
     Filler(u32),
     /// Makes so many booleans from the operand, runs its block, and only then reads them for a tally.
     Booleans(u32),
+    /// Loads from where the operand says, and runs its block halfway through.
+    Sweep(Sweep),
+}
+
+/// A run of `count` loads, `stride` elements apart. It starts a few `unit`s of bytes into its place's memory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sweep {
+    pub place: Place,
+    pub ty: Type,
+    pub count: u32,
+    pub stride: u32,
+    pub unit: u32,
+    /// Whether it starts one element later for each local id in X, and one run later in each round of its loop.
+    pub follows_lanes: bool,
+    pub follows_rounds: bool,
+}
+
+impl Sweep {
+    /// How many places there are for a start.
+    pub const STARTS: u32 = 8;
 }
 
 /// How a loop counts: it goes round while its counter has the relation `cond` to a bound.
@@ -199,7 +221,7 @@ impl Stmt {
     fn visit(&self, visitor: &mut impl FnMut(&Node)) {
         match self.action {
             Action::Set(variable) | Action::Exchange(variable) => visitor(&Node::Variable(variable)),
-            Action::Store(place) => visitor(&Node::Load(place)),
+            Action::Store(place) | Action::Sweep(Sweep { place, .. }) => visitor(&Node::Load(place)),
             _ => {}
         }
         self.operands.iter().for_each(|operand| operand.visit(visitor));

@@ -4,6 +4,7 @@
 mod expressions;
 mod extremes;
 mod library;
+mod sweep;
 
 use fastrand::Rng;
 use gen_ir::{IntCond, Type, Unroll};
@@ -16,6 +17,7 @@ use crate::tree::{Action, Counting, Expr, MAX_ROUNDS, Node, Place, Program, Stmt
 struct Style {
     types: Vec<Type>,
     memory: u32,
+    sweeps: u32,
     subgroups: u32,
     control: u32,
     exits: u32,
@@ -90,7 +92,7 @@ pub fn program(seed: u64, target: Target) -> Program {
     }
     let mut body = generator.block(scope, budget);
     body.extend(generator.extremes(target, scope));
-    let makes_promises = generator.percent(30);
+    let makes_promises = generator.percent(if generator.style.sweeps > 0 { 70 } else { 30 });
     Program {
         makes_promises,
         variables,
@@ -111,6 +113,7 @@ impl Style {
         Self {
             types,
             memory: pick(&[0, 5, 15, 30]),
+            sweeps: pick(&[0, 0, 0, 20]),
             subgroups: pick(&[0, 0, 3, 12]),
             control: pick(&[0, 15, 30, 45]),
             exits: pick(&[0, 40, 80]),
@@ -180,6 +183,8 @@ impl Generator {
                 [self.value(ty, scope), self.value(Type::I32, scope)],
                 [],
             ));
+        } else if self.percent(self.style.sweeps) {
+            block.push(self.sweep(scope));
         } else if self.percent(self.style.memory + 4) {
             self.stores(scope, block);
         } else {

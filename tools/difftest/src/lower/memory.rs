@@ -1,7 +1,7 @@
 //! From a tree to IR: accesses, with every index brought into range or checked.
 
 use fastrand::Rng;
-use gen_ir::{Access, AtomicOp, Global, IntCond, Op, Space, Type, Value};
+use gen_ir::{Access, AtomicOp, Fence, Global, IntCond, Op, Space, Type, Value};
 
 use super::{CURSOR_STEP, Lowering};
 use crate::signature::{self, CONSTANTS, INPUT, MAX_GROUP, MAX_GROUPS, OWN_BYTES, STRUCT, TABLE_BYTES};
@@ -15,11 +15,11 @@ struct Location {
     is_inside: Option<Value>,
 }
 
-fn space(memory: Memory) -> Space {
+pub(super) fn space(memory: Memory) -> Space {
     match memory {
         Memory::Input | Memory::Cursor | Memory::Output | Memory::Global | Memory::Alternating => Space::Global,
         Memory::ConstantBuffer | Memory::ConstantTable | Memory::SmallTable => Space::Constant,
-        Memory::Local => Space::Local,
+        Memory::Local | Memory::Shared => Space::Local,
         Memory::Struct | Memory::Array(_) => Space::Private,
     }
 }
@@ -51,6 +51,20 @@ impl Lowering<'_> {
                 let (cells, item) = (self.b.global(cells), self.local_item());
                 let own = self.b.element(cells, item, OWN_BYTES);
                 self.fill(own, Space::Local, Type::I32, OWN_BYTES / 4)
+            }
+            Memory::Shared => {
+                let copy = self.b.global(self.module.add_global(Global::new("copy", Space::Local, TABLE_BYTES, 16)));
+                let (item, input) = (self.local_item(), self.b.param(INPUT));
+                let is_first = self.with_constant(Op::ICmp(IntCond::Eq), item, 0u32);
+                self.b.if_then(is_first, |b| {
+                    for offset in (0..TABLE_BYTES.into()).step_by(8) {
+                        let [from, to] = [input, copy].map(|start| b.offset(start, offset));
+                        let value = b.load(Type::I64, Space::Global, from);
+                        b.store(Space::Local, to, value);
+                    }
+                });
+                self.b.inst(Op::Barrier(Fence::Local), Type::Void, &[]);
+                copy
             }
             Memory::Array(array) => {
                 let (ty, length) = self.program.arrays[array];

@@ -5,6 +5,7 @@ mod extremes;
 mod loops;
 mod math;
 mod memory;
+mod sweep;
 mod values;
 
 use gen_ir::{AtomicOp, Axis, Block, Builder, Builtin, Fence, IntCond, Module, Op, Space, Type, Value, Variable};
@@ -163,6 +164,7 @@ impl Lowering<'_> {
             Action::Tangle(ref successors) => self.tangle(successors, operands, blocks),
             Action::Exchange(variable) => self.exchange(variable, &operands[0], &operands[1]),
             Action::Filler(instructions) => self.filler(instructions, &operands[0]),
+            Action::Sweep(sweep) => self.sweep(sweep, &operands[0], &blocks[0]),
             Action::Booleans(count) => self.booleans(count, &operands[0], &blocks[0]),
         }
     }
