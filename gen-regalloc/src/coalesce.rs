@@ -189,14 +189,18 @@ fn conflict(a: &[Segment], b: &[Segment]) -> bool {
     short.iter().any(|&one| long[overlapping(long, one)].iter().any(|it| one.value != it.value || one.value.is_none()))
 }
 
-/// Adds sorted segments to a sorted list. Few are inserted one by one, and many are merged.
+/// Adds sorted segments to a sorted list. Few are inserted one by one, and many are merged with those that
+/// they lie among.
 fn add_all(sorted: &mut Vec<Segment>, new: &[Segment]) {
     if new.len() <= FEW_SEGMENTS {
         return new.iter().for_each(|&segment| insert(sorted, segment));
     }
-    sorted.extend_from_slice(new);
-    sorted.sort_by_key(|segment| segment.span.from);
-    sorted.dedup_by(|next, segment| absorb(segment, next));
+    let hull = new[0].span.hull(new[new.len() - 1].span);
+    let window = sorted.partition_point(|old| old.span.to < hull.from)..sorted.partition_point(|old| old.span.from <= hull.to);
+    let mut merged = [&sorted[window.clone()], new].concat();
+    merged.sort_by_key(|segment| segment.span.from);
+    merged.dedup_by(|next, segment| absorb(segment, next));
+    sorted.splice(window, merged);
 }
 
 /// Joins a segment to its neighbours where it can, as that moves none of the rest.

@@ -24,6 +24,10 @@ const LOCAL: usize = GLOBAL + 1;
 const SCRATCH: usize = GLOBAL + 2;
 const RESOURCES: usize = GLOBAL + 3;
 
+/// The most instructions that are scheduled together. The registers let none move that far, and the graph stays in the
+/// host's cache.
+const MAX_STRETCH: usize = 2048;
+
 /// Ends a list.
 const NONE: u32 = u32::MAX;
 
@@ -118,6 +122,10 @@ impl Scheduler {
             let inst = &insts[order[end]];
             // What follows a fence waits for it, and so stays too.
             if let Some(node) = Node::new(target, inst).filter(|_| !follows_fence) {
+                if self.nodes.len() == MAX_STRETCH {
+                    self.reorder(&mut order[end - MAX_STRETCH..end]);
+                    self.nodes.clear();
+                }
                 self.nodes.push(node);
                 continue;
             }
