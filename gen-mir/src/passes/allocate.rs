@@ -76,6 +76,8 @@ impl Allocate {
         let allocation = allocate(&mut self.allocator, &self.described, function, &file, options)?;
         let (area, described) = (SpillArea::new(function, allocation.spill_bytes())?, &self.described);
         function.statistics.pressure = allocation.pressure() + 1;
+        // A spill or a fill takes up to two instructions: its header and its message.
+        function.insts.reserve(2 * allocation.edits().len());
         let mut rewriter = Rewriter { described, allocation, next: 0, edits: allocation.edits() };
         function.rewrite(|cursor| {
             if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
