@@ -44,6 +44,7 @@ impl Compiled {
     fn add(&mut self, outcome: Outcome, keep_going: bool) -> Result<(), Error> {
         match outcome {
             Ok((kernel, summary)) => {
+                describe::add_strings(&mut self.program, &kernel);
                 self.program.kernels.push(kernel);
                 self.summaries.push(summary);
             }

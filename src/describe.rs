@@ -8,14 +8,15 @@ use gen_isa::Target;
 use gen_mir::Code;
 use gen_select::{Data, LOCAL_ALIGN, Selected};
 use gen_zebin::{
-    Access, AccessQualifier, Argument, ArgumentKind, Binding, Kernel, Program, Qualifiers, Relocation, RelocationKind,
-    Segment, SegmentId, SourceLine,
+    Access, AccessQualifier, Addressing, Argument, ArgumentKind, Binding, Filter, ImageType, Kernel, Program,
+    Qualifiers, Relocation, RelocationKind, Sampler, Segment, SegmentId, SourceLine,
 };
 
 fn segment(segment: gen_mir::Segment) -> SegmentId {
     match segment {
         gen_mir::Segment::Constants => SegmentId::Constants,
         gen_mir::Segment::Globals => SegmentId::Globals,
+        gen_mir::Segment::Strings => SegmentId::Strings,
     }
 }
 
@@ -42,6 +43,38 @@ pub(crate) fn program(target: Target, module: &Module, data: &Data) -> Program {
     let mut program = Program::new(target);
     (program.constants, program.globals) = (contents(gen_mir::Segment::Constants), contents(gen_mir::Segment::Globals));
     program
+}
+
+/// Gives a program the strings that `kernel` may name: see [`gen_mir::Segment::Strings`].
+pub(crate) fn add_strings(program: &mut Program, kernel: &Kernel) {
+    if kernel.prints() && program.strings.bytes.is_empty() {
+        program.strings.bytes = [&program.constants.bytes[..], &[0]].concat();
+    }
+}
+
+fn image_type(ty: gen_ir::ImageType) -> ImageType {
+    use gen_ir::ImageType::*;
+    match ty {
+        Image1d => ImageType::Image1d,
+        Image1dArray => ImageType::Image1dArray,
+        Image1dBuffer => ImageType::Image1dBuffer,
+        Image2dArray => ImageType::Image2dArray,
+        Image2dDepth => ImageType::Image2dDepth,
+        Image2dArrayDepth => ImageType::Image2dArrayDepth,
+        Image3d => ImageType::Image3d,
+        _ => ImageType::Image2d,
+    }
+}
+
+fn sampler(gen_ir::Sampler { addressing, linear, normalized }: gen_ir::Sampler) -> Sampler {
+    let addressing = match addressing {
+        gen_ir::Addressing::None => Addressing::None,
+        gen_ir::Addressing::ClampToEdge => Addressing::ClampToEdge,
+        gen_ir::Addressing::Clamp => Addressing::Clamp,
+        gen_ir::Addressing::Repeat => Addressing::Repeat,
+        gen_ir::Addressing::MirroredRepeat => Addressing::MirroredRepeat,
+    };
+    Sampler::new(addressing, if linear { Filter::Linear } else { Filter::Nearest }).normalized(normalized)
 }
 
 fn qualifiers(param: &Param) -> Qualifiers {
@@ -72,6 +105,11 @@ pub(crate) fn kernel(module: &Module, function: &Function, selected: &Selected, 
             ParamKind::Pointer(Space::Local) => ArgumentKind::Local { align: LOCAL_ALIGN },
             ParamKind::Pointer(Space::Constant) => buffer(Access::Constant),
             ParamKind::Pointer(_) => buffer(if used.written { Access::ReadWrite } else { Access::ReadOnly }),
+            ParamKind::Image(ty) => {
+                let access = qualifiers(param).access.unwrap_or(AccessQualifier::ReadOnly);
+                ArgumentKind::Image { ty: image_type(ty), access, surface: used.surface }
+            }
+            ParamKind::Sampler => ArgumentKind::Sampler { index: used.sampler },
             ParamKind::Bytes { size, .. } => ArgumentKind::Value { size },
             _ => ArgumentKind::Value { size: param.ty().bytes() },
         };
@@ -98,6 +136,7 @@ pub(crate) fn kernel(module: &Module, function: &Function, selected: &Selected, 
     kernel.code = Segment::from(code.bytes);
     kernel.code.relocations = code.relocations.into_iter().map(relocation).collect();
     kernel.fields.clone_from(&frame.fields);
+    kernel.samplers = selected.samplers.iter().map(|&(index, constant)| (index, sampler(constant))).collect();
     kernel.uses_local_ids = frame.uses_local_ids;
     kernel.uses_barrier = selected.uses_barrier;
     kernel.uses_global_atomics = selected.uses_global_atomics;

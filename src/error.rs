@@ -34,7 +34,7 @@ pub enum Error {
         target: Target,
         /// What it needs.
         cause: gen_select::Error,
-        /// Where it first needs that, or else where it starts; if the module has line information.
+        /// Where it starts, if the module has line information.
         position: Option<Box<SourcePosition>>,
     },
 }
@@ -67,10 +67,7 @@ impl Error {
             }
             other => other,
         };
-        let position = function.kernel().and_then(|kernel| {
-            let first_use = kernel.first_double.as_ref().filter(|_| cause == gen_select::Error::NoDoubles);
-            first_use.or(kernel.source.as_ref())
-        });
+        let position = function.kernel().and_then(|kernel| kernel.source.as_ref());
         Self::Kernel { kernel: function.name().into(), target, cause, position: position.cloned().map(Box::new) }
     }
 }

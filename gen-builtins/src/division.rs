@@ -22,7 +22,7 @@ fn times_sign<'e>(size: Val<'e>, of: Val<'e>) -> Val<'e> {
 }
 
 /// An unsigned integer as a float, within two roundings.
-fn approximate(x: Val<'_>) -> Val<'_> {
+pub(crate) fn approximate(x: Val<'_>) -> Val<'_> {
     if x.ty() == Type::I32 {
         return x.convert(Op::UToF, Type::F32);
     }

@@ -18,20 +18,24 @@ mod integer;
 mod library;
 mod linear;
 mod math;
+mod printf;
 mod relational;
 mod scalar;
+mod soft;
 mod vector;
 
 pub use convert::{Rounding, Sign};
 pub use error::Error;
 pub use functions::{Accuracy, LibFunc, VectorFunc};
 pub use library::Library;
+pub use printf::Printable;
 
-/// The expression layer that the library is written in, which `gen-spirv` shares, and [`Library`]'s two calls on its
+/// The expression layer that the library is written in, which `gen-spirv` shares, and [`Library`]'s calls on its
 /// values. It is no part of this crate's API, and changes with any release.
 #[doc(hidden)]
 pub mod frontend {
     pub use crate::expr::{Emitter, Val};
+    pub use crate::printf::printf;
     pub use crate::scalar::call;
     pub use crate::vector::call as call_vector;
 }

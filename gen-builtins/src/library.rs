@@ -3,12 +3,13 @@
 use alloc::vec::Vec;
 use core::mem;
 
-use gen_ir::{Builder, Value};
+use gen_ir::{Builder, Op, Type, Value};
 
 use crate::error::Error;
 use crate::expr::{Emitter, Val};
 use crate::functions::{Accuracy, LibFunc, VectorFunc};
-use crate::{scalar, vector};
+use crate::printf::{Printable, printf};
+use crate::{scalar, soft, vector};
 
 /// Expands calls of library functions, with a choice of options.
 ///
@@ -62,6 +63,32 @@ impl Library {
             let vectors: Vec<_> = vectors.iter().map(Vec::as_slice).collect();
             Ok(vector::call(function, self.accuracy, &vectors)?.iter().map(|result| result.value).collect())
         })
+    }
+
+    /// Appends a call of OpenCL's `printf`, whose format lies in a constant variable. It returns 0, or -1 if the buffer
+    /// is full.
+    ///
+    /// # Errors
+    /// An argument cannot be printed. Nothing is appended then.
+    pub fn printf(&self, builder: &mut Builder, format: Value, args: &[Printable<'_, Value>]) -> Result<Value, Error> {
+        with_emitter(builder, |emitter| {
+            let values: Vec<_> = args.iter().map(|arg| wrap(emitter, arg.values())).collect();
+            let like = |n: usize| match args[n] {
+                Printable::String(_) => Printable::String(values[n][0]),
+                Printable::Number(_) => Printable::Number(&values[n]),
+            };
+            Ok(printf(Val { emitter, value: format }, &(0..args.len()).map(like).collect::<Vec<_>>())?.value)
+        })
+    }
+
+    /// Appends `op`, which gives a `ty`, with integers and `f32` in place of its arithmetic on doubles. The result is
+    /// correctly rounded, with denormals. The compiler does this for a target that has no doubles.
+    ///
+    /// # Errors
+    /// `op` is no arithmetic, comparison, conversion, reduction or scan of doubles, or does not take such operands.
+    /// Nothing is appended then.
+    pub fn soft_double(&self, builder: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Result<Value, Error> {
+        with_emitter(builder, |emitter| Ok(soft::call(op, ty, &wrap(emitter, args))?.value))
     }
 }
 

@@ -76,7 +76,7 @@ pub use crate::analysis::alias::{Location, class_of_object, split_address};
 pub use crate::analysis::def_use::{DefBlocks, Uses};
 pub use crate::analysis::origins::Origins;
 pub use crate::analysis::uniformity::{Sharing, uniformity};
-pub use crate::lowered::{Memory, Provided};
+pub use crate::lowered::{Memory, Property, Provided};
 pub use crate::memory::AliasClass;
 pub use crate::pass::generic::dispatch_generic;
 pub use crate::pass::inline::inline;

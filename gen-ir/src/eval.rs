@@ -21,8 +21,8 @@ pub(crate) fn evaluate(op: Op, ty: Type, from: Type, [a, b, c]: [u64; 3]) -> Opt
     Some(bits & ty.mask())
 }
 
-/// The bits of one of the results of an intrinsic.
-pub(crate) fn evaluate_intrinsic(which: Intrinsic, result: usize, operands: &[u64]) -> u64 {
+/// The bits of one of the results of an intrinsic, if that is arithmetic.
+pub(crate) fn evaluate_intrinsic(which: Intrinsic, result: usize, operands: &[u64]) -> Option<u64> {
     let (signed, unsigned) = (|byte: u64| i64::from(byte as i8), |byte: u64| i64::from(byte as u8));
     let dot4 = |first: fn(u64) -> i64, second: fn(u64) -> i64| {
         let products = [0, 8, 16, 24].map(|shift| first(operands[0] >> shift) * second(operands[1] >> shift));
@@ -39,8 +39,9 @@ pub(crate) fn evaluate_intrinsic(which: Intrinsic, result: usize, operands: &[u6
         }
         Intrinsic::MulWideS => (Type::I32.signed(operands[0]) * Type::I32.signed(operands[1])) as u64 >> (32 * result),
         Intrinsic::MulWideU => (operands[0] * operands[1]) >> (32 * result),
+        _ => return None,
     };
-    bits & which.results()[result].mask()
+    Some(bits & which.results()[result].mask())
 }
 
 fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<u64> {

@@ -4,7 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::{Space, Type};
+use crate::{ImageType, Space, Type};
 
 /// What makes a function a kernel.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,8 +31,6 @@ pub struct Kernel {
     pub flush_denormals: bool,
     /// Its first line, for messages. The text form leaves it out.
     pub source: Option<SourcePosition>,
-    /// Where it first computes with an `f64`, for a target that must refuse them. The text form leaves it out.
-    pub first_double: Option<SourcePosition>,
 }
 
 /// A place in the source from which a module was compiled. It prints as `file:line:column`.
@@ -88,7 +86,7 @@ pub struct Param {
     pub is_volatile: bool,
     /// The access that the source declares. OpenCL's buffers and values have none.
     pub access: Option<AccessQualifier>,
-    /// For a shader's buffer, its group and binding.
+    /// For a shader's resource, its group and binding.
     pub binding: Option<(u32, u32)>,
     /// For a shader's buffer, the bytes that its type needs if its runtime array is empty. Else 0.
     pub min_size: u32,
@@ -122,6 +120,10 @@ pub enum ParamKind {
         /// A power of two.
         align: u32,
     },
+    /// An image, which needs a [`Param::access`]. The kernel can only pass it on to an [`Intrinsic`](crate::Intrinsic).
+    Image(ImageType),
+    /// A sampler, likewise.
+    Sampler,
 }
 
 impl Param {
@@ -152,11 +154,17 @@ impl Param {
         Self::new(name, ParamKind::Pointer(space))
     }
 
+    /// See [`ParamKind::Image`].
+    pub fn image(name: impl Into<String>, ty: ImageType, access: AccessQualifier) -> Self {
+        Self { access: Some(access), ..Self::new(name, ParamKind::Image(ty)) }
+    }
+
     /// The type that the function sees.
     pub fn ty(&self) -> Type {
         match self.kind {
             ParamKind::Scalar(ty) => ty,
             ParamKind::Pointer(_) | ParamKind::Bytes { .. } => Type::Ptr,
+            ParamKind::Image(_) | ParamKind::Sampler => Type::I32,
         }
     }
 }

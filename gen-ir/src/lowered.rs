@@ -28,6 +28,32 @@ pub enum Provided {
     PrivateBase,
     /// The bytes of private memory that each thread has.
     PrivateStride,
+    /// The address of `printf`'s buffer.
+    PrintfBuffer,
+    /// A dword of the address that the host's copy of the constant variables has.
+    StringsAddress {
+        /// The high dword, as against the low one.
+        high: bool,
+    },
+    /// What the driver tells of a parameter that is an image or a sampler.
+    Property(u32, Property),
+}
+
+/// See [`Provided::Property`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Property {
+    /// An image's texels along an axis.
+    Size(Axis),
+    /// An array's layers.
+    Layers,
+    /// OpenCL's number for its channel order.
+    Order,
+    /// OpenCL's number for its channel type.
+    ChannelType,
+    /// Not 0 if a sampler's coordinates are normalised.
+    Normalized,
+    /// Not 0 if it takes the nearest texel, and the border beyond the edges.
+    Snaps,
 }
 
 /// How a lowered access reaches its memory. Nothing writes `constant` memory during the launch.
@@ -103,6 +129,19 @@ impl fmt::Display for Provided {
             Self::ThreadState => f.write_str("thread_state"),
             Self::PrivateBase => f.write_str("private_base"),
             Self::PrivateStride => f.write_str("private_stride"),
+            Self::PrintfBuffer => f.write_str("printf_buffer"),
+            Self::StringsAddress { high } => write!(f, "strings.{}", if high { "high" } else { "low" }),
+            Self::Property(param, property) => {
+                let name = match property {
+                    Property::Size(axis) => ["width", "height", "depth"][axis as usize],
+                    Property::Layers => "layers",
+                    Property::Order => "order",
+                    Property::ChannelType => "channel_type",
+                    Property::Normalized => "normalized",
+                    Property::Snaps => "snaps",
+                };
+                write!(f, "{name}.{param}")
+            }
         }
     }
 }

@@ -180,7 +180,7 @@ pub enum Op {
     Load(Access),
     /// Writes `b` to memory at `a`.
     Store(Access),
-    /// Updates the `i32` at `a` with `b` in one step, and gives its former value. It orders no other access.
+    /// Updates the `i32` or `i64` at `a` with `b` in one step, and gives its former value. It orders no other access.
     Atomic(AtomicOp, Space),
     /// Completes the work-item's earlier accesses before its later ones.
     Fence(Fence),

@@ -102,6 +102,8 @@ fn kernel_head(function: &Function, kernel: &Kernel) -> Checked {
             ParamKind::Scalar(ty) => ty.is_int() || ty.is_float(),
             ParamKind::Pointer(space) => is_host_space(space),
             ParamKind::Bytes { align, .. } => align.is_power_of_two(),
+            ParamKind::Image(_) => param.access.is_some(),
+            ParamKind::Sampler => true,
         };
         require!(can_be_passed, "a host cannot pass parameter {index}, {:?}", param.kind);
     }
@@ -196,7 +198,10 @@ impl Verifier<'_> {
                     None => args.iter().try_for_each(|&arg| self.operand(arg, at).map(drop)),
                 }
             }
-            Op::Intrinsic(which, list) => self.operands(self.function.list(list), which.params(), at),
+            Op::Intrinsic(which, list) => {
+                let args = self.function.list(list);
+                self.operands(args, &which.operand_types(args.len()).collect::<Vec<_>>(), at)
+            }
             Op::CallResult(index) => {
                 let results = match self.function[inst.args[0]].op {
                     Op::Call(callee, _) => self.callee(callee)?.map(Function::results),

@@ -48,9 +48,13 @@ pub(crate) fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
         (InSpace(Space::Global | Space::Local | Space::Private), [Ptr]) => ty == Bool,
         (Load(access), &[a]) => ty.bytes() > 0 && address(access.space, a),
         (Store(access), &[a, b]) => ty == Void && b.bytes() > 0 && address(access.space, a) && writable(access.space),
-        (Atomic(op, space), &[a, I32, ref rest @ ..]) => {
-            let third: &[Type] = if op == AtomicOp::CompareExchange { &[I32] } else { &[] };
-            ty == I32 && rest == third && address(space, a) && writable(space) && space != Space::Private
+        (Atomic(op, space), &[a, ref rest @ ..]) => {
+            let operands = &[ty; 2][usize::from(op != AtomicOp::CompareExchange)..];
+            matches!(ty, I32 | I64)
+                && rest == operands
+                && address(space, a)
+                && writable(space)
+                && space != Space::Private
         }
 
         (Any | All, [Bool]) => ty == Bool,
@@ -68,9 +72,9 @@ pub(crate) fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
 pub(crate) fn result_type(op: Op, first: Type, last: Type) -> Type {
     match op {
         Op::ICmp(_) | Op::FCmp(_) | Op::InSpace(_) => Type::Bool,
-        Op::Low | Op::High | Op::Ballot | Op::Atomic(..) => Type::I32,
+        Op::Low | Op::High | Op::Ballot => Type::I32,
         Op::Store(_) => Type::Void,
-        Op::Select => last,
+        Op::Select | Op::Atomic(..) => last,
         _ => first,
     }
 }

@@ -18,6 +18,8 @@ pub enum Unit {
     DataPort,
     /// From Gen11, the EU's share of its subslice's path to local memory.
     LocalMemory,
+    /// The EU's share of its subslice's sampler.
+    Sampler,
     /// Nothing but the thread's own front end.
     None,
 }
@@ -71,14 +73,15 @@ const fn row(target: Target) -> &'static Row {
 struct Messages {
     global: u32,
     local: u32,
+    sampler: u32,
     barrier: u32,
 }
 
 const fn messages(target: Target) -> Messages {
     match target.generation() {
-        Generation::Gen12 => Messages { global: 146, local: 28, barrier: 30 },
-        Generation::Gen11 => Messages { global: 400, local: 28, barrier: 200 },
-        _ => Messages { global: 400, local: 146, barrier: 200 },
+        Generation::Gen12 => Messages { global: 146, local: 28, sampler: 214, barrier: 30 },
+        Generation::Gen11 => Messages { global: 400, local: 28, sampler: 300, barrier: 200 },
+        _ => Messages { global: 400, local: 146, sampler: 300, barrier: 200 },
     }
 }
 
@@ -89,6 +92,8 @@ const CACHE_LINE_BYTES: u32 = 64;
 /// A port moves 64 bytes a cycle for 8 EUs, so each has a turn in this many cycles.
 const TURN: u32 = 8;
 const TURN_BYTES: u32 = 64;
+/// The texels that a sampler filters in a cycle.
+const TEXELS_A_TURN: u32 = 4;
 
 impl Timing {
     const FREE: Self = Self {
@@ -129,6 +134,16 @@ impl Timing {
         let (unit, latency) = match (message.op, message.surface) {
             (MessageOp::Barrier, _) => return Self { latency: latencies.barrier, ..sent },
             (MessageOp::EndOfThread, _) => return sent,
+            (MessageOp::Other { .. }, _) => return Self { latency: OTHER_MESSAGE_LATENCY, ..sent },
+            (MessageOp::Sample { .. } | MessageOp::SamplerFlush, _) => {
+                let turns = u32::from(message.lanes).div_ceil(TEXELS_A_TURN).max(1);
+                return Self {
+                    unit: Unit::Sampler,
+                    occupancy: TURN * turns,
+                    latency: latencies.sampler + turns,
+                    ..sent
+                };
+            }
             (_, Surface::Local) if target.generation() >= Generation::Gen11 => (Unit::LocalMemory, latencies.local),
             (_, Surface::Local) => (Unit::DataPort, latencies.local),
             _ => (Unit::DataPort, latencies.global),

@@ -28,7 +28,7 @@ pub use arf::Arf;
 pub use footprint::Footprint;
 pub use instruction::{Instruction, Options};
 pub use latency::{Timing, Unit};
-pub use message::{AtomicOp, Coherence, Lengths, Message, MessageError, MessageOp, Surface};
+pub use message::{AtomicOp, Coherence, Lengths, Lookup, Message, MessageError, MessageOp, Surface};
 pub use opcode::{Format, MathFn, Opcode, SyncFn};
 pub use operand::{Operand, Place, Swizzle};
 pub use product::{Part, Product, UnknownTarget};

@@ -135,6 +135,69 @@ pub enum Content {
     Dimensions,
     /// The address of the private memory of hardware thread 0: 8 bytes, or 4 on Gen7.
     PrivateBase,
+    /// The address of the buffer that `printf` writes: 8 bytes, or 4 on Gen7.
+    PrintfBuffer,
+    /// A dword that describes an image or a sampler.
+    Property {
+        /// The argument.
+        argument: u32,
+        /// What it tells.
+        property: Property,
+    },
+}
+
+/// What the payload can tell of an image or a sampler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Property {
+    /// An image's texels along x.
+    Width,
+    /// Its texels along y.
+    Height,
+    /// Its texels along z.
+    Depth,
+    /// An array's layers.
+    Layers,
+    /// An image's `cl_channel_order`.
+    Order,
+    /// Its `cl_channel_type`.
+    ChannelType,
+    /// A sampler's addressing: 0 for none, 1 for the border, 2 for the edge, 3 to repeat, and 4 to mirror.
+    Addressing,
+    /// 8 if its coordinates are normalised, and else 0.
+    Normalized,
+    /// All ones if it clamps to the border and takes the nearest texel, and else 0.
+    Snaps,
+}
+
+impl Property {
+    /// Each, with its name in Intel's container.
+    pub const NAMES: [(&'static str, Self); 9] = [
+        ("image_width", Self::Width),
+        ("image_height", Self::Height),
+        ("image_depth", Self::Depth),
+        ("image_array_size", Self::Layers),
+        ("image_channel_order", Self::Order),
+        ("image_channel_data_type", Self::ChannelType),
+        ("sampler_address", Self::Addressing),
+        ("sampler_normalized", Self::Normalized),
+        ("sampler_snap_wa", Self::Snaps),
+    ];
+
+    /// Its name in Intel's container.
+    pub const fn name(self) -> &'static str {
+        Self::NAMES[self as usize].0
+    }
+
+    /// The one of that name.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|row| row.0 == name).map(|row| row.1)
+    }
+
+    /// Whether it is a sampler's, rather than an image's.
+    pub const fn is_of_sampler(self) -> bool {
+        matches!(self, Self::Addressing | Self::Normalized | Self::Snaps)
+    }
 }
 
 impl Content {
@@ -144,6 +207,7 @@ impl Content {
             Self::Address(argument)
             | Self::SurfaceOffset(argument)
             | Self::LocalOffset(argument)
+            | Self::Property { argument, .. }
             | Self::Value { argument, .. } => Some(argument),
             _ => None,
         }

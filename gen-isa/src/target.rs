@@ -102,6 +102,10 @@ capabilities! {
     has_local_blocks: LOCAL_BLOCKS = 27;
     /// `bfi2` on 16 lanes in one instruction.
     has_wide_bit_insert: WIDE_BIT_INSERT = 29;
+    /// The sampler's `sample_lz` and `ld_lz`. With them, a response that is too short drops the last channels.
+    has_level_zero_lookups: LEVEL_ZERO_LOOKUPS = 30;
+    /// A typed write must have a header.
+    needs_typed_header: TYPED_HEADER = 31;
     /// The target's reference compiler writes a shift's constant count as a word: IGC does, and Beignet does not.
     #[doc(hidden)]
     prefers_word_shift_counts: WORD_SHIFT_COUNTS = 28;
@@ -136,7 +140,7 @@ const IVB: Row = Row {
     variant: None,
     code_name: "Ivy Bridge",
     generation: Generation::Gen7,
-    capabilities: ALIGN16 | BYTE_SRC1 | LOW_WORD_MULTIPLY,
+    capabilities: ALIGN16 | BYTE_SRC1 | LOW_WORD_MULTIPLY | TYPED_HEADER,
     register_bytes: 32,
     register_count: 128,
     bank_bits: 0x41,
@@ -197,7 +201,8 @@ const SKL: Row = Row {
     name: "skl",
     code_name: "Skylake",
     generation: Generation::Gen9,
-    capabilities: BDW.capabilities | SPLIT_SEND | A64_SIMD16 | FLOAT_ATOMICS | HALF_MATH | MIXED_FLOAT,
+    capabilities: BDW.capabilities & !TYPED_HEADER
+        | (SPLIT_SEND | A64_SIMD16 | FLOAT_ATOMICS | HALF_MATH | MIXED_FLOAT | LEVEL_ZERO_LOOKUPS),
     barrier_id_mask: 0x8f00_0000,
     workarounds: Workaround::set(&[SeparateFromLongMath, ReadFlagsAtEnd, ResetNotification]),
     ..BDW
@@ -283,7 +288,7 @@ impl Target {
 const _: () = assert!(Target::MAX_TOKENS <= u32::BITS);
 
 /// The capability bits that forbid something. All others allow something.
-const RESTRICTIONS: u64 = STRICT_64BIT;
+const RESTRICTIONS: u64 = STRICT_64BIT | TYPED_HEADER;
 
 /// The GPUs to make code for: a cheap handle to a row of capabilities and limits.
 ///

@@ -49,13 +49,15 @@ impl From<isa::Operand> for Operand {
     }
 }
 
-/// One of the two runs of memory that hold a program's variables.
+/// One of the runs of memory that hold a program's variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Segment {
     /// Those that kernels only read.
     Constants,
     /// Those that kernels may write.
     Globals,
+    /// A copy of the constants that the host keeps, where it finds the strings that `printf` names.
+    Strings,
 }
 
 /// What is known of a branch's condition.

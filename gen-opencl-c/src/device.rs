@@ -12,12 +12,12 @@ pub const OPENCL_VERSION: u32 = 300;
 enum Support {
     Always,
     WithDoubles,
-    /// Its macro is not defined, but its types and functions are declared. Source that uses them unasked still parses,
-    /// so the compiler can refuse the one kernel by name and compile the others.
-    DeclaredOnly,
+    /// Where there are 64-bit addresses. Elsewhere its macro is not defined, but its types and functions are declared:
+    /// source that uses them unasked still parses, so the compiler can refuse the one kernel and compile the others.
+    WithA64,
 }
 
-use Support::{Always, DeclaredOnly, WithDoubles};
+use Support::{Always, WithA64, WithDoubles};
 
 /// Each extension, with the first version of the language that has it.
 const EXTENSIONS: &[(&str, Version, Support)] = &[
@@ -44,10 +44,11 @@ const EXTENSIONS: &[(&str, Version, Support)] = &[
     ("cl_intel_required_subgroup_size", Version::V1_0, Always),
     ("cl_intel_subgroups", Version::V1_2, Always),
     ("cl_intel_subgroups_short", Version::V1_2, Always),
-    ("cl_khr_3d_image_writes", Version::V1_0, DeclaredOnly),
-    ("cl_khr_depth_images", Version::V1_2, DeclaredOnly),
-    ("cl_khr_int64_base_atomics", Version::V1_0, DeclaredOnly),
-    ("cl_khr_int64_extended_atomics", Version::V1_0, DeclaredOnly),
+    ("cl_intel_media_block_io", Version::V1_2, Always),
+    ("cl_khr_3d_image_writes", Version::V1_0, Always),
+    ("cl_khr_depth_images", Version::V1_2, Always),
+    ("cl_khr_int64_base_atomics", Version::V1_0, WithA64),
+    ("cl_khr_int64_extended_atomics", Version::V1_0, WithA64),
 ];
 
 /// The same for the optional features of OpenCL C, and of the extensions.
@@ -68,14 +69,13 @@ const FEATURES: &[(&str, Version, Support)] = &[
     ("__opencl_c_ext_fp32_global_atomic_min_max", Version::V2_0, Always),
     ("__opencl_c_ext_fp32_local_atomic_add", Version::V2_0, Always),
     ("__opencl_c_ext_fp32_local_atomic_min_max", Version::V2_0, Always),
-    ("__opencl_c_3d_image_writes", Version::V3_0, DeclaredOnly),
-    ("__opencl_c_images", Version::V1_0, DeclaredOnly),
-    ("__opencl_c_read_write_images", Version::V2_0, DeclaredOnly),
+    ("__opencl_c_3d_image_writes", Version::V3_0, Always),
+    ("__opencl_c_images", Version::V1_0, Always),
+    ("__opencl_c_read_write_images", Version::V2_0, Always),
 ];
 
 /// What clang, or its header, defines for SPIR whatever it is told, and no target has.
 const PRESUMED: &[&str] = &[
-    "__IMAGE_SUPPORT__",
     "__opencl_c_device_enqueue",
     "__opencl_c_pipes",
     "__opencl_c_ext_fp16_global_atomic_add",
@@ -96,12 +96,20 @@ const PRESUMED: &[&str] = &[
 pub struct Device {
     target: Target,
     version: Version,
+    has_doubles: bool,
 }
 
 impl Device {
     /// `target`, for source of this version.
     pub fn new(target: Target, version: Version) -> Self {
-        Self { target, version }
+        Self { target, version, has_doubles: target.has_fp64() }
+    }
+
+    /// With doubles, even if the compiler must emulate them. As with Intel's driver, source is told of those only on
+    /// request: a program that finds them uses them, and they are many times slower.
+    #[must_use]
+    pub fn with_doubles(self) -> Self {
+        Self { has_doubles: true, ..self }
     }
 
     /// The extensions, each of which is a macro.
@@ -137,8 +145,8 @@ impl Device {
         self.version >= since
             && match support {
                 Always => true,
-                WithDoubles => self.target.has_fp64(),
-                DeclaredOnly => if_declared,
+                WithDoubles => self.has_doubles,
+                WithA64 => self.target.has_a64() || if_declared,
             }
     }
 }

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use gen_isa::Target;
 
-use crate::{BuildOptions, Device, Error, Source, llvm_ir, unit};
+use crate::{BuildOptions, Device, Error, Flag, Source, llvm_ir, unit};
 
 /// The versions of LLVM that are looked for by name, as in `clang-15`.
 const LLVM_VERSIONS: RangeInclusive<u32> = 13..=30;
@@ -31,7 +31,7 @@ const CLANG_OPTIONS: [&str; 8] = [
 const CLANG_DECLARATIONS: &str = "#include <opencl-c.h>\n";
 
 const TRANSLATOR_OPTIONS: [&str; 2] = [
-    "--spirv-ext=+SPV_INTEL_subgroups,+SPV_KHR_bit_instructions,+SPV_EXT_shader_atomic_float_add,\
+    "--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io,+SPV_KHR_bit_instructions,+SPV_EXT_shader_atomic_float_add,\
      +SPV_EXT_shader_atomic_float_min_max",
     "--preserve-ocl-kernel-arg-type-metadata-through-string",
 ];
@@ -96,7 +96,9 @@ impl FrontEnd {
     /// The source has errors, or a tool fails.
     pub fn compile(&self, source: Source<'_>, target: Target, options: &BuildOptions) -> Result<Output, Error> {
         let temporary = tempfile::tempdir().map_err(Error::io(std::env::temp_dir()))?;
-        let job = Job { folder: temporary.path(), source, device: Device::new(target, options.version()), options };
+        let device = Device::new(target, options.version());
+        let device = if options.has(Flag::EmulatedDoubles) { device.with_doubles() } else { device };
+        let job = Job { folder: temporary.path(), source, device, options };
         let log = match &self.0 {
             Tools::Llvm { clang, translator } => job.through_llvm(clang, translator)?,
             Tools::Ocloc(ocloc) => job.through_ocloc(ocloc)?,

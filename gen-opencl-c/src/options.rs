@@ -61,9 +61,11 @@ pub enum Flag {
     NoOptimization,
     /// `-cl-intel-greater-than-4GB-buffer-required`.
     LargeBuffers,
+    /// `-cl-fp64-gen-emu`: the device has doubles, even if they must be emulated.
+    EmulatedDoubles,
 }
 
-const FLAGS: [(&str, Flag); 12] = [
+const FLAGS: [(&str, Flag); 13] = [
     ("-w", Flag::NoWarnings),
     ("-Werror", Flag::WarningsAreErrors),
     ("-cl-single-precision-constant", Flag::SinglePrecisionConstants),
@@ -76,6 +78,7 @@ const FLAGS: [(&str, Flag); 12] = [
     ("-cl-fast-relaxed-math", Flag::FastRelaxedMath),
     ("-cl-opt-disable", Flag::NoOptimization),
     ("-cl-intel-greater-than-4GB-buffer-required", Flag::LargeBuffers),
+    ("-cl-fp64-gen-emu", Flag::EmulatedDoubles),
 ];
 
 /// Options that change nothing: they ask for what is always done, make a promise that we do not need, or tune IGC.
@@ -206,7 +209,9 @@ impl BuildOptions {
 
     /// The options that a front end acts on, other than those for the preprocessor.
     pub(crate) fn for_front_end(&self) -> impl Iterator<Item = String> {
-        let is_for_later = |flag| matches!(flag, Flag::DenormalsAreZero | Flag::NoOptimization | Flag::LargeBuffers);
+        let is_for_later = |flag| {
+            matches!(flag, Flag::DenormalsAreZero | Flag::NoOptimization | Flag::LargeBuffers | Flag::EmulatedDoubles)
+        };
         let flags = FLAGS.iter().filter(move |&&(_, flag)| !is_for_later(flag));
         let given = flags.filter(|(_, flag)| self.flags.contains(flag)).map(|&(name, _)| name.into());
         given.chain([format!("-cl-std={}", self.version.name())])

@@ -196,7 +196,8 @@ fn add_all(sorted: &mut Vec<Segment>, new: &[Segment]) {
         return new.iter().for_each(|&segment| insert(sorted, segment));
     }
     let hull = new[0].span.hull(new[new.len() - 1].span);
-    let window = sorted.partition_point(|old| old.span.to < hull.from)..sorted.partition_point(|old| old.span.from <= hull.to);
+    let window =
+        sorted.partition_point(|old| old.span.to < hull.from)..sorted.partition_point(|old| old.span.from <= hull.to);
     let mut merged = [&sorted[window.clone()], new].concat();
     merged.sort_by_key(|segment| segment.span.from);
     merged.dedup_by(|next, segment| absorb(segment, next));

@@ -64,8 +64,11 @@ impl Data {
         *self.pages.get(global.index())?
     }
 
-    /// A segment's size in bytes.
+    /// A segment's size in bytes. The strings are the constants and a NUL.
     pub fn size(&self, segment: Segment) -> u32 {
-        self.sizes[segment as usize]
+        match segment {
+            Segment::Strings => self.size(Segment::Constants) + 1,
+            _ => self.sizes[segment as usize],
+        }
     }
 }

@@ -9,9 +9,6 @@ pub enum Error {
     /// The target cannot do something that the kernel needs.
     #[error("{0} is not supported")]
     Unsupported(String),
-    /// The kernel computes with doubles, and the target has none.
-    #[error("double precision is not supported")]
-    NoDoubles,
     /// The kernel needs more of something than there is.
     #[error("it needs {needed} {what}, and the limit is {limit}")]
     #[non_exhaustive]

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use gen_ir::{Function, FunctionId};
+use gen_ir::{Function, FunctionId, Sampler};
 use gen_isa::Target;
 
 use crate::context::Context;
@@ -30,6 +30,8 @@ pub struct Selected {
     pub function: gen_mir::Function,
     /// One for each parameter of the kernel.
     pub params: Vec<Parameter>,
+    /// The constant samplers, each with its index in the sampler table.
+    pub samplers: Vec<(u8, Sampler)>,
     /// The buffers whose sizes the kernel reads. Each size is one more argument, after the kernel's own.
     pub buffer_sizes: Vec<u32>,
     /// The local memory of the kernel's own variables. That of its parameters follows.
@@ -48,6 +50,7 @@ impl Default for Selected {
         Self {
             function: gen_mir::Function::new(Target::ALL[0], 8),
             params: Vec::new(),
+            samplers: Vec::new(),
             buffer_sizes: Vec::new(),
             local_bytes: 0,
             address_space_surface: None,
@@ -97,6 +100,8 @@ impl Context<'_> {
         let needs = select::select(kernel, &mut selected.function, &mut selected.tables)?;
         let frame = &kernel.frame;
         selected.params.clone_from(&frame.params);
+        let first = frame.bindings.sampler_params.len() as u8;
+        selected.samplers = (first..).zip(frame.bindings.constant_samplers.iter().copied()).collect();
         selected.buffer_sizes = needs.buffer_sizes;
         selected.local_bytes = frame.local_bytes;
         selected.address_space_surface = frame.address_space_surface.filter(|_| needs.address_space);

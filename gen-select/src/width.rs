@@ -8,7 +8,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use cranelift_entity::SecondaryMap;
-use gen_ir::{Block, Id, Op, Type};
+use gen_ir::backend::Location;
+use gen_ir::{Block, Id, Type};
 use gen_mir::Pressure;
 
 use crate::context::Context;
@@ -77,7 +78,7 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
 fn is_mostly_arithmetic(Lowered { function, cfg, .. }: &Lowered) -> bool {
     let weigh = |&block: &Block| {
         let insts = function.insts(block);
-        let accesses = insts.iter().filter(|&&id| matches!(function[id].op(), Op::Load(_) | Op::Store(_))).count();
+        let accesses = insts.iter().filter(|&&id| Location::of(function, id).is_some()).count();
         (insts.len() as i64 - INSTRUCTIONS_PER_ACCESS * accesses as i64) << (3 * cfg.loop_depth(block).min(8))
     };
     cfg.order().iter().map(weigh).sum::<i64>() > 0

@@ -50,11 +50,13 @@ pub struct Fault {
     pub cause: Cause,
     /// The other places that have a part in it.
     pub related: Vec<Related>,
+    /// What the launch had printed by then.
+    pub printed: Vec<u8>,
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { thread, offset, instruction, context, cause, related } = self;
+        let Self { thread, offset, instruction, context, cause, related, .. } = self;
         write!(f, "{thread}, offset {offset:#x}: {cause}\n    {instruction}{context}")?;
         related.iter().try_for_each(|related| write!(f, "\n  {related}"))
     }

@@ -25,6 +25,7 @@ impl Simulator<'_> {
             groups: 1,
             masks: &[registers.execution_mask()],
             surfaces: &[],
+            images: Default::default(),
             local_bytes: 0,
             scratch_bytes: 0,
             private_bytes: 0,

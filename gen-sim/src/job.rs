@@ -8,6 +8,7 @@ use gen_zebin::{Dispatch, Kernel};
 
 use crate::code::{Code, Op};
 use crate::error::{Outcome, Problem, Site, fault};
+use crate::image::Images;
 use crate::memory::{Space, ThreadMemory};
 use crate::registers::lanes_of;
 use crate::{Cause, Context, Fault, Registers, Related, Simulator, ThreadId};
@@ -33,6 +34,7 @@ pub(crate) struct Job<'a> {
     pub masks: &'a [u32],
     /// What is bound at each binding-table index.
     pub surfaces: &'a [Option<Space>],
+    pub images: Images<'a>,
     pub local_bytes: u32,
     pub scratch_bytes: u32,
     pub private_bytes: u32,
@@ -78,7 +80,7 @@ impl Job<'_> {
     pub fn fault(&self, site: Site, problem: Problem) -> Box<Fault> {
         let Related { thread, offset, instruction, context, .. } = self.related("", site);
         let related = problem.related.map(|(role, site)| self.related(role, site)).into_iter().collect();
-        Box::new(Fault { thread, offset, instruction, context, cause: problem.cause, related })
+        Box::new(Fault { thread, offset, instruction, context, cause: problem.cause, related, printed: Vec::new() })
     }
 
     /// Describes a place that has this `role` in a fault.

@@ -1,62 +1,16 @@
 //! Launches a described kernel, doing what a driver does.
 
 use gen_isa::Target;
-use gen_zebin::{Access, Addresses, ArgumentKind, Dispatch, Grid, Kernel, Program, Value};
+use gen_zebin::{Access, AccessQualifier, Addresses, ArgumentKind, Dispatch, Grid, Kernel, Program, printf};
 
 use crate::code::Code;
+use crate::image::{BoundImage, Images};
 use crate::job::{Job, Kind, binding_table};
 use crate::memory::{Buffer, Space, ThreadMemory};
-use crate::{Error, Registers, Report, Simulator, ThreadId};
+use crate::{Argument, Error, Fault, Registers, Report, Simulator, ThreadId};
 
 /// The most private memory that a hardware thread may have.
 const MAX_PRIVATE_BYTES: u32 = 16 << 20;
-
-/// The value of a kernel's argument.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Argument {
-    /// The content of a global or constant buffer. A launch updates it.
-    Buffer(Vec<u8>),
-    /// A pointer into the middle of a buffer, as shared virtual memory allows. A launch updates the buffer.
-    Pointer {
-        /// The whole buffer.
-        bytes: Vec<u8>,
-        /// How many bytes into it the pointer is.
-        offset: u64,
-    },
-    /// A null pointer.
-    Null,
-    /// A value passed by copy, in memory order.
-    Bytes(Vec<u8>),
-    /// The number of bytes behind a local pointer.
-    Local(u32),
-}
-
-impl Argument {
-    /// The content of a buffer or a value; else nothing.
-    pub fn bytes(&self) -> &[u8] {
-        match self {
-            Self::Buffer(bytes) | Self::Pointer { bytes, .. } | Self::Bytes(bytes) => bytes,
-            Self::Null | Self::Local(_) => &[],
-        }
-    }
-
-    /// The global memory that it brings.
-    fn allocation(&mut self) -> Option<&mut Vec<u8>> {
-        if let Self::Buffer(bytes) | Self::Pointer { bytes, .. } = self { Some(bytes) } else { None }
-    }
-
-    /// As a driver passes it, with any allocation at `address`.
-    fn value(&self, address: u64) -> Value<'_> {
-        match self {
-            Self::Buffer(bytes) => Value::Buffer { address, size: bytes.len() as u64 },
-            Self::Pointer { bytes, offset } => Value::Pointer { address, size: bytes.len() as u64, offset: *offset },
-            Self::Null => Value::Buffer { address: 0, size: 0 },
-            Self::Bytes(bytes) => Value::Bytes(bytes),
-            &Self::Local(size) => Value::Local(size),
-        }
-    }
-}
 
 impl Simulator<'_> {
     /// Runs the kernel of `program` called `kernel` over `grid`, with a value for each argument that is not hidden.
@@ -75,11 +29,9 @@ impl Simulator<'_> {
             Error::Launch(format!("the program is for {}, not {}", program.target.full_name(), self.target.full_name()))
         })?;
         let kernel = self.find_kernel(program, kernel)?;
+        check_images(arguments)?;
         let mut space = AddressSpace::new(self.target, kernel);
-        let mut addresses = Addresses::default();
-        addresses.private = space.allocate(u64::from(kernel.private_bytes) * space.thread_ids);
-        addresses.constants = space.allocate_pages(program.constants.bytes.len() as u64);
-        addresses.globals = space.allocate_pages(program.globals.bytes.len() as u64);
+        let addresses = space.place(program, kernel);
         let starts: Vec<_> = arguments
             .iter_mut()
             .map(|it| it.allocation().map_or(0, |bytes| space.allocate(bytes.len() as u64)))
@@ -91,6 +43,7 @@ impl Simulator<'_> {
         let segments = [
             ("the program's constants", addresses.constants, false, program.constants.link(&addresses)?),
             ("the program's variables", addresses.globals, true, program.globals.link(&addresses)?),
+            ("the printf buffer", addresses.printf, true, if kernel.prints() { printf::buffer() } else { Vec::new() }),
         ];
         let segments = segments.into_iter().filter(|(.., bytes)| !bytes.is_empty());
 
@@ -99,6 +52,8 @@ impl Simulator<'_> {
             segments.map(|(name, at, is_writable, bytes)| Buffer::new(name.into(), at, is_writable, bytes).padded()),
         );
         let outcome = self.run_dispatch(&code, kernel, &dispatch, &space, addresses.private, &mut buffers);
+        let records = buffers.pop_if(|_| kernel.prints()).map(|buffer| buffer.into_bytes(true));
+        let printed = records.map(|records| printf::format(program, &addresses, &records)).unwrap_or_default();
         let mut undefined = vec![Vec::new(); arguments.len()];
         let lenders =
             arguments.iter_mut().zip(&mut undefined).filter_map(|(it, marks)| Some((it.allocation()?, marks)));
@@ -106,7 +61,10 @@ impl Simulator<'_> {
             *marks = buffer.undefined();
             *bytes = buffer.into_bytes(outcome.is_ok());
         }
-        outcome.map(|report| Report { undefined, ..report })
+        match outcome {
+            Err(Error::Fault(fault)) => Err(Box::new(Fault { printed: printed.text, ..*fault }).into()),
+            outcome => outcome.map(|report| Report { undefined, printed, ..report }),
+        }
     }
 
     fn find_kernel<'p>(&self, program: &'p Program, name: &str) -> Result<&'p Kernel, Error> {
@@ -143,6 +101,7 @@ impl Simulator<'_> {
             )
         };
         let surfaces = binding_table(dispatch.surfaces().iter().map(bind));
+        let images = bind_images(kernel, dispatch, buffers);
         let dispatcher = |id: ThreadId, registers: &mut Registers, memory: &mut ThreadMemory| {
             let hardware_id = (id.group * masks.len() as u64 + u64::from(id.thread) + 1) % space.thread_ids;
             let scratch = SCRATCH_BASE + hardware_id * u64::from(dispatch.scratch_bytes());
@@ -161,6 +120,7 @@ impl Simulator<'_> {
                 .fold(1, |groups: u64, count| groups.saturating_mul(count.into())),
             masks: &masks,
             surfaces: &surfaces,
+            images: Images { surfaces: &images, samplers: dispatch.samplers() },
             local_bytes: dispatch.local_bytes().next_multiple_of(4),
             scratch_bytes: dispatch.scratch_bytes(),
             private_bytes: kernel.private_bytes,
@@ -173,11 +133,36 @@ impl Simulator<'_> {
     }
 }
 
+/// Refuses an image whose bytes are not its texels.
+fn check_images(arguments: &[Argument]) -> Result<(), Error> {
+    arguments.iter().enumerate().try_for_each(|(index, argument)| match argument {
+        Argument::Image(image, bytes) if image.bytes() != bytes.len() as u64 => Err(Error::Launch(format!(
+            "argument {index} has {} bytes, and a {image} image has {}",
+            bytes.len(),
+            image.bytes()
+        ))),
+        _ => Ok(()),
+    })
+}
+
+fn bind_images(kernel: &Kernel, dispatch: &Dispatch, buffers: &[Buffer<'_>]) -> Vec<BoundImage> {
+    let bind = |&gen_zebin::ImageSurface { index, address, image, .. }: &_| {
+        let updated = ArgumentKind::Image { ty: image.ty(), access: AccessQualifier::ReadWrite, surface: Some(index) };
+        let is_updated = kernel.arguments.iter().any(|argument| argument.kind == updated);
+        Some(BoundImage { index, buffer: buffers.iter().position(|it| it.address == address)?, image, is_updated })
+    };
+    dispatch.images().iter().filter_map(bind).collect()
+}
+
 /// Moves the content of each argument that has an allocation into a buffer, in order.
 fn lend_buffers(kernel: &Kernel, arguments: &mut [Argument], starts: &[u64]) -> Vec<Buffer<'static>> {
     let described = kernel.arguments.iter().enumerate().filter(|(_, argument)| !argument.is_hidden());
     let buffers = described.zip(arguments).zip(starts).filter_map(|(((index, described), argument), &address)| {
-        let is_constant = matches!(described.kind, ArgumentKind::Buffer { access: Access::Constant, .. });
+        let is_constant = matches!(
+            described.kind,
+            ArgumentKind::Buffer { access: Access::Constant, .. }
+                | ArgumentKind::Image { access: AccessQualifier::ReadOnly, .. }
+        );
         let bytes = std::mem::take(argument.allocation()?);
         Some(Buffer::new(format!("argument {index}"), address, !is_constant, bytes).padded())
     });
@@ -209,6 +194,19 @@ impl AddressSpace {
         // Fewer ids let large threads fit 32-bit addresses.
         let thread_ids = if kernel.private_bytes.max(kernel.scratch_bytes) > 1 << 18 { 64 } else { 512 };
         Self { is_64_bit: target.has_a64(), thread_ids, free: 0x1000_0000 }
+    }
+
+    /// Places all that a kernel needs besides its arguments.
+    fn place(&mut self, program: &Program, kernel: &Kernel) -> Addresses {
+        let mut addresses = Addresses::default();
+        addresses.private = self.allocate(u64::from(kernel.private_bytes) * self.thread_ids);
+        addresses.constants = self.allocate_pages(program.constants.bytes.len() as u64);
+        addresses.globals = self.allocate_pages(program.globals.bytes.len() as u64);
+        if kernel.prints() {
+            addresses.printf = self.allocate_pages(printf::BUFFER_BYTES as u64);
+            addresses.strings = self.allocate_pages(program.strings.bytes.len() as u64);
+        }
+        addresses
     }
 
     fn allocate(&mut self, size: u64) -> u64 {

@@ -4,14 +4,15 @@
 
 // The layers, from the bottom. A module uses only those that are named before it.
 //
-// - A machine's state: `error`, `vector`, `registers`, `operand`, `memory`.
+// - A machine's state: `error`, `vector`, `registers`, `operand`, `memory`, `image`.
 // - One instruction: `alu`, `flow`, `check`, `message`, `footprint`.
 // - What a launch reads: `code`, `trace`, `simulator`, `job`.
 // - What it costs: `timing`, `scoreboard`, `report`, `path`, `pipeline`, `history`.
 // - Running it: `thread`, `gang`, `group`, `parallel`, `origin`, `run`.
-// - The entry points: `launch`, `raw`, `fragment`.
+// - The entry points: `argument`, `launch`, `raw`, `fragment`.
 
 mod alu;
+mod argument;
 mod check;
 mod code;
 mod error;
@@ -21,6 +22,7 @@ mod fragment;
 mod gang;
 mod group;
 mod history;
+mod image;
 mod job;
 mod launch;
 mod memory;
@@ -42,9 +44,10 @@ mod trace;
 mod vector;
 
 pub use alu::MathAccuracy;
+pub use argument::Argument;
 pub use check::Check;
 pub use error::{Cause, Context, Error, Fault, Related, ThreadId};
-pub use launch::Argument;
+pub use message::Request;
 pub use raw::{RawBuffer, RawLaunch};
 pub use registers::Registers;
 pub use report::Report;

@@ -9,7 +9,7 @@ use gen_isa::{MessageOp, Surface};
 
 use crate::job::{Job, Status};
 use crate::memory::{Buffer, Changes, Space};
-use crate::message::Send;
+use crate::message::{Send, is_for_images};
 use crate::report::Tally;
 use crate::{Cause, Fault, Related, group};
 
@@ -118,7 +118,10 @@ fn has_global_atomics(job: &Job<'_>) -> bool {
 fn may_write(job: &Job<'_>, buffer: usize) -> bool {
     let reaches = |Send { message, .. }: &Send| match (message.op, message.surface) {
         _ if !message.writes_memory() => false,
-        (MessageOp::ScratchWrite { .. }, _) | (_, Surface::Local) => false,
+        (MessageOp::ScratchWrite { .. } | MessageOp::Other { .. }, _) | (_, Surface::Local) => false,
+        (op, Surface::Bound(index)) if is_for_images(op) => {
+            job.images.surface(index).is_ok_and(|image| image.buffer == buffer)
+        }
         (_, Surface::Bound(index)) => {
             !matches!(job.surfaces[usize::from(index)], Some(Space::Buffer(other)) if other != buffer)
         }

@@ -89,6 +89,7 @@ impl Simulator<'_> {
             groups: launch.groups,
             masks: launch.masks,
             surfaces: &surfaces,
+            images: Default::default(),
             local_bytes: launch.local_bytes,
             scratch_bytes: launch.scratch_bytes,
             private_bytes: 0,

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use gen_zebin::printf::Printed;
+
 use crate::Fault;
 use crate::code::{Action, Code};
 use crate::job::Job;
@@ -101,12 +103,16 @@ pub struct Report {
     pub memory_cycles: u64,
     /// The cycles for which local memory is busy. Before Gen11 it lies behind the data port, and counts there.
     pub local_memory_cycles: u64,
+    /// The cycles for which the sampler is busy.
+    pub sampler_cycles: u64,
     /// The part of `thread_cycles` that goes into waiting for code.
     pub fetch_cycles: u64,
     /// Every instruction of the code, in order.
     pub profile: Vec<Profiled>,
     /// The errata that threads met, one for each instruction at most, in the order of the code.
     pub warnings: Vec<Fault>,
+    /// What the kernel's `printf` made.
+    pub printed: Printed,
     /// By argument, or in a raw launch by buffer.
     pub(crate) undefined: Vec<Vec<Range<usize>>>,
 }
@@ -131,9 +137,11 @@ impl Report {
             math_cycles: load.math,
             memory_cycles: load.data_port,
             local_memory_cycles: load.local_memory,
+            sampler_cycles: load.sampler,
             fetch_cycles,
             profile,
             warnings: tally.warnings.values().cloned().collect(),
+            printed: Printed::default(),
             undefined: Vec::new(),
         }
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicBool;
 use gen_isa::Target;
 
 use crate::check::Checks;
+use crate::message::SharedFunction;
 use crate::{Check, MathAccuracy, Step, ThreadId};
 
 type Tracer<'a> = &'a (dyn Fn(&Step<'_>) + Sync);
@@ -26,6 +27,7 @@ pub struct Simulator<'a> {
     pub(crate) tracer: Option<(ThreadId, Tracer<'a>)>,
     pub(crate) progress: Option<Progress<'a>>,
     pub(crate) interrupt: Option<&'a AtomicBool>,
+    pub(crate) unit: Option<SharedFunction<'a>>,
 }
 
 impl fmt::Debug for Simulator<'_> {
@@ -60,6 +62,7 @@ impl<'a> Simulator<'a> {
             tracer: None,
             progress: None,
             interrupt: None,
+            unit: None,
         }
     }
 
@@ -108,6 +111,12 @@ impl<'a> Simulator<'a> {
     /// long one.
     pub fn progress(self, progress: Progress<'a>) -> Self {
         Self { progress: Some(progress), ..self }
+    }
+
+    /// Lets `unit` answer the messages that the simulator does not know. It gets a [`Request`](crate::Request) and the
+    /// reply to fill in, and returns whether it knows the message. It may be asked the same twice, and in any order.
+    pub fn shared_function(self, unit: SharedFunction<'a>) -> Self {
+        Self { unit: Some(unit), ..self }
     }
 
     /// Stops a launch soon after `flag` is set, with a [fault](crate::Cause::Interrupted) that tells where each running

@@ -17,7 +17,7 @@ use crate::footprint::Footprint;
 use crate::history::{History, Memo};
 use crate::job::{Job, Kind};
 use crate::memory::{Buffer, Port, Ram, ThreadMemory};
-use crate::message::{Patterns, Send, Simple, Transfer, Watch};
+use crate::message::{Patterns, Send, Simple, Transfer, Watch, is_for_images};
 use crate::path::{Computed, Stretch};
 use crate::pipeline::Cost;
 use crate::registers::{ENABLES, POINTER, Registers, STATE, TIME};
@@ -120,6 +120,7 @@ impl<'a> Thread<'a> {
         self.header = std::array::from_fn(|dword| self.registers.dword(4 * dword).bits);
         (self.id, self.status, self.next, self.flow) = (id, Status::Running, 0, Flow::default());
         (self.barriers, self.registers.checks_definedness) = (0, job.simulator.checks.undefined_values);
+        self.memory.stale_texels.clear();
     }
 
     #[inline(always)]
@@ -417,6 +418,7 @@ impl<'a> Thread<'a> {
         match send.message.op {
             MessageOp::EndOfThread if !instruction.ends_thread() => fault!(Unsupported, "spawning threads"),
             MessageOp::EndOfThread => self.check_last_message(send, shared.job)?,
+            MessageOp::Other { .. } => send.ask(shared.job.simulator.unit, &mut self.registers, effect.lanes)?,
             _ if effect.is_idle => {}
             MessageOp::Barrier => self.signal_barrier(send, shared.job)?,
             _ => effect.turns = self.transfer(simd, send, shared, effect.lanes)?,
@@ -454,7 +456,10 @@ impl<'a> Thread<'a> {
             counts_turns: job.is_timed,
             turns: 0,
         };
-        transfer.run(simd, lanes)?;
+        match is_for_images(send.message.op) {
+            true => transfer.run_on_image(job.code.target, job.images, lanes)?,
+            false => transfer.run(simd, lanes)?,
+        }
         if let Some(Watch { races, first }) = transfer.watch {
             races.order.finish_message(first, send.message.op, send.response.length > 0);
         }

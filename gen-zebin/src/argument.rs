@@ -3,6 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
+use crate::ImageType;
+
 /// A kernel's parameter.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,7 +36,10 @@ impl Argument {
     }
 
     pub(crate) fn surface(&self) -> Option<u8> {
-        if let ArgumentKind::Buffer { surface, .. } = self.kind { surface } else { None }
+        match self.kind {
+            ArgumentKind::Buffer { surface, .. } | ArgumentKind::Image { surface, .. } => surface,
+            _ => None,
+        }
     }
 
     /// Its name and binding for a message, such as `` `data` at @group(0) @binding(1) ``. It may be empty.
@@ -60,7 +65,7 @@ pub struct Qualifiers {
     pub is_restrict: bool,
     /// It points to `volatile`.
     pub is_volatile: bool,
-    /// The access that a shader declares. OpenCL's buffers and values have none.
+    /// The access that a shader or an image declares. OpenCL's buffers and values have none.
     pub access: Option<AccessQualifier>,
 }
 
@@ -113,6 +118,20 @@ pub enum ArgumentKind {
         /// Its size in bytes.
         size: u32,
     },
+    /// An image.
+    Image {
+        /// The type that it must have.
+        ty: ImageType,
+        /// What the kernel may do to it.
+        access: AccessQualifier,
+        /// The binding-table index at which the code expects it, if it does.
+        surface: Option<u8>,
+    },
+    /// A sampler.
+    Sampler {
+        /// Its place in the sampler table, if the code needs one.
+        index: Option<u8>,
+    },
     /// A hidden argument: the size in bytes of another, as a 32-bit value. Through OpenCL the host sets it like any
     /// `uint`.
     BufferLength {
@@ -137,7 +156,7 @@ pub enum Access {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Binding {
-    /// A buffer in a bind group (a descriptor set).
+    /// A resource in a bind group (a descriptor set).
     Resource {
         /// The bind group.
         group: u32,

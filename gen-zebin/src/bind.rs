@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use gen_isa::Target;
 
-use crate::{Addresses, Argument, ArgumentKind, Content, Kernel};
+use crate::{AccessQualifier, Addresses, Addressing, Argument, ArgumentKind, Content, Image, Kernel, Sampler};
 
 /// The size of [`Kernel::address_space_surface`]: all that Gen7's page tables map, as in Beignet's
 /// `intel_gpgpu_map_address_space`.
@@ -41,6 +41,15 @@ pub enum Value<'a> {
     Bytes(&'a [u8]),
     /// The number of bytes behind a local pointer.
     Local(u32),
+    /// An image.
+    Image {
+        /// The GPU address of its texels.
+        address: u64,
+        /// Its shape and format.
+        image: Image,
+    },
+    /// A sampler.
+    Sampler(Sampler),
 }
 
 /// An argument's value, checked against its kind.
@@ -49,6 +58,8 @@ pub(crate) enum Bound<'a> {
     Buffer(Span),
     Bytes(&'a [u8]),
     Local(u32),
+    Image { address: u64, image: Image },
+    Sampler(Sampler),
     Hidden,
 }
 
@@ -90,6 +101,21 @@ fn bind_one<'a>(target: Target, kernel: &Kernel, index: u32, value: Value<'a>) -
         (ArgumentKind::Local { .. }, Value::Local(size)) => Ok(Bound::Local(size)),
         (ArgumentKind::Value { size }, Value::Bytes(bytes)) if bytes.len() == size as usize => Ok(Bound::Bytes(bytes)),
         (ArgumentKind::Value { size }, Value::Bytes(bytes)) => Err(format!("takes {size} bytes, not {}", bytes.len())),
+        (ArgumentKind::Image { ty, access, .. }, Value::Image { address, image }) => match image.ty() {
+            given if given != ty => Err(format!("must be a {} image, not a {} one", ty.name(), given.name())),
+            _ if image.order().is_srgb() && access != AccessQualifier::ReadOnly => {
+                Err(format!("is written, and the order {} can only be read", image.order().name()))
+            }
+            _ => Ok(Bound::Image { address, image }),
+        },
+        (ArgumentKind::Sampler { .. }, Value::Sampler(sampler)) => match sampler.addressing {
+            mode @ (Addressing::Repeat | Addressing::MirroredRepeat) if !sampler.normalized => {
+                Err(format!("has the addressing `{}`, which needs normalized coordinates", mode.name()))
+            }
+            _ => Ok(Bound::Sampler(sampler)),
+        },
+        (ArgumentKind::Image { ty, .. }, _) => Err(format!("must be a {} image", ty.name())),
+        (ArgumentKind::Sampler { .. }, _) => Err("must be a sampler".into()),
         (ArgumentKind::Buffer { .. }, _) => Err("must be a buffer".into()),
         (ArgumentKind::Local { .. }, _) => Err("must be a size of local memory".into()),
         _ => Err("must be a value".into()),
@@ -135,6 +161,9 @@ pub(crate) fn check_addresses(target: Target, kernel: &Kernel, addresses: &Addre
     let private_bytes = u64::from(kernel.private_bytes) * u64::from(target.thread_id_mask() + 1);
     if kernel.private_bytes > 0 && addresses.private.saturating_add(private_bytes) > reach(target, kernel) {
         return Err(format!("its private memory at {:#x} ends out of the GPU's reach", addresses.private));
+    }
+    if kernel.prints() && addresses.printf.saturating_add(crate::printf::BUFFER_BYTES as u64) > reach(target, kernel) {
+        return Err(format!("its printf buffer at {:#x} ends out of the GPU's reach", addresses.printf));
     }
     for address in [addresses.constants, addresses.globals] {
         if address >= reach(target, kernel) {

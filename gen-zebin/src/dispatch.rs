@@ -7,7 +7,9 @@ use alloc::{format, vec};
 use gen_isa::Target;
 
 use crate::bind::{ADDRESS_SPACE_BYTES, Bound, Span, bind, check_addresses};
-use crate::{Addresses, ArgumentKind, Content, Error, Grid, Kernel, Value};
+use crate::{
+    Addresses, Addressing, ArgumentKind, Content, Error, Filter, Grid, Image, Kernel, Property, Sampler, Value,
+};
 
 /// An entry of the binding table: a buffer surface of format `RAW`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +23,18 @@ pub struct Surface {
     pub size: u64,
 }
 
+/// An entry of the binding table that is an image. Its pitches and its tiling are the driver's choice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ImageSurface {
+    /// The binding-table index.
+    pub index: u8,
+    /// The surface's base address.
+    pub address: u64,
+    /// Its type, format and size.
+    pub image: Image,
+}
+
 /// One launch of a kernel, ready for an interface descriptor and a `GPGPU_WALKER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dispatch {
@@ -32,6 +46,8 @@ pub struct Dispatch {
     local_bytes: u32,
     scratch_bytes: u32,
     surfaces: Vec<Surface>,
+    images: Vec<ImageSurface>,
+    samplers: Vec<(u8, Sampler)>,
     /// What all threads share. Empty where every thread gets a copy in `per_thread`.
     cross_thread: Vec<u8>,
     per_thread: Vec<u8>,
@@ -78,6 +94,8 @@ impl Dispatch {
             local_bytes,
             scratch_bytes: scratch_allocation(target, kernel.scratch_bytes)?,
             surfaces: surfaces(kernel, &bound),
+            images: images(kernel, &bound),
+            samplers: samplers(kernel, &bound),
             cross_thread,
             per_thread: per_thread_data(target, kernel, group_size, &copied),
         })
@@ -126,9 +144,19 @@ impl Dispatch {
         self.scratch_bytes
     }
 
-    /// The binding table's entries.
+    /// The binding table's entries that are buffers.
     pub fn surfaces(&self) -> &[Surface] {
         &self.surfaces
+    }
+
+    /// The binding table's entries that are images.
+    pub fn images(&self) -> &[ImageSurface] {
+        &self.images
+    }
+
+    /// The sampler table's entries, each with its index: those of the arguments, and the kernel's constant ones.
+    pub fn samplers(&self) -> &[(u8, Sampler)] {
+        &self.samplers
     }
 
     /// The descriptor's cross-thread constant read length, in registers. It is 0 on Gen7 and Gen7.5.
@@ -202,6 +230,40 @@ fn surfaces(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<Surface> {
     buffers.chain(everything).collect()
 }
 
+fn images(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<ImageSurface> {
+    let images = kernel.arguments.iter().zip(bound).filter_map(|(argument, &value)| match value {
+        Bound::Image { address, image } => Some(ImageSurface { index: argument.surface()?, address, image }),
+        _ => None,
+    });
+    images.collect()
+}
+
+fn samplers(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<(u8, Sampler)> {
+    let given = kernel.arguments.iter().zip(bound).filter_map(|(argument, &value)| match (argument.kind, value) {
+        (ArgumentKind::Sampler { index }, Bound::Sampler(sampler)) => Some((index?, sampler)),
+        _ => None,
+    });
+    given.chain(kernel.samplers.iter().copied()).collect()
+}
+
+/// The dword of a [`Content::Property`].
+fn property_of(value: Bound<'_>, property: Property) -> Option<u32> {
+    let along = |image: Image, axis: usize| image.size().get(axis).copied().unwrap_or(1);
+    Some(match (value, property) {
+        (Bound::Image { image, .. }, Property::Width) => along(image, 0),
+        (Bound::Image { image, .. }, Property::Height) => along(image, 1),
+        (Bound::Image { image, .. }, Property::Depth) => along(image, 2),
+        (Bound::Image { image, .. }, Property::Layers) => *image.size().last()?,
+        (Bound::Image { image, .. }, Property::Order) => image.order() as u32,
+        (Bound::Image { image, .. }, Property::ChannelType) => image.channel_type() as u32,
+        (Bound::Sampler(sampler), Property::Addressing) => sampler.addressing as u32,
+        (Bound::Sampler(sampler), Property::Normalized) => 8 * u32::from(sampler.normalized),
+        (Bound::Sampler(Sampler { addressing: Addressing::Clamp, filter: Filter::Nearest, .. }), Property::Snaps) => !0,
+        (Bound::Sampler(_), Property::Snaps) => 0,
+        _ => return None,
+    })
+}
+
 /// For each thread of a group, its local ids (x varies fastest) and then `tail`.
 fn per_thread_data(target: Target, kernel: &Kernel, [width, height, depth]: [u32; 3], tail: &[u8]) -> Vec<u8> {
     let ids = kernel.payload_layout(target).per_thread_bytes() as usize;
@@ -254,6 +316,12 @@ impl Sources<'_> {
             Content::GroupCount => axes(self.group_count),
             Content::Dimensions => self.grid.dimensions.into(),
             Content::PrivateBase => self.addresses.private.into(),
+            Content::PrintfBuffer => self.addresses.printf.into(),
+            Content::Property { argument, property }
+                if let Some(dword) = property_of(self.bound[argument as usize], property) =>
+            {
+                dword.into()
+            }
             _ => return Err(format!("a dispatch cannot provide {content:?}")),
         };
         place.copy_from_slice(&u128::to_le_bytes(number)[..place.len()]);

@@ -34,6 +34,9 @@ pub enum Error {
         /// The relocation's offset.
         offset: u32,
     },
+    /// An image's format or size is not one that the hardware has.
+    #[error("{0}")]
+    Image(String),
     /// A launch's size or arguments do not suit the kernel or the target.
     #[error("cannot launch `{kernel}`: {problem}")]
     #[non_exhaustive]

@@ -8,10 +8,12 @@ use core::fmt;
 use gen_isa::Target;
 use gen_isa::payload::{self, Content, Field, Layout};
 
-use crate::{Argument, ArgumentKind, Error, Segment};
+use crate::{Argument, ArgumentKind, Error, Sampler, Segment};
 
 /// Higher binding-table indices are reserved for local memory, stateless access and the like.
 const SURFACES: u8 = 240;
+/// The entries of the sampler table that a descriptor can name.
+const SAMPLERS: u8 = 16;
 
 /// An entry point with all that a dispatch needs to know of it. The [crate docs](crate) give the register layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +45,8 @@ pub struct Kernel {
     /// On Gen7, the binding-table index of a surface over the whole address space, through which the code reaches
     /// whatever it knows by address. [`Dispatch::surfaces`](crate::Dispatch::surfaces) has it.
     pub address_space_surface: Option<u8>,
+    /// The source's constant samplers, each with its place in the sampler table.
+    pub samplers: Vec<(u8, Sampler)>,
     /// The only work-group size that the kernel may run with.
     pub required_group_size: Option<[u32; 3]>,
     /// Whether the source relies on `simd` as its sub-group size.
@@ -95,6 +99,7 @@ impl Kernel {
             private_bytes: 0,
             scratch_bytes: 0,
             address_space_surface: None,
+            samplers: Vec::new(),
             required_group_size: None,
             requires_simd: false,
             lines: Vec::new(),
@@ -131,6 +136,11 @@ impl Kernel {
         target.registers_for(self.fields_end())
     }
 
+    /// Whether it needs a [buffer for `printf`](crate::printf).
+    pub fn prints(&self) -> bool {
+        self.has_field(Content::PrintfBuffer)
+    }
+
     pub(crate) fn has_field(&self, content: Content) -> bool {
         self.fields.iter().any(|field| field.content == content)
     }
@@ -159,6 +169,9 @@ impl Kernel {
         {
             return fail(format!("binding-table index {index} is not free for the address space"));
         }
+        if let Some((index, _)) = self.samplers.iter().find(|&&(index, _)| index >= SAMPLERS) {
+            return fail(format!("the sampler table has no entry {index}"));
+        }
         (0..).zip(&self.arguments).try_for_each(|(index, argument)| {
             self.check_argument(index, argument).or_else(|problem| fail(format!("argument {index} {problem}")))
         })
@@ -166,7 +179,8 @@ impl Kernel {
 
     fn check_argument(&self, index: u32, argument: &Argument) -> Result<(), &'static str> {
         match argument.kind {
-            ArgumentKind::Buffer { surface: Some(SURFACES..), .. } => Err("has a reserved binding-table index"),
+            _ if argument.surface() >= Some(SURFACES) => Err("has a reserved binding-table index"),
+            ArgumentKind::Sampler { index: Some(SAMPLERS..) } => Err("lies beyond the sampler table"),
             ArgumentKind::Local { align } if !align.is_power_of_two() => Err("is not aligned to a power of two"),
             ArgumentKind::Local { .. } if !self.has_field(Content::LocalOffset(index)) => {
                 Err("is local, and needs a field even if it is unused")
@@ -193,7 +207,13 @@ impl Kernel {
             (Content::SurfaceOffset(_), Some(Buffer { .. })) | (Content::Dimensions, _) => size == 4,
             (Content::Value { start, .. }, Some(Value { size: whole })) => start.saturating_add(size) <= whole,
             (Content::Value { start, .. }, Some(BufferLength { .. })) => start == 0 && size == 4,
-            (Content::PrivateBase, _) => size == 4 || size == 8,
+            (Content::Property { property, .. }, Some(ArgumentKind::Image { .. })) => {
+                size == 4 && !property.is_of_sampler()
+            }
+            (Content::Property { property, .. }, Some(ArgumentKind::Sampler { .. })) => {
+                size == 4 && property.is_of_sampler()
+            }
+            (Content::PrivateBase | Content::PrintfBuffer, _) => size == 4 || size == 8,
             _ => content.argument().is_none() && matches!(size, 4 | 8 | 12),
         }
     }

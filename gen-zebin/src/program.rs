@@ -18,12 +18,15 @@ pub struct Program {
     pub constants: Segment,
     /// Writable program-scope data, as it is before the first launch.
     pub globals: Segment,
+    /// The text that the records of [`printf`](crate::printf) name. Only the host reads it.
+    pub strings: Segment,
 }
 
 impl Program {
     /// A program with no kernels and no data.
     pub fn new(target: Target) -> Self {
-        Self { target, kernels: Vec::new(), constants: Segment::default(), globals: Segment::default() }
+        let [constants, globals, strings] = Default::default();
+        Self { target, kernels: Vec::new(), constants, globals, strings }
     }
 
     /// The kernel called `name`.
@@ -31,11 +34,12 @@ impl Program {
         self.kernels.iter().find(|kernel| kernel.name == name)
     }
 
-    /// One of the two data segments.
+    /// One of the data segments.
     pub fn segment(&self, id: SegmentId) -> &Segment {
         match id {
             SegmentId::Constants => &self.constants,
             SegmentId::Globals => &self.globals,
+            SegmentId::Strings => &self.strings,
         }
     }
 
@@ -53,8 +57,7 @@ impl Program {
             kernel.check(self.target)?;
             self.check_relocations(&kernel.code)?;
         }
-        self.check_relocations(&self.constants)?;
-        self.check_relocations(&self.globals)
+        [&self.constants, &self.globals, &self.strings].into_iter().try_for_each(|data| self.check_relocations(data))
     }
 
     fn check_relocations(&self, patched: &Segment) -> Result<(), Error> {

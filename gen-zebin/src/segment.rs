@@ -25,6 +25,7 @@ impl Segment {
             let base = match relocation.segment {
                 SegmentId::Constants => addresses.constants,
                 SegmentId::Globals => addresses.globals,
+                SegmentId::Strings => addresses.strings,
             };
             let address = base.wrapping_add_signed(relocation.addend);
             let value = if relocation.kind == RelocationKind::High32 { address >> 32 } else { address };
@@ -49,6 +50,8 @@ pub enum SegmentId {
     Constants,
     /// [`Program::globals`](crate::Program::globals).
     Globals,
+    /// [`Program::strings`](crate::Program::strings).
+    Strings,
 }
 
 /// A place that receives an address inside a data segment.
@@ -102,4 +105,9 @@ pub struct Addresses {
     /// Where the private memory lies: [`Kernel::private_bytes`](crate::Kernel::private_bytes) for every hardware thread
     /// id.
     pub private: u64,
+    /// Where the [buffer for `printf`](crate::printf) lies, if the kernel [prints](crate::Kernel::prints).
+    pub printf: u64,
+    /// The number by which that buffer's records name the start of [`Program::strings`](crate::Program::strings). The
+    /// GPU never reads there. It is not 0, and on Gen7 the strings end below 4 GiB.
+    pub strings: u64,
 }

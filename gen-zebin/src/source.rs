@@ -6,7 +6,7 @@ use core::fmt::{self, Display, Formatter};
 
 use gen_isa::Target;
 
-use crate::{Argument, ArgumentKind, Kernel, Program, Relocation, Segment};
+use crate::{Argument, ArgumentKind, Content, Kernel, Program, Relocation, Sampler, Segment};
 
 impl Program {
     /// Rust source of `pub fn program() -> gen_zebin::Program`, which gives this program back. Write it to a file in a
@@ -27,6 +27,7 @@ impl Display for Source<'_> {
         writeln!(f, "    let mut program = Program::new(target);")?;
         segment(f, "program.constants", &program.constants)?;
         segment(f, "program.globals", &program.globals)?;
+        segment(f, "program.strings", &program.strings)?;
         program.kernels.iter().try_for_each(|each| kernel(f, each))?;
         writeln!(f, "    program\n}}")
     }
@@ -50,6 +51,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         simd,
         arguments,
         fields,
+        samplers,
         uses_local_ids,
         uses_barrier,
         uses_global_atomics,
@@ -76,11 +78,18 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
     settings.iter().try_for_each(|(name, value)| writeln!(f, "    kernel.{name} = {value:?};"))?;
     arguments.iter().try_for_each(|each| argument(f, each))?;
     for field in fields {
-        writeln!(
-            f,
-            "    kernel.fields.push(Field::new(Content::{:?}, {}, {}));",
-            field.content, field.offset, field.size
-        )?;
+        write!(f, "    kernel.fields.push(Field::new(Content::")?;
+        match field.content {
+            Content::Property { argument, property } => {
+                write!(f, "Property {{ argument: {argument}, property: Property::{property:?} }}")
+            }
+            other => write!(f, "{other:?}"),
+        }?;
+        writeln!(f, ", {}, {}));", field.offset, field.size)?;
+    }
+    for (index, Sampler { addressing, filter, normalized }) in samplers {
+        let sampler = format!("Sampler::new(Addressing::{addressing:?}, Filter::{filter:?})");
+        writeln!(f, "    kernel.samplers.push(({index}, {sampler}.normalized({normalized})));")?;
     }
     segment(f, "kernel.code", code)?;
     writeln!(f, "    program.kernels.push(kernel);")
@@ -93,6 +102,10 @@ fn argument(f: &mut Formatter<'_>, argument: &Argument) -> fmt::Result {
         ArgumentKind::Buffer { access, surface } => {
             writeln!(f, "Buffer {{ access: Access::{access:?}, surface: {surface:?} }});")?
         }
+        ArgumentKind::Image { ty, access, surface } => writeln!(
+            f,
+            "Image {{ ty: ImageType::{ty:?}, access: AccessQualifier::{access:?}, surface: {surface:?} }});"
+        )?,
         other => writeln!(f, "{other:?});")?,
     }
     if !type_name.is_empty() {

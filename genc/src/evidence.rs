@@ -86,7 +86,7 @@ impl Classifier {
         format!("{}{kind}<{stride}>:{ty}", if operand.has_modifier() { "-" } else { "" })
     }
 
-    /// The message without its surface's index and its scratch offset.
+    /// The message without its surface's index, its sampler's and its scratch offset.
     fn message(self, instruction: &Instruction) -> String {
         let opcode = instruction.opcode;
         let Some(mut message) = Message::of(self.target, instruction) else {
@@ -103,6 +103,9 @@ impl Classifier {
         }
         if let MessageOp::ScratchRead { offset, .. } | MessageOp::ScratchWrite { offset, .. } = &mut message.op {
             *offset = 0;
+        }
+        if let MessageOp::Sample { sampler, .. } = &mut message.op {
+            *sampler = 0;
         }
         let text = message.to_string().replace("surface 0", "a surface").replace(" at register 0", "");
         let has_header = message != Message::new(message.op, message.surface, message.lanes);

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use gen_isa::Target;
 use gen_zebin::{
-    Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, RelocationKind, Segment,
-    SegmentId,
+    Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program, RelocationKind, Sampler,
+    Segment, SegmentId,
 };
 use serde_json::{Value, json};
 
@@ -22,6 +22,7 @@ pub fn program(program: &Program) -> String {
         "kernels": Value::from_iter(program.kernels.iter().map(|it| kernel(program.target, it))),
         "constants": segment(&program.constants),
         "globals": segment(&program.globals),
+        "strings": segment(&program.strings),
     });
     format!("{value:#}\n")
 }
@@ -44,7 +45,13 @@ fn kernel(target: Target, kernel: &Kernel) -> Value {
         "required_group_size": kernel.required_group_size,
         "requires_simd": kernel.requires_simd,
         "address_space_surface": kernel.address_space_surface,
+        "samplers": Value::from_iter(kernel.samplers.iter().map(|&(index, it)| sampler(index, it))),
     })
+}
+
+fn sampler(index: u8, sampler: Sampler) -> Value {
+    json!({ "index": index, "addressing": sampler.addressing.name(), "filter": sampler.filter.name(),
+        "normalized": sampler.normalized, "state": sampler.state(0) })
 }
 
 fn segment(segment: &Segment) -> Value {
@@ -56,7 +63,11 @@ fn segment(segment: &Segment) -> Value {
             RelocationKind::High32 => "high32",
             _ => "address64",
         };
-        let target = if relocation.segment == SegmentId::Constants { "constants" } else { "globals" };
+        let target = match relocation.segment {
+            SegmentId::Constants => "constants",
+            SegmentId::Strings => "strings",
+            _ => "globals",
+        };
         json!({ "offset": relocation.offset, "kind": kind, "segment": target, "addend": relocation.addend })
     });
     json!({ "bytes": bytes, "relocations": Value::from_iter(relocations) })
@@ -71,6 +82,8 @@ fn argument(argument: &Argument) -> Value {
         ArgumentKind::Local { align } => json!({ "kind": "local", "align": align }),
         ArgumentKind::Value { size } => json!({ "kind": "value", "size": size }),
         ArgumentKind::BufferLength { buffer } => json!({ "kind": "buffer_length", "buffer": buffer }),
+        ArgumentKind::Image { ty, surface, .. } => json!({ "kind": "image", "type": ty.name(), "surface": surface }),
+        ArgumentKind::Sampler { index } => json!({ "kind": "sampler", "index": index }),
         _ => json!({ "kind": "unknown" }),
     };
     value["name"] = argument.name.as_str().into();
@@ -79,7 +92,7 @@ fn argument(argument: &Argument) -> Value {
     value["access_qualifier"] = argument.qualifiers.access.map(AccessQualifier::keyword).into();
     value["address_qualifier"] = match argument.kind {
         ArgumentKind::Buffer { access: Access::Constant, .. } => "constant",
-        ArgumentKind::Buffer { .. } => "global",
+        ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. } => "global",
         ArgumentKind::Local { .. } => "local",
         _ => "private",
     }
@@ -107,6 +120,8 @@ fn field(field: &Field) -> Value {
         Content::GroupCount => "group_count",
         Content::Dimensions => "dimensions",
         Content::PrivateBase => "private_base",
+        Content::PrintfBuffer => "printf_buffer",
+        Content::Property { property, .. } => property.name(),
         _ => "unknown",
     };
     let mut value = json!({ "content": content, "offset": field.offset, "size": field.size });

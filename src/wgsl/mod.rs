@@ -33,10 +33,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use std::thread;
 
+use naga::ShaderStage;
 use naga::back::spv;
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{EntryPoint, ShaderStage};
 
 pub use self::error::Error;
 use self::error::Fault;
@@ -102,7 +102,7 @@ pub struct Translation {
 /// Translates the compute entry points of a WGSL module into verified IR.
 ///
 /// # Errors
-/// The source is not valid WGSL, an entry point uses something unsupported, such as a texture, or `options` name what
+/// The source is not valid WGSL, an entry point uses something unsupported, such as a cube map, or `options` name what
 /// the module does not have.
 pub fn translate(source: &str, options: &Options) -> Result<gen_ir::Module, Error> {
     let Translation { module, refused } = translate_each(source, options)?;
@@ -164,10 +164,7 @@ fn to_spirv(text: &Rewritten, lines: &Lines<'_>, options: &Options) -> Result<(O
 
     let info = validate(&module)?;
     let barriers = uniformity::Analysis::new(&module, &info);
-    let check = |(index, entry)| {
-        let info = info.get_entry_point(index);
-        refuse_textures(&module, entry, info).and_then(|()| barriers.check(entry, info))
-    };
+    let check = |(index, entry)| barriers.check(entry, info.get_entry_point(index));
     let checks: Vec<Result<(), Fault>> = module.entry_points.iter().enumerate().map(check).collect();
     let mut is_sound = checks.iter().map(Result::is_ok);
     module.entry_points.retain(|_| is_sound.next() == Some(true));
@@ -204,15 +201,6 @@ fn validate(module: &naga::Module) -> Result<ModuleInfo, Fault> {
     })
 }
 
-/// `naga` loads a texture before its function's first line, so later stages could not say where it is.
-fn refuse_textures(module: &naga::Module, entry: &EntryPoint, info: &naga::valid::FunctionInfo) -> Result<(), Fault> {
-    let mut used = module.global_variables.iter().filter(|&(handle, _)| !info[handle].is_empty());
-    used.find(|(_, variable)| variable.space == naga::AddressSpace::Handle).map_or(Ok(()), |(handle, _)| {
-        let message = format!("`{}`: not supported: images and samplers", entry.name);
-        Err(Fault::new(message, module.global_variables.get_span(handle).to_range()))
-    })
-}
-
 fn write_spirv(module: &naga::Module, info: &ModuleInfo, debug_info: spv::DebugInfo<'_>) -> Result<Vec<u32>, Fault> {
     let writing = spv::Options {
         lang_version: (1, 3),
@@ -222,6 +210,8 @@ fn write_spirv(module: &naga::Module, info: &ModuleInfo, debug_info: spv::DebugI
             index: BoundsCheckPolicy::Restrict,
             // `gen-spirv` checks these, as `naga` can only clamp the index of an atomic.
             buffer: BoundsCheckPolicy::Unchecked,
+            // A texel outside an image reads as the border, and is not written.
+            image_load: BoundsCheckPolicy::Unchecked,
             ..BoundsCheckPolicies::default()
         },
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,

@@ -106,12 +106,12 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
 #[test]
 fn keeping_going_compiles_the_other_kernels() {
     let kernel = |name, ty| {
-        format!("kernel {name}(out: global, n: i32) {{\nentry:\nx: {ty} = s_to_f n\nstore.global out, x\nreturn\n}}\n")
+        format!("kernel {name}(out: global, n: {ty}) {{\nentry:\nx: {ty} = atomic.add.global out, n\nreturn\n}}\n")
     };
-    let kernels = [kernel("a", "f64"), kernel("b", "f32"), kernel("c", "f64")];
+    let kernels = [kernel("a", "i64"), kernel("b", "i32"), kernel("c", "i64")];
     let module: Module = format!("version 1\n{}", kernels.concat()).parse().unwrap();
-    assert_eq!(Compiler::new(Target::TGL).compile(&module).unwrap_err().kernel(), Some("a"));
-    let compiled = Compiler::new(Target::TGL).keep_going(true).compile(&module).unwrap();
+    assert_eq!(Compiler::new(Target::HSW).compile(&module).unwrap_err().kernel(), Some("a"));
+    let compiled = Compiler::new(Target::HSW).keep_going(true).compile(&module).unwrap();
     assert_eq!(compiled.refused.iter().map(Error::kernel).collect::<Vec<_>>(), [Some("a"), Some("c")]);
     assert_eq!(compiled.program.kernels.iter().map(|kernel| &*kernel.name).collect::<Vec<_>>(), ["b"]);
     assert_eq!(compiled.summaries.len(), 1);
@@ -121,16 +121,10 @@ fn keeping_going_compiles_the_other_kernels() {
 fn a_refusal_names_the_line() {
     let mut kernel = Kernel::new([Param::pointer("out", Space::Global)]);
     kernel.source = Some(SourcePosition::new("k.cl", 3, 0));
-    kernel.first_double = Some(SourcePosition::new("k.cl", 7, 12));
     let mut b = Builder::kernel("k", kernel);
-    let id = b.global_id(0);
-    let double = b.inst(Op::UToF, Type::F64, &[id]);
-    b.store(Space::Global, b.param(0), double);
     b.ret(&[]);
     let mut module = Module::new();
     module.add_function(b.finish().unwrap());
-    let doubles = refusal(&module, Target::TGL, Options::new());
-    assert_eq!(doubles, "k.cl:7:12: kernel `k` for tgl: double precision is not supported");
     let width = refusal(&module, Target::SKL, Options::new().simd(Some(4)));
     assert_eq!(width, "k.cl:3: kernel `k` for skl: SIMD4 is not supported");
 }

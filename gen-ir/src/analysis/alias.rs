@@ -57,6 +57,8 @@ impl Location {
             Op::Load(access) => (access, inst.ty),
             Op::Store(access) => (access, function[inst.args[1]].ty),
             Op::Atomic(_, space) => return Some(all_of(space)),
+            // An image may be made of a buffer.
+            Op::Intrinsic(which, _) if which.takes_image() && !inst.op.is_pure() => return Some(all_of(Space::Global)),
             op if op.has_effect() || op.effects().intersects(Effects::READS) => return Some(Self::ANYWHERE),
             _ => return None,
         };

@@ -326,7 +326,7 @@ impl Builder {
 
     /// Appends an intrinsic, and gives its results.
     pub fn intrinsic(&mut self, which: Intrinsic, args: &[Value]) -> Vec<Value> {
-        if !args.iter().map(|arg| arg.ty).eq(which.params().iter().copied()) {
+        if !args.iter().map(|arg| arg.ty).eq(which.operand_types(args.len())) {
             let block = self.current;
             self.fail(|| format!("in {block}, `{}` takes {:?}", which.name(), which.params()));
         }

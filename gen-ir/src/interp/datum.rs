@@ -58,12 +58,14 @@ pub(super) fn compute(op: Op, ty: Type, from: Type, operands: [Datum; 3], flush:
     Datum { bits, unspecified: unspecified & ty.mask() }
 }
 
-/// The results of an intrinsic. One unspecified bit in an operand spoils all.
+/// The results of an arithmetic intrinsic. One unspecified bit in an operand spoils all.
 pub(super) fn compute_intrinsic(which: Intrinsic, operands: &[Datum]) -> Vec<Datum> {
     let known: Option<Vec<u64>> = operands.iter().map(|operand| operand.get()).collect();
-    let result = |(index, &ty): (usize, &Type)| match &known {
-        Some(bits) => Datum::known(evaluate_intrinsic(which, index, bits)),
-        None => Datum::unspecified(ty),
+    let result = |(index, &ty): (usize, &Type)| {
+        known
+            .as_ref()
+            .and_then(|bits| evaluate_intrinsic(which, index, bits))
+            .map_or(Datum::unspecified(ty), Datum::known)
     };
     which.results().iter().enumerate().map(result).collect()
 }

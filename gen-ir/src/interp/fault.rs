@@ -20,6 +20,10 @@ pub enum FaultKind {
     Unreachable,
     /// The launch passed the step limit, or needs too much memory or too deep calls.
     Limit,
+    /// An image, a sampler or a block does not suit its operation.
+    Image,
+    /// Nothing answers a raw send.
+    Message,
 }
 
 /// Why a launch stopped. Its text names the kernel, the work-item and the instruction.

@@ -10,6 +10,7 @@ use super::item::{Item, Pause};
 use super::state::State;
 use super::visit::{Observer, Visit};
 use super::{Fault, FaultKind, subgroup};
+use crate::Op;
 
 pub(super) fn run(state: &mut State<'_>, observer: &mut Observer<'_>) -> Result<(), Fault> {
     let count = state.launch.local.iter().product();
@@ -39,7 +40,13 @@ fn advance<'a>(state: &mut State<'a>, items: &mut [Item<'a>], observer: &mut Obs
     let goes = |item: &Item<'_>| item.pause == pause && item.place().eq(hindmost.place());
     let lanes = items.iter().rev().fold(0, |mask, item| mask << 1 | u32::from(goes(item)));
     if pause == Pause::Subgroup {
-        subgroup::exchange(items, lanes, state.interpreter.flush_denormals);
+        let first = lanes.trailing_zeros() as usize;
+        match items[first].waiting().0 {
+            Op::Intrinsic(..) => {
+                subgroup::send(state, items, lanes).map_err(|fault| items[first].blame(state, fault))?
+            }
+            _ => subgroup::exchange(items, lanes, state.interpreter.flush_denormals),
+        }
     }
     if let (Pause::BlockEnd, Some(observe)) = (pause, observer) {
         observe(Visit { items, lanes });

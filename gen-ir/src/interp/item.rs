@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 
 use super::datum::{Datum, compute, compute_intrinsic};
 use super::state::{Passed, State};
-use super::{Fault, FaultKind};
+use super::{Fault, FaultKind, image};
 use crate::analysis::Cfg;
-use crate::{Access, AtomicOp, Block, Function, FunctionId, Id, Inst, IntCond, Op, Space, Terminator, Type};
+use crate::{Access, AtomicOp, Block, Function, FunctionId, Id, Inst, IntCond, Intrinsic, Op, Space, Terminator, Type};
 
 /// How deep calls may nest, unless the module has more functions than this.
 const DEEPEST_CALL: usize = 256;
@@ -165,6 +165,20 @@ impl<'a> Item<'a> {
         self.pause = Pause::Ready;
     }
 
+    /// All operands of the instruction at which it has paused.
+    pub(super) fn waiting_operands(&self) -> Vec<Datum> {
+        self.frame.next().map_or(Vec::new(), |id| self.frame.list(self.frame.function.operands(id)))
+    }
+
+    /// As [`Item::complete`], for any number of results.
+    pub(super) fn complete_intrinsic(&mut self, results: Vec<Datum>) {
+        if let &[only] = results.as_slice() {
+            return self.complete(only);
+        }
+        self.frame.results.extend(self.frame.next().map(|id| (id, results)));
+        self.complete(Datum::default());
+    }
+
     /// Moves past a barrier.
     pub(super) fn pass(&mut self) {
         self.complete(Datum::default());
@@ -196,19 +210,17 @@ impl<'a> Item<'a> {
         let result = match inst.op {
             Op::Load(access) => state.memory.load(a, inst.ty, access)?,
             Op::Store(access) => state.memory.store(a, function[inst.args[1]].ty, access, b).map(|()| b)?,
-            Op::Atomic(how, space) => atomic(state, how, Access::new(space, 4), operands)?,
+            Op::Atomic(how, space) => atomic(state, how, inst.ty, space, operands)?,
             Op::InSpace(space) => {
                 Datum { bits: state.memory.is_in(a.bits, space).into(), unspecified: a.unspecified.min(1) }
             }
             Op::Fence(_) => a,
             Op::CallResult(index) => self.frame.results[&inst.args[0]][index as usize],
-            Op::Intrinsic(which, list) => match compute_intrinsic(which, &self.frame.list(function.list(list))) {
-                results if results.len() == 1 => results[0],
-                results => {
-                    self.frame.results.insert(id, results);
-                    Datum::default()
-                }
-            },
+            Op::Intrinsic(which, list) if !matches!(which, Intrinsic::Send | Intrinsic::SendRead) => {
+                let results = self.intrinsic(state, which, &self.frame.list(function.list(list)))?;
+                self.complete_intrinsic(results);
+                return Ok(());
+            }
             Op::Call(callee, list) => return self.call(state, callee, &self.frame.list(function.list(list))),
             op if op.is_subgroup() || matches!(op, Op::Barrier(_)) => {
                 self.pause = if op.is_subgroup() { Pause::Subgroup } else { Pause::Barrier };
@@ -218,6 +230,15 @@ impl<'a> Item<'a> {
         };
         self.complete(result);
         Ok(())
+    }
+
+    fn intrinsic(&self, state: &mut State<'a>, which: Intrinsic, operands: &[Datum]) -> Result<Vec<Datum>, Fault> {
+        Ok(match which {
+            Intrinsic::PrintfBuffer => Vec::from([Datum::known(state.printf.buffer(&mut state.memory))]),
+            Intrinsic::PrintfString => Vec::from([state.printf.string(&state.memory, operands[0])]),
+            _ if which.takes_image() => image::execute(state, which, operands, self.index % state.width)?,
+            _ => compute_intrinsic(which, operands),
+        })
     }
 
     fn call(&mut self, state: &mut State<'a>, callee: FunctionId, arguments: &[Datum]) -> Result<(), Fault> {
@@ -274,15 +295,14 @@ impl<'a> Item<'a> {
     }
 }
 
-fn atomic(state: &mut State<'_>, how: AtomicOp, access: Access, [address, b, c]: [Datum; 3]) -> Result<Datum, Fault> {
-    let old = state.memory.load(address, Type::I32, access)?;
-    let apply = |op, ty, operand| compute(op, ty, Type::I32, [old, operand, Datum::default()], false);
+fn atomic(state: &mut State<'_>, how: AtomicOp, ty: Type, space: Space, operands: [Datum; 3]) -> Result<Datum, Fault> {
+    let ([address, b, c], access) = (operands, Access::new(space, ty.bytes()));
+    let old = state.memory.load(address, ty, access)?;
+    let apply = |op, result, operand| compute(op, result, ty, [old, operand, Datum::default()], false);
     let new = match how.op() {
-        Some(op) => apply(op, Type::I32, b),
+        Some(op) => apply(op, ty, b),
         None if how == AtomicOp::Exchange => b,
-        None => {
-            compute(Op::Select, Type::I32, Type::Bool, [apply(Op::ICmp(IntCond::Eq), Type::Bool, c), b, old], false)
-        }
+        None => compute(Op::Select, ty, Type::Bool, [apply(Op::ICmp(IntCond::Eq), Type::Bool, c), b, old], false),
     };
-    state.memory.store(address, Type::I32, access, new).map(|()| old)
+    state.memory.store(address, ty, access, new).map(|()| old)
 }

@@ -4,7 +4,8 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::fault::{Fault, FaultKind};
-use crate::Kernel;
+use super::{Image, Printed};
+use crate::{Kernel, Sampler};
 
 const MOST_ITEMS_IN_A_GROUP: u32 = 1 << 16;
 
@@ -70,6 +71,10 @@ pub enum Argument<'a> {
     Value(&'a [u8]),
     /// This many bytes of local memory.
     Local(u32),
+    /// An image and its texels, tightly packed, x first.
+    Image(Image, &'a mut [u8]),
+    /// A sampler.
+    Sampler(Sampler),
 }
 
 /// What a launch did, besides changing its buffers.
@@ -77,6 +82,7 @@ pub enum Argument<'a> {
 pub struct Report {
     pub(super) steps: u64,
     pub(super) unspecified: Vec<Vec<u8>>,
+    pub(super) printed: Option<Printed>,
 }
 
 impl Report {
@@ -85,7 +91,12 @@ impl Report {
         self.steps
     }
 
-    /// A one for each bit of a buffer argument that the kernel set to an unspecified value, and which a compiled
+    /// What `printf` has left, if it ran.
+    pub fn printed(&self) -> Option<&Printed> {
+        self.printed.as_ref()
+    }
+
+    /// A one for each bit of a buffer or an image that the kernel set to an unspecified value, and which a compiled
     /// kernel may therefore set differently. Empty for other arguments.
     pub fn unspecified_bits(&self, argument: usize) -> &[u8] {
         self.unspecified.get(argument).map_or(&[], Vec::as_slice)

@@ -27,18 +27,24 @@
 mod datum;
 mod fault;
 mod group;
+mod image;
 mod item;
 mod launch;
 mod memory;
+mod printf;
+mod sampling;
 mod state;
 mod subgroup;
+mod texel;
 mod visit;
 
 use alloc::vec::Vec;
 
 pub use self::fault::{Fault, FaultKind};
 pub use self::launch::{Argument, Launch, Report};
+pub use self::printf::Printed;
 use self::state::State;
+pub use self::texel::Image;
 use self::visit::Observer;
 pub use self::visit::Visit;
 use crate::analysis::Cfg;
@@ -53,6 +59,19 @@ pub struct Interpreter<'m> {
     subgroup_width: u32,
     step_limit: u64,
     flush_denormals: bool,
+    shared_functions: Option<SharedFunctions<'m>>,
+}
+
+/// See [`Interpreter::shared_functions`].
+type Answer<'a> = &'a (dyn Fn(u32, u32, &[u32]) -> Option<Vec<u32>> + Sync);
+
+#[derive(Clone, Copy)]
+struct SharedFunctions<'a>(Answer<'a>);
+
+impl core::fmt::Debug for SharedFunctions<'_> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl<'m> Interpreter<'m> {
@@ -63,7 +82,14 @@ impl<'m> Interpreter<'m> {
     pub fn new(module: &'m Module) -> Result<Self, Error> {
         module.verify()?;
         let cfgs = module.functions().map(|(_, function)| Cfg::with_natural_loops(function)).collect();
-        Ok(Self { module, cfgs, subgroup_width: 16, step_limit: 1 << 30, flush_denormals: false })
+        Ok(Self {
+            module,
+            cfgs,
+            subgroup_width: 16,
+            step_limit: 1 << 30,
+            flush_denormals: false,
+            shared_functions: None,
+        })
     }
 
     /// Sets the size of a sub-group, a power of two up to 32, for the kernels that demand none.
@@ -82,6 +108,13 @@ impl<'m> Interpreter<'m> {
     #[must_use]
     pub fn flush_denormals(self, flush_denormals: bool) -> Self {
         Self { flush_denormals, ..self }
+    }
+
+    /// Gives [`Intrinsic::Send`](crate::Intrinsic::Send) a meaning. `answer` gets the shared function's number, the
+    /// descriptor and the payload's dwords, and gives the reply's; or `None`, which is a fault.
+    #[must_use]
+    pub fn shared_functions(self, answer: Answer<'m>) -> Self {
+        Self { shared_functions: Some(SharedFunctions(answer)), ..self }
     }
 
     /// Runs a kernel over a launch, with an argument for each of its parameters.

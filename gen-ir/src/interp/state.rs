@@ -1,5 +1,6 @@
 //! What all work-items of a launch share.
 
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::vec::Vec;
 
@@ -7,7 +8,9 @@ use super::Interpreter;
 use super::fault::{Fault, FaultKind};
 use super::launch::{Argument, Launch, Report};
 use super::memory::Memory;
-use crate::{Axis, Builtin, FunctionId, Param, ParamKind, Space};
+use super::printf::Printf;
+use super::texel::Texels;
+use crate::{AccessQualifier, Axis, Builtin, FunctionId, Param, ParamKind, Space};
 
 /// A parameter's value.
 pub(super) enum Passed {
@@ -25,6 +28,9 @@ pub(super) struct State<'a> {
     group: [u32; 3],
     pub(super) memory: Memory,
     pub(super) params: Vec<Passed>,
+    /// By their parameters' numbers, which are also their values.
+    pub(super) images: BTreeMap<u64, (Texels, AccessQualifier)>,
+    pub(super) printf: Printf,
     /// The address of each variable of the module.
     pub(super) globals: Vec<u64>,
     /// The objects in local memory.
@@ -62,6 +68,8 @@ impl<'a> State<'a> {
             group: [0; 3],
             memory: Memory::default(),
             params: Vec::new(),
+            images: BTreeMap::new(),
+            printf: Printf::default(),
             globals: Vec::new(),
             locals: Vec::new(),
             steps: 0,
@@ -92,6 +100,13 @@ impl<'a> State<'a> {
                 if u32::try_from(bytes.len()).is_ok() =>
             {
                 Passed::Bits(self.memory.add(space, bytes.to_vec()))
+            }
+            (ParamKind::Sampler, Argument::Sampler(sampler)) => Passed::Bits(sampler.bits()),
+            (ParamKind::Image(ty), Argument::Image(image, bytes))
+                if let Some(bound) = Texels::new(ty, *image, bytes).zip(param.access) =>
+            {
+                self.images.insert(self.params.len() as u64, bound);
+                Passed::Bits(self.params.len() as u64)
             }
             (kind, _) => {
                 let message = format!("argument {} does not fit `{}`, a {kind:?}", self.params.len(), param.name);
@@ -125,14 +140,21 @@ impl<'a> State<'a> {
 
     pub(super) fn finish(self, arguments: &mut [Argument<'_>]) -> Report {
         let copy_back = |(argument, passed): (&mut Argument<'_>, &Passed)| {
-            let (Argument::Buffer(bytes), &Passed::Bits(address)) = (argument, passed) else { return None };
-            let object = self.memory.object(address)?;
-            bytes.copy_from_slice(&object.bytes);
-            Some(object.unspecified.clone())
+            let (bytes, result, unspecified) = match (argument, passed) {
+                (Argument::Buffer(bytes), &Passed::Bits(address)) => {
+                    self.memory.object(address).map(|object| (bytes, &object.bytes, &object.unspecified))?
+                }
+                (Argument::Image(_, bytes), Passed::Bits(number)) => {
+                    self.images.get(number).map(|(texels, _)| (bytes, &texels.bytes, &texels.unspecified))?
+                }
+                _ => return None,
+            };
+            bytes.copy_from_slice(result);
+            Some(unspecified.clone())
         };
         let unspecified =
             arguments.iter_mut().zip(&self.params).map(copy_back).map(Option::unwrap_or_default).collect();
-        Report { steps: self.steps, unspecified }
+        Report { steps: self.steps, unspecified, printed: self.printf.finish(&self.memory) }
     }
 
     #[inline]

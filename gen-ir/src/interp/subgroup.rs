@@ -2,9 +2,11 @@
 
 use alloc::vec::Vec;
 
-use super::datum::{Datum, compute};
+use super::datum::{Datum, GARBAGE, compute};
 use super::item::Item;
-use crate::{Op, Reduction};
+use super::state::State;
+use super::{Fault, FaultKind};
+use crate::{Intrinsic, Op, Reduction, Type};
 
 /// The set bits of `lanes`, lowest first.
 pub(super) fn each(lanes: u32) -> impl Iterator<Item = usize> + Clone {
@@ -40,4 +42,24 @@ pub(super) fn exchange(items: &mut [Item<'_>], lanes: u32, flush: bool) {
         };
         items[lane].complete(result);
     }
+}
+
+/// Completes the raw send at which the work-items in `lanes` wait.
+pub(super) fn send(state: &State<'_>, items: &mut [Item<'_>], lanes: u32) -> Result<(), Fault> {
+    let (width, operands) = (state.width as usize, items[lanes.trailing_zeros() as usize].waiting_operands());
+    let mut payload = alloc::vec![GARBAGE as u32; (operands.len() - 2) * width];
+    for lane in each(lanes) {
+        let own = items[lane].waiting_operands().into_iter().skip(2);
+        payload.iter_mut().skip(lane).step_by(width).zip(own).for_each(|(dword, given)| *dword = given.bits as u32);
+    }
+    let (function, descriptor) = (operands[0].bits as u32, operands[1].bits as u32);
+    let reply = state.interpreter.shared_functions.and_then(|units| units.0(function, descriptor, &payload));
+    let reply =
+        reply.ok_or_else(|| Fault::new(FaultKind::Message, "nothing has been supplied to answer this message"))?;
+    for lane in each(lanes) {
+        let own =
+            |n: usize| reply.get(n * width + lane).map_or(Datum::unspecified(Type::I32), |&it| Datum::known(it.into()));
+        items[lane].complete_intrinsic((0..Intrinsic::Send.results().len()).map(own).collect());
+    }
+    Ok(())
 }

@@ -2,7 +2,9 @@
 
 use core::fmt::{self, Display, Formatter};
 
-use crate::{Access, AtomicOp, Axis, Builtin, Fence, FloatCond, IntCond, Intrinsic, List, Op, Reduction, Space};
+use crate::{
+    Access, AtomicOp, Axis, Builtin, Fence, FloatCond, ImageType, IntCond, Intrinsic, List, Op, Reduction, Space,
+};
 
 /// Something with a spelling: words joined by dots.
 pub(super) trait Spelled: Copy {
@@ -68,6 +70,10 @@ impl Spelled for Access {
 
 spelled!(Axis { X "x" Y "y" Z "z" });
 spelled!(Fence { None "none" Local "local" Global "global" });
+spelled!(ImageType {
+    Image1d "image1d" Image1dArray "image1d_array" Image1dBuffer "image1d_buffer" Image2d "image2d"
+    Image2dArray "image2d_array" Image2dDepth "image2d_depth" Image2dArrayDepth "image2d_array_depth" Image3d "image3d"
+});
 spelled!(FloatCond { Eq "eq" Ne "ne" Lt "lt" Le "le" Gt "gt" Ge "ge" });
 spelled!(IntCond {
     Eq "eq" Ne "ne" LtS "lt_s" LeS "le_s" GtS "gt_s" GeS "ge_s" LtU "lt_u" LeU "le_u" GtU "gt_u" GeU "ge_u"

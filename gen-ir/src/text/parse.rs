@@ -12,7 +12,9 @@ use super::items::{Item, Items, items};
 use super::lex::{Lexeme, Token};
 use super::names::Spelled;
 use crate::rules::{self, Place};
-use crate::{AccessQualifier, Function, FunctionId, Global, GlobalId, Kernel, Module, Param, ParamKind, Space};
+use crate::{
+    AccessQualifier, Function, FunctionId, Global, GlobalId, ImageType, Kernel, Module, Param, ParamKind, Space,
+};
 
 pub(super) fn module(source: &str) -> Result<Module> {
     let mut cursor = Cursor::new(source);
@@ -111,6 +113,10 @@ fn kernel_param(cursor: &mut Cursor<'_>, name: alloc::string::String) -> Result<
         cursor.layout().map(|(size, align)| ParamKind::Bytes { size, align })?
     } else if Space::read(cursor.peek().text).is_some() {
         ParamKind::Pointer(cursor.spelled("a space")?)
+    } else if ImageType::read(cursor.peek().text).is_some() {
+        ParamKind::Image(cursor.spelled("an image")?)
+    } else if cursor.eat("sampler") {
+        ParamKind::Sampler
     } else {
         ParamKind::Scalar(cursor.ty().map_err(|_| cursor.expected("a type, a space or `size`"))?)
     };

@@ -69,6 +69,8 @@ fn kernel_param(f: &mut Formatter<'_>, param: &Param) -> fmt::Result {
         ParamKind::Scalar(ty) => ty.fmt(f),
         ParamKind::Pointer(space) => Name(space).fmt(f),
         ParamKind::Bytes { size, align } => write!(f, "size {size} align {align}"),
+        ParamKind::Image(ty) => Name(ty).fmt(f),
+        ParamKind::Sampler => f.write_str("sampler"),
     }?;
     if !param.type_name.is_empty() {
         write!(f, " type {}", quoted(&param.type_name))?;
@@ -268,5 +270,8 @@ impl<'f> Printer<'f> {
 }
 
 fn has_name(function: &Function, id: Id) -> bool {
-    function[id].ty != Type::Void || function[id].op.list().is_some()
+    match function[id].op {
+        Op::Intrinsic(which, _) => !which.results().is_empty(),
+        op => function[id].ty != Type::Void || op.list().is_some(),
+    }
 }

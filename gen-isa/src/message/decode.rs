@@ -7,8 +7,13 @@ use crate::{Generation, Instruction, Sfid, Target};
 impl Message {
     /// The message that a descriptor asks of `sfid`, if it is one of ours and the target has it.
     ///
-    /// The descriptor's lengths are not looked at: compare them with [`Message::lengths`].
+    /// The descriptor's lengths are looked at only for messages to images: compare them with [`Message::lengths`].
     pub fn decode(target: Target, sfid: Sfid, desc: u32) -> Option<Self> {
+        Self::decode_split(target, sfid, desc, 0)
+    }
+
+    /// As [`Message::decode`], for a send whose second payload has `more` registers.
+    pub fn decode_split(target: Target, sfid: Sfid, desc: u32, more: u32) -> Option<Self> {
         let (kind, control) = (desc >> 14 & 0x1f, desc >> 8 & 0x3f);
         let header = desc >> 19 & 1 != 0;
         let a64 =
@@ -19,7 +24,9 @@ impl Message {
             Sfid::DATA_CACHE0 if kind & port0::SCRATCH != 0 => return scratch(target, desc).filter(|_| header),
             Sfid::DATA_CACHE0 => first_port(kind, control, false)?,
             Sfid::CONSTANT_CACHE => first_port(kind, control, true)?,
-            Sfid::DATA_CACHE1 => second_port(kind, control)?,
+            Sfid::SAMPLER => image::of_sampler(target, desc, more)?,
+            Sfid::RENDER_CACHE => image::of_port(target, desc, more)?,
+            Sfid::DATA_CACHE1 => second_port(kind, control).or_else(|| image::of_port(target, desc, more))?,
             _ => return None,
         };
         let stateless = if a64 { Surface::A64 } else { Surface::Stateless };
@@ -37,7 +44,8 @@ impl Message {
     /// The message of a send whose descriptor is in the instruction.
     pub fn of(target: Target, instruction: &Instruction) -> Option<Self> {
         let info = instruction.send_info()?;
-        Self::decode(target, info.sfid, info.desc.bits()?)
+        let more = if instruction.src[1].is_null() { 0 } else { info.src1_registers().unwrap_or(0) };
+        Self::decode_split(target, info.sfid, info.desc.bits()?, more)
     }
 }
 

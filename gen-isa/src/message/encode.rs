@@ -4,9 +4,9 @@ use super::MessageError::{Invalid, Unsupported};
 use super::*;
 use crate::{Descriptor, Generation, SendInfo, Sfid, Target};
 
-type Result<T> = core::result::Result<T, MessageError>;
+pub(super) type Result<T> = core::result::Result<T, MessageError>;
 
-fn require(holds: bool, error: MessageError) -> Result<()> {
+pub(super) fn require(holds: bool, error: MessageError) -> Result<()> {
     if holds { Ok(()) } else { Err(error) }
 }
 
@@ -59,6 +59,8 @@ impl Message {
                 let mode = u32::from(self.writes_memory()) << 17 | u32::from(per_dword) << 16;
                 return Ok((Sfid::DATA_CACHE0, port0::SCRATCH << 14 | mode | size << 12 | u32::from(offset)));
             }
+            (MessageOp::Other { sfid, desc, .. }, _) => return Ok((sfid, desc & !(0x1ff << 20))),
+            _ if let Some(function) = self.image_function(target)? => return Ok(function),
             (_, Surface::A64(_)) => self.a64_function(target).map(|(kind, bits)| (Sfid::DATA_CACHE1, kind, bits))?,
             _ => self.a32_function(target)?,
         };

@@ -4,10 +4,12 @@
 
 mod decode;
 mod encode;
+mod image;
 
 use core::fmt;
 
-use crate::Target;
+pub use self::image::Lookup;
+use crate::{Sfid, Target};
 
 /// Whether a stateless access is coherent with the CPU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -199,6 +201,52 @@ pub enum MessageOp {
         /// The caches to flush or invalidate: descriptor bits 12:8.
         flush: u8,
     },
+    /// Reads a texel for each lane through the sampler. The payload has a dword a lane for each parameter. A header's
+    /// dword 2 may drop channels, in bits 15:12; the response has the first of the others.
+    Sample {
+        /// What the parameters are.
+        lookup: Lookup,
+        /// The index in the sampler table, below 16.
+        sampler: u8,
+        /// How many are sent, 1 to 4. The others are 0.
+        parameters: u8,
+        /// How many come back, 1 to 4.
+        channels: u8,
+    },
+    /// Empties the sampler's caches. The header is a copy of r0, and the response is read to wait for it.
+    SamplerFlush,
+    /// Writes a texel for each of 8 lanes, in the image's format. Before Gen9 it needs a header, whose dword 7 has a
+    /// bit for each lane that may write.
+    TypedWrite {
+        /// The dwords that name the texel, 1 to 4: its coordinates, and last a level.
+        coordinates: u8,
+        /// Bit `n` is set to write channel `n`: 1, 3, 7 or 15.
+        channels: u8,
+        /// Whether the header's bits 15:8 stand for the lanes, rather than 7:0.
+        high_slots: bool,
+    },
+    /// As `Fence`, for the writes to images where those have a port of their own ([`Target::has_data_cache1`] is false).
+    ImageFence,
+    /// Reads a rectangle of an image's bytes. The header has its first byte in dword 0, its first row in dword 1, and
+    /// in dword 2, each less one, its bytes in bits 5:0 and its rows in 21:16. Rows lie a power of two apart.
+    MediaRead {
+        /// The size of the response, up to 8.
+        registers: u8,
+    },
+    /// Writes a rectangle that is given as for `MediaRead`.
+    MediaWrite {
+        /// The size of the data, up to 8.
+        registers: u8,
+    },
+    /// Any other message, which [`Message::decode`] never gives. It counts as a write.
+    Other {
+        /// The receiver.
+        sfid: Sfid,
+        /// The descriptor, which has the lengths of the first payload and of the response.
+        desc: u32,
+        /// The registers of the second payload.
+        data: u8,
+    },
     /// Arrives at the group's barrier. The payload's dword 2 is r0.2 under [`crate::Target::barrier_id_mask`].
     Barrier,
     /// Ends the thread. The payload is a copy of r0.
@@ -211,7 +259,8 @@ pub enum MessageOp {
 pub struct Lengths {
     /// The header, or the only register of a barrier or an end of thread.
     pub header: u32,
-    /// The lanes' addresses.
+    /// The lanes' addresses: their coordinates in a typed write. For the sampler it is the first parameter, unless
+    /// there is a header.
     pub address: u32,
     /// The data that is sent. A split send takes it from its second source.
     pub data: u32,
@@ -273,7 +322,8 @@ impl Message {
         use MessageOp::*;
         let (lanes, header) = match op {
             BlockRead { .. } | BlockWrite { .. } | ScratchRead { .. } | ScratchWrite { .. } | Fence { .. } => (0, true),
-            Barrier | EndOfThread => (0, false),
+            SamplerFlush | ImageFence | MediaRead { .. } | MediaWrite { .. } => (0, true),
+            Barrier | EndOfThread | Other { .. } => (0, false),
             _ => (if lanes < 8 { 8 } else { lanes }, false),
         };
         Self { op, surface, lanes, header }
@@ -313,6 +363,9 @@ impl Message {
                 | QwordWrite { .. }
                 | BlockWrite { .. }
                 | ScratchWrite { .. }
+                | TypedWrite { .. }
+                | MediaWrite { .. }
+                | Other { .. }
         )
     }
 
@@ -334,9 +387,29 @@ impl Message {
             ScratchRead { registers, .. } => (0, registers as u32),
             ScratchWrite { registers, .. } => (registers as u32, 0),
             Fence { commit, .. } => (0, commit as u32),
+            Sample { parameters, channels, .. } => {
+                (parameters.saturating_sub(!self.header as u8) as u32 * component, channels as u32 * component)
+            }
+            TypedWrite { channels, .. } => (channels.count_ones() * component, 0),
+            SamplerFlush | ImageFence => (0, 1),
+            MediaRead { registers } => (0, registers as u32),
+            MediaWrite { registers } => (registers as u32, 0),
+            Other { desc, data, .. } => {
+                return Lengths {
+                    header: desc >> 25 & 0xf,
+                    address: 0,
+                    data: data as u32,
+                    response: desc >> 20 & 0x1f,
+                };
+            }
             Barrier | EndOfThread => return Lengths { header: 1, address: 0, data: 0, response: 0 },
         };
-        let address = target.registers_for(lanes * self.address_bytes());
+        let rows = match self.op {
+            TypedWrite { coordinates, .. } => coordinates as u32,
+            Sample { .. } => !self.header as u32,
+            _ => 1,
+        };
+        let address = rows * target.registers_for(lanes * self.address_bytes());
         Lengths { header: self.header as u32, address, data, response }
     }
 
@@ -412,6 +485,16 @@ impl fmt::Display for Message {
             ScratchRead { registers, offset, .. } | ScratchWrite { registers, offset, .. } => {
                 return write!(f, "scratch {verb} x{registers} at register {offset}");
             }
+            Sample { lookup, sampler, parameters, channels } => {
+                write!(f, "{} of {parameters} to {channels} dwords, sampler {sampler}", lookup.name())?;
+            }
+            TypedWrite { coordinates, channels, .. } => {
+                write!(f, "typed write {} at {coordinates} coordinates", CHANNELS[usize::from(channels & 15)])?;
+            }
+            MediaRead { registers } | MediaWrite { registers } => write!(f, "media block {verb} x{registers}")?,
+            SamplerFlush => return f.write_str("sampler cache flush"),
+            ImageFence => return f.write_str("render cache fence"),
+            Other { sfid, desc, .. } => return write!(f, "{desc:#010x} to shared function {}", sfid.number()),
             Fence { .. } if self.surface == Surface::Local => return f.write_str("local fence"),
             Fence { .. } => return f.write_str("fence"),
             Barrier => return f.write_str("barrier"),

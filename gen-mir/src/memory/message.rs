@@ -1,6 +1,6 @@
 //! What a message asks for.
 
-use gen_isa::AtomicOp;
+use gen_isa::{AtomicOp, Lookup, Sfid};
 
 /// The memory that a message addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,10 +45,12 @@ pub enum Operation {
     Load(Data),
     /// Stores at an address for each lane.
     Store(Data),
-    /// Updates a dword for each lane.
+    /// Updates a number for each lane.
     Atomic {
         /// The update.
         op: AtomicOp,
+        /// Its size: 4, or with 64-bit addresses also 8. Each lane's two dwords then lie together.
+        bytes: u8,
         /// Whether the old value is wanted.
         returns: bool,
     },
@@ -58,12 +60,42 @@ pub enum Operation {
     StoreBlock(u8),
 }
 
+/// What a message does with an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ImageOperation {
+    /// Reads a texel for each lane, through the sampler. It is not ordered with any write.
+    Sample {
+        /// What the parameters are.
+        lookup: Lookup,
+        /// The entry of the sampler table.
+        sampler: u8,
+        /// How many are sent. The first counts as the address, and the others as data.
+        parameters: u8,
+        /// How many channels come back.
+        channels: u8,
+    },
+    /// Writes a texel for each lane. The address is any header, and then the coordinates.
+    Write {
+        /// How many coordinates.
+        coordinates: u8,
+        /// How many channels.
+        channels: u8,
+    },
+    /// Reads the rectangle of bytes that the header names, into so many registers.
+    ReadBlock(u8),
+    /// Writes one from so many.
+    WriteBlock(u8),
+}
+
 /// A message to a shared function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Message {
     /// An access to memory.
     Access(Operation, Space),
+    /// An access to the image at an entry of the binding table.
+    Image(ImageOperation, u8),
     /// Reads whole registers from scratch space.
     Fill {
         /// How many.
@@ -83,6 +115,17 @@ pub enum Message {
         /// Whether it is for local memory alone, on a target that fences that separately.
         local: bool,
     },
+    /// As `Fence`, for the writes to images on a target that fences those separately.
+    ImageFence,
+    /// Makes the sampler see the writes that have been fenced. It is sent and awaited as a fence is.
+    SamplerFlush,
+    /// Any other message, with its lengths in its descriptor. Nothing is moved past it.
+    Other {
+        /// The receiver.
+        sfid: Sfid,
+        /// The descriptor.
+        descriptor: u32,
+    },
     /// Arrives at the group's barrier.
     Barrier,
     /// Ends the thread.
@@ -92,8 +135,13 @@ pub enum Message {
 impl Message {
     /// Whether it changes memory.
     pub const fn writes_memory(self) -> bool {
-        use Operation::{Atomic, Store, StoreBlock};
-        matches!(self, Self::Access(Store(_) | StoreBlock(_) | Atomic { .. }, _) | Self::Spill { .. })
+        match self {
+            Self::Access(operation, _) => !matches!(operation, Operation::Load(_) | Operation::LoadBlock(_)),
+            Self::Image(operation, _) => {
+                matches!(operation, ImageOperation::Write { .. } | ImageOperation::WriteBlock(_))
+            }
+            _ => matches!(self, Self::Spill { .. } | Self::Other { .. }),
+        }
     }
 }
 

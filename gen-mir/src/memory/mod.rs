@@ -8,7 +8,7 @@ mod message;
 
 use gen_isa::{ExecState, Instruction, MessageError, Target};
 
-pub use self::message::{Data, Message, MessageLayout, Operation, Space};
+pub use self::message::{Data, ImageOperation, Message, MessageLayout, Operation, Space};
 
 impl Message {
     /// The most lanes that one such message serves.

@@ -282,7 +282,7 @@ impl Prescheduler {
 fn is_fixed(inst: &Inst) -> bool {
     let machine = &inst.machine;
     match inst.kind {
-        Kind::Message(message) => !matches!(message, Message::Access(..)),
+        Kind::Message(message) => !matches!(message, Message::Access(..) | Message::Image(..)),
         Kind::Undefined => false,
         _ => {
             let is_known = |kind| machine.dst.is_arf(kind);

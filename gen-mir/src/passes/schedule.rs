@@ -15,14 +15,15 @@ use gen_isa::{Footprint, Options, RegisterSet, Target, Timing, Unit};
 use crate::function::Function;
 use crate::id::InstId;
 use crate::inst::{Inst, Kind};
-use crate::memory::{Message, Space};
+use crate::memory::{ImageOperation, Message, Space};
 
-/// Memory takes part as three more registers, whose accesses need only issue in order. Spills alone use scratch block
-/// messages, so those meet no other access.
+/// Memory takes part as four more registers, whose accesses need only issue in order. Spills alone use scratch block
+/// messages, so those meet no other access. Nothing is ordered with the sampler.
 const GLOBAL: usize = RegisterSet::CAPACITY;
 const LOCAL: usize = GLOBAL + 1;
 const SCRATCH: usize = GLOBAL + 2;
-const RESOURCES: usize = GLOBAL + 3;
+const SAMPLED: usize = GLOBAL + 3;
+const RESOURCES: usize = GLOBAL + 4;
 
 /// The most instructions that are scheduled together. The registers let none move that far, and the graph stays in the
 /// host's cache.
@@ -76,9 +77,11 @@ impl Node {
 fn memory_of(message: Message) -> Option<usize> {
     match message {
         Message::Access(_, Space::Local) => Some(LOCAL),
-        Message::Access(..) => Some(GLOBAL),
+        Message::Image(ImageOperation::Sample { .. }, _) => Some(SAMPLED),
+        Message::Access(..) | Message::Image(..) => Some(GLOBAL),
         Message::Fill { .. } | Message::Spill { .. } => Some(SCRATCH),
-        Message::Fence { .. } | Message::Barrier | Message::EndOfThread => None,
+        Message::Fence { .. } | Message::ImageFence | Message::SamplerFlush => None,
+        Message::Other { .. } | Message::Barrier | Message::EndOfThread => None,
     }
 }
 
@@ -202,7 +205,7 @@ impl Scheduler {
             let Node { timing, edges, .. } = self.nodes[index];
             now = now.saturating_add(timing.issue);
             let mut begins = now;
-            if matches!(timing.unit, Unit::DataPort | Unit::LocalMemory) {
+            if matches!(timing.unit, Unit::DataPort | Unit::LocalMemory | Unit::Sampler) {
                 begins = begins.max(port_is_free);
                 port_is_free = begins.saturating_add(timing.occupancy);
             }

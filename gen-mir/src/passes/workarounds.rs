@@ -35,7 +35,7 @@ impl Survey {
         let (target, mut survey, mut unread) = (function.target, Self::default(), 0u32);
         let flag_register =
             |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
-        for Inst { machine: inst, .. } in function.all_insts() {
+        for Inst { machine: inst, kind, .. } in function.all_insts() {
             let flag = inst.state.flag.register();
             let reads = inst.state.is_predicated().then_some(flag).into_iter().chain(flag_register(&inst.src[0]));
             reads.for_each(|register| unread &= !1u32.unbounded_shl(register.into()));
@@ -47,6 +47,8 @@ impl Survey {
             }
             survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
             survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
+            survey.writes_global |=
+                matches!(kind, Kind::Message(Message::Other { .. })) && target.needs(Workaround::FenceAtEnd);
             if target.needs(Workaround::FenceAtEnd)
                 && let Some(message) = isa::Message::of(target, inst).filter(isa::Message::writes_memory)
             {

@@ -3,24 +3,28 @@
 use alloc::format;
 use alloc::string::String;
 
-use gen_isa::AtomicOp;
-use gen_isa::payload::Content;
+use gen_isa::payload::{Content, Property};
+use gen_isa::{AtomicOp, Lookup, Sfid};
 
 use crate::inst::{Divergence, Segment};
-use crate::memory::{Data, Message, Operation, Space};
+use crate::memory::{Data, ImageOperation, Message, Operation, Space};
 
 pub(super) const DIVERGENCES: [(&str, Divergence); 3] =
     [("divergent", Divergence::Divergent), ("uniform", Divergence::Uniform), ("first_lane", Divergence::FirstLane)];
-pub(super) const SEGMENTS: [(&str, Segment); 2] = [("constants", Segment::Constants), ("globals", Segment::Globals)];
+pub(super) const SEGMENTS: [(&str, Segment); 3] =
+    [("constants", Segment::Constants), ("globals", Segment::Globals), ("strings", Segment::Strings)];
 const SPACES: [(&str, Space); 4] =
     [("local", Space::Local), ("flat32", Space::Flat32), ("flat64", Space::Flat64), ("near64", Space::Near64)];
-const SIGNALS: [(&str, Message); 4] = [
+const SIGNALS: [(&str, Message); 6] = [
+    ("image_fence", Message::ImageFence),
+    ("sampler_flush", Message::SamplerFlush),
     ("fence", Message::Fence { local: false }),
     ("local_fence", Message::Fence { local: true }),
     ("barrier", Message::Barrier),
     ("end_of_thread", Message::EndOfThread),
 ];
-const CONTENTS: [(&str, Content); 7] = [
+const CONTENTS: [(&str, Content); 8] = [
+    ("printf_buffer", Content::PrintfBuffer),
     ("global_offset", Content::GlobalOffset),
     ("global_size", Content::GlobalSize),
     ("local_size", Content::LocalSize),
@@ -53,13 +57,16 @@ pub(super) fn message_name(message: Message) -> String {
         Message::Access(operation, space) => (operation, space),
         Message::Fill { registers, offset } => return format!("fill.{registers}.at.{offset}"),
         Message::Spill { registers, offset } => return format!("spill.{registers}.at.{offset}"),
+        Message::Image(operation, index) => return format!("image.{index}.{}", image_operation_name(operation)),
+        Message::Other { sfid, descriptor } => return format!("other.{}.{descriptor:#x}", sfid.number()),
         signal => return name_in(&SIGNALS, &signal).into(),
     };
     let operation = match operation {
         Operation::Load(loaded) => format!("load.{}", data(loaded)),
         Operation::Store(stored) => format!("store.{}", data(stored)),
-        Operation::Atomic { op, returns } => {
-            format!("atomic.{}.{}", if returns { "fetch" } else { "only" }, atomic_name(op))
+        Operation::Atomic { op, bytes, returns } => {
+            let verb = if bytes == 8 { "atomic64" } else { "atomic" };
+            format!("{verb}.{}.{}", if returns { "fetch" } else { "only" }, atomic_name(op))
         }
         Operation::LoadBlock(bytes) => format!("load.block.{bytes}"),
         Operation::StoreBlock(bytes) => format!("store.block.{bytes}"),
@@ -70,10 +77,46 @@ pub(super) fn message_name(message: Message) -> String {
     }
 }
 
+fn image_operation_name(operation: ImageOperation) -> String {
+    match operation {
+        ImageOperation::Sample { lookup, sampler, parameters, channels } => {
+            format!("{}.{parameters}.to.{channels}.sampler.{sampler}", lookup.name())
+        }
+        ImageOperation::Write { coordinates, channels } => format!("write.{channels}.at.{coordinates}"),
+        ImageOperation::ReadBlock(registers) => format!("read_block.{registers}"),
+        ImageOperation::WriteBlock(registers) => format!("write_block.{registers}"),
+    }
+}
+
+fn image_operation_named(words: &[&str]) -> Option<ImageOperation> {
+    let number = |word: &str| word.parse().ok();
+    Some(match *words {
+        [name, parameters, "to", channels, "sampler", sampler] => ImageOperation::Sample {
+            lookup: Lookup::ALL.into_iter().find(|lookup| lookup.name() == name)?,
+            sampler: number(sampler)?,
+            parameters: number(parameters)?,
+            channels: number(channels)?,
+        },
+        ["write", channels, "at", coordinates] => {
+            ImageOperation::Write { coordinates: number(coordinates)?, channels: number(channels)? }
+        }
+        ["read_block", registers] => ImageOperation::ReadBlock(number(registers)?),
+        ["write_block", registers] => ImageOperation::WriteBlock(number(registers)?),
+        _ => return None,
+    })
+}
+
 /// The message whose mnemonic has these words.
 pub(super) fn message_named(words: &[&str]) -> Option<Message> {
     let (verb, what, which, space) = match *words {
         [signal] => return named(&SIGNALS, signal),
+        ["image", index, ref rest @ ..] => {
+            return Some(Message::Image(image_operation_named(rest)?, index.parse().ok()?));
+        }
+        ["other", sfid, descriptor] => {
+            let descriptor = u32::from_str_radix(descriptor.strip_prefix("0x")?, 16).ok()?;
+            return Some(Message::Other { sfid: Sfid::from_number(sfid.parse().ok()?), descriptor });
+        }
         ["fill", count, "at", at] => {
             return Some(Message::Fill { registers: count.parse().ok()?, offset: at.parse().ok()? });
         }
@@ -85,9 +128,9 @@ pub(super) fn message_named(words: &[&str]) -> Option<Message> {
         _ => return None,
     };
     let operation = match (verb, what) {
-        ("atomic", "fetch" | "only") => {
+        ("atomic" | "atomic64", "fetch" | "only") => {
             let &op = AtomicOp::ALL.iter().find(|&&op| atomic_name(op) == which)?;
-            Operation::Atomic { op, returns: what == "fetch" }
+            Operation::Atomic { op, bytes: if verb == "atomic" { 4 } else { 8 }, returns: what == "fetch" }
         }
         ("load", "bytes") => Operation::Load(Data::Bytes(which.parse().ok()?)),
         ("load", "dwords") => Operation::Load(Data::Dwords(which.parse().ok()?)),
@@ -108,6 +151,7 @@ pub(super) fn content_name(content: Content) -> String {
         Content::SurfaceOffset(argument) => format!("surface_offset.{argument}"),
         Content::LocalOffset(argument) => format!("local_offset.{argument}"),
         Content::Value { argument, start } => format!("value.{argument}.from.{start}"),
+        Content::Property { argument, property } => format!("{}.{argument}", property.name()),
         other => name_in(&CONTENTS, &other).into(),
     }
 }
@@ -120,6 +164,7 @@ pub(super) fn content_named(words: &[&str]) -> Option<Content> {
         ["value", argument, "from", start] => {
             Content::Value { argument: argument.parse().ok()?, start: start.parse().ok()? }
         }
+        [name, argument] => Content::Property { argument: argument.parse().ok()?, property: Property::named(name)? },
         [name] => named(&CONTENTS, name)?,
         _ => return None,
     })

@@ -97,7 +97,7 @@ impl Builder<'_> {
     }
 
     /// A payload whose lanes do not lie where a vector's do.
-    fn unlaned_payload(&mut self, sender: Sender, count: u32) -> Value {
+    pub(crate) fn unlaned_payload(&mut self, sender: Sender, count: u32) -> Value {
         match sender {
             Sender::Thread => self.raw(self.target.register_bytes() * count, Type::UD).as_kind(Kind::Scalar),
             Sender::Lanes(lanes) => {

@@ -39,6 +39,8 @@ pub(crate) struct Usage {
     facts: SecondaryMap<Id, Facts>,
     /// Each phi's operands, by edge and then in the order of the phis.
     sent: Vec<Sent>,
+    /// Each intrinsic with each of its results that is used, and that result's index. It is sorted.
+    results: Vec<(Id, u32, Id)>,
     /// Sorted by block.
     shared_constants: Vec<(Block, Id)>,
 }
@@ -54,7 +56,7 @@ impl Usage {
         let defs = DefBlocks::new(function);
         let mut facts = SecondaryMap::new();
         facts.resize(function.ids().len());
-        let mut sent = Vec::new();
+        let (mut sent, mut results) = (Vec::new(), Vec::new());
         let note = |facts: &mut SecondaryMap<Id, Facts>, value: Id, reader: Block, in_lanes: bool| {
             let known = &mut facts[value];
             known.count += 1;
@@ -87,6 +89,7 @@ impl Usage {
                 let mut args = function.operands(id);
                 match inst.op() {
                     op if op.is_pure() && facts[id].count == 0 => continue,
+                    Op::CallResult(index) => results.push((args[0], index, id)),
                     Op::FMax if function.constant(args[1]) == Some(0) => facts[args[0]].is_floored = true,
                     // The sum reads the offset's low dword where that is.
                     Op::PtrAdd if let (Op::Pack, &[low, _]) = (function[args[1]].op(), function[args[1]].args()) => {
@@ -109,6 +112,7 @@ impl Usage {
             }
         }
         sent.sort_by_key(|sent| sent.edge);
+        results.sort_unstable();
         for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
             let depth = function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
             let may_saturate = facts[id].is_floored && matches!(function[id].op(), Op::FAdd | Op::FMul | Op::Fma);
@@ -117,7 +121,7 @@ impl Usage {
             }
         }
         sink_updates(function, cfg, &defs, &mut facts);
-        Self { facts, sent, groups, shared_constants: shared_constants(function, cfg) }
+        Self { facts, sent, results, groups, shared_constants: shared_constants(function, cfg) }
     }
 
     #[inline]
@@ -145,6 +149,12 @@ impl Usage {
     pub(crate) fn constants_shared_from(&self, block: Block) -> impl Iterator<Item = Id> {
         let first = self.shared_constants.partition_point(|it| it.0 < block);
         self.shared_constants[first..].iter().take_while(move |it| it.0 == block).map(|it| it.1)
+    }
+
+    /// The results of an intrinsic that are used, in order, each with its index.
+    pub(crate) fn results(&self, of: Id) -> impl Iterator<Item = (u32, Id)> {
+        let first = self.results.partition_point(|it| it.0 < of);
+        self.results[first..].iter().take_while(move |it| it.0 == of).map(|&(_, index, id)| (index, id))
     }
 
     /// The phis of `to`, each with the value that `from` gives it.

@@ -24,6 +24,7 @@ pub(super) fn arithmetic(out: &mut Writer, target: Target, op: Op, ty: Type, arg
                 if op == Op::FNeg { out.op_with(Op::Xor, bits, 0x8000) } else { out.op_with(Op::And, bits, 0x7FFF) };
             out.convert(Op::Bitcast, ty, bits)
         }
+        (Type::F16, Op::Fma) if !target.has_fp16() => fused_halves(out, args),
         (Type::F16, _) if rounds || matches!(op, Op::FDiv | Op::Sqrt) || !target.has_fp16() => {
             let mut wide = [args[0]; 3];
             args.iter().zip(&mut wide).for_each(|(&arg, wide)| *wide = out.convert(Op::FConvert, Type::F32, arg));
@@ -34,6 +35,28 @@ pub(super) fn arithmetic(out: &mut Writer, target: Target, op: Op, ty: Type, arg
         (Type::F64, _) if rounds => round_double(out, op, args[0]),
         _ => out.inst(op, ty, args),
     }
+}
+
+/// The product of halves is exact as an `f32`. The sum is rounded to odd, so that a second rounding gives what one would.
+fn fused_halves(out: &mut Writer, args: &[Id]) -> Id {
+    let [a, b, c] = [0, 1, 2].map(|n| out.convert(Op::FConvert, Type::F32, args[n]));
+    let product = out.op(Op::FMul, [a, b]);
+    let sum = out.op(Op::FAdd, [product, c]);
+    // Knuth's two-sum gives what the rounding has lost, or a NaN if the sum is not finite.
+    let second = out.op(Op::FSub, [sum, product]);
+    let first = out.op(Op::FSub, [sum, second]);
+    let errors = [out.op(Op::FSub, [product, first]), out.op(Op::FSub, [c, second])];
+    let error = out.op(Op::FAdd, errors);
+    let size = out.op(Op::FAbs, [error]);
+    let is_inexact = with(out, Op::FCmp(FloatCond::Gt), size, 0.0);
+    let [bits, error] = [sum, error].map(|float| out.convert(Op::Bitcast, Type::I32, float));
+    let signs = out.op(Op::Xor, [bits, error]);
+    let step = out.op_with(Op::ShrS, signs, 31);
+    let toward_zero = out.op(Op::Add, [bits, step]);
+    let odd = out.op_with(Op::Or, toward_zero, 1);
+    let bits = out.op(Op::Select, [is_inexact, odd, bits]);
+    let sum = out.convert(Op::Bitcast, Type::F32, bits);
+    out.convert(Op::FConvert, Type::F16, sum)
 }
 
 fn divide(out: &mut Writer, target: Target, a: Id, b: Id) -> Id {

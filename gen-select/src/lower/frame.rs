@@ -9,6 +9,8 @@ use gen_mir::Segment;
 use hashbrown::HashMap;
 
 use super::arrays::RegisterArrays;
+use super::images::Bindings;
+use super::lock::LOCK_BYTES;
 use super::objects::{Objects, Usage};
 use crate::context::Context;
 use crate::error::{Error, within};
@@ -21,12 +23,14 @@ const MAX_PARAMS: u64 = 1 << 13;
 /// The most private memory a work-item that goes into scratch space, where spills must stay within reach behind it.
 const SCRATCH_FRAME: u32 = 2048;
 
-/// How the code reaches a parameter's buffer.
+/// How the code reaches a parameter's buffer, image or sampler.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Parameter {
-    /// The binding-table index at which it expects the buffer, if it does.
+    /// The binding-table index at which it expects the buffer or the image, if it does.
     pub surface: Option<u8>,
+    /// The index in the sampler table at which it expects the sampler.
+    pub sampler: Option<u8>,
     /// Whether it may write the buffer.
     pub written: bool,
 }
@@ -67,7 +71,10 @@ pub(super) enum Home {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frame {
     pub(crate) params: Vec<Parameter>,
+    pub(crate) bindings: Bindings,
     pub(crate) local_bytes: u32,
+    /// Whether local memory starts with the lock of its 64-bit atomics.
+    pub(super) has_lock: bool,
     /// Bytes of private memory for each work-item.
     pub(crate) private_bytes: u32,
     /// How many of them lie together for each lane. The interleaved ones follow those of all lanes.
@@ -87,8 +94,9 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// The frame of a kernel, and the home of each object by its root.
-    pub(super) fn new(
+    /// Completes a frame that has only its bindings and its lock. Gives the home of each object too, by its root.
+    pub(super) fn lay_out(
+        mut self,
         context: &Context,
         function: &Function,
         objects: &Objects,
@@ -96,16 +104,22 @@ impl Frame {
     ) -> Result<(Self, HashMap<Id, Home>), Error> {
         let params = function.kernel().map_or(&[][..], |kernel| &kernel.params);
         within("parameters", params.len() as u64, MAX_PARAMS)?;
+        let Bindings { images, sampler_params, .. } = &self.bindings;
+        // One entry is kept for the surface over the address space.
+        within("images", images.len() as u64, SURFACES as u64 - 1)?;
+        self.params = vec![Parameter::default(); params.len()];
+        images.iter().zip(0..).for_each(|(image, index)| self.params[image.param as usize].surface = Some(index));
+        sampler_params.iter().zip(0..).for_each(|(&param, index)| self.params[param as usize].sampler = Some(index));
         let mut layout = Layout {
             context,
             function,
             objects,
             arrays,
-            frame: Self { params: vec![Parameter::default(); params.len()], ..Self::default() },
-            local: Area::default(),
+            local: Area { size: if self.has_lock { LOCK_BYTES.into() } else { 0 }, align: 0 },
             private: Area::default(),
             interleaved: Area::default(),
-            surfaces: 0,
+            surfaces: images.len(),
+            frame: self,
         };
         let homes = objects.used_roots().map(|(root, usage)| Ok((root, layout.home(params, root, usage)?)));
         let homes = homes.collect::<Result<_, Error>>()?;
@@ -207,7 +221,7 @@ impl Layout<'_> {
         let is_bound = usage.accesses > 0 && is_small && self.surfaces < SURFACES - usize::from(self.maps_addresses());
         let (surface, written) = (is_bound.then_some(self.surfaces as u8), self.objects.is_written(usage));
         self.surfaces += usize::from(is_bound);
-        self.frame.params[index as usize] = Parameter { surface, written };
+        self.frame.params[index as usize] = Parameter { surface, written, sampler: None };
         let constant =
             param.kind == ParamKind::Pointer(Space::Constant) || param.restrict && !written && !usage.irregular;
         // A shader's buffer starts at its binding, and nothing before that may be reached.

@@ -97,9 +97,8 @@ impl<'a> Legalise<'a> {
 
 impl Rule for Legalise<'_> {
     fn inst(&mut self, out: &mut Writer, _: Id, inst: &Inst, args: &[Id]) -> Id {
-        let is_double = |&id: &Id| out.ty(id) == Type::F64;
-        if !self.target.has_fp64() && (inst.ty() == Type::F64 || args.iter().any(is_double)) {
-            self.fault.get_or_insert(Error::NoDoubles);
+        if matches!(inst.op(), Op::Atomic(..)) && inst.ty() == Type::I64 && !self.target.has_a64() {
+            self.fault.get_or_insert(Error::Unsupported("a 64-bit atomic on global memory".into()));
         }
         if inst.op() == Op::FAdd
             && let Some(fused) = self.contract(out, inst, args)

@@ -4,9 +4,12 @@ mod addresses;
 mod arrays;
 mod float;
 mod frame;
+mod handles;
+mod images;
 mod intrinsics;
 mod legalise;
 mod library;
+mod lock;
 mod narrow;
 mod objects;
 mod offsets;
@@ -17,15 +20,18 @@ mod uniform;
 mod wide;
 mod work_item;
 
-use gen_ir::Function;
 use gen_ir::analysis::Cfg;
 use gen_ir::backend::{Origins, dispatch_generic, optimise_lowered, rewrite};
 use gen_ir::pass::Level;
+use gen_ir::{Function, Id};
+use hashbrown::HashMap;
 
 use self::addresses::Addresses;
 use self::arrays::RegisterArrays;
 pub(crate) use self::frame::Frame;
+use self::frame::Home;
 pub use self::frame::Parameter;
+pub(crate) use self::images::{Image, lost_handle};
 pub(crate) use self::intrinsics::dot_signs;
 use self::legalise::Legalise;
 use self::objects::Objects;
@@ -44,7 +50,8 @@ pub(crate) struct Legalised {
 type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer) -> Result<Legalised, Error> {
-    if library::call_library(&mut function)? {
+    let bindings = images::bind(&mut function)?.inspect(|_| observe("images", &function)).unwrap_or_default();
+    if library::call_library(&mut function, context.target)? {
         observe("library", &function);
     }
     let mut cfg = Cfg::new(&function);
@@ -53,10 +60,17 @@ pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer
         cfg = Cfg::new(&function);
         origins = Origins::new(&function, &cfg);
     }
+    let has_lock = lock::lock_atomics(context.module, &mut function, &origins)?;
+    if has_lock {
+        cfg = Cfg::new(&function);
+        origins = Origins::new(&function, &cfg);
+    }
     let objects = Objects::new(&function, &cfg, origins);
     let mut attempt = |may_share| {
         let arrays = RegisterArrays::new(context, &function, &cfg, &objects, may_share);
-        lower_with(context, &function, &cfg, &objects, arrays, observe)
+        let start = Frame { bindings: bindings.clone(), has_lock, ..Frame::default() };
+        let (frame, homes) = start.lay_out(context, &function, &objects, arrays)?;
+        lower_with(context, &function, &cfg, &objects, frame, &homes, observe)
     };
     let lowered = attempt(true)?;
     let Legalised { function, cfg, frame } = &lowered;
@@ -70,16 +84,16 @@ fn lower_with(
     function: &Function,
     cfg: &Cfg,
     objects: &Objects,
-    arrays: RegisterArrays,
+    mut frame: Frame,
+    homes: &HashMap<Id, Home>,
     observe: Observer,
 ) -> Result<Legalised, Error> {
     let mut step = |name: &'static str, function: Function| {
         observe(name, &function);
         (Cfg::new(&function), function)
     };
-    let (mut frame, homes) = Frame::new(context, function, objects, arrays)?;
     frame.row_lanes = rows::row_lanes(context, function, cfg);
-    let mut rule = Pointers { context, old: function, objects, homes: &homes, frame: &frame };
+    let mut rule = Pointers { context, old: function, objects, homes, frame: &frame };
     let (cfg, function) = step("pointers", rewrite(function, cfg, &mut rule));
 
     let mut rule = Legalise::new(context.target, &function);

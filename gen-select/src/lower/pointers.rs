@@ -2,15 +2,17 @@
 //!
 //! A pointer that can only point into one object becomes its offset there, of which most accesses need only the low
 //! dword. Any other is a full address, in which a tag in the high dword marks local and private memory.
+//!
+//! On a target without doubles, where by now they are only moved, they become integers too.
 
 use gen_ir::backend::{Memory, Provided, Rule, Writer, class_of_object};
-use gen_ir::{Access, Axis, Builtin, Function, Id, Inst, IntCond, Op, ParamKind, Space, Type};
+use gen_ir::{Access, Axis, Builtin, Function, Id, Inst, IntCond, Intrinsic, Op, ParamKind, Space, Type};
 use gen_mir::Segment;
 use hashbrown::HashMap;
 
 use super::frame::{Frame, Home};
 use super::objects::Objects;
-use super::work_item;
+use super::{lock, work_item};
 use crate::context::Context;
 
 /// No canonical address has these high dwords.
@@ -73,6 +75,9 @@ fn narrowed(out: &mut Writer, wide: Id, depth: u32) -> Id {
 impl Rule for Pointers<'_> {
     /// Copies the parameters that cannot stay in the payload to private memory.
     fn prologue(&mut self, out: &mut Writer) {
+        if self.frame.has_lock {
+            lock::open(out);
+        }
         let params = self.old.kernel().map_or(&[][..], |kernel| &kernel.params);
         for (root, _) in self.objects.used_roots() {
             let (Op::Param(param), Some(&home @ Home::Private(_))) = (self.old[root].op(), self.homes.get(&root))
@@ -92,7 +97,8 @@ impl Rule for Pointers<'_> {
 
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
         let (op, olds) = (inst.op(), inst.args());
-        let ty = if inst.ty() == Type::Ptr { Type::I64 } else { inst.ty() };
+        let is_soft = inst.ty() == Type::F64 && !self.context.target.has_fp64();
+        let ty = if inst.ty() == Type::Ptr || is_soft { Type::I64 } else { inst.ty() };
         let rooted = self.objects.root(old).is_some();
         match op {
             _ if rooted && op.is_leaf() => out.constant(ty, 0),
@@ -100,6 +106,12 @@ impl Rule for Pointers<'_> {
                 work_item::first_local_id(out, axis)
             }
             Op::Builtin(builtin) => work_item::builtin(out, builtin),
+            Op::Param(_) if is_soft => {
+                let double = out.inst(op, inst.ty(), &[]);
+                out.convert(Op::Bitcast, ty, double)
+            }
+            Op::Intrinsic(Intrinsic::PrintfBuffer, _) => self.given_address(out, Provided::PrintfBuffer),
+            Op::Intrinsic(Intrinsic::PrintfString, _) => self.string(out, self.old.operands(old)[0], args[0]),
             Op::PtrAdd => out.inst(Op::Add, ty, args),
             Op::ICmp(cond)
                 if self.objects.root(olds[0]).is_some_and(|root| Some(root) == self.objects.root(olds[1])) =>
@@ -116,7 +128,13 @@ impl Rule for Pointers<'_> {
                 self.store(out, address, self.classified(access, olds[0]), value)
             }
             Op::Atomic(how, space) => {
-                let Address { memory, at, .. } = self.address(out, space, olds[0], args[0]);
+                let Address { memory, at, .. } = if ty == Type::I64 {
+                    // Only the messages with 64-bit addresses have this size.
+                    let (address, zero) = (self.number(out, olds[0], args[0]), out.constant(Type::I32, 0));
+                    self.stateless(out, address, zero, false)
+                } else {
+                    self.address(out, space, olds[0], args[0])
+                };
                 out.inst(Op::Atomic(how, for_write(memory)), ty, &[at, args[1], args[args.len() - 1]][..args.len()])
             }
             Op::InSpace(space) => {
@@ -212,11 +230,27 @@ impl Pointers<'_> {
     fn segment(&self, out: &mut Writer, segment: Segment) -> Id {
         let halves = [false, true].map(|high| match high && !self.context.target.has_a64() {
             true => out.constant(Type::I32, 0),
+            false if segment == Segment::Strings => provided(out, Provided::StringsAddress { high }, Type::I32),
             false => {
                 provided(out, Provided::SegmentAddress { constant: segment == Segment::Constants, high }, Type::I32)
             }
         });
         out.inst(Op::Pack, Type::I64, &halves)
+    }
+
+    /// Where the host has its copy of the string at a pointer. One that is no constant becomes the NUL after them all.
+    fn string(&self, out: &mut Writer, old: Id, value: Id) -> Id {
+        let end = u64::from(self.context.data.size(Segment::Constants));
+        let offset = match self.home(old) {
+            Some(Home::Data { segment: Segment::Constants, offset, .. }) => out.op_with(Op::Add, value, offset.into()),
+            None if end > 0 => {
+                let start = self.segment(out, Segment::Constants);
+                out.op(Op::Sub, [value, start])
+            }
+            _ => out.constant(Type::I64, end),
+        };
+        let terms = [self.segment(out, Segment::Strings), out.op_with(Op::MinU, offset, end)];
+        out.op(Op::Add, terms)
     }
 
     fn address(&self, out: &mut Writer, space: Space, old: Id, value: Id) -> Address {

@@ -40,11 +40,34 @@ impl Selector<'_> {
     }
 
     pub(super) fn fence(&mut self, memory: Fence) {
-        let (header, is_separate) = (self.out.header(0), self.out.target.has_local_fence());
-        let is_global = memory == Fence::Global || memory == Fence::Local && !is_separate;
-        let replies = [(is_global, false), (is_separate && memory != Fence::None, true)].map(|(is_needed, local)| {
+        self.complete_writes(memory);
+        self.flush_sampler(memory);
+    }
+
+    fn complete_writes(&mut self, memory: Fence) {
+        let (target, has_images) = (self.out.target, self.frame.bindings.has_updated_images());
+        let is_separate = target.has_local_fence();
+        self.send_and_wait([
+            (memory == Fence::Global || memory == Fence::Local && !is_separate, Message::Fence { local: false }),
+            (is_separate && memory != Fence::None, Message::Fence { local: true }),
+            (memory == Fence::Global && has_images && !target.has_data_cache1(), Message::ImageFence),
+        ]);
+    }
+
+    /// Images are read through the sampler, whose caches do not see writes.
+    fn flush_sampler(&mut self, memory: Fence) {
+        self.send_and_wait([(
+            memory == Fence::Global && self.frame.bindings.has_updated_images(),
+            Message::SamplerFlush,
+        )]);
+    }
+
+    /// Sends r0 as each of the messages that is needed, and waits for all their replies.
+    fn send_and_wait<const N: usize>(&mut self, messages: [(bool, Message); N]) {
+        let header = self.out.header(0);
+        let replies = messages.map(|(is_needed, message)| {
             let reply = is_needed.then(|| self.out.one_register(Type::UD))?;
-            self.speculatively(8, |out| out.send(Message::Fence { local }, reply, &[header]));
+            self.speculatively(8, |out| out.send(message, reply, &[header]));
             Some(reply)
         });
         for reply in replies.into_iter().flatten() {
@@ -78,11 +101,15 @@ impl Selector<'_> {
     pub(super) fn barrier(&mut self, memory: Fence) {
         // Where local memory is part of the L3 cache, the barrier is enough to order it.
         if memory != Fence::Local || self.out.target.has_local_fence() {
-            self.fence(memory);
+            self.complete_writes(memory);
         }
-        if self.is_whole_group() {
-            return;
+        if !self.is_whole_group() {
+            self.wait_for_group();
         }
+        self.flush_sampler(memory);
+    }
+
+    fn wait_for_group(&mut self) {
         self.needs.barrier = true;
         let payload = self.barrier_payload.unwrap_or_else(|| self.new_barrier_payload());
         self.if_any_lane(1, |out| out.send(Message::Barrier, Value::null(Type::UD), &[payload]));

@@ -97,7 +97,7 @@ impl Selector<'_> {
     }
 
     /// The dwords of a 64-bit value, without putting them together if nothing else has.
-    fn halves(&mut self, id: Id) -> [Value; 2] {
+    pub(super) fn halves(&mut self, id: Id) -> [Value; 2] {
         match (self.function[id].op(), self.function[id].args()) {
             (Op::Pack, &[low, high]) if self.usage.is_lazy(id) => {
                 [low, high].map(|half| self.bit_source(half, Type::UD))

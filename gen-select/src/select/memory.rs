@@ -101,8 +101,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn atomic(&mut self, id: Id, how: ir::AtomicOp, space: ir::Space) -> Value {
-        let args = self.function[id].args();
-        let step = self.function.constant(args[1]).map(|bits| bits as i32);
+        let (ty, args) = (self.function[id].ty(), self.function[id].args());
+        let step = self.function.constant(args[1]).map(|bits| ty.signed(bits));
         let op = match (how, step) {
             (ir::AtomicOp::Add, Some(1)) | (ir::AtomicOp::Sub, Some(-1)) => AtomicOp::Inc,
             (ir::AtomicOp::Add, Some(-1)) | (ir::AtomicOp::Sub, Some(1)) => AtomicOp::Dec,
@@ -124,8 +124,42 @@ impl Selector<'_> {
         let (base, offset) = split_address(self.function, args[0]);
         let address = Address { memory: space.memory(), id: args[0], base, offset };
         self.needs.global_atomics |= address.memory != Memory::Local;
-        let operation = Operation::Atomic { op, returns: self.usage.count(id) > 0 };
-        self.for_lanes(operation, address, &data[..op.operand_count() as usize]).whole
+        let operation = Operation::Atomic { op, bytes: ty.bytes() as u8, returns: self.usage.count(id) > 0 };
+        let data = &data[..op.operand_count() as usize];
+        if ty == ir::Type::I64 {
+            self.wide_atomic(operation, address, data)
+        } else {
+            self.for_lanes(operation, address, data).whole
+        }
+    }
+
+    /// An atomic whose operands and result have a qword for each lane, as its addresses do.
+    fn wide_atomic(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Value {
+        let (target, space) = (self.out.target, self.space(address));
+        let message = Message::Access(operation, space);
+        let lanes = message.max_lanes(target);
+        let (layout, sender) = (message.layout(target, lanes), Sender::Lanes(lanes));
+        let first = self.out.address_payload(sender, space, if layout.is_split { 0 } else { layout.data });
+        self.write_address(first, address);
+        let second = if layout.is_split { self.out.unlaned_payload(sender, layout.data) } else { Value::NONE };
+        let qwords = |payload: Value, n: u32| payload.map(|op| op.with_type(Type::UQ).offset(8 * u32::from(lanes) * n));
+        for (n, &(id, _)) in (0..).zip(data) {
+            let (slot, [low, high]) =
+                (if layout.is_split { qwords(second, n) } else { qwords(first, n + 1) }, self.halves(id));
+            self.out.mov(slot.view(Type::UD, 0), low);
+            self.out.mov(slot.view(Type::UD, 4), high);
+        }
+        let returns = layout.response > 0;
+        let response = if returns { self.out.unlaned_payload(sender, layout.response) } else { Value::null(Type::UD) };
+        self.out.in_pieces(lanes, |out| out.send(message, response, &[first, second]));
+        if !returns {
+            return response;
+        }
+        let old = self.out.vector(Type::UQ);
+        [0, 4]
+            .into_iter()
+            .for_each(|byte| self.out.mov(old.view(Type::UD, byte), qwords(response, 0).view(Type::UD, byte)));
+        old
     }
 
     /// Sends a message with one address, once for the thread.
@@ -259,7 +293,7 @@ impl Selector<'_> {
     }
 
     /// A single value's own register, if it has a dword for each lane. The two payloads must not overlap.
-    fn datum_in_place(&mut self, data: &[Datum], address: Value) -> Option<Value> {
+    pub(super) fn datum_in_place(&mut self, data: &[Datum], address: Value) -> Option<Value> {
         let &[(id, _)] = data else { return None };
         let mut value = self.value(id);
         if !value.is_uniform() && self.function[id].ty().bytes() == 4 {
@@ -270,7 +304,7 @@ impl Selector<'_> {
         (whole && self.out.fills_part(value) && !value.same_register(address)).then_some(value)
     }
 
-    fn write_data(&mut self, payload: Value, lanes: u8, data: &[Datum], apart_from: Option<Value>) {
+    pub(super) fn write_data(&mut self, payload: Value, lanes: u8, data: &[Datum], apart_from: Option<Value>) {
         for &(id, offset) in data {
             let (slot, ty) = (self.out.component(payload, lanes, offset / 4), raw_type(self.function[id].ty()));
             let value = self.value(id);

@@ -13,12 +13,15 @@ mod convert;
 mod double;
 mod float;
 mod funnel;
+mod image;
 mod indirect;
 mod integer;
 mod intrinsic;
+mod media;
 mod memory;
 mod operand;
 mod payload;
+mod send;
 mod subgroup;
 
 use alloc::format;
@@ -27,7 +30,7 @@ use core::num::NonZeroU32;
 
 use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::{Cfg, Uniformity};
-use gen_ir::{Block, Function, Id, Op};
+use gen_ir::{Block, Function, Id, Intrinsic, Op};
 use hashbrown::HashMap;
 
 use crate::builder::{Builder, Place, Value};
@@ -152,6 +155,8 @@ impl<'a> Selector<'a> {
             Op::Barrier(memory) => return self.barrier(memory),
             Op::PtrAdd | Op::Pack => self.wide(id),
             Op::Select => self.choose(id),
+            Op::Intrinsic(which, _) if which.takes_image() => return self.image(id, which),
+            Op::Intrinsic(Intrinsic::Send | Intrinsic::SendRead, _) => return self.raw_send(id),
             Op::Intrinsic(which, _) => self.intrinsic(id, which),
             op if op.is_subgroup() => self.subgroup(id),
             Op::ZExt | Op::SExt | Op::Trunc | Op::Bitcast | Op::Low | Op::High => self.reinterpret(id),
@@ -224,6 +229,18 @@ impl<'a> Selector<'a> {
     /// A register for the result of `id`, with a type that moves its bits unchanged.
     fn fresh(&mut self, id: Id) -> Value {
         self.out.temp(self.is_uniform(id), operand::raw_type(self.function[id].ty()))
+    }
+
+    /// An operand that is known by now.
+    fn known(&mut self, id: Id) -> Option<u32> {
+        self.value(id).op.imm_bits().map(|bits| bits as u32)
+    }
+
+    /// Refuses the kernel for what the intrinsic `id` asks.
+    #[cold]
+    fn refuse(&mut self, id: Id, fault: Error) {
+        self.out.refuse(fault);
+        self.usage.results(id).for_each(|(_, result)| self.define(result, 0u32.into()));
     }
 
     /// Records that lowering left an instruction that has no pattern.

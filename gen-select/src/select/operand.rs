@@ -34,7 +34,7 @@ pub(super) fn immediate(bits: u64, ty: Type) -> Value {
 
 impl Selector<'_> {
     /// Whether a view is narrower than its value, and so stands for its own extension.
-    fn is_extension(&self, id: Id, value: Value) -> bool {
+    pub(super) fn is_extension(&self, id: Id, value: Value) -> bool {
         !value.is_imm() && value.ty().bytes() < self.function[id].ty().bytes()
     }
 

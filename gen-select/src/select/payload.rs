@@ -1,8 +1,8 @@
 //! What a thread finds in its registers, and the instructions with which it starts.
 
-use gen_ir::backend::Provided;
-use gen_ir::{Builtin, Id, Op, ParamKind, Space};
-use gen_isa::payload::Content;
+use gen_ir::backend::{Property, Provided};
+use gen_ir::{Axis, Builtin, Id, Op, ParamKind, Space};
+use gen_isa::payload::{self, Content};
 use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Type};
 use gen_mir as mir;
 
@@ -26,6 +26,19 @@ pub(super) fn start_frame(Lowered { function, frame, usage, .. }: &Lowered, outp
     });
     let bytes = (frame.private_bytes * u32::from(output.width())).next_multiple_of(output.target().register_bytes());
     *if frame.private_in_scratch { &mut output.frame.scratch_bytes } else { &mut output.frame.private_bytes } = bytes;
+}
+
+fn property(which: Property) -> payload::Property {
+    match which {
+        Property::Size(Axis::X) => payload::Property::Width,
+        Property::Size(Axis::Y) => payload::Property::Height,
+        Property::Size(Axis::Z) => payload::Property::Depth,
+        Property::Layers => payload::Property::Layers,
+        Property::Order => payload::Property::Order,
+        Property::ChannelType => payload::Property::ChannelType,
+        Property::Normalized => payload::Property::Normalized,
+        Property::Snaps => payload::Property::Snaps,
+    }
 }
 
 impl Selector<'_> {
@@ -64,7 +77,9 @@ impl Selector<'_> {
             match function[id].op() {
                 _ if self.usage.count(id) == 0 => {}
                 Op::Builtin(Builtin::Lane) => _ = self.value(id),
-                Op::Lowered(Provided::SegmentAddress { .. } | Provided::PrivateStride) => _ = self.value(id),
+                Op::Lowered(
+                    Provided::SegmentAddress { .. } | Provided::StringsAddress { .. } | Provided::PrivateStride,
+                ) => _ = self.value(id),
                 _ => {}
             }
         }
@@ -136,6 +151,13 @@ impl Selector<'_> {
                 Provided::ThreadState => return self.out.header(5),
                 Provided::SegmentAddress { constant, high } => {
                     return self.patched(mir::Kind::Address { segment: segment(constant), offset: 0, high });
+                }
+                Provided::StringsAddress { high } => {
+                    return self.patched(mir::Kind::Address { segment: mir::Segment::Strings, offset: 0, high });
+                }
+                Provided::PrintfBuffer => (Content::PrintfBuffer, ty.bytes(), 0),
+                Provided::Property(argument, which) => {
+                    (Content::Property { argument, property: property(which) }, 4, 0)
                 }
                 Provided::PrivateStride => return self.patched(mir::Kind::PrivateStride),
             },

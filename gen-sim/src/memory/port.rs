@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use gen_isa::Surface;
+use hashbrown::HashSet;
 
 use super::{Buffer, Ram, Reach, within};
 use crate::error::{Outcome, fault};
@@ -19,6 +20,8 @@ pub(crate) struct ThreadMemory {
     /// Where stateless messages find them, if they can.
     pub scratch_address: Option<u64>,
     pub private_address: Option<u64>,
+    /// The texels that it has written since it last flushed the sampler's cache, by buffer and offset.
+    pub stale_texels: HashSet<(usize, u64)>,
 }
 
 /// An address space, with a binding-table index already looked up.
@@ -219,7 +222,7 @@ impl<'b> Port<'_, 'b> {
     }
 
     fn find_stateless(&mut self, address: u64, length: usize, is_64_bit: bool) -> Option<Found<'_, 'b>> {
-        let ThreadMemory { scratch, private, scratch_address, private_address } = &mut *self.own;
+        let ThreadMemory { scratch, private, scratch_address, private_address, .. } = &mut *self.own;
         for (ram, base) in [(scratch, scratch_address.filter(|_| !is_64_bit)), (private, *private_address)] {
             if let Some(range) = base.and_then(|base| ram.reach(address.wrapping_sub(base), length)) {
                 return Some(Found::Ram(ram, range));

@@ -3,13 +3,20 @@
 mod addresses;
 mod atomic;
 mod elements;
+mod image;
+mod media;
+mod other;
 mod pattern;
 mod simple;
+mod texels;
 mod transfer;
 
 use std::ops::Range;
 
-use gen_isa::{Descriptor, Instruction, Message, MessageOp, Operand, Target};
+use gen_isa::{Descriptor, Instruction, Message, MessageOp, Operand, Surface, Target};
+pub(crate) use image::is_for_images;
+pub use other::Request;
+pub(crate) use other::SharedFunction;
 pub(crate) use pattern::Patterns;
 pub(crate) use simple::Simple;
 pub(crate) use transfer::{Transfer, Watch};
@@ -51,10 +58,10 @@ impl Send {
         else {
             return Ok(None);
         };
-        let Some(message) = Message::decode(target, info.sfid, desc) else {
-            fault!(Unsupported, "the message {desc:#010x} to shared function {}", info.sfid.number());
-        };
         let second = if instruction.src[1].is_null() { 0 } else { ex_desc >> 6 & 0x1f };
+        let other = MessageOp::Other { sfid: info.sfid, desc, data: second as u8 };
+        let message =
+            Message::decode_split(target, info.sfid, desc, second).unwrap_or(Message::new(other, Surface::Bound(0), 0));
         let (first, response, wanted) = (desc >> 25 & 0xf, desc >> 20 & 0x1f, message.lengths(target));
         if first + second != wanted.payload() || response != wanted.response {
             let (sent, received) = (wanted.payload(), wanted.response);

@@ -16,6 +16,8 @@ use crate::registers::{Registers, STAGE, Tracked, lane_mask, lanes_of};
 
 /// The bytes of an hword, in which the descriptor of a scratch block message counts its offset and its length.
 const SCRATCH_UNIT: u32 = 32;
+/// The bytes that the data port reaches in one turn.
+pub(super) const CACHE_LINE: u64 = 64;
 
 /// One message to memory, being served.
 pub(crate) struct Transfer<'a, 'p, 'b> {
@@ -91,7 +93,7 @@ impl Transfer<'_, '_, '_> {
     }
 
     #[cold]
-    fn join_payloads(&mut self) {
+    pub(super) fn join_payloads(&mut self) {
         let [first, second] = self.send.payloads;
         for file in [&mut self.registers.bytes, &mut self.registers.undefined] {
             file.copy_within(first.range(), STAGE);
@@ -180,16 +182,21 @@ impl Transfer<'_, '_, '_> {
     fn serve_element(&mut self, element: Element, slot: usize) -> Outcome {
         let Element { space, address, size, .. } = element;
         if self.send.message.writes_memory() {
-            let value = self.registers.element(slot, size);
-            let is_same = self.watch.is_some() && self.port.read(space, address, size)? == value;
-            self.watch(element, if is_same { Kind::Rewrite } else { Kind::Write })?;
-            return self.port.write(space, address, size, value);
+            return self.store(element, self.registers.element(slot, size));
         }
         self.watch(element, Kind::Read)?;
         let (Tracked { bits, undefined }, unfilled) = (self.port.read(space, address, size)?, !size_mask(size));
         let value = Tracked { bits: bits | u64::from(FILLER) & unfilled, undefined: undefined | unfilled };
         self.registers.set_element(slot, size.max(4), value);
         Ok(())
+    }
+
+    /// Writes `element`, and checks that for races if it is wanted.
+    pub(super) fn store(&mut self, element: Element, value: Tracked<u64>) -> Outcome {
+        let Element { space, address, size, .. } = element;
+        let is_same = self.watch.is_some() && self.port.read(space, address, size)? == value;
+        self.watch(element, if is_same { Kind::Rewrite } else { Kind::Write })?;
+        self.port.write(space, address, size, value)
     }
 
     /// Checks an access for races, if that is wanted.

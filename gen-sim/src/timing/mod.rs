@@ -32,6 +32,8 @@ pub enum Bound {
     DataPort,
     /// Local memory is busy, where it has a port of its own.
     LocalMemory,
+    /// The sampler is busy.
+    Sampler,
     /// No unit is busy, as threads wait for results.
     Latency,
     /// No unit is busy, as threads wait at barriers.
@@ -47,6 +49,7 @@ impl fmt::Display for Bound {
             Self::Math => "the math pipe",
             Self::DataPort => "the data port",
             Self::LocalMemory => "local memory",
+            Self::Sampler => "the sampler",
             Self::Latency => "latency",
             Self::Barriers => "barriers",
             Self::InstructionCache => "the instruction cache",

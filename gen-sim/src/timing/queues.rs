@@ -14,6 +14,7 @@ pub(crate) struct Load {
     pub math: u64,
     pub data_port: u64,
     pub local_memory: u64,
+    pub sampler: u64,
 }
 
 impl Load {
@@ -28,15 +29,17 @@ impl Load {
             math: busy[Unit::Math],
             data_port: busy[Unit::DataPort],
             local_memory: busy[Unit::LocalMemory],
+            sampler: busy[Unit::Sampler],
         }
     }
 
-    fn by_bound(&self) -> [(u64, Bound); 4] {
+    fn by_bound(&self) -> [(u64, Bound); 5] {
         [
             (self.arithmetic, Bound::Arithmetic),
             (self.math, Bound::Math),
             (self.data_port, Bound::DataPort),
             (self.local_memory, Bound::LocalMemory),
+            (self.sampler, Bound::Sampler),
         ]
     }
 

@@ -97,6 +97,7 @@ impl<'m> Module<'m> {
             Op::ConstantTrue | Op::SpecConstantTrue => 1,
             Op::ConstantFalse | Op::SpecConstantFalse => 0,
             Op::Constant | Op::SpecConstant => binary::number(operands)?,
+            Op::ConstantSampler => super::opaque::sampler_bits(operands)?,
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 return operands.iter().try_for_each(|&part| self.push_copy(part).map(drop));
             }

@@ -4,6 +4,7 @@ mod constants;
 mod decorations;
 mod entry_points;
 mod lines;
+mod opaque;
 mod specialize;
 mod types;
 
@@ -18,6 +19,7 @@ pub(crate) use self::constants::{ConstantScalar, constant_operands};
 use self::decorations::{Decorations, Treatment};
 pub(crate) use self::entry_points::EntryPoint;
 pub(crate) use self::lines::Line;
+pub(crate) use self::opaque::{Image, Opaque};
 pub(crate) use self::types::{Kind, Leaf, LeafWalk, MatrixLayout, Pointee, stored_bytes};
 use self::types::{Member, Type};
 use crate::Options;

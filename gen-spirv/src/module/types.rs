@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use gen_ir::Type as Scalar;
 use spirv::{Decoration, Op, StorageClass};
 
-use super::{Definition, Module, decorations};
+use super::{Definition, Image, Module, Opaque, decorations};
 use crate::binary::{Id, Instruction};
 use crate::error::{Error, Result, malformed, unsupported};
 
@@ -23,6 +23,8 @@ pub(crate) struct Type {
     pub(crate) scalars: u32,
     /// Whether a member, at any depth, is volatile or coherent.
     pub(crate) has_volatile: bool,
+    /// What it is, if its `i32`s stand for an image or a sampler.
+    pub(crate) opaque: Option<Opaque>,
     /// Why it, or its first such part, cannot be translated.
     unsupported: Option<Refusal>,
 }
@@ -130,8 +132,16 @@ pub(crate) fn stored_bytes(scalar: Scalar) -> u32 {
 }
 
 impl Type {
-    const EMPTY: Self =
-        Self { kind: Kind::Empty, size: 0, extent: 0, align: 1, scalars: 0, has_volatile: false, unsupported: None };
+    const EMPTY: Self = Self {
+        kind: Kind::Empty,
+        size: 0,
+        extent: 0,
+        align: 1,
+        scalars: 0,
+        has_volatile: false,
+        opaque: None,
+        unsupported: None,
+    };
 
     fn scalar(scalar: Scalar) -> Self {
         let bytes = stored_bytes(scalar);
@@ -143,6 +153,10 @@ impl Type {
             scalars: 1,
             ..Self::EMPTY
         }
+    }
+
+    fn opaque(opaque: Opaque) -> Self {
+        Self { opaque: Some(opaque), ..Self::scalar(Scalar::I32) }
     }
 
     fn unsupported(name: &'static str) -> Self {
@@ -240,8 +254,11 @@ impl Module<'_> {
                 }
                 ty
             }
-            Op::TypeImage | Op::TypeSampledImage => Type::unsupported("images"),
-            Op::TypeSampler => Type::unsupported("samplers"),
+            Op::TypeImage => {
+                Image::read(instruction.operands)?.map(Opaque::Image).map_or_else(Type::unsupported, Type::opaque)
+            }
+            Op::TypeSampler => Type::opaque(Opaque::Sampler),
+            Op::TypeSampledImage => self.sampled_image_type(instruction.take()?)?,
             Op::TypePipe | Op::TypePipeStorage | Op::TypeReserveId => Type::unsupported("pipes"),
             Op::TypeQueue | Op::TypeDeviceEvent => Type::unsupported("device-side enqueue"),
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Type::unsupported("cooperative matrices"),
@@ -282,6 +299,16 @@ impl Module<'_> {
         })
     }
 
+    fn sampled_image_type(&self, [id, image]: [u32; 2]) -> Result<Type> {
+        match *self.any_type(image)? {
+            Type { opaque: Some(Opaque::Image(sampled)), .. } => {
+                Ok(Type { opaque: Some(Opaque::SampledImage(sampled)), ..self.vector_type([id, image, 2])? })
+            }
+            refused @ Type { unsupported: Some(_), .. } => Ok(refused),
+            _ => Err(malformed!("%{image} is not the type of an image")),
+        }
+    }
+
     fn matrix_type(&self, [_, column, columns]: [u32; 3]) -> Result<Type> {
         let part = self.ty(column)?;
         let (Kind::Vector { scalar, count: rows @ 2..=4, .. }, 2..=4) = (part.kind, columns) else {
@@ -306,6 +333,7 @@ impl Module<'_> {
             extent: count.checked_sub(1).map_or(0, |last| stride.saturating_mul(last).saturating_add(part.extent)),
             size: stride.max(part.size).saturating_mul(count),
             scalars: part.scalars.saturating_mul(count.try_into().unwrap_or(u32::MAX)),
+            opaque: None,
             ..*part
         })
     }

@@ -65,7 +65,7 @@ impl<'e> Translator<'_, 'e> {
         let ([pointer, _scope, semantics], operands) = binary::split(operands)?;
         let pointer = self.pointer(pointer)?;
         let stored = self.component(pointer.pointee.ty)?;
-        if stored.bits() != 32 {
+        if stored.bits() < 32 {
             return Err(unsupported!("{}-bit atomics", stored.bits()));
         }
 
@@ -75,8 +75,9 @@ impl<'e> Translator<'_, 'e> {
         if semantics.intersects(MemorySemantics::RELEASE | BOTH_WAYS) {
             self.fence(fence);
         }
-        let old =
-            self.if_in_bounds(pointer, |this| this.atomic_update(op, pointer, operands).map(|old| this.push([old])))?;
+        let old = self.if_in_bounds(pointer, |this| {
+            this.atomic_update(op, pointer, stored.to_int(), operands).map(|old| this.push([old]))
+        })?;
         let old = self.scalars[old.range().start];
         if semantics.intersects(MemorySemantics::ACQUIRE | BOTH_WAYS) {
             self.fence(fence);
@@ -88,14 +89,14 @@ impl<'e> Translator<'_, 'e> {
         }
     }
 
-    /// Updates the word at `pointer`, and returns its former bits.
-    fn atomic_update(&mut self, op: Op, pointer: Pointer<'e>, operands: &[Id]) -> Result<Val<'e>> {
+    /// Updates the `ty` at `pointer`, and returns its former bits.
+    fn atomic_update(&mut self, op: Op, pointer: Pointer<'e>, ty: Type, operands: &[Id]) -> Result<Val<'e>> {
         let (how, operand) = match (op, operands) {
-            (Op::AtomicLoad, _) => (AtomicOp::Or, self.word(0)),
-            (Op::AtomicIIncrement, _) => (AtomicOp::Add, self.word(1)),
-            (Op::AtomicIDecrement, _) => (AtomicOp::Sub, self.word(1)),
-            (Op::AtomicFlagTestAndSet, _) => (AtomicOp::Exchange, self.word(1)),
-            (Op::AtomicFlagClear, _) => (AtomicOp::Exchange, self.word(0)),
+            (Op::AtomicLoad, _) => (AtomicOp::Or, self.e.constant(ty, 0)),
+            (Op::AtomicIIncrement, _) => (AtomicOp::Add, self.e.constant(ty, 1)),
+            (Op::AtomicIDecrement, _) => (AtomicOp::Sub, self.e.constant(ty, 1)),
+            (Op::AtomicFlagTestAndSet, _) => (AtomicOp::Exchange, self.e.constant(ty, 1)),
+            (Op::AtomicFlagClear, _) => (AtomicOp::Exchange, self.e.constant(ty, 0)),
             (Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak, &[_, new, expected]) => {
                 return Ok(compare_exchange(pointer, self.scalar(new)?.bits(), self.scalar(expected)?.bits()));
             }
@@ -128,20 +129,20 @@ fn update<'e>(pointer: Pointer<'e>, how: AtomicOp, operand: Val<'e>) -> Val<'e> 
     if pointer.space != Space::Private {
         return pointer.address.binary(Ir::Atomic(how, pointer.space), operand);
     }
-    private_update(pointer, |old| how.op().map_or(operand, |op| old.binary(op, operand)))
+    private_update(pointer, operand.ty(), |old| how.op().map_or(operand, |op| old.binary(op, operand)))
 }
 
 fn compare_exchange<'e>(pointer: Pointer<'e>, new: Val<'e>, expected: Val<'e>) -> Val<'e> {
     match pointer.space {
-        Space::Private => private_update(pointer, |old| old.except(old.eq(expected), new)),
+        Space::Private => private_update(pointer, new.ty(), |old| old.except(old.eq(expected), new)),
         space => pointer.address.ternary(Ir::Atomic(AtomicOp::CompareExchange, space), new, expected),
     }
 }
 
 /// No other work-item sees private memory, so a load and a store are atomic enough.
-fn private_update<'e>(pointer: Pointer<'e>, new: impl FnOnce(Val<'e>) -> Val<'e>) -> Val<'e> {
-    let access = Access::new(Space::Private, 4);
-    let old = pointer.address.load(Type::I32, access);
+fn private_update<'e>(pointer: Pointer<'e>, ty: Type, new: impl FnOnce(Val<'e>) -> Val<'e>) -> Val<'e> {
+    let access = Access::new(Space::Private, ty.bytes());
+    let old = pointer.address.load(ty, access);
     pointer.address.store(new(old), access);
     old
 }
@@ -149,9 +150,9 @@ fn private_update<'e>(pointer: Pointer<'e>, new: impl FnOnce(Val<'e>) -> Val<'e>
 /// Retries until no other work-item has come between the read and the write. One of them succeeds each time.
 fn float_update<'e>(pointer: Pointer<'e>, op: Ir, operand: Val<'e>) -> Val<'e> {
     let e = operand.emitter;
-    let first = update(pointer, AtomicOp::Or, e.constant(Type::I32, 0));
+    let first = update(pointer, AtomicOp::Or, e.constant(operand.ty().to_int(), 0));
     let attempt = |[expected, _]: [Val<'e>; 2]| {
-        let found = compare_exchange(pointer, expected.cast(Type::F32).binary(op, operand).bits(), expected);
+        let found = compare_exchange(pointer, expected.cast(operand.ty()).binary(op, operand).bits(), expected);
         [found, found.ne(expected)]
     };
     e.repeat([first, e.constant(Type::Bool, 1)], |[_, failed]| failed, attempt)[0]

@@ -12,7 +12,7 @@ use super::loops::Loops;
 use super::values::PointerFacts;
 use crate::binary::Id;
 use crate::error::Result;
-use crate::module::{Line, Variable};
+use crate::module::Variable;
 
 /// Something of the kernel's that other functions get as a parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,23 +30,13 @@ pub(super) struct Traits {
     pub(super) uses_subgroups: bool,
     /// It has an operation whose result depends on which work-items run it together.
     pub(super) is_convergent: bool,
-    pub(super) has_doubles: bool,
-    /// Where it first computes with a double.
-    pub(super) first_double: Option<Line>,
 }
 
 impl Traits {
-    /// Adds those of a function that is called at `line`.
-    pub(super) fn include(&mut self, callee: Self, line: Option<Line>) {
+    /// Adds those of a function that is called.
+    pub(super) fn include(&mut self, callee: Self) {
         self.uses_subgroups |= callee.uses_subgroups;
         self.is_convergent |= callee.is_convergent;
-        if callee.has_doubles {
-            self.note_double(callee.first_double.or(line));
-        }
-    }
-
-    pub(super) fn note_double(&mut self, line: Option<Line>) {
-        (self.has_doubles, self.first_double) = (true, self.first_double.or(line));
     }
 }
 

@@ -142,7 +142,7 @@ impl<'m, 'e> Translator<'m, 'e> {
         }
         let (emitter, values) = (self.e, self.e.builder().call(callee.id, &args, &results));
         let span = self.push(values.into_iter().map(|value| Val { emitter, value }));
-        self.body.traits.include(callee.traits, self.line);
+        self.body.traits.include(callee.traits);
         if callee.traits.is_convergent {
             self.stay_in_loops()?;
         }

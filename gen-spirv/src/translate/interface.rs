@@ -1,7 +1,7 @@
 //! What the host passes: an OpenCL kernel's parameters, or the resources that a shader uses.
 
-use alloc::vec;
 use alloc::vec::Vec;
+use alloc::{format, vec};
 
 use gen_ir::{Access, AccessQualifier, Kernel, Param, ParamKind, Space, Type};
 use hashbrown::HashSet;
@@ -14,7 +14,7 @@ use super::variables::layout;
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, malformed, unsupported};
 use crate::limits;
-use crate::module::{Definition, EntryPoint, Kind, Module, Pointee, Variable};
+use crate::module::{Definition, EntryPoint, Kind, Module, Opaque, Pointee, Variable};
 
 /// Which parameter of the IR's kernel each id stands for.
 #[derive(Default)]
@@ -61,11 +61,15 @@ impl Interface {
         Ok((kernel, interface))
     }
 
-    /// One parameter for each binding, by set and then binding, and last the push constants.
+    /// One parameter for each binding, by set and then binding, and last the push constants. A combined image and
+    /// sampler is two.
     fn add_resources(&mut self, module: &Module<'_>, variables: &[Variable], params: &mut Vec<Param>) -> Result<()> {
-        let mut used = Vec::new();
+        let (mut used, mut combined) = (Vec::new(), Vec::new());
         for &variable in variables {
             used.extend(resource(module, variable)?.map(|param| (param, variable.id)));
+            if let Some(Opaque::SampledImage(_)) = module.ty(variable.pointee).ok().and_then(|ty| ty.opaque) {
+                combined.push(variable.id);
+            }
         }
         used.sort_by_key(|(param, id)| (param.binding.is_none(), param.binding, *id));
         for aliases in used.chunk_by(|a, b| a.0.binding == b.0.binding) {
@@ -87,7 +91,12 @@ impl Interface {
                 param: params.len(),
                 space,
             }));
-            params.push(param);
+            let sampler = aliases.iter().any(|(_, variable)| combined.contains(variable)).then(|| {
+                let mut sampler = Param::new(format!("{}.sampler", param.name), ParamKind::Sampler);
+                sampler.binding = param.binding;
+                sampler
+            });
+            params.extend([param].into_iter().chain(sampler));
         }
         self.resources.sort_unstable_by_key(|resource| resource.variable);
         Ok(())
@@ -108,6 +117,12 @@ impl Interface {
 }
 
 fn parameter(module: &Module<'_>, ty: Id, id: Id) -> Result<Param> {
+    match module.ty(ty)?.opaque {
+        Some(Opaque::Image(image)) => return Ok(Param::image(module.name(id), image.ty, image.access)),
+        Some(Opaque::Sampler) => return Ok(Param::new(module.name(id), ParamKind::Sampler)),
+        Some(Opaque::SampledImage(_)) => return Err(malformed!("a kernel's parameter cannot be a sampled image")),
+        None => {}
+    }
     let bytes = |ty| layout(module, ty, id).map(|(size, align)| ParamKind::Bytes { size, align });
     let kind = match module.ty(ty)?.kind {
         Kind::Scalar(Type::Bool) => ParamKind::Scalar(Type::I8),
@@ -145,6 +160,9 @@ fn resource(module: &Module<'_>, variable: Variable) -> Result<Option<Param>> {
                 module.ty(pointee)?.extent.try_into().map_err(|_| malformed!("the push constants are too large"))?;
             ParamKind::Bytes { size, align }
         }
+        StorageClass::UniformConstant if variable.initializer.is_none() => {
+            return image_resource(module, variable).map(Some);
+        }
         _ => return Ok(None),
     };
     if let Kind::Array { .. } = module.ty(pointee)?.kind {
@@ -165,11 +183,32 @@ fn resource(module: &Module<'_>, variable: Variable) -> Result<Option<Param>> {
         param.has_runtime_array = last.is_some_and(|last| matches!(last.kind, Kind::Array { .. }) && last.size == 0);
         param.is_volatile = declares(Decoration::Volatile);
         param.min_size = module.ty(pointee)?.extent.try_into().unwrap_or(u32::MAX);
-        let number = |kind| decorations.value(id, kind).unwrap_or(0);
-        param.binding = Some((number(Decoration::DescriptorSet), number(Decoration::Binding)));
+        param.binding = Some(binding(module, id));
         param.restrict = decorations.has(id, Decoration::Restrict);
     }
     Ok(Some(param))
+}
+
+/// The same for an image or a sampler.
+fn image_resource(module: &Module<'_>, Variable { id, pointee, .. }: Variable) -> Result<Param> {
+    let (name, declares) = (module.name(id), |kind| module.decorations.has(id, kind));
+    let mut param = match module.ty(pointee)?.opaque {
+        Some(Opaque::Image(image) | Opaque::SampledImage(image)) => match image.access {
+            _ if declares(Decoration::NonWritable) => Param::image(name, image.ty, AccessQualifier::ReadOnly),
+            _ if declares(Decoration::NonReadable) => Param::image(name, image.ty, AccessQualifier::WriteOnly),
+            access => Param::image(name, image.ty, access),
+        },
+        Some(Opaque::Sampler) => Param::new(name, ParamKind::Sampler),
+        None => return Err(unsupported!("an array of images or samplers, `{name}`")),
+    };
+    param.binding = Some(binding(module, id));
+    Ok(param)
+}
+
+/// A variable's group and binding.
+fn binding(module: &Module<'_>, id: Id) -> (u32, u32) {
+    let number = |kind| module.decorations.value(id, kind).unwrap_or(0);
+    (number(Decoration::DescriptorSet), number(Decoration::Binding))
 }
 
 /// The module-scope variables that `function` and its callees name: what Vulkan calls statically used.

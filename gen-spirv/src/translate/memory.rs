@@ -32,7 +32,7 @@ pub(super) fn space_of(class: StorageClass) -> Result<Space> {
         Workgroup => Space::Local,
         Function | Private | Input | PushConstant => Space::Private,
         Generic => Space::Generic,
-        Image => return Err(unsupported!("images")),
+        Image => return Err(unsupported!("atomics on images")),
         _ => return Err(unsupported!("the storage class {class:?}")),
     })
 }

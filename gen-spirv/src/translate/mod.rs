@@ -12,6 +12,7 @@ mod control;
 mod conversion;
 mod glsl;
 mod group;
+mod image;
 mod interface;
 pub(crate) mod kernels;
 mod late_constants;
@@ -101,7 +102,6 @@ impl<'m> Translator<'m, '_> {
             next = self.step(instruction).map_err(|error| instruction.blame(error))?;
         }
         if let Some(kernel) = self.e.builder().kernel_mut() {
-            kernel.first_double = self.module.source_position(self.body.traits.first_double);
             kernel.fixed_subgroup_width = self.entry.is_shader && self.body.traits.uses_subgroups;
         }
         Ok(())
@@ -198,6 +198,14 @@ impl<'m> Translator<'m, '_> {
                 self.e.effect(gen_ir::Op::Barrier(gen_ir::Fence::Global));
                 Ok(())
             }
+            SampledImage | Image | ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQueryOrder
+            | ImageQueryFormat => self.image_query(instruction),
+            ImageRead | ImageFetch | ImageSampleExplicitLod | ImageGather => self.image_read(instruction),
+            ImageWrite => self.image_write(instruction),
+            SubgroupImageBlockReadINTEL
+            | SubgroupImageBlockWriteINTEL
+            | SubgroupImageMediaBlockReadINTEL
+            | SubgroupImageMediaBlockWriteINTEL => self.image_block(instruction).and_then(|()| self.stay_in_loops()),
             op if group::is_collective(op) => self.collective(instruction).and_then(|()| self.stay_in_loops()),
             op if subgroup::is_exchange(op) => self.exchange(instruction).and_then(|()| self.stay_in_loops()),
             _ => self.arithmetic(instruction),
@@ -250,7 +258,9 @@ impl<'m> Translator<'m, '_> {
 fn refusal(op: Op) -> Error {
     let name = alloc::format!("{op:?}");
     let feature = match name.as_str() {
-        name if name.contains("Image") => "images",
+        "ImageTexelPointer" => "atomics on images",
+        name if name.contains("Dref") => "depth comparison",
+        name if name.contains("Image") => "this operation on images",
         name if name.starts_with("Subgroup") && name.contains("Block") => "block I/O",
         name if name.contains("Pipe") => "pipes",
         name if ["Enqueue", "Event", "Queue", "NDRange", "GetKernel"].iter().any(|word| name.contains(word)) => {

@@ -1,15 +1,19 @@
 //! The instruction set `OpenCL.std`.
 
+use alloc::vec::Vec;
+
 use gen_builtins::Sign::{Signed, Unsigned};
-use gen_builtins::{Accuracy, LibFunc, VectorFunc};
-use gen_ir::{Op as Ir, Type};
+use gen_builtins::frontend::printf;
+use gen_builtins::{Accuracy, LibFunc, Printable, VectorFunc};
+use gen_ir::{Op as Ir, Space, Type};
 use spirv::OpenclStd100Op as Cl;
 
 use super::Translator;
 use super::conversion::join;
 use super::values::Span;
-use crate::binary::Id;
+use crate::binary::{self, Id};
 use crate::error::{Result, malformed, unsupported};
+use crate::module::Kind;
 
 /// The instructions that are one operation of the IR.
 fn direct(op: Cl) -> Option<Ir> {
@@ -202,9 +206,29 @@ impl Translator<'_, '_> {
             | Cl::vstorea_halfn_r => self.vector_store(op, operands),
             Cl::shuffle | Cl::shuffle2 => self.shuffle_by_mask(operands),
             Cl::prefetch => Ok(Span::EMPTY),
-            Cl::printf => Err(unsupported!("printf")),
+            Cl::printf => self.printf(operands),
             _ => Err(unsupported!("`{op:?}` of OpenCL.std")),
         }
+    }
+
+    /// A pointer to constant characters counts as a string, whatever the format says.
+    fn printf(&mut self, operands: &[Id]) -> Result<Span> {
+        let ([format], operands) = binary::split(operands)?;
+        let format = self.pointer(format)?;
+        if format.space != Space::Constant {
+            return Err(unsupported!("a format of `printf` that is not in constant memory"));
+        }
+        let values = operands.iter().map(|&id| self.value(id)).collect::<Result<Vec<_>>>()?;
+        let is_text =
+            |ty| matches!(self.module.ty(ty).map(|ty| ty.kind), Ok(Kind::Scalar(Type::I8) | Kind::Array { .. }));
+        let printable = |&value| match self.pointer_from(value) {
+            Ok(pointer) if pointer.space == Space::Constant && is_text(pointer.pointee.ty) => {
+                Printable::String(pointer.address)
+            }
+            _ => Printable::Number(&self.scalars[value.span.range()]),
+        };
+        let result = printf(format.address, &values.iter().map(printable).collect::<Vec<_>>());
+        Ok(self.push([result.map_err(|error| unsupported!("{error}"))?]))
     }
 
     fn shuffle_by_mask(&mut self, operands: &[Id]) -> Result<Span> {

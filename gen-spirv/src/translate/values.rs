@@ -308,9 +308,6 @@ impl<'e> Translator<'_, 'e> {
         if !fits {
             return Err(malformed!("the value of %{id} does not have its type"));
         }
-        if matches!(ty.kind, Kind::Scalar(Type::F64) | Kind::Vector { scalar: Type::F64, .. }) {
-            self.body.traits.note_double(self.line);
-        }
         let may_be_bound = match self.module.definition(id) {
             Definition::None => true,
             Definition::Unsupported { .. } => self.body.is_in_constant,

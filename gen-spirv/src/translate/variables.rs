@@ -92,6 +92,9 @@ impl<'e> Translator<'_, 'e> {
             (StorageBuffer | Uniform | PushConstant, _) => {
                 (self.captured(of_kernel)?, self.interface.resource(variable.id)?.space)
             }
+            (UniformConstant, _) if self.interface.has_resource(variable.id) => {
+                (self.captured(of_kernel)?, Space::Private)
+            }
             (Private, Some(value)) if self.is_table(variable)? => {
                 (self.constant_table(variable, value)?, Space::Constant)
             }
@@ -128,6 +131,15 @@ impl<'e> Translator<'_, 'e> {
                 let global = self.output_global(variable)?;
                 let address = self.e.val(|b| b.global(global));
                 self.clear_local(variable, address).map(|()| address)
+            }
+            // An image or a sampler is loaded from its variable, which the optimiser sees through.
+            StorageClass::UniformConstant => {
+                let (address, first) = (self.slot(id, variable.pointee)?, self.interface.resource(id)?.param);
+                for n in 0..self.module.ty(variable.pointee)?.scalars as usize {
+                    let handle = self.e.val(|b| b.param(first + n));
+                    self.in_prologue(|_| address.offset(4 * n as u64).store(handle, Access::new(Space::Private, 4)));
+                }
+                Ok(address)
             }
             _ => self.interface.resource(id).map(|resource| self.e.val(|b| b.param(resource.param))),
         }

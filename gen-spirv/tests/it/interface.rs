@@ -51,11 +51,11 @@ fn groups_have_one_size_only_before_opencl_2() {
 }
 
 #[test]
-fn a_kernel_knows_its_first_line_and_its_first_double() {
+fn a_kernel_knows_its_first_line() {
     let body = "OpLine %file 3 1; %a = OpBitcast %f32 %x; OpLine %file 4 9; %b = OpFConvert %f64 %a
         OpLine %file 5 2; %c = OpFNegate %f64 %b";
     let kernel = head(&kernel("%file = OpString \"k.cl\"", body));
-    assert_eq!([kernel.source, kernel.first_double].map(|at| at.unwrap().to_string()), ["k.cl:3:1", "k.cl:4:9"]);
+    assert_eq!(kernel.source.unwrap().to_string(), "k.cl:3:1");
 }
 
 #[test]

@@ -14,15 +14,18 @@ mod yaml;
 
 use gen_isa::Target;
 
-use crate::{Content, RelocationKind};
+use crate::{AccessQualifier, Addressing, Content, ImageType, RelocationKind, SegmentId};
 
 const VERSION: &str = "1.15";
 const MACHINE_INTEL_GT: u16 = 205;
 const SECTION_TYPE_ZE_INFO: u32 = 0xff00_0011;
 
 const TEXT_PREFIX: &str = ".text.";
-const CONSTANTS: &str = ".data.const";
-const GLOBALS: &str = ".data.global";
+const DATA_SECTIONS: [(SegmentId, &str); 3] = [
+    (SegmentId::Constants, ".data.const"),
+    (SegmentId::Globals, ".data.global"),
+    (SegmentId::Strings, ".data.const.string"),
+];
 const NOTES: &str = ".note.intelgt.compat";
 
 const NOTE_OWNER: &[u8; 8] = b"IntelGT\0";
@@ -37,7 +40,7 @@ const RELOCATION_TYPES: [(RelocationKind, u32); 3] =
     [(RelocationKind::Address64, 1), (RelocationKind::Low32, 2), (RelocationKind::High32, 3)];
 
 /// The `arg_type` of each field that belongs to no argument.
-const IMPLICIT_FIELDS: [(Content, &str); 7] = [
+const IMPLICIT_FIELDS: [(Content, &str); 8] = [
     (Content::GlobalOffset, "global_id_offset"),
     (Content::GlobalSize, "global_size"),
     (Content::LocalSize, "local_size"),
@@ -45,7 +48,38 @@ const IMPLICIT_FIELDS: [(Content, &str); 7] = [
     (Content::GroupCount, "group_count"),
     (Content::Dimensions, "work_dimensions"),
     (Content::PrivateBase, "private_base_stateless"),
+    (Content::PrintfBuffer, "printf_buffer"),
 ];
+
+const IMAGE_TYPES: [(ImageType, &str); 8] = [
+    (ImageType::Image1d, "image_1d"),
+    (ImageType::Image1dArray, "image_1d_array"),
+    (ImageType::Image1dBuffer, "image_buffer"),
+    (ImageType::Image2d, "image_2d"),
+    (ImageType::Image2dArray, "image_2d_array"),
+    (ImageType::Image2dDepth, "image_2d_depth"),
+    (ImageType::Image2dArrayDepth, "image_2d_array_depth"),
+    (ImageType::Image3d, "image_3d"),
+];
+
+const ACCESS_TYPES: [(AccessQualifier, &str); 3] = [
+    (AccessQualifier::ReadOnly, "readonly"),
+    (AccessQualifier::WriteOnly, "writeonly"),
+    (AccessQualifier::ReadWrite, "readwrite"),
+];
+
+const ADDRESS_MODES: [(Addressing, &str); 5] = [
+    (Addressing::None, "none"),
+    (Addressing::Clamp, "clamp_border"),
+    (Addressing::ClampToEdge, "clamp_edge"),
+    (Addressing::Repeat, "repeat"),
+    (Addressing::MirroredRepeat, "mirror"),
+];
+
+/// The word for `value` in one of these tables.
+fn word_for<T: PartialEq>(table: &[(T, &'static str)], value: T) -> &'static str {
+    table.iter().find(|row| row.0 == value).map_or("", |row| row.1)
+}
 
 /// Whether a quoted string of YAML cannot hold the character as it is.
 pub(crate) fn needs_escape(c: char) -> bool {

@@ -35,7 +35,7 @@ impl Program {
     /// Reads a zebin, be it IGC's or ours.
     ///
     /// # Errors
-    /// If the file is malformed, is for a later GPU, or uses what [`Program`] cannot describe, such as images.
+    /// If the file is malformed, is for a later GPU, or uses what [`Program`] cannot describe, such as pipes.
     pub fn from_zebin(bytes: &[u8]) -> Result<Self, Error> {
         let program = Reader::new(bytes).and_then(Reader::program).map_err(|Malformed(error)| error)?;
         program.check()?;
@@ -198,16 +198,13 @@ fn addend_in_place(segment: &Segment, relocation: &Relocation) -> i64 {
 }
 
 fn data_segment(section: &[u8]) -> Option<SegmentId> {
-    match str::from_utf8(section).ok()? {
-        CONSTANTS | ".data.const.string" => Some(SegmentId::Constants),
-        GLOBALS => Some(SegmentId::Globals),
-        _ => None,
-    }
+    DATA_SECTIONS.iter().find(|(_, name)| name.as_bytes() == section).map(|&(id, _)| id)
 }
 
 fn segment_mut(program: &mut Program, id: SegmentId) -> &mut Segment {
     match id {
         SegmentId::Constants => &mut program.constants,
         SegmentId::Globals => &mut program.globals,
+        SegmentId::Strings => &mut program.strings,
     }
 }

@@ -7,9 +7,12 @@ use alloc::vec::Vec;
 
 use gen_isa::{Part, Product, Target};
 
-use super::IMPLICIT_FIELDS;
 use super::yaml::Node;
-use crate::{Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Error, Field, Kernel, Qualifiers};
+use super::{ACCESS_TYPES, ADDRESS_MODES, IMAGE_TYPES, IMPLICIT_FIELDS};
+use crate::{
+    Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Error, Field, Filter, Kernel, Property,
+    Qualifiers, Sampler,
+};
 
 /// IGC hangs program-scope symbols on a kernel of this name, which is not one to run.
 const SYMBOL_TABLE_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
@@ -68,6 +71,7 @@ fn kernel(target: Target, node: &Node<'_>, details: &[Node<'_>]) -> Result<Kerne
     payload.iter().try_for_each(|entry| payload_argument(&mut kernel, entry, !details.is_empty()))?;
     node.items("binding_table_indices").iter().try_for_each(|entry| surface(&mut kernel, entry))?;
     node.items("per_thread_memory_buffers").iter().try_for_each(|entry| memory(&mut kernel, entry))?;
+    kernel.samplers = node.items("inline_samplers").iter().map(inline_sampler).collect::<Result<_, _>>()?;
     Ok(kernel)
 }
 
@@ -109,7 +113,12 @@ fn argument_info(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {
     argument.name = entry.word("name").to_string();
     argument.type_name = type_name.to_string();
     argument.qualifiers = qualifiers(entry);
+    let image = type_name.strip_prefix("image").and_then(|name| crate::ImageType::named(name.strip_suffix("_t")?));
     argument.kind = match entry.word("address_qualifier") {
+        _ if let Some((ty, access)) = image.zip(argument.qualifiers.access) => {
+            ArgumentKind::Image { ty, access, surface: None }
+        }
+        _ if type_name == "sampler_t" => ArgumentKind::Sampler { index: None },
         "__global" => ArgumentKind::Buffer { access: Access::ReadWrite, surface: None },
         "__constant" => ArgumentKind::Buffer { access: Access::Constant, surface: None },
         "__local" => ArgumentKind::Local { align: 1 },
@@ -143,6 +152,9 @@ fn payload_argument(kernel: &mut Kernel, entry: &Node<'_>, sizes_known: bool) ->
             }
             Content::Value { argument: index, start }
         }
+        other if let Some(property) = Property::named(other) => {
+            Content::Property { argument: argument(kernel, entry, "arg_index")?.0, property }
+        }
         other => match IMPLICIT_FIELDS.iter().find(|(_, name)| *name == other) {
             Some(&(content, _)) => content,
             None => return Err(entry.error(format!("arguments of type `{other}` are not supported"))),
@@ -161,6 +173,16 @@ fn pointer(kernel: &mut Kernel, entry: &Node<'_>) -> Result<Content, Error> {
             argument.kind = ArgumentKind::Local { align: entry.optional("slm_alignment")?.unwrap_or(16) };
             return Ok(Content::LocalOffset(index));
         }
+        ("stateful", "image", _) => {
+            let (ty, access) =
+                (meaning(&IMAGE_TYPES, entry, "image_type")?, meaning(&ACCESS_TYPES, entry, "access_type")?);
+            argument.kind = ArgumentKind::Image { ty, access, surface: None };
+            return Ok(Content::Address(index));
+        }
+        ("stateful", "sampler", _) => {
+            argument.kind = ArgumentKind::Sampler { index: entry.optional("sampler_index")? };
+            return Ok(Content::Address(index));
+        }
         ("stateful" | "stateless", "constant", _) => Access::Constant,
         ("stateful" | "stateless", "global", "readonly") => Access::ReadOnly,
         ("stateful" | "stateless", "global", _) => Access::ReadWrite,
@@ -172,10 +194,24 @@ fn pointer(kernel: &mut Kernel, entry: &Node<'_>) -> Result<Content, Error> {
 
 fn surface(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {
     match &mut argument(kernel, entry, "arg_index")?.1.kind {
-        ArgumentKind::Buffer { surface, .. } => *surface = Some(entry.require("bti_value")?.value()?),
-        _ => return Err(entry.error("only a buffer can have a binding-table index")),
+        ArgumentKind::Buffer { surface, .. } | ArgumentKind::Image { surface, .. } => {
+            *surface = Some(entry.require("bti_value")?.value()?);
+        }
+        _ => return Err(entry.error("only a buffer or an image can have a binding-table index")),
     }
     Ok(())
+}
+
+/// What the word under `key` stands for in `table`.
+fn meaning<T: Copy>(table: &[(T, &str)], entry: &Node<'_>, key: &str) -> Result<T, Error> {
+    let row = table.iter().find(|row| row.1 == entry.word(key));
+    row.map(|row| row.0).ok_or_else(|| entry.error(format!("`{key}: {}` is not supported", entry.word(key))))
+}
+
+fn inline_sampler(entry: &Node<'_>) -> Result<(u8, Sampler), Error> {
+    let filter = Filter::named(entry.word("filtermode")).ok_or_else(|| entry.error("the filter is not known"))?;
+    let sampler = Sampler::new(meaning(&ADDRESS_MODES, entry, "addrmode")?, filter);
+    Ok((entry.require("sampler_index")?.value()?, sampler.normalized(entry.or_default("normalized")?)))
 }
 
 fn memory(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {

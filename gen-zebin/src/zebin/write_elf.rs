@@ -85,18 +85,17 @@ impl File {
             self.symbol(&kernel.name, elf::SymbolInfo::new(elf::STB_LOCAL, elf::STT_FUNC), section, code);
             segments.push((name, section, code));
         }
-        let data = [
-            (CONSTANTS, elf::SHF_ALLOC, &program.constants),
-            (GLOBALS, elf::SHF_ALLOC | elf::SHF_WRITE, &program.globals),
-        ];
-        for (name, flags, segment) in data.into_iter().filter(|(.., segment)| !segment.bytes.is_empty()) {
+        let data = || DATA_SECTIONS.into_iter().filter(|&(id, _)| !program.segment(id).bytes.is_empty());
+        for (id, name) in data() {
+            let flags = if id == SegmentId::Globals { elf::SHF_ALLOC | elf::SHF_WRITE } else { elf::SHF_ALLOC };
+            let segment = program.segment(id);
             let section = self.segment([name, ""], flags, segment, 0);
             self.symbol(name, elf::SymbolInfo::new(elf::STB_GLOBAL, elf::STT_OBJECT), section, segment);
             segments.push(([name, ""], section, segment));
         }
         let first_global = program.kernels.len() as u32 + 1;
         let symbol_table = self.symbol_table(first_global);
-        let symbol_of = |id| first_global + u32::from(id == SegmentId::Globals && !program.constants.bytes.is_empty());
+        let symbol_of = |id| first_global + data().take_while(|&(other, _)| other != id).count() as u32;
         for (name, section, segment) in segments.into_iter().filter(|(.., segment)| !segment.relocations.is_empty()) {
             let sh_entsize = encoder().rel_size(HAS_ADDENDS);
             let header = SectionHeader { sh_link: symbol_table, sh_info: section, sh_entsize, ..header(elf::SHT_RELA) };

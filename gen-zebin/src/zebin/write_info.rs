@@ -9,8 +9,8 @@ use core::fmt::{self, Display, Write};
 
 use gen_isa::Target;
 
-use super::{IMPLICIT_FIELDS, VERSION, needs_escape};
-use crate::{Access, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program};
+use super::{ACCESS_TYPES, ADDRESS_MODES, IMAGE_TYPES, IMPLICIT_FIELDS, VERSION, needs_escape, word_for};
+use crate::{Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program};
 
 pub(super) fn write(text: &mut String, program: &Program) {
     let mut out = Yaml { text, depth: 0, starts_item: false };
@@ -59,6 +59,12 @@ fn kernel(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
         out.word("usage", usage);
         out.pair("size", size);
     });
+    out.list("inline_samplers", &kernel.samplers, |out, (index, sampler)| {
+        out.pair("sampler_index", index);
+        out.word("addrmode", word_for(&ADDRESS_MODES, sampler.addressing));
+        out.word("filtermode", sampler.filter.name());
+        out.pair("normalized", sampler.normalized);
+    });
 }
 
 fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
@@ -71,6 +77,10 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     let takes_addresses = kernel.fields.iter().any(|field| matches!(field.content, Content::Address(_)));
     if takes_addresses && kernel.arguments.iter().all(|argument| argument.surface().is_none()) {
         out.word("has_4gb_buffers", "true");
+    }
+    let is_updated = |it: &Argument| matches!(it.kind, ArgumentKind::Image { access: AccessQualifier::ReadWrite, .. });
+    if kernel.arguments.iter().any(is_updated) {
+        out.word("has_fence_for_image_access", "true");
     }
     if kernel.uses_global_atomics {
         out.word("has_global_atomics", "true");
@@ -91,11 +101,14 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
 /// An empty field for an argument that has no other: the runtime learns an argument's kind from its fields.
 fn placeholder(kernel: &Kernel, index: u32, argument: &Argument) -> Option<Field> {
     let content = match argument.kind {
-        ArgumentKind::Buffer { .. } => Content::Address(index),
+        ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. } | ArgumentKind::Sampler { .. } => {
+            Content::Address(index)
+        }
         _ => Content::Value { argument: index, start: 0 },
     };
-    let declares =
-        |field: &Field| field.content.argument() == Some(index) && field.content != Content::SurfaceOffset(index);
+    let declares = |&Field { content, .. }: &Field| {
+        content.argument() == Some(index) && !matches!(content, Content::SurfaceOffset(_) | Content::Property { .. })
+    };
     (!kernel.fields.iter().any(declares)).then_some(Field::new(content, 0, 0))
 }
 
@@ -104,7 +117,8 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
         Content::Address(_) | Content::LocalOffset(_) => "arg_bypointer",
         Content::SurfaceOffset(_) => "buffer_offset",
         Content::Value { .. } => "arg_byvalue",
-        _ => IMPLICIT_FIELDS.iter().find(|(implicit, _)| *implicit == content).map_or("", |(_, name)| name),
+        Content::Property { property, .. } => property.name(),
+        _ => word_for(&IMPLICIT_FIELDS, content),
     };
     out.word("arg_type", kind);
     out.pair("offset", offset);
@@ -116,6 +130,19 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
             out.word("addrmode", if size == 0 { "stateful" } else { "stateless" });
             out.word("addrspace", if access == Access::Constant { "constant" } else { "global" });
             out.word("access_type", if access == Access::ReadWrite { "readwrite" } else { "readonly" });
+        }
+        (Content::Address(_), ArgumentKind::Image { ty, access, .. }) => {
+            out.word("addrmode", "stateful");
+            out.word("addrspace", "image");
+            out.word("access_type", word_for(&ACCESS_TYPES, access));
+            out.word("image_type", word_for(&IMAGE_TYPES, ty));
+        }
+        (Content::Address(_), ArgumentKind::Sampler { index }) => {
+            out.word("addrmode", "stateful");
+            out.word("addrspace", "sampler");
+            out.word("access_type", "readwrite");
+            index.into_iter().for_each(|index| out.pair("sampler_index", index));
+            out.word("sampler_type", "texture");
         }
         (_, ArgumentKind::Local { align }) => {
             out.word("addrmode", "slm");
@@ -131,7 +158,8 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
 fn argument_info(out: &mut Yaml<'_>, (index, argument): (usize, &Argument)) {
     let (space, size) = match argument.kind {
         ArgumentKind::Buffer { access: Access::Constant, .. } => ("__constant", 8),
-        ArgumentKind::Buffer { .. } => ("__global", 8),
+        ArgumentKind::Buffer { .. } | ArgumentKind::Image { .. } => ("__global", 8),
+        ArgumentKind::Sampler { .. } => ("__private", 8),
         ArgumentKind::Local { .. } => ("__local", 8),
         ArgumentKind::Value { size } => ("__private", size),
         ArgumentKind::BufferLength { .. } => ("__private", 4),

@@ -42,6 +42,10 @@ impl clap::Args for BuildArgs {
                 .value_parser(value_parser!(PathBuf)),
             arg("-include", "FILE", "OpenCL C: include this file first; also -include").long("include"),
             arg("-cl-std", "VERSION", "OpenCL C: CL1.1, CL1.2 (the default), CL2.0 or CL3.0").long("cl-std"),
+            arg("--fp64", "", "OpenCL C: announce doubles even on a target that must emulate them")
+                .long("fp64")
+                .num_args(0)
+                .default_missing_value(""),
             arg("options", "STRING", options).long("options").allow_hyphen_values(true),
         ])
     }
@@ -63,11 +67,12 @@ impl clap::FromArgMatches for BuildArgs {
             places.zip(matches.get_raw(id).into_iter().flatten()).map(move |(place, value)| (place, id, value))
         };
         let mut given: Vec<_> =
-            ["-D", "-U", "-I", "-include", "-cl-std", "options"].into_iter().flat_map(uses).collect();
+            ["-D", "-U", "-I", "-include", "-cl-std", "--fp64", "options"].into_iter().flat_map(uses).collect();
         given.sort_unstable();
         let added = given.into_iter().try_for_each(|(_, id, value)| match (id, &*value.to_string_lossy()) {
             ("options", text) => self.0.add_string(text),
             ("-cl-std", version) => self.0.add_words(&[format!("{id}={version}")]),
+            ("--fp64", _) => self.0.add_words(&["-cl-fp64-gen-emu"]),
             ("-I", _) => {
                 self.0.add_folder(value);
                 Ok(())

@@ -19,6 +19,11 @@ fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
+/// A file's extension in lower case, or nothing.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 /// The bytes of a file, or of standard input for `-`.
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();

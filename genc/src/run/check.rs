@@ -27,8 +27,11 @@ pub(super) fn report(
     }
     let (local, offset) = (launch.local.as_deref().unwrap_or_default(), launch.offset.as_deref().unwrap_or_default());
     _ = writeln!(text, "launch    global {:?}, local {local:?}, offset {offset:?}", launch.global);
-    for (index, argument) in
-        launch.arguments.iter().enumerate().filter(|(_, argument)| !matches!(argument, Argument::Buffer(_)))
+    for (index, argument) in launch
+        .arguments
+        .iter()
+        .enumerate()
+        .filter(|(_, argument)| !matches!(argument, Argument::Buffer(_) | Argument::Image(..)))
     {
         _ = writeln!(text, "arg {index:<5} {argument:?}");
     }

@@ -1,5 +1,6 @@
 //! The JSON file of launches.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
@@ -8,7 +9,8 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::machine::Machine;
+use super::image::{self, Wanted};
+use super::machine::{self, Machine};
 use super::saving::{self, Files, Place};
 use super::{Input, KernelLaunch, Launched, RawJob, array, show};
 use crate::failure::{self, Failure, Outcome};
@@ -23,6 +25,7 @@ struct Described {
     offset: Option<Vec<u32>>,
     #[serde(default)]
     args: Vec<Given>,
+    printed: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -34,6 +37,29 @@ struct Given {
     save: Option<PathBuf>,
     bytes: Option<String>,
     local: Option<u32>,
+    image: Option<PathBuf>,
+    #[serde(rename = "type")]
+    ty: Option<String>,
+    order: Option<String>,
+    channel: Option<String>,
+    size: Option<Vec<u32>>,
+    sampler: Option<GivenSampler>,
+}
+
+impl Given {
+    /// The file that it is read from.
+    fn source(&self) -> Option<&Path> {
+        self.buffer.as_ref().unwrap_or(&self.image).as_deref()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GivenSampler {
+    #[serde(default)]
+    normalized: bool,
+    addressing: String,
+    filter: String,
 }
 
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<PathBuf>>, D::Error> {
@@ -159,30 +185,61 @@ impl Folders<'_> {
     }
 
     fn argument(&self, given: &Given) -> Result<Argument, String> {
-        match (&given.buffer, &given.bytes, given.local, &given.save) {
-            (Some(Some(path)), None, None, _) => self.read(path).map(Argument::Buffer),
-            (Some(None), None, None, None) => Ok(Argument::Null),
-            (None, Some(digits), None, None) => array::from_hex(digits).map(Argument::Bytes),
-            (None, None, Some(size), None) => Ok(Argument::Local(size)),
-            _ => Err("it needs exactly one of `buffer`, `bytes` and `local`, and `save` needs a buffer".into()),
+        let Given { buffer, bytes, local, image, sampler, save, ty, order, channel, size } = given;
+        if image.is_none() && (ty.is_some() || order.is_some() || channel.is_some() || size.is_some()) {
+            return Err("only an `image` has a `type`, an `order`, a `channel` and a `size`".into());
         }
+        match (buffer, bytes, *local, image, sampler, save) {
+            (Some(Some(path)), None, None, None, None, _) => self.read(path).map(Argument::Buffer),
+            (Some(None), None, None, None, None, None) => Ok(Argument::Null),
+            (None, Some(digits), None, None, None, None) => array::from_hex(digits).map(Argument::Bytes),
+            (None, None, Some(size), None, None, None) => Ok(Argument::Local(size)),
+            (None, None, None, Some(path), None, _) => self.image(path, given),
+            (None, None, None, None, Some(it), None) => {
+                image::sampler(&it.addressing, &it.filter, it.normalized).map(Argument::Sampler)
+            }
+            _ => Err("it needs exactly one of `buffer`, `bytes`, `local`, `image` and `sampler`, and `save` needs a buffer or an image".into()),
+        }
+    }
+
+    fn image(&self, path: &Path, Given { ty, order, channel, size, save, .. }: &Given) -> Result<Argument, String> {
+        let ty = image::image_type(ty.as_deref().unwrap_or("2d"))?;
+        let wanted = Wanted::new(order.as_deref(), channel.as_deref(), size.clone())?;
+        let read = wanted.read(ty, &files::extension(path), self.read(path)?);
+        let (image, bytes) = read.map_err(|error| format!("{}: {error}", path.display()))?;
+        if save.as_deref().is_some_and(|save| files::extension(save) == "png") {
+            image::png_format(&image)?;
+        }
+        Ok(Argument::Image(image, bytes))
     }
 
     fn run_described(
         &mut self,
-        Described { kernel, global, local, offset, args }: Described,
+        Described { kernel, global, local, offset, args, printed }: Described,
         input: &Input,
         machine: &Machine<'_>,
     ) -> Launched {
-        let paths = args.iter().map(|given| (given.buffer.as_ref().and_then(Option::as_deref), given.save.as_deref()));
-        let saves = self.destinations(paths)?;
+        let paths = args.iter().map(|given| (given.source(), given.save.as_deref()));
+        let mut saves = self.destinations(paths.chain([(None, printed.as_deref())]))?;
+        let printed = saves.pop_if(|_| printed.is_some());
         let numbered = args.iter().enumerate();
         let arguments =
             numbered.map(|(index, given)| self.argument(given).map_err(|error| format!("argument {index}: {error}")));
         let arguments = arguments.collect::<Result<_, _>>()?;
         let mut launch = KernelLaunch { kernel, global, local, offset, arguments, layouts: vec![None; args.len()] };
         let report = machine.run(input.program()?, &mut launch)?;
-        save_all(&saves, report.as_ref(), |index| launch.arguments[index].bytes())?;
+        save_all(&saves, report.as_ref(), |(index, path)| match &launch.arguments[*index] {
+            Argument::Image(image, texels) => image::file(image, texels, &files::extension(path)).map(Cow::Owned),
+            other => Ok(other.bytes().into()),
+        })?;
+        match (report.as_ref().map(|report| &report.printed.text), printed) {
+            (Some(text), Some((_, path))) => saving::save(&path, &[text])?,
+            (Some(text), None) => machine::print(text)?,
+            (None, Some(_)) => {
+                return Err("a GPU's runtime prints to standard output, so `printed` needs --check".into());
+            }
+            (None, None) => {}
+        }
         Ok(report)
     }
 
@@ -200,17 +257,21 @@ impl Folders<'_> {
             buffers: buffers.iter().map(load).collect::<Result<_, String>>()?,
         };
         let report = machine.run_raw(input.bare_code()?, &mut job)?;
-        save_all(&saves, Some(&report), |index| &job.buffers[index].bytes)?;
+        save_all(&saves, Some(&report), |(index, _)| Ok(job.buffers[*index].bytes.as_slice().into()))?;
         Ok(Some(report))
     }
 }
 
 /// Saves the buffers of a launch, with a warning for each that has undefined bytes.
-fn save_all<'a>(saves: &[Place], report: Option<&Report>, contents: impl Fn(usize) -> &'a [u8]) -> Result<(), String> {
-    saves.iter().try_for_each(|(index, path)| {
+fn save_all<'a>(
+    saves: &[Place],
+    report: Option<&Report>,
+    contents: impl Fn(&Place) -> Result<Cow<'a, [u8]>, String>,
+) -> Result<(), String> {
+    saves.iter().try_for_each(|place @ (index, path)| {
         if let Some(note) = report.and_then(|report| show::undefined_bytes(report.undefined(*index))) {
             failure::warn(format_args!("{}: {note}", path.display()));
         }
-        saving::save(path, &[contents(*index)])
+        saving::save(path, &[&contents(place)?])
     })
 }

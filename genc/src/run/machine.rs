@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use gen_isa::Target;
 use gen_sim::{Check, MathAccuracy, RawLaunch, Report, Simulator, Step, ThreadId};
-use gen_zebin::Program;
+use gen_zebin::{Program, printf};
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 
 #[cfg(feature = "device")]
@@ -90,7 +90,7 @@ fn thread_id(text: &str) -> Result<ThreadId, std::num::ParseIntError> {
 }
 
 /// Prints to standard output, and carries on if its reader has gone: there may still be files to write.
-pub(super) fn print(text: String) -> Result<(), String> {
+pub(super) fn print(text: impl AsRef<[u8]>) -> Result<(), String> {
     match files::print(text).map_err(Failure::into_message) {
         Err(message) if !message.is_empty() => Err(message),
         _ => Ok(()),
@@ -118,7 +118,11 @@ impl<'a> Machine<'a> {
         let simulate = |arguments: &mut [_]| {
             self.simulate(|simulator| {
                 simulator.run(program, &name, &grid, arguments).map_err(|error| match error {
-                    gen_sim::Error::Fault(fault) => format!("kernel `{name}`, {fault}"),
+                    gen_sim::Error::Fault(fault) => {
+                        // The fault is what must be reported, even if this fails.
+                        _ = print(&fault.printed);
+                        format!("kernel `{name}`, {fault}")
+                    }
                     other => other.to_string(),
                 })
             })
@@ -181,6 +185,12 @@ impl<'a> Machine<'a> {
             failure::warn(format_args!(
                 "{first}{}",
                 if more == 0 { String::new() } else { format!("\nand {more} more") }
+            ));
+        }
+        if report.printed.is_incomplete {
+            failure::warn(format_args!(
+                "the printf buffer of {} MiB is full, so some text is missing",
+                printf::BUFFER_BYTES >> 20
             ));
         }
         if self.options.profile {

@@ -4,6 +4,7 @@ mod array;
 mod check;
 #[cfg(feature = "device")]
 mod device;
+mod image;
 mod interrupt;
 mod launch_file;
 mod machine;
@@ -34,6 +35,9 @@ Arguments:
   data.npy  data.bin  a NumPy array, or a file of raw bytes
   hex:0000803f        bytes in memory order
   local:256  null     a size of local memory; a null pointer
+  in.png  in.npy      an image; in.png:sRGBA and in.npy:R,UNSIGNED_INT8 name its format
+  64x48               an image of zeros, RGBA and UNORM_INT8; also 64x48:R,FLOAT
+  clamp,linear        a sampler: its addressing, its filter, and perhaps `normalized`
 
 Example:
   genc run saxpy.cl -t skl --global 8 f32x8:1 f32x8:0.. 2 8";
@@ -56,7 +60,7 @@ pub struct Args {
     launch: Option<PathBuf>,
     #[command(flatten)]
     words: words::Words,
-    /// Save buffers here: those that a launch file names, or else all as NAME.npy
+    /// Save buffers here: those that a launch file names, or else all as NAME.npy, or NAME.png for a picture
     #[arg(long, value_name = "DIR")]
     out_dir: Option<PathBuf>,
     /// Write each launch's counts, or its error, as JSON
@@ -165,9 +169,13 @@ fn run_words(args: &Args, input: &Input, machine: &Machine<'_>, files: &mut File
     files.check_saves(&sources, &saves)?;
     let before: Vec<_> = launch.arguments.iter().map(|argument| show::fingerprint(argument.bytes())).collect();
     let report = machine.run(program, &mut launch)?;
+    report.iter().try_for_each(|report| machine::print(&report.printed.text))?;
     let buffers = show::buffers(program, &launch);
     for ((_, path), buffer) in saves.iter().zip(&buffers) {
-        saving::save(path, &[&buffer.layout.npy_header()?, buffer.bytes])?;
+        match &buffer.image {
+            Some(image) => saving::save(path, &[&image::file(image, buffer.bytes, &files::extension(path))?])?,
+            None => saving::save(path, &[&buffer.layout.npy_header()?, buffer.bytes])?,
+        }
     }
     machine::print(show::results(&buffers, &before, report.as_ref(), args.full))?;
     Ok(report)
@@ -186,6 +194,7 @@ fn stats(launched: &Launched) -> Value {
             "math_cycles": report.math_cycles,
             "memory_cycles": report.memory_cycles,
             "local_memory_cycles": report.local_memory_cycles,
+            "sampler_cycles": report.sampler_cycles,
             "fetch_cycles": report.fetch_cycles,
         }),
         Ok(None) => json!({}),

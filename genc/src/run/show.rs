@@ -6,25 +6,27 @@ use std::ops::Range;
 
 use gen_isa::Target;
 use gen_sim::{Argument, Report};
-use gen_zebin::Program;
+use gen_zebin::{Image, Program};
 
-use super::KernelLaunch;
 use super::array::{Element, Layout};
+use super::{KernelLaunch, image};
 
 /// How many elements show at each end of a long buffer.
 const EDGE: usize = 8;
 
-/// A buffer argument of a launch.
+/// A buffer or an image of a launch.
 pub(super) struct Buffer<'a> {
     pub index: usize,
     pub name: String,
     pub layout: Layout,
+    pub image: Option<Image>,
     pub bytes: &'a [u8],
 }
 
 impl Buffer<'_> {
     pub fn file_name(&self) -> String {
-        format!("{}.npy", self.name)
+        let is_picture = self.image.is_some_and(|it| image::png_format(&it).is_ok() && !it.ty().is_array());
+        format!("{}.{}", self.name, if is_picture { "png" } else { "npy" })
     }
 }
 
@@ -45,11 +47,18 @@ pub(super) fn buffers<'a>(program: &Program, launch: &'a KernelLaunch) -> Vec<Bu
     };
     let given = described.iter().zip(&launch.arguments).zip(&launch.layouts).enumerate();
     let buffers = given.filter_map(|(index, ((described, argument), layout))| {
-        let Argument::Buffer(bytes) = argument else { return None };
+        let (image, bytes) = match argument {
+            Argument::Buffer(bytes) => (None, bytes),
+            Argument::Image(image, bytes) => (Some(*image), bytes),
+            _ => return None,
+        };
         let name = if is_fit(&described.name) { described.name.clone() } else { unused(format!("arg{index}")) };
-        let layout =
-            layout.clone().unwrap_or_else(|| Layout::row(Element::declared(&described.type_name), bytes.len()));
-        Some(Buffer { index, name, layout, bytes })
+        let layout = image
+            .as_ref()
+            .map(image::layout)
+            .or(layout.clone())
+            .unwrap_or_else(|| Layout::row(Element::declared(&described.type_name), bytes.len()));
+        Some(Buffer { index, name, layout, image, bytes })
     });
     buffers.collect()
 }
@@ -124,14 +133,15 @@ pub(super) fn profile(target: Target, report: &Report) -> String {
 /// How busy each unit is, and what bounds the kernel.
 fn bottleneck(report: &Report) -> String {
     let Report { cycles, resident_threads, resident_limit, bound, .. } = *report;
-    let [alu, math, memory, local] =
-        [report.alu_cycles, report.math_cycles, report.memory_cycles, report.local_memory_cycles]
-            .map(|busy| 100 * busy / cycles.max(1));
-    let local = if report.local_memory_cycles == 0 { String::new() } else { format!(", local memory {local}%") };
+    let share = |busy: u64| 100 * busy / cycles.max(1);
+    let [alu, math, memory] = [report.alu_cycles, report.math_cycles, report.memory_cycles].map(share);
+    let others = [("local memory", report.local_memory_cycles), ("sampler", report.sampler_cycles)];
+    let others: String =
+        others.iter().filter(|it| it.1 > 0).map(|&(unit, busy)| format!(", {unit} {}%", share(busy))).collect();
     let limit = resident_limit.map_or(String::new(), |limit| format!("; {limit} limits the threads"));
     let bound = bound.map_or(String::new(), |bound| format!("bound by {bound}{limit}\n"));
     format!(
         "{cycles} cycles, {resident_threads} threads at a time; \
-         busy: arithmetic {alu}%, math {math}%, data port {memory}%{local}\n{bound}"
+         busy: arithmetic {alu}%, math {math}%, data port {memory}%{others}\n{bound}"
     )
 }

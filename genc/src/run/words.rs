@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use gen_sim::Argument;
-use gen_zebin::{ArgumentKind, Binding, Kernel, Program};
+use gen_zebin::{ArgumentKind, Binding, ChannelType, ImageType, Kernel, Order, Program};
 
 use super::KernelLaunch;
 use super::array::{self, Element, Layout};
+use super::image::{self, Wanted};
 use crate::failure::Failure;
 use crate::files;
 
@@ -34,9 +35,8 @@ impl Words {
     /// The files that the arguments are read from, each with its argument's place.
     pub fn files(&self) -> impl Iterator<Item = (usize, &Path)> {
         let words = self.arguments.iter().enumerate();
-        words
-            .filter(|(_, word)| word.ends_with(".npy") || word.ends_with(".bin"))
-            .map(|(index, word)| (index, word.as_ref()))
+        let paths = words.map(|(index, word)| (index, Path::new(without_format(word).0)));
+        paths.filter(|(_, path)| matches!(&*files::extension(path), "npy" | "bin" | "png"))
     }
 
     pub fn launch(&self, program: &Program, kernel: Option<&str>) -> Result<KernelLaunch, String> {
@@ -73,6 +73,8 @@ fn describe(argument: &gen_zebin::Argument) -> String {
         ArgumentKind::Local { .. } => "local memory".into(),
         _ if !argument.type_name.is_empty() => argument.type_name.clone(),
         ArgumentKind::Value { size } => format!("{size} bytes"),
+        ArgumentKind::Image { ty, .. } => format!("a {} image", ty.name()),
+        ArgumentKind::Sampler { .. } => "a sampler".into(),
         _ => "a buffer".into(),
     };
     let kind = match argument.binding {
@@ -84,12 +86,17 @@ fn describe(argument: &gen_zebin::Argument) -> String {
 }
 
 fn argument(described: &gen_zebin::Argument, word: &str, seed: u64) -> Result<(Argument, Option<Layout>), String> {
-    if let ArgumentKind::Local { .. } = described.kind {
-        let size = word.strip_prefix("local:").unwrap_or(word).parse();
-        return Ok((Argument::Local(size.map_err(|_| format!("`{word}` is no size such as `local:256`"))?), None));
-    }
-    if word == "null" {
-        return Ok((Argument::Null, None));
+    let opaque = match described.kind {
+        ArgumentKind::Local { .. } => {
+            let size = word.strip_prefix("local:").unwrap_or(word).parse();
+            Some(Argument::Local(size.map_err(|_| format!("`{word}` is no size such as `local:256`"))?))
+        }
+        ArgumentKind::Image { ty, .. } => Some(image(ty, word)?),
+        ArgumentKind::Sampler { .. } => Some(sampler(word)?),
+        _ => (word == "null").then_some(Argument::Null),
+    };
+    if let Some(argument) = opaque {
+        return Ok((argument, None));
     }
     let declared = Element::declared(&described.type_name);
     let (layout, mut bytes) = data(word, declared, seed)?;
@@ -103,6 +110,38 @@ fn argument(described: &gen_zebin::Argument, word: &str, seed: u64) -> Result<(A
         bytes.resize(size as usize, 0);
     }
     Ok((Argument::Bytes(bytes), Some(layout)))
+}
+
+/// Takes any `:ORDER` or `:ORDER,CHANNEL` off a word. A path may have a colon too, but then has a dot after it.
+fn without_format(word: &str) -> (&str, Option<&str>) {
+    word.rsplit_once(':')
+        .filter(|(_, format)| !format.contains('.'))
+        .map_or((word, None), |(rest, format)| (rest, Some(format)))
+}
+
+fn image(ty: ImageType, word: &str) -> Result<Argument, String> {
+    let (source, format) = without_format(word);
+    let mut names = format.into_iter().flat_map(|format| format.splitn(2, ','));
+    let mut wanted = Wanted::new(names.next(), names.next(), source.split('x').map(|it| it.parse().ok()).collect())?;
+    if wanted.size.is_none() {
+        let bytes = files::read(Path::new(source)).map_err(Failure::into_message)?;
+        let read = wanted.read(ty, &files::extension(Path::new(source)), bytes);
+        return read.map(|(image, bytes)| Argument::Image(image, bytes)).map_err(|error| format!("{source}: {error}"));
+    }
+    (wanted.order, wanted.channel) = (wanted.order.or(Some(Order::Rgba)), wanted.channel.or(Some(ChannelType::Unorm8)));
+    match wanted.complete(ty)? {
+        image if image.bytes() > image::MAX_BYTES => Err("the image is over the limit of 1 GiB".into()),
+        image => Ok(Argument::Image(image, vec![0; image.bytes() as usize])),
+    }
+}
+
+fn sampler(word: &str) -> Result<Argument, String> {
+    let sampler = match word.split(',').collect::<Vec<_>>()[..] {
+        [addressing, filter] => image::sampler(addressing, filter, false),
+        [addressing, filter, "normalized"] => image::sampler(addressing, filter, true),
+        _ => Err(format!("`{word}` is no sampler such as `clamp,nearest` or `repeat,linear,normalized`")),
+    };
+    sampler.map(Argument::Sampler)
 }
 
 fn data(word: &str, declared: Option<Element>, seed: u64) -> Result<(Layout, Vec<u8>), String> {

@@ -7,9 +7,10 @@ use gen_compiler::{Compiler, Level, Options};
 use gen_ir::interp::{self, Interpreter, Launch, Visit};
 use gen_ir::{Module, pass};
 use gen_sim::{Argument, MathAccuracy, Simulator, Step, ThreadId};
-use gen_zebin::{Grid, Program};
+use gen_zebin::{Addresses, Grid, Program, printf};
 
 use crate::case::{Case, Settings};
+use crate::images;
 use crate::lower::KERNEL;
 use crate::signature::{self, OUTPUT, OUTPUT_STRIDE, OWN_BYTES};
 
@@ -99,13 +100,15 @@ impl Case {
             .map(drop)
     }
 
+    /// The arguments after a run, and then what it printed.
     fn simulate(&self, simulator: Simulator<'_>, program: &Program) -> Result<Vec<Argument>, Failure> {
-        let Settings { is_fused, local, offset, data, .. } = self.settings;
+        let Settings { is_fused, local, offset, .. } = self.settings;
         let grid = Grid::new(&self.settings.global()).local(&local).offset(&[offset]);
-        let mut arguments = signature::arguments(data, self.settings.items());
+        let mut arguments = arguments(&self.module, &self.settings);
         let simulator =
             simulator.workers(1).step_limit(STEP_LIMIT).fuse_threads(is_fused).math(MathAccuracy::WorstCase);
-        simulator.run(program, KERNEL, &grid, &mut arguments).map_err(Failure::at(Stage::Simulator))?;
+        let report = simulator.run(program, KERNEL, &grid, &mut arguments).map_err(Failure::at(Stage::Simulator))?;
+        arguments.push(sorted_lines(&report.printed.text));
         Ok(arguments)
     }
 
@@ -128,17 +131,38 @@ pub(crate) fn level(optimises: bool) -> Level {
     if optimises { Level::Full } else { Level::Quick }
 }
 
+fn arguments(module: &Module, settings: &Settings) -> Vec<Argument> {
+    let kernel = module.kernels().next().and_then(|(_, function)| function.kernel());
+    kernel.map_or(Vec::new(), |kernel| signature::arguments(kernel, settings.data, settings.items()))
+}
+
+/// Work-items print in any order.
+fn sorted_lines(text: &[u8]) -> Argument {
+    let mut lines: Vec<_> = text.split_inclusive(|&byte| byte == b'\n').collect();
+    lines.sort_unstable();
+    Argument::Bytes(lines.concat())
+}
+
+fn printed_text(printed: &interp::Printed, settings: &Settings) -> Vec<u8> {
+    let (mut program, mut addresses) = (Program::new(settings.target), Addresses::default());
+    (program.strings.bytes, addresses.strings) = (printed.strings.clone(), interp::Printed::STRINGS_ADDRESS);
+    printf::format(&program, &addresses, &printed.buffer).text
+}
+
+/// The arguments after a run in the interpreter, and then what it printed.
 pub(crate) fn interpret(
     module: &Module,
     settings: &Settings,
     width: u32,
     observe: Option<&mut dyn FnMut(Visit<'_>)>,
 ) -> Result<Vec<Argument>, String> {
-    let mut arguments = signature::arguments(settings.data, settings.items());
+    let mut arguments = arguments(module, settings);
     let passed = arguments.iter_mut().map(|argument| match argument {
         Argument::Buffer(bytes) => interp::Argument::Buffer(bytes),
         Argument::Bytes(bytes) => interp::Argument::Value(bytes),
         Argument::Local(size) => interp::Argument::Local(*size),
+        Argument::Image(image, texels) => interp::Argument::Image(images::image_for_interpreter(image), texels),
+        Argument::Sampler(sampler) => interp::Argument::Sampler(images::sampler_for_interpreter(*sampler)),
         _ => interp::Argument::Null,
     });
     let launch = Launch::new(settings.global(), settings.local).offset([settings.offset, 0, 0]).dimensions(3);
@@ -152,7 +176,10 @@ pub(crate) fn interpret(
     let report = report.map_err(|fault| fault.to_string())?;
     match (0..arguments.len()).find(|&argument| report.unspecified_bits(argument).iter().any(|&bits| bits != 0)) {
         Some(argument) => Err(format!("argument {argument} is left with unspecified bits")),
-        None => Ok(arguments),
+        None => {
+            arguments.push(sorted_lines(&report.printed().map_or(Vec::new(), |it| printed_text(it, settings))));
+            Ok(arguments)
+        }
     }
 }
 
@@ -161,7 +188,9 @@ fn difference(got: &[Argument], expected: &[Argument]) -> Option<String> {
     let (argument, (got, expected)) =
         got.iter().zip(expected).enumerate().find(|(_, (got, expected))| got != expected)?;
     let mut pairs = got.bytes().as_chunks().0.iter().zip(expected.bytes().as_chunks().0).enumerate();
-    let (index, (&got, &expected)) = pairs.find(|(_, (got, expected))| got != expected)?;
+    let Some((index, (&got, &expected))) = pairs.find(|(_, (got, expected))| got != expected) else {
+        return Some(format!("argument {argument} differs at its end"));
+    };
     let (item, byte) = (8 * index as u32 / OUTPUT_STRIDE, 8 * index as u32 % OUTPUT_STRIDE);
     let place = match byte.checked_sub(OWN_BYTES) {
         _ if argument != OUTPUT => format!("argument {argument}, byte {}", 8 * index),

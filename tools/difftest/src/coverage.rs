@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gen_ir::analysis::{Cfg, Uniformity};
-use gen_ir::{Block, Function, Module, Op, Terminator, Type, pass};
+use gen_ir::{Block, Function, Intrinsic, Module, Op, Space, Terminator, Type, pass};
 use gen_isa::Target;
 
 use crate::tree::{Action, Node, Program};
@@ -126,4 +126,24 @@ fn the_seeded_run_has_far_branches() {
 fn some_programs_keep_a_thousand_booleans_live() {
     let is_crowd = |action: &Action| matches!(action, Action::Booleans(1000..));
     assert!(programs(Target::ALL).any(|(_, program)| has_action(&program, is_crowd)));
+}
+
+#[test]
+fn images_printing_and_wide_atomics_outlast_the_optimiser() {
+    use Intrinsic::*;
+    let mut intrinsics = vec![ImageSize, ImageRead, ImageSample, ImageSampleInt, ImageWrite, PrintfBuffer];
+    let mut spaces = vec![Space::Local, Space::Global];
+    for seed in 0..SEEDS {
+        for operation in operations(&optimised(&case(seed, Target::ALL).module)) {
+            match operation {
+                (Op::Intrinsic(found, _), _) => intrinsics.retain(|&it| it != found),
+                (Op::Atomic(_, found), Type::I64) => spaces.retain(|&it| it != found),
+                _ => {}
+            }
+        }
+        if intrinsics.is_empty() && spaces.is_empty() {
+            break;
+        }
+    }
+    assert_eq!((intrinsics, spaces), (vec![], vec![]));
 }

@@ -7,6 +7,7 @@ mod check;
 #[cfg(test)]
 mod coverage;
 mod generate;
+mod images;
 mod lower;
 mod shrink;
 mod signature;

@@ -1,9 +1,10 @@
 //! The parameters that every generated kernel has, and their values.
 
 use fastrand::Rng;
-use gen_ir::{Kernel, Param, ParamKind, Space};
+use gen_ir::{ImageType, Kernel, Param, ParamKind, Space};
 use gen_sim::Argument;
 
+use crate::images;
 use crate::tree::SCALARS;
 
 pub const OUTPUT: usize = 0;
@@ -13,6 +14,11 @@ pub const CONSTANTS: usize = 3;
 pub const MAILBOXES: usize = 4;
 pub const STRUCT: usize = 5;
 pub const FIRST_SCALAR: usize = 6;
+/// The parameters of [`images`] follow these, in a kernel that has any.
+pub const COMMON_PARAMS: usize = FIRST_SCALAR + SCALARS.len();
+
+/// The bytes of the tallies of 32 bits. Those of 64 follow.
+pub const NARROW_TALLIES: u32 = 64;
 
 /// The most work-items in a group.
 pub const MAX_GROUP: u32 = 80;
@@ -26,7 +32,7 @@ pub const OWN_BYTES: u32 = 64;
 pub const OUTPUT_STRIDE: u32 = OWN_BYTES + 8 * 72;
 
 /// With a `group_size` it demands that, and promises that its buffers do not overlap.
-pub fn kernel(group_size: Option<[u32; 3]>) -> Kernel {
+pub fn kernel(group_size: Option<[u32; 3]>, images: Option<ImageType>) -> Kernel {
     let others = [
         Param::pointer("out", Space::Global),
         Param::pointer("tallies", Space::Global),
@@ -38,20 +44,29 @@ pub fn kernel(group_size: Option<[u32; 3]>) -> Kernel {
     let mut kernel = Kernel::new(
         others.into_iter().chain(SCALARS.iter().enumerate().map(|(index, &ty)| Param::scalar(format!("s{index}"), ty))),
     );
+    kernel.params.extend(images.into_iter().flat_map(images::params));
     kernel.group_size = group_size;
     kernel.params[..MAILBOXES].iter_mut().for_each(|param| param.restrict = group_size.is_some());
     kernel
 }
 
-/// The arguments for a launch of `items`.
-pub fn arguments(seed: u64, items: u32) -> Vec<Argument> {
+/// The arguments of `kernel` for a launch of `items`.
+pub fn arguments(kernel: &Kernel, seed: u64, items: u32) -> Vec<Argument> {
     let mut random = Rng::with_seed(seed);
     let mut bytes = |length: u32| data(&mut random, length);
     let scalars: Vec<_> = SCALARS.iter().map(|ty| Argument::Bytes(bytes(ty.bytes()))).collect();
-    let (tallies, input, constants, fields) = (bytes(64), bytes(TABLE_BYTES), bytes(TABLE_BYTES), bytes(OWN_BYTES));
+    let (tallies, input, constants, fields) =
+        (bytes(NARROW_TALLIES), bytes(TABLE_BYTES), bytes(TABLE_BYTES), bytes(OWN_BYTES));
     let output = bytes(OUTPUT_STRIDE).repeat(items as usize);
+    let tallies = [tallies, bytes(2 * NARROW_TALLIES)].concat();
+    let images = kernel.params.iter().skip(COMMON_PARAMS).map(|param| images::argument(&mut random, param, items));
     let buffers = [output, tallies, input, constants].map(Argument::Buffer);
-    buffers.into_iter().chain([Argument::Local(8 * MAX_GROUP), Argument::Bytes(fields)]).chain(scalars).collect()
+    buffers
+        .into_iter()
+        .chain([Argument::Local(8 * MAX_GROUP), Argument::Bytes(fields)])
+        .chain(scalars)
+        .chain(images)
+        .collect()
 }
 
 /// Bytes that read, at any width, as a mix of random, small, extreme and ordinary floating-point values.

@@ -2,7 +2,7 @@
 //! wrong (a zero divisor, an index out of range, an endless loop) is repaired when it becomes IR.
 
 use gen_builtins::LibFunc;
-use gen_ir::{AtomicOp, Builtin, IntCond, Intrinsic, Op, Type, Unroll};
+use gen_ir::{AtomicOp, Builtin, ImageType, IntCond, Intrinsic, Op, Sampler, Type, Unroll};
 
 /// The type of each scalar parameter, which follow the pointers.
 pub const SCALARS: [Type; 6] = [Type::I8, Type::I16, Type::I32, Type::I32, Type::I64, Type::F32];
@@ -19,6 +19,8 @@ pub struct Program {
     pub avoids_denormals: bool,
     /// Whether the kernel declares its group size, and that its buffers do not overlap.
     pub makes_promises: bool,
+    /// The type of the images that it samples, if it has any images.
+    pub images: Option<ImageType>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +65,21 @@ pub enum Node {
     Load(Place),
     /// Updates the work-item's own memory. The operands are as for a load, then two values.
     Atomic(AtomicOp, Place),
+    /// One channel of an image, of floats or of integers as its own type is. The operands are three coordinates, and a
+    /// condition that chooses between two images and between two samplers.
+    Texel(Lookup, usize),
+}
+
+/// How a texel is found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lookup {
+    Read,
+    /// Through a constant sampler, or else the parameter. With two, the condition chooses.
+    Sample([Option<Sampler>; 2]),
+    /// In the work-item's row of the image that [`Action::Paint`] writes.
+    Painted,
+    /// No texel, but the size along an axis.
+    Size,
 }
 
 /// Where an access goes, given an index.
@@ -137,6 +154,10 @@ pub enum Action {
     Store(Place),
     /// Adds the operand into a cell that all work-items share, in a way whose order does not matter.
     Tally(AtomicOp),
+    /// Writes a texel of the work-item's row of an image. The operands are its column and its four channels.
+    Paint,
+    /// Prints the operands.
+    Print,
     /// Two blocks, by a condition.
     If,
     /// Runs its block a few times, as the first operand says. The second is where its counter starts.

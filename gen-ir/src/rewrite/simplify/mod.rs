@@ -59,7 +59,7 @@ impl Writer {
     fn fold_intrinsic(&self, op: Op, result: u32) -> Option<u64> {
         let Op::Intrinsic(which, list) = op else { return None };
         let operands: Option<Vec<u64>> = self.function.list(list).iter().map(|&arg| self.known(arg)).collect();
-        Some(evaluate_intrinsic(which, result as usize, &operands.filter(|_| op.is_pure())?))
+        evaluate_intrinsic(which, result as usize, &operands?)
     }
 
     fn order_operands(&self, inst: &mut Inst) {

@@ -1,6 +1,6 @@
 //! Random expressions.
 
-use gen_ir::{AtomicOp, Axis, Builtin, FloatCond, IntCond, Op, Reduction, Type};
+use gen_ir::{AtomicOp, Axis, Builtin, Effects, FloatCond, IntCond, Op, Reduction, Type};
 
 use super::{Generator, Scope};
 use crate::tree::{Expr, Indexing, Memory, Node, Place, SCALARS};
@@ -41,6 +41,9 @@ impl Generator {
             _ if scope.is_convergent && self.percent(self.style.subgroups) => self.subgroup(ty, scope, depth),
             Type::Bool => self.condition(scope, depth),
             _ if scope.has_variables && self.percent(self.style.memory) => self.load(ty, scope, depth),
+            Type::I32 | Type::F32 if scope.has_variables && self.percent(self.style.images) => {
+                self.texel(ty, scope, depth)
+            }
             _ if self.percent(18) => self.conversion(ty, scope, depth),
             Type::F16 | Type::F32 if self.percent(self.style.math) => self.math(ty, scope, depth),
             _ if ty.is_float() && self.percent(self.style.library) => self.float_function(ty, scope, depth),
@@ -201,14 +204,19 @@ impl Generator {
                 let count = if self.percent(50) { ty } else { self.integer_type() };
                 Expr::op(ty, self.pick(&[Shl, Shl, ShrS, ShrU, ShrU, Rotl]), self.operands([ty, count], scope, depth))
             }
-            17 if ty == Type::I64 => Expr::op(ty, Pack, self.operands([Type::I32; 2], scope, depth)),
-            17 if ty == Type::I32 && scope.has_variables && !scope.is_uniform && self.percent(self.style.memory) => {
-                let place = Place { other: None, is_unaligned: false, ..self.place(&[Memory::Output, Memory::Local]) };
-                let operands = self.operands([ty, Type::Bool, ty, ty], scope, depth).into();
+            17 if ty.bits() >= 32 && scope.has_variables && !scope.is_uniform && self.percent(self.style.memory) => {
+                let memories =
+                    &[Memory::Local, Memory::Output][..1 + usize::from(ty == Type::I32 || self.style.has_wide_atomics)];
+                let place = Place { other: None, is_unaligned: false, ..self.place(memories) };
+                let operands = self.operands([Type::I32, Type::Bool, ty, ty], scope, depth).into();
                 Expr { ty, node: Node::Atomic(self.pick(&ATOMICS), place), operands }
             }
+            17 if ty == Type::I64 => Expr::op(ty, Pack, self.operands([Type::I32; 2], scope, depth)),
             18 if ty == Type::I32 => {
-                let which = self.pick(gen_ir::Intrinsic::ALL);
+                let is_arithmetic = |it: &&gen_ir::Intrinsic| {
+                    it.effects() == Effects::NONE && !it.takes_image() && it.results()[0] == ty
+                };
+                let which = *self.pick(&Vec::from_iter(gen_ir::Intrinsic::ALL.iter().filter(is_arithmetic)));
                 let operands = which.params().iter().map(|&ty| self.expression(ty, scope, depth)).collect();
                 Expr { ty, node: Node::Intrinsic(which, self.random.usize(..which.results().len())), operands }
             }

@@ -3,6 +3,7 @@
 
 mod expressions;
 mod extremes;
+mod images;
 mod library;
 mod sweep;
 
@@ -28,6 +29,10 @@ struct Style {
     calls: u32,
     math: u32,
     library: u32,
+    images: u32,
+    prints: u32,
+    /// Whether the target has 64-bit atomics in global memory, as all have in local memory.
+    has_wide_atomics: bool,
     uniform: u32,
     depth: u32,
 }
@@ -95,6 +100,7 @@ pub fn program(seed: u64, target: Target) -> Program {
     let makes_promises = generator.percent(if generator.style.sweeps > 0 { 70 } else { 30 });
     Program {
         makes_promises,
+        images: (generator.style.images > 0).then(|| generator.pick(&crate::images::TYPES).0),
         variables,
         arrays: generator.arrays,
         body,
@@ -104,7 +110,8 @@ pub fn program(seed: u64, target: Target) -> Program {
 
 impl Style {
     fn new(random: &mut Rng, target: Target) -> Self {
-        let floats = [(Type::F16, target.has_fp16()), (Type::F32, true), (Type::F64, target.has_fp64())];
+        // Doubles in software make long programs.
+        let floats = [(Type::F16, true), (Type::F32, true), (Type::F64, target.has_fp64() || random.u32(..3) == 0)];
         let optional = [Type::I8, Type::I16, Type::I32, Type::I64]
             .into_iter()
             .chain(floats.into_iter().filter(|has| has.1).map(|has| has.0));
@@ -123,6 +130,9 @@ impl Style {
             calls: pick(&[0, 0, 10]),
             math: pick(&[0, 0, 25]),
             library: pick(&[0, 0, 6]),
+            images: pick(&[0, 0, 0, 0, 20]),
+            prints: pick(&[0, 0, 0, 0, 0, 0, 0, 8]),
+            has_wide_atomics: target.has_a64(),
             uniform: pick(&[10, 35, 70]),
             depth: pick(&[1, 2, 2, 3, 4]),
         }
@@ -183,6 +193,11 @@ impl Generator {
                 [self.value(ty, scope), self.value(Type::I32, scope)],
                 [],
             ));
+        } else if self.percent(self.style.images) {
+            block.push(self.paint(scope));
+        } else if self.percent(self.style.prints) {
+            let types = [self.number_type(), self.number_type()];
+            block.push(Stmt::new(Action::Print, types.map(|ty| self.value(ty, scope)), []));
         } else if self.percent(self.style.sweeps) {
             block.push(self.sweep(scope));
         } else if self.percent(self.style.memory + 4) {
@@ -195,7 +210,8 @@ impl Generator {
     /// A store, an atomic, or a run of stores to neighbouring places whose values may be such a run of loads.
     fn stores(&mut self, scope: Scope, block: &mut Vec<Stmt>) {
         if self.percent(12) {
-            return block.push(Stmt::new(Action::Tally(self.pick(&ATOMICS[..9])), [self.value(Type::I32, scope)], []));
+            let ty = if self.style.has_wide_atomics && self.percent(30) { Type::I64 } else { Type::I32 };
+            return block.push(Stmt::new(Action::Tally(self.pick(&ATOMICS[..9])), [self.value(ty, scope)], []));
         }
         let ty = self.number_type();
         let (to, from) = (self.writable(ty), self.readable(ty, scope));

@@ -4,16 +4,16 @@ use gen_ir::{Builder, Type, Value};
 
 use super::Lowering;
 use super::loops::Carried;
-use crate::signature::FIRST_SCALAR;
-use crate::tree::{SCALARS, Stmt};
-
-const KERNEL_PARAMS: usize = FIRST_SCALAR + SCALARS.len();
+use crate::images::SAMPLER;
+use crate::signature::COMMON_PARAMS;
+use crate::tree::Stmt;
 
 impl Lowering<'_> {
     /// The callee's first parameters are the kernel's. Then come the memories, the loop's state and the variables.
     pub(super) fn call(&mut self, block: &[Stmt]) {
-        let values = self.current_values();
-        let mut args: Vec<Value> = (0..KERNEL_PARAMS).map(|index| self.b.param(index)).collect();
+        let (values, kernel_params) =
+            (self.current_values(), self.program.images.map_or(COMMON_PARAMS, |_| SAMPLER + 1));
+        let mut args: Vec<Value> = (0..kernel_params).map(|index| self.b.param(index)).collect();
         args.extend(self.bases.iter().map(|&(_, base)| base));
         args.extend(self.carried.into_iter().flat_map(Carried::values));
         args.extend(&values);
@@ -21,7 +21,7 @@ impl Lowering<'_> {
 
         let id = self.module.declare_function();
         let mut b = Builder::function(id.to_string(), &types(&args), &types(&values));
-        let mut params = (KERNEL_PARAMS..args.len()).map(|index| b.param(index)).collect::<Vec<_>>().into_iter();
+        let mut params = (kernel_params..args.len()).map(|index| b.param(index)).collect::<Vec<_>>().into_iter();
         let mut next = || params.next().expect("there is a parameter for each argument");
         let mut callee = Lowering {
             program: self.program,

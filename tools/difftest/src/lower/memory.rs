@@ -199,10 +199,10 @@ impl Lowering<'_> {
         self.access(Op::Store(at.access), Type::Void, at, &[value]);
     }
 
-    pub(super) fn atomic(&mut self, op: AtomicOp, place: Place, operands: &[Expr]) -> Value {
-        let at = self.locate(Type::I32, place, operands);
+    pub(super) fn atomic(&mut self, op: AtomicOp, ty: Type, place: Place, operands: &[Expr]) -> Value {
+        let at = self.locate(ty, place, operands);
         let count = if op == AtomicOp::CompareExchange { 2 } else { 1 };
         let values: Vec<_> = operands[2..][..count].iter().map(|operand| self.value(operand)).collect();
-        self.access(Op::Atomic(op, at.access.space()), Type::I32, at, &values)
+        self.access(Op::Atomic(op, at.access.space()), ty, at, &values)
     }
 }

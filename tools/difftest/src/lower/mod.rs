@@ -2,6 +2,7 @@
 
 mod call;
 mod extremes;
+mod images;
 mod loops;
 mod math;
 mod memory;
@@ -11,7 +12,7 @@ mod values;
 use gen_ir::{AtomicOp, Axis, Block, Builder, Builtin, Fence, IntCond, Module, Op, Space, Type, Value, Variable};
 
 use self::loops::{Carried, Loop};
-use crate::signature::{self, MAILBOXES, OUTPUT, OUTPUT_STRIDE, OWN_BYTES, TALLIES};
+use crate::signature::{self, MAILBOXES, NARROW_TALLIES, OUTPUT, OUTPUT_STRIDE, OWN_BYTES, TALLIES};
 use crate::tree::{Action, Expr, Memory, Program, Stmt};
 
 /// The name of the kernel.
@@ -42,7 +43,7 @@ struct Lowering<'a> {
 /// If the tree is ill-typed, which is a fault of the generator.
 pub fn module(program: &Program, group_size: [u32; 3]) -> Module {
     let (used, memories) = program.uses();
-    let b = Builder::kernel(KERNEL, signature::kernel(program.makes_promises.then_some(group_size)));
+    let b = Builder::kernel(KERNEL, signature::kernel(program.makes_promises.then_some(group_size), program.images));
     let mut lowering = Lowering {
         program,
         module: Module::new(),
@@ -149,6 +150,8 @@ impl Lowering<'_> {
                 let value = self.value(&operands[0]);
                 self.tally(op, value);
             }
+            Action::Paint => self.paint(operands),
+            Action::Print => self.print(operands),
             Action::If => self.choose(&operands[0], &blocks[0], &blocks[1], Self::fall_through),
             Action::Loop { has_exits, runs_once, mask, hint, counting } => {
                 let rounds = self.value(&operands[0]);
@@ -170,8 +173,9 @@ impl Lowering<'_> {
     }
 
     fn tally(&mut self, op: AtomicOp, value: Value) {
-        let cell = self.b.offset(self.b.param(TALLIES), 4 * op as i64);
-        self.b.inst(Op::Atomic(op, Space::Global), Type::I32, &[cell, value]);
+        let (ty, first) = (value.ty(), if value.ty() == Type::I64 { NARROW_TALLIES } else { 0 });
+        let cell = self.b.offset(self.b.param(TALLIES), (first + ty.bytes() * op as u32).into());
+        self.b.inst(Op::Atomic(op, Space::Global), ty, &[cell, value]);
     }
 
     fn fall_through(&mut self, next: Block) {

@@ -30,7 +30,8 @@ impl Lowering<'_> {
             }
             Node::Library(function, result) => self.library_call(function, operands)[result],
             Node::Load(place) => self.load(*ty, place, operands),
-            Node::Atomic(op, place) => self.atomic(op, place, operands),
+            Node::Atomic(op, place) => self.atomic(op, *ty, place, operands),
+            Node::Texel(lookup, channel) => self.texel(*ty, lookup, channel, operands),
             Node::Op(op) => {
                 let operands = self.values(operands);
                 self.operation(op, *ty, operands)

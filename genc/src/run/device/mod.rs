@@ -3,19 +3,21 @@
 //! This is the only `unsafe` code of the project: OpenCL takes pointers and sizes on trust.
 #![allow(unsafe_code)]
 
+mod object;
+
 use std::ptr;
 
 use gen_isa::Target;
 use gen_sim::Argument;
-use gen_zebin::{Addresses, ArgumentKind, Dispatch, Program, Value};
+use gen_zebin::{Addresses, ArgumentKind, Dispatch, Program};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_GPU, Device};
 use opencl3::error_codes::ClError;
 use opencl3::kernel::{Kernel, set_kernel_arg};
-use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
-use opencl3::types::{CL_BLOCKING, cl_mem};
+use opencl3::types::cl_mem;
 
+use self::object::Object;
 use super::KernelLaunch;
 
 const INTEL: u32 = 0x8086;
@@ -29,16 +31,11 @@ pub(super) fn run(program: &Program, launch: &mut KernelLaunch) -> Result<String
     let (device, context, built) = load(program, |part| check_part(program, described, launch, part))?;
     let kernel = Kernel::create(&built, &launch.kernel).map_err(failed("creating the kernel"))?;
     let queue = CommandQueue::create_default(&context, 0).map_err(failed("creating a queue"))?;
-    let buffers = launch.arguments.iter().map(|argument| upload(&context, argument)).collect::<Result<Vec<_>, _>>()?;
-    set_arguments(&kernel, described, &launch.arguments, &buffers)?;
+    let objects = launch.arguments.iter().map(|argument| Object::new(&context, argument));
+    let objects = objects.collect::<Result<Vec<_>, _>>()?;
+    set_arguments(&kernel, described, &launch.arguments, &objects)?;
     enqueue(&queue, &kernel, launch, group_size)?;
-    for (argument, buffer) in launch.arguments.iter_mut().zip(&buffers) {
-        if let (Argument::Buffer(bytes), Some(buffer)) = (argument, buffer) {
-            // SAFETY: the read blocks, and the buffer was made with the size of `bytes`.
-            unsafe { queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) }
-                .map_err(failed("reading a buffer"))?;
-        }
-    }
+    objects.iter().zip(&mut launch.arguments).try_for_each(|(object, argument)| object.read_back(&queue, argument))?;
     Ok(describe(device))
 }
 
@@ -48,11 +45,7 @@ fn failed<E: Into<ClError>>(step: &str) -> impl Fn(E) -> String {
 
 /// Refuses what does not suit the kernel, and returns the group size that the simulator would use too.
 fn check(target: Target, kernel: &gen_zebin::Kernel, launch: &KernelLaunch) -> Result<[u32; 3], String> {
-    let values = launch.arguments.iter().map(|argument| match argument {
-        Argument::Bytes(bytes) => Value::Bytes(bytes),
-        &Argument::Local(size) => Value::Local(size),
-        buffer => Value::Buffer { address: 0, size: buffer.bytes().len() as u64 },
-    });
+    let values = launch.arguments.iter().map(|argument| argument.value(0));
     let dispatch = Dispatch::new(target, kernel, &launch.grid(), &values.collect::<Vec<_>>(), &Addresses::default());
     dispatch.map(|dispatch| dispatch.group_size()).map_err(|error| error.to_string())
 }
@@ -120,20 +113,11 @@ fn load(
     Err(refusals.join("\n"))
 }
 
-/// OpenCL has no empty buffers, so one of those becomes a null pointer.
-fn upload(context: &Context, argument: &Argument) -> Result<Option<Buffer<u8>>, String> {
-    let Argument::Buffer(bytes) = argument else { return Ok(None) };
-    let (flags, content) = (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes.as_ptr().cast_mut().cast());
-    // SAFETY: with these flags the runtime only reads `bytes.len()` bytes, and only during the call.
-    let create = || unsafe { Buffer::create(context, flags, bytes.len(), content) };
-    (!bytes.is_empty()).then(create).transpose().map_err(failed("creating a buffer"))
-}
-
 fn set_arguments(
     kernel: &Kernel,
     described: &gen_zebin::Kernel,
     arguments: &[Argument],
-    buffers: &[Option<Buffer<u8>>],
+    objects: &[Object],
 ) -> Result<(), String> {
     let position = |index: usize| described.arguments[..index].iter().filter(|argument| !argument.is_hidden()).count();
     for (index, argument) in described.arguments.iter().enumerate() {
@@ -143,14 +127,11 @@ fn set_arguments(
             }
             (_, Some(Argument::Bytes(bytes))) => (bytes.len(), Some(bytes.clone())),
             (_, Some(&Argument::Local(size))) => (size as usize, None),
-            _ => {
-                let handle = buffers[position(index)].as_ref().map(|buffer| buffer.get().expose_provenance());
-                (size_of::<cl_mem>(), handle.map(|handle| handle.to_ne_bytes().to_vec()))
-            }
+            _ => (size_of::<cl_mem>(), objects[position(index)].handle().map(|it| it.to_ne_bytes().to_vec())),
         };
         let pointer = value.as_ref().map_or(ptr::null(), |value| value.as_ptr().cast());
         // SAFETY: `pointer` is null or has `size` bytes, which the runtime copies, and the value is of the argument's
-        // kind, as `check` has seen to. The buffers outlive the launch.
+        // kind, as `check` has seen to. The objects outlive the launch.
         unsafe { set_kernel_arg(kernel.get(), index as u32, size, pointer) }
             .map_err(|code| failed("setting an argument")(ClError(code)))?;
     }
