@@ -8,8 +8,10 @@ use crate::expr::Val;
 use crate::float::Format;
 use crate::math::{self, native};
 
+/// It starts at the last component. In homogeneous coordinates that is 1, and the first product then folds away.
 pub(crate) fn dot<'e>(x: &[Val<'e>], y: &[Val<'e>]) -> Val<'e> {
-    x.iter().zip(y).skip(1).fold(x[0] * y[0], |sum, (&x, &y)| x.fma(y, sum))
+    let last = x.len() - 1;
+    x[..last].iter().zip(y).rev().fold(x[last] * y[last], |sum, (&x, &y)| x.fma(y, sum))
 }
 
 pub(crate) fn difference<'e>(x: &[Val<'e>], y: &[Val<'e>]) -> Vec<Val<'e>> {

@@ -67,6 +67,9 @@ fn pack<'e>(record: &mut Vec<Val<'e>>, values: &[Val<'e>]) {
 }
 
 /// See [`Library::printf`](crate::Library::printf).
+///
+/// # Errors
+/// As there.
 pub fn printf<'e>(format: Val<'e>, args: &[Printable<'_, Val<'e>>]) -> Result<Val<'e>, Error> {
     let (e, format) = (format.emitter, Printable::String(format));
     if let Some(bad) = [&format].into_iter().chain(args).find(|arg| tag(arg).is_none()) {

@@ -43,6 +43,7 @@ impl Simulator<'_> {
         let segments = [
             ("the program's constants", addresses.constants, false, program.constants.link(&addresses)?),
             ("the program's variables", addresses.globals, true, program.globals.link(&addresses)?),
+            ("the program's strings", addresses.strings, false, program.strings.link(&addresses)?),
             ("the printf buffer", addresses.printf, true, if kernel.prints() { printf::buffer() } else { Vec::new() }),
         ];
         let segments = segments.into_iter().filter(|(.., bytes)| !bytes.is_empty());
@@ -204,6 +205,8 @@ impl AddressSpace {
         addresses.globals = self.allocate_pages(program.globals.bytes.len() as u64);
         if kernel.prints() {
             addresses.printf = self.allocate_pages(printf::BUFFER_BYTES as u64);
+        }
+        if !program.strings.bytes.is_empty() {
             addresses.strings = self.allocate_pages(program.strings.bytes.len() as u64);
         }
         addresses

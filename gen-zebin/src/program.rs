@@ -18,7 +18,8 @@ pub struct Program {
     pub constants: Segment,
     /// Writable program-scope data, as it is before the first launch.
     pub globals: Segment,
-    /// The text that the records of [`printf`](crate::printf) name. Only the host reads it.
+    /// The text that the records of [`printf`](crate::printf) name. Our code never reads it. IGC's may, as it keeps
+    /// constant tables of bytes here too.
     pub strings: Segment,
 }
 

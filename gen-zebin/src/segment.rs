@@ -107,7 +107,7 @@ pub struct Addresses {
     pub private: u64,
     /// Where the [buffer for `printf`](crate::printf) lies, if the kernel [prints](crate::Kernel::prints).
     pub printf: u64,
-    /// The number by which that buffer's records name the start of [`Program::strings`](crate::Program::strings). The
-    /// GPU never reads there. It is not 0, and on Gen7 the strings end below 4 GiB.
+    /// Where [`Program::strings`](crate::Program::strings) lies, which that buffer's records name. It is not 0, and on
+    /// Gen7 the strings end below 4 GiB.
     pub strings: u64,
 }

@@ -1,6 +1,6 @@
 //! What cannot be compiled is an error that names the kernel and the cause.
 
-use gen_compiler::ir::{Builder, Kernel, Module, Op, Param, SourcePosition, Space, Type};
+use gen_compiler::ir::{Builder, Kernel, Module, Param, SourcePosition, Space, Type};
 use gen_compiler::{Compiler, Error, Options, Target};
 
 use crate::shapes::{self, Shape};

@@ -14,6 +14,8 @@ import cases
 import outside
 from outside import FRONT_ENDS, TARGETS, Failed, call
 
+EMULATED = {"fp16", "fp64"}
+
 
 def check_target(genc: Path, case: cases.Case, module: Path, target: str, launches: Path) -> None:
     folder, (device, platform, _) = module.parent, TARGETS[target]
@@ -36,7 +38,7 @@ def check(genc: Path, case: cases.Case) -> list[bool]:
         launches = case.write_launches(Path(scratch))
         for front_end in FRONT_ENDS:
             module = outside.spirv(case, front_end, Path(scratch))
-            for target in (name for name, (_, _, lacks) in TARGETS.items() if not case.needs & lacks):
+            for target in (name for name, (_, _, lacks) in TARGETS.items() if not case.needs & lacks - EMULATED):
                 try:
                     check_target(genc, case, module, target, launches)
                     outcomes.append(True)

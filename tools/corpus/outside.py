@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cases import Case, Local, Out
+from arguments import Local, Out
+from cases import Case
 
 PACKAGES = {
     "clang-15": "clang-15",
@@ -16,10 +17,10 @@ PACKAGES = {
     "ocloc": "intel-opencl-icd",
     "iga64": "libigc-tools",
 }
-# For each target: its name in ocloc, if IGC has it; its name in iga64; and what it lacks.
+# For each target: its name in ocloc, if IGC has it; its name in iga64; and what its hardware lacks.
 TARGETS: dict[str, tuple[str | None, str, set[str]]] = {
-    "ivb": (None, "7p5", {"fp16", "fp64"}),
-    "hsw": (None, "7p5", {"fp16", "fp64"}),
+    "ivb": (None, "7p5", {"fp16", "fp64", "atomics64"}),
+    "hsw": (None, "7p5", {"fp16", "fp64", "atomics64"}),
     "bdw": ("bdw", "8", set()),
     "chv": (None, "8", set()),
     "skl": ("skl", "9", set()),

@@ -67,7 +67,7 @@ pub(super) fn multiply<'e>(a: Val<'e>, b: Val<'e>) -> Val<'e> {
     let ([x, y], nan) = unpack([a, b], || has_no_product(a, b));
     let [low, high] = full_product(x.significand << 10, y.significand << 10);
     // The highest bit is 60 or 61. What a shift would bring in from below only matters as a sticky bit.
-    let shift = -(high.high() >> 29) + 2 & 3;
+    let shift = (-(high.high() >> 29) + 2) & 3;
     pack(sign(a ^ b) | nan, x.exponent + y.exponent - shift + (1 - BIAS), high << shift | sticky(low))
 }
 

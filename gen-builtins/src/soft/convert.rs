@@ -16,13 +16,13 @@ pub(super) fn to_whole(op: Op, x: Val<'_>) -> Val<'_> {
     // What to add before the fraction is cut off, and whether a number below one becomes one.
     let (step, becomes_one) = match op {
         Op::RoundZero => (x.like(0), x.emitter.constant(Type::Bool, 0)),
-        Op::RoundEven => ((fraction >> 1) + ((x & fraction + 1).min_unsigned(1) & fraction), size(x).gt(HALF)),
+        Op::RoundEven => ((fraction >> 1) + ((x & (fraction + 1)).min_unsigned(1) & fraction), size(x).gt(HALF)),
         _ => {
             let grows = if op == Op::Floor { x.high().lt(0) } else { x.high().ge(0) };
             (grows.select(fraction, 0), grows & size(x).ne(0))
         }
     };
-    power.lt(0).select(x & SIGN | becomes_one.select(x.like(1f64.to_bits()), 0), x + step & !fraction)
+    power.lt(0).select(x & SIGN | becomes_one.select(x.like(1f64.to_bits()), 0), (x + step) & !fraction)
 }
 
 /// A double from the bits of an `f32`.

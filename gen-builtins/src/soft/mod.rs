@@ -43,7 +43,10 @@ pub(crate) fn call<'e>(op: Op, ty: Type, args: &[Val<'e>]) -> Result<Val<'e>, Er
             combine(op, how, bits(0))
         }
         _ => {
-            return Err(Error::new(&op, format_args!("is no operation on doubles that makes {ty} of {}", tuple(types))));
+            return Err(Error::new(
+                &op,
+                format_args!("is no operation on doubles that makes {ty} of {}", tuple(types)),
+            ));
         }
     };
     Ok(result.cast(ty))

@@ -67,7 +67,7 @@ pub(super) struct Parts<'e> {
 
 impl<'e> Parts<'e> {
     fn of_normal(x: Val<'e>) -> Self {
-        Self { exponent: exponent(x), significand: x & FRACTION | FRACTION + 1 }
+        Self { exponent: exponent(x), significand: x & FRACTION | (FRACTION + 1) }
     }
 
     fn of_any(x: Val<'e>) -> Self {

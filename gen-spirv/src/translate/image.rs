@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use gen_builtins::frontend::Val;
-use gen_ir::{ImageType, Intrinsic, Op as Ir, Type};
+use gen_ir::{ImageType, Intrinsic, Type};
 use spirv::{ImageOperands, Op};
 
 use super::{Translator, exactly};

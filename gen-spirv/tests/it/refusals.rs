@@ -22,19 +22,14 @@ fn assert_refused(declarations: &str, body: &str, kind: ErrorKind, words: &str) 
 
 #[test]
 fn features_to_come_are_refused_by_name() {
-    assert_refused("%t = OpTypeImage %void 1 0 0 0 0 0 0", "%y = OpUndef %t", Unsupported, "images");
-    assert_refused(
-        "%t = OpTypeSampler; %s = OpConstantSampler %t 0 0 0",
-        "%y = OpCopyObject %t %s",
-        Unsupported,
-        "samplers",
-    );
+    assert_refused("%t = OpTypeImage %void 3 0 0 0 0 0 0", "%y = OpUndef %t", Unsupported, "cube maps");
+    assert_refused("%t = OpTypeImage %void 1 0 0 1 0 0 0", "%y = OpUndef %t", Unsupported, "multisampled images");
     assert_refused("", "%y = OpReadPipe %i32 %x %x %x %x", Unsupported, "pipes");
     assert_refused("", "%y = OpEnqueueKernel %i32 %x", Unsupported, "device-side enqueue");
-    assert_refused("", "%y = OpExtInst %i32 %cl printf %data", Unsupported, "printf");
     assert_refused("", "OpSubgroup2DBlockLoadINTEL %x %x", Unsupported, "block I/O");
-    let wide = "%p = OpBitcast %t %data; %y = OpAtomicIAdd %i64 %p %n1 %n0 %index";
-    assert_refused("%t = OpTypePointer CrossWorkgroup %i64", wide, Unsupported, "64-bit atomics (OpAtomicIAdd at byte");
+    let narrow = "%p = OpBitcast %t %data; %y = OpAtomicIIncrement %short %p %n1 %n0";
+    let types = "%short = OpTypeInt 16 0; %t = OpTypePointer CrossWorkgroup %short";
+    assert_refused(types, narrow, Unsupported, "16-bit atomics (OpAtomicIIncrement at byte");
     assert_refused(
         "OpName %main \"again\"",
         "%y = OpFunctionCall %void %main %data",
@@ -136,8 +131,8 @@ fn a_whole_module_can_be_at_fault() {
 
 #[test]
 fn an_error_has_its_source_line() {
-    let error = error(&kernel("%file = OpString \"k.cl\"", "OpLine %file 12 5; %y = OpExtInst %i32 %cl printf %data"));
-    assert!(error.to_string().starts_with("k.cl:12:5: kernel `test`: not supported: printf"), "{error}");
+    let error = error(&kernel("%file = OpString \"k.cl\"", "OpLine %file 12 5; %y = OpEnqueueKernel %i32 %x"));
+    assert!(error.to_string().starts_with("k.cl:12:5: kernel `test`: not supported: device-side enqueue"), "{error}");
 }
 
 #[test]
@@ -147,15 +142,15 @@ fn a_line_may_come_from_debug_information_or_from_the_call() {
             error(&kernel(&format!("%file = OpString \"k.cl\"; %name = OpString \"test\"; {declarations}"), body));
         error.source_position().map(|(_, line, column)| (line, column))
     };
-    let print = "%y = OpExtInst %i32 %cl printf %data";
+    let refused = "%y = OpEnqueueKernel %i32 %x";
     let source = |set| format!("%debug = OpExtInstImport \"{set}\"; %source = OpExtInst %void %debug 35 %file");
-    let line = format!("%l = OpExtInst %void %debug 103 %source %n3 %n3 %n2 %n2; {print}");
+    let line = format!("%l = OpExtInst %void %debug 103 %source %n3 %n3 %n2 %n2; {refused}");
     assert_eq!(position(&source("NonSemantic.Shader.DebugInfo.100"), &line), Some((3, 2)));
     let function =
         format!("{}; %f = OpExtInst %void %debug 20 %name %void %source 7 0", source("OpenCL.DebugInfo.100"));
     assert_eq!(position(&format!("{function}; OpExecutionMode %main Finalizer"), ""), Some((7, 0)));
     let callee = "%f = OpFunction %void 0 %signature; %start = OpLabel; OpLine %file 2 2; OpReturn; OpFunctionEnd";
-    assert_eq!(position(callee, &format!("OpLine %file 9 1; %r = OpFunctionCall %void %f; {print}")), Some((9, 1)));
+    assert_eq!(position(callee, &format!("OpLine %file 9 1; %r = OpFunctionCall %void %f; {refused}")), Some((9, 1)));
 }
 
 #[test]
@@ -163,7 +158,7 @@ fn translation_can_go_on_past_a_refused_kernel() {
     let others = "OpEntryPoint Kernel %bad \"bad\"; OpEntryPoint Kernel %good \"good\"
         %shared = OpVariable %pi32 CrossWorkgroup %n3; %unshared = OpVariable %pi32 CrossWorkgroup %n2
         %bad = OpFunction %void 0 %signature; %b = OpLabel; %b1 = OpLoad %i32 %unshared; %b2 = OpLoad %i32 %shared
-        %b3 = OpExtInst %i32 %cl printf %shared; OpReturn; OpFunctionEnd
+        %b3 = OpEnqueueKernel %i32 %b2; OpReturn; OpFunctionEnd
         %good = OpFunction %void 0 %signature; %g = OpLabel; OpStore %shared %n1; OpReturn; OpFunctionEnd";
     let undominated = "%c = OpIEqual %bool %x %n0; OpBranchConditional %c %l %r
         %l = OpLabel; %y = OpIAdd %i32 %x %x; OpBranch %r; %r = OpLabel; OpStore %here %y";
@@ -176,7 +171,7 @@ fn translation_can_go_on_past_a_refused_kernel() {
 
 #[test]
 fn one_kernel_is_spared_what_another_uses() {
-    let other = "OpEntryPoint Kernel %other \"other\"; %image = OpTypeImage %void 1 0 0 0 0 0 0
+    let other = "OpEntryPoint Kernel %other \"other\"; %image = OpTypeImage %void 3 0 0 0 0 0 0
         %other = OpFunction %void 0 %signature; %p = OpFunctionParameter %image; %l = OpLabel; OpReturn; OpFunctionEnd";
     assert_eq!(error(&kernel(other, "")).kernel(), Some("other"));
     assert_eq!(translate(&kernel(other, ""), &Options::new().kernel("test")).unwrap().kernels().count(), 1);

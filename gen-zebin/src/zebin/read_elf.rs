@@ -114,12 +114,15 @@ impl<'a> Reader<'a> {
         let mut kernels: BTreeMap<Vec<u8>, usize> = (program.kernels.iter().enumerate())
             .map(|(index, kernel)| ([TEXT_PREFIX.as_bytes(), kernel.name.as_bytes()].concat(), index))
             .collect();
+        let prints = program.kernels.iter().any(|kernel| kernel.prints());
         for (section, place) in self.sections.iter().zip(&mut self.places) {
             let (name, content) = (self.sections.section_name(LE, section)?, section.data(LE, self.bytes)?);
             if let Some(kernel) = kernels.remove(name) {
                 program.kernels[kernel].code.bytes = content.to_vec();
                 *place = Some(Place::Code { kernel });
             } else if let Some(segment) = data_segment(name) {
+                // IGC takes any table of bytes for a string, so only a program that prints has real ones.
+                let segment = if segment == SegmentId::Strings && !prints { SegmentId::Constants } else { segment };
                 let bytes = &mut segment_mut(program, segment).bytes;
                 let start = bytes.len().next_multiple_of(DATA_ALIGNMENT);
                 bytes.resize(start, 0);

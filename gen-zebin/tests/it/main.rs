@@ -2,6 +2,8 @@
 
 mod container;
 mod dispatch;
+mod images;
+mod printf;
 mod source;
 
 use gen_isa::Target;

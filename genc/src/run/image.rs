@@ -94,7 +94,13 @@ impl Wanted {
             Some((size, [] | [1])) => (size, Order::R),
             Some((size, [2])) => (size, Order::Rg),
             Some((size, [4])) => (size, Order::Rgba),
-            _ => return Err(format!("an array of shape {shape:?} is no {} image of 1, 2 or 4 channels", ty.name())),
+            _ => {
+                return Err(format!(
+                    "the file holds {}{shape:?}, which is no {} image of 1, 2 or 4 channels",
+                    element.name(),
+                    ty.name()
+                ));
+            }
         };
         let size: Vec<_> = size.iter().rev().map(|&extent| u32::try_from(extent).unwrap_or(u32::MAX)).collect();
         let mut fitting = ELEMENTS.iter().filter(|row| row.1 == element.name()).map(|row| row.0);

@@ -10,21 +10,16 @@ use gen_opencl_c::{BuildOptions, Device};
 use crate::folder::Folder;
 
 /// Parts of the declarations that belong to what we refuse by name, or that no call could be made up for.
-const LEFT_OUT: [&str; 13] = [
-    "image",
-    "sampler_t",
-    "event_t",
-    "ndrange_t",
-    "queue_t",
-    "reserve_id_t",
-    "printf",
-    "atomic_long",
-    "atomic_ulong",
-    "atomic_double",
-    "atomic_half",
-    "atomic_uintptr_t",
-    "intel_sub_group_avc",
-];
+const LEFT_OUT: [&str; 7] =
+    ["event_t", "ndrange_t", "queue_t", "reserve_id_t", "printf", "atomic_half", "intel_sub_group_avc"];
+
+/// The kernels' parameters that are images, one for each type and access, and a sampler.
+fn opaque_parameters(calls: &str) -> String {
+    let mut names: Vec<_> = calls.split([' ', ',', '(', ')']).filter(|word| word.starts_with("the_")).collect();
+    names.sort_unstable();
+    names.dedup();
+    names.iter().map(|name| format!(", {} {name}", name["the_".len()..].replace("_and_", " "))).collect()
+}
 
 /// The declarations, each as its result's type, its name and its parameters.
 fn declarations(device: Device, version: &str) -> Vec<(String, String, Vec<String>)> {
@@ -57,16 +52,19 @@ fn argument(parameter: &str, offset: usize) -> String {
         return format!("({pointee}*){base}");
     }
     let words: Vec<&str> = parameter.split_whitespace().filter(|&word| word != "const").collect();
+    if let Some(last) = words.iter().position(|word| word.starts_with("image") || *word == "sampler_t") {
+        return format!("the_{}", words[..=last].join("_and_"));
+    }
     let ty = if words[0] == "unsigned" { words[..2].join(" ") } else { words[0].into() };
     format!("*(global {ty}*)(data + {offset})")
 }
 
-/// A kernel for each function, which calls its first overload and all that take no vector.
+/// A kernel for each function, which calls its first overload and all that take an image or no vector.
 fn source(device: Device, version: &str) -> (String, usize) {
     let mut kernels: BTreeMap<String, String> = BTreeMap::new();
     for (result, name, parameters) in declarations(device, version) {
         let is_vector = |ty: &String| ty.split([' ', '*']).any(|word| word.ends_with(|c: char| c.is_ascii_digit()));
-        if kernels.contains_key(&name) && parameters.iter().any(is_vector) {
+        if kernels.contains_key(&name) && parameters.iter().any(is_vector) && !name.contains("image") {
             continue;
         }
         let mut arguments: Vec<String> = parameters.iter().enumerate().map(|(n, it)| argument(it, 16 * n)).collect();
@@ -79,7 +77,9 @@ fn source(device: Device, version: &str) -> (String, usize) {
     }
     let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
     for (name, calls) in &kernels {
-        let head = format!("kernel void test_{name}(global long *data, local long *shared, constant long *table)");
+        let more = opaque_parameters(calls);
+        let head =
+            format!("kernel void test_{name}(global long *data, local long *shared, constant long *table{more})");
         writeln!(text, "{head} {{\nlong own[16] = {{0}}; data += get_global_id(0);\n{calls}}}").unwrap();
     }
     (text, kernels.len())

@@ -3,6 +3,7 @@
 mod builtins;
 mod compile;
 mod folder;
+mod images;
 mod machine_code;
 mod mistakes;
 mod opencl_c;

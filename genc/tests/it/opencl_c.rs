@@ -114,9 +114,10 @@ fn the_macros_follow_the_target(bench: &Bench) {
     let tests: String =
         macros.iter().enumerate().map(|(bit, name)| format!("#ifdef {name}\n+ (1 << {bit})\n#endif\n")).collect();
     let expression = format!("__OPENCL_VERSION__ * 10000 + __OPENCL_C_VERSION__ * 10 + sizeof 1.0 * 10\n{tests}");
-    assert_eq!(bench.value(&expression, "-t skl --cl-std CL2.0", &[]), "[3002087]");
-    assert_eq!(bench.value(&expression, "-t tgl -cl-std=CL3.0", &[]), "[3003046]");
-    assert_eq!(bench.value(&expression, "-t ivb", &[]), "[3001246]");
+    assert_eq!(bench.value(&expression, "-t skl --cl-std CL2.0", &[]), "[3002143]");
+    assert_eq!(bench.value(&expression, "-t tgl -cl-std=CL3.0", &[]), "[3003102]");
+    assert_eq!(bench.value(&expression, "-t tgl -cl-std=CL3.0 --fp64", &[]), "[3003143]");
+    assert_eq!(bench.value(&expression, "-t ivb", &[]), "[3001294]");
     let pragma =
         "#pragma OPENCL EXTENSION cl_intel_required_subgroup_size : enable\nkernel void k(global int *o) { *o = 1; }";
     assert_eq!(bench.values(pragma, "-t skl -Werror --global 1 0", &[]), "[1]");
@@ -233,21 +234,21 @@ fn the_functions_of_extensions_give_the_right_values() {
 #[ignore = "needs clang-15 and llvm-spirv-15"]
 fn keeping_going_writes_the_kernels_that_compile_and_names_the_others() {
     let source = "kernel void counts(global long *p) {\n atom_inc(p);\n}\nkernel void fine(global int *p) { *p = 1; }
-        kernel void prints(global int *p) {\n printf(\"%d\", *p);\n}
+        int elsewhere(int); kernel void calls(global int *p) {\n *p = elsewhere(*p);\n}
         kernel void huge(global int *p) { local int a[20000]; a[*p] = 1; barrier(CLK_LOCAL_MEM_FENCE); *p = a[p[1]]; }";
     let bench = clang();
-    bench.errors(source, "-t skl -o out");
+    bench.errors(source, "-t hsw -o out");
     assert!(!bench.folder.0.path().join("out").exists());
-    let errors = bench.errors(source, "-t skl -o out --keep-going");
+    let errors = bench.errors(source, "-t hsw -o out --keep-going");
     for parts in [
-        ["`counts`", "k.cl:2", "64-bit atomics"],
-        ["`prints`", "k.cl:6", "printf"],
+        ["`counts`", "k.cl:", "64-bit atomic"],
+        ["`calls`", "k.cl:6", "elsewhere"],
         ["`huge`", "k.cl:8", "local memory"],
     ] {
         assert!(errors.lines().any(|line| parts.iter().all(|part| line.contains(part))), "{errors}");
     }
     assert_eq!(
-        bench.folder.ok("disasm out -t skl").lines().filter(|line| line.starts_with("//")).collect::<Vec<_>>(),
+        bench.folder.ok("disasm out -t hsw").lines().filter(|line| line.starts_with("//")).collect::<Vec<_>>(),
         ["// kernel fine"]
     );
 }

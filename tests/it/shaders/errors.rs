@@ -23,15 +23,15 @@ fn a_broken_rule_shows_its_line() {
 }
 
 #[test]
-fn a_texture_is_refused_if_it_is_used() {
-    let source = "@group(0) @binding(0) var picture: texture_2d<f32>;
+fn a_multisampled_texture_is_refused_if_it_is_used() {
+    let source = "@group(0) @binding(0) var picture: texture_multisampled_2d<f32>;
         @group(0) @binding(1) var<storage, read_write> out: vec4f;
         @compute @workgroup_size(1) fn plain() { out = vec4f(1); }
         @compute @workgroup_size(1) fn sampled() {
             out = textureLoad(picture, vec2(0), 0);
         }";
     let (text, _) = refusal(source, &Options::new());
-    assert!(text.starts_with("1:") && text.ends_with("`sampled`: not supported: images and samplers"), "{text}");
+    assert!(text.contains("`sampled`") && text.contains("not supported: multisampled images"), "{text}");
     assert_eq!(translate(source, &Options::new().kernel("plain")).unwrap().kernels().count(), 1);
 }
 

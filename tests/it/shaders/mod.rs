@@ -4,6 +4,7 @@ mod barriers;
 mod cases;
 mod errors;
 mod language;
+mod textures;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -29,15 +30,19 @@ fn from_wgsl(name: &str, case: &Case) -> Module {
     wgsl::translate(&source, &options).unwrap_or_else(|error| panic!("{name}.wgsl:{error}"))
 }
 
-fn from_glsl(name: &str, case: &Case) -> Module {
+fn glslang(name: &str) -> Vec<u8> {
     let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name).with_extension("spv");
     let mut glslang = Command::new("glslangValidator");
     glslang.args(["-V", "--target-env", "vulkan1.1", "-o"]).arg(&output).arg(path(name, "comp"));
     let done = glslang.output().expect("glslangValidator is missing: install Debian's glslang-tools");
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout));
+    std::fs::read(output).unwrap()
+}
+
+fn from_glsl(name: &str, case: &Case) -> Module {
     let options =
         case.constant.iter().fold(spirv::Options::new(), |options, &(id, value)| options.specialize(id, value));
-    spirv::translate(&std::fs::read(output).unwrap(), &options).unwrap_or_else(|error| panic!("{name}.comp: {error}"))
+    spirv::translate(&glslang(name), &options).unwrap_or_else(|error| panic!("{name}.comp: {error}"))
 }
 
 fn bytes(words: &[u32]) -> Vec<u8> {

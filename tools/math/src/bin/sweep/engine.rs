@@ -2,10 +2,9 @@
 
 use std::str::FromStr;
 
-use gen_compiler::ir::Type;
 use gen_compiler::ir::interp::{self, Interpreter, Launch};
 use gen_compiler::zebin::Grid;
-use gen_compiler::{Compiler, Target, isa, spirv};
+use gen_compiler::{Compiler, Target, spirv};
 use gen_sim::{Argument, MathAccuracy, Simulator};
 
 use crate::{Result, kernel};
@@ -33,15 +32,7 @@ impl FromStr for Engine {
 }
 
 impl Engine {
-    pub fn has(self, ty: Type) -> bool {
-        match (self, ty) {
-            (Self::Simulator(target), Type::F16) => target.has_type(isa::Type::HF),
-            (Self::Simulator(target), Type::F64) => target.has_fp64(),
-            _ => true,
-        }
-    }
-
-    /// Whether it takes denormal floats for zero. Gen7, which has no halves either, does.
+    /// Whether it takes denormal floats for zero. Gen7, whose hardware has no halves either, does.
     pub fn flushes(self) -> bool {
         !matches!(self, Self::Simulator(target) if target.has_fp16())
     }

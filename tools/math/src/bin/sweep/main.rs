@@ -31,7 +31,7 @@ struct Args {
     /// A target's name, or `ir` for the reference interpreter.
     #[arg(long, default_value = "skl")]
     target: Engine,
-    /// The types to measure, where the target has them.
+    /// The types to measure.
     #[arg(long, value_delimiter = ',', default_value = "half,float,double")]
     types: Vec<Precision>,
     /// The functions to measure; all by default.
@@ -79,10 +79,7 @@ fn sweep(args: &Args) -> Result<Vec<String>> {
     }
     let is_wanted = |row: &str| args.only.is_empty() || args.only.iter().any(|name| is_named(row, name));
     functions.retain(|function| is_wanted(function.name));
-    let types: Vec<_> = args.types.iter().copied().filter(|precision| args.target.has(precision.ty())).collect();
-    if types.is_empty() {
-        return Err("the target has none of these types".into());
-    }
+    let types = &args.types;
 
     let heads: String = types.iter().map(|precision| format!(" {precision:?} | bound |").to_lowercase()).collect();
     println!("| function |{heads}\n|---|{}", "--:|--:|".repeat(types.len()));
@@ -149,13 +146,18 @@ mod tests {
     }
 
     #[test]
-    fn floats_are_within_their_bounds_with_flushed_denormals() {
-        assert_within_bounds("ivb", "float");
+    fn halves_and_floats_are_within_their_bounds_with_flushed_denormals() {
+        assert_within_bounds("ivb", "half,float");
     }
 
     #[test]
     fn halves_and_floats_are_within_their_bounds_without_64_bit_types() {
         assert_within_bounds("tgl", "half,float");
+    }
+
+    #[test]
+    fn emulated_doubles_are_within_their_bounds() {
+        assert_within_bounds("tgl", "double");
     }
 
     #[test]
