@@ -1,4 +1,12 @@
-// `cl_intel_media_block_io`, which clang does not declare. The translator knows the functions by their names.
+// Blocks of images that clang does not declare. The translator knows the functions by their names.
+
+// clang 15 has these four for `read_only` images.
+#ifdef cl_intel_subgroups_short
+__GEN_INSTRUCTION void intel_sub_group_block_write_ui(__write_only image2d_t, int2, uint);
+__GEN_INSTRUCTION void intel_sub_group_block_write_ui2(__write_only image2d_t, int2, uint2);
+__GEN_INSTRUCTION void intel_sub_group_block_write_ui4(__write_only image2d_t, int2, uint4);
+__GEN_INSTRUCTION void intel_sub_group_block_write_ui8(__write_only image2d_t, int2, uint8);
+#endif
 
 #ifdef cl_intel_media_block_io
 

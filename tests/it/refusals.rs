@@ -16,10 +16,10 @@ fn of_text(slots: &str, body: &str, rest: &str, target: Target) -> String {
 }
 
 #[test]
-fn doubles_need_a_target_that_has_them() {
-    for target in [Target::IVB, Target::HSW, Target::ICL, Target::TGL] {
-        let message = of_text("", "x: f64 = s_to_f n\nstore.global out, x", "", target);
-        assert!(message.starts_with(&format!("kernel `k` for {target}: double precision")), "{message}");
+fn wide_atomics_on_global_memory_need_wide_addresses() {
+    for target in [Target::IVB, Target::HSW] {
+        let message = of_text("", "x: i64 = atomic.add.global out, 1", "", target);
+        assert_eq!(message, format!("kernel `k` for {target}: a 64-bit atomic on global memory is not supported"));
     }
 }
 

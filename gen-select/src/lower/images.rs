@@ -140,13 +140,13 @@ impl Images {
         let index =
             self.bindings.images.binary_search_by_key(&param, |image| image.param).map_err(|_| lost_handle())?;
         let (image, mut args) = (self.bindings.images[index], args.to_vec());
-        let (forbidden, verb) = match image.access {
-            AccessQualifier::ReadOnly => (Effects::WRITES, "writing"),
-            AccessQualifier::WriteOnly => (Effects::READS, "reading"),
+        let (forbidden, misuse) = match image.access {
+            AccessQualifier::ReadOnly => (Effects::WRITES, "writing a read-only"),
+            AccessQualifier::WriteOnly => (Effects::READS, "reading a write-only"),
             AccessQualifier::ReadWrite => (Effects::NONE, ""),
         };
         if which.effects().intersects(forbidden) {
-            return Err(Error::Unsupported(format!("{verb} parameter {param}, which is {:?},", image.access)));
+            return Err(Error::Unsupported(format!("{misuse} image, parameter {param},")));
         }
         args[0] = out.constant(Type::I32, index as u64);
         let first = 1 + usize::from(which.takes_sampler());

@@ -30,7 +30,11 @@ fn declarations(device: Device, version: &str) -> Vec<(String, String, Vec<Strin
     clang.arg("-Xclang").arg(macros().fold("-cl-ext=-all".to_owned(), |option, name| option + ",+" + name));
     let output = clang.args(macros().map(|name| format!("-D{name}=1"))).output().expect("install the package clang-15");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let text = String::from_utf8(output.stdout).unwrap();
+    let mut text = String::from_utf8(output.stdout).unwrap();
+    // The header has these for the wrong access, and ours for the right one.
+    for count in ["", "2", "4", "8"] {
+        text = text.replace(&format!("write_ui{count}(read_only"), &format!("write_ui{count}(write_only"));
+    }
     let code: Vec<&str> = text.lines().filter(|line| !line.starts_with('#')).collect();
     let parse = |declaration: &str| {
         let attributes = ["overloadable", "const", "pure", "convergent"].map(|name| format!("__attribute__(({name}))"));

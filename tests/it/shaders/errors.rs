@@ -112,10 +112,10 @@ fn what_naga_lacks_is_refused_with_the_way_round() {
 fn a_place_is_right_after_respelled_source_and_in_a_long_shader() {
     let filler = "x += vec4(vec2u(), vec2(x, 1)).z;\n".repeat(1500);
     let source = format!(
-        "enable subgroups; @group(0) @binding(0) var<storage, read_write> a: atomic<u64>;
-        @compute @workgroup_size(1) fn main() {{ var x = 1u;\n{filler}  atomicAdd(&a, u64(x)); }}"
+        "enable subgroups; @group(0) @binding(0) var a: texture_storage_2d<r32uint, atomic>;
+        @compute @workgroup_size(1) fn main() {{ var x = 1u;\n{filler}  textureAtomicAdd(a, vec2(0), u32(x)); }}"
     );
     let (text, _) = refusal(&source, &Options::new());
-    assert!(text.starts_with("1503:") && text.contains("64-bit atomics"), "{text}");
-    assert_eq!(refusal(&source.replace("u64(x)", "u64(y)"), &Options::new()).1, "y");
+    assert!(text.starts_with("1503:") && text.contains("not supported"), "{text}");
+    assert_eq!(refusal(&source.replace("u32(x)", "u32(y)"), &Options::new()).1, "y");
 }
