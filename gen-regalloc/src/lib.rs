@@ -8,6 +8,7 @@ extern crate alloc;
 mod allocation;
 mod allocator;
 mod assign;
+mod calendar;
 mod cfg;
 mod check;
 mod coalesce;

@@ -6,6 +6,7 @@ use core::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
 
+use crate::calendar::Calendar;
 use crate::cfg::BlockId;
 use crate::columns::Column;
 use crate::point::{Point, Span, Step};
@@ -47,6 +48,9 @@ pub(crate) struct Resolver {
     /// The slots in use, by when they are free again.
     taken: BinaryHeap<Reverse<(Point, u32)>>,
     pending: Vec<Pending>,
+    /// The ranges that writing has not reached, and for each column the end and the place of the last that it has.
+    ahead: Calendar,
+    current: SecondaryMap<Column, (Point, Option<u32>)>,
 }
 
 impl Resolver {
@@ -143,7 +147,7 @@ impl Resolver {
         }
     }
 
-    fn write(&self, problem: Problem, ranges: &LiveRanges, allocation: &mut Allocation) {
+    fn write(&mut self, problem: Problem, ranges: &LiveRanges, allocation: &mut Allocation) {
         let Problem { program, columns, file, .. } = problem;
         let Allocation { starts, addresses, dropped, edits, .. } = allocation;
         starts.clear();
@@ -151,15 +155,22 @@ impl Resolver {
         dropped.clear();
         dropped.resize(program.steps.last().map_or(0, |(_, last)| last.inst as usize + 1), false);
         edits.clear();
+        self.current.clear();
+        self.ahead.reset(2 * program.steps.len());
+        ranges.all.iter().filter(|(_, it)| !it.span.is_empty()).for_each(|(id, it)| self.ahead.add(it.span.from, id));
         let mut pending = self.pending.iter().peekable();
         for (step, data) in program.steps.iter().skip(1) {
             let (before, operands, start) = (data.inst as usize, &program.operands[step], addresses.len());
             while let Some(edit) = pending.next_if(|edit| edit.before == step) {
                 edits.push(Edit { before, kind: edit.kind });
             }
+            for range in self.ahead.take_until(step.late()).map(|id| &ranges.all[id]) {
+                self.current[range.column] = (range.span.to, range.place);
+            }
             let address = |operand: &Parts| {
                 let home = columns.homes[operand.first];
-                Some(ranges.all[ranges.at(home.column, step)?].place? * file.register_bytes + home.byte)
+                let (end, place) = self.current[home.column];
+                place.filter(|_| end > step.early()).map(|place| place * file.register_bytes + home.byte)
             };
             if !columns.is_coalesced(program, step) {
                 addresses.extend(operands.iter().map_while(address));

@@ -3,13 +3,12 @@
 //! One sweep over the layout applies Belady's rule: where too much is live, evict what is needed latest. As in Braun
 //! and Hack's "Register Spilling and Live-Range Splitting for SSA-Form Programs", what a loop does not use goes first.
 
-use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::Error;
+use crate::calendar::Calendar;
 use crate::columns::Column;
 use crate::point::{Point, Span};
 use crate::ranges::{LiveRange, LiveRanges, Problem, RangeId};
@@ -52,7 +51,7 @@ pub(crate) struct Spiller {
     /// By how many registers the demand at each point exceeds that at the point before.
     changes: SecondaryMap<Point, i32>,
     /// The ranges that the sweep has not reached, and those that it has.
-    pending: BinaryHeap<Reverse<(Point, RangeId)>>,
+    pending: Calendar,
     active: Vec<Active>,
     /// The best to evict, from worst to best, each as its merit and its place in `active`.
     victims: Vec<(u64, usize)>,
@@ -73,8 +72,8 @@ impl Spiller {
 
         ranges.find_accesses(problem);
         self.active.clear();
-        self.pending.clear();
-        self.pending.extend(ranges.all.iter().map(|(id, range)| Reverse((range.span.from, id))));
+        self.pending.reset(points);
+        ranges.all.iter().for_each(|(id, range)| self.pending.add(range.span.from, id));
         let (goal, mut demand) = (capacity - capacity / SLACK_DIVISOR, 0u32);
         for point in (0..points).map(Point::new) {
             demand = demand.wrapping_add_signed(self.changes[point]);
@@ -109,12 +108,7 @@ impl Spiller {
 
     /// Finds the `count` best ranges to evict at `point`.
     fn rank_victims(&mut self, problem: Problem, ranges: &LiveRanges, point: Point, count: usize) {
-        while let Some(&Reverse((from, id))) = self.pending.peek()
-            && from <= point
-        {
-            self.pending.pop();
-            self.active.push(Active { id, prospect: None, until: from });
-        }
+        self.active.extend(self.pending.take_until(point).map(|id| Active { id, prospect: None, until: point }));
         self.victims.clear();
         let mut index = 0;
         self.active.retain_mut(|active| {
@@ -144,7 +138,7 @@ impl Spiller {
             let span = ranges.all[id].span;
             if span.from > point {
                 self.change(problem, column, Span { from: gap_start, to: span.from }, -1);
-                self.pending.push(Reverse((span.from, id)));
+                self.pending.add(span.from, id);
                 gap_start = span.to;
             }
         }

@@ -1,4 +1,6 @@
 //! Scalar promotion in loops: memory that a loop updates at one address is a value while it runs, and is stored after.
+//!
+//! If other loads in the loop may see that memory, the stores stay where they are, and only its own loads go.
 
 use alloc::vec::Vec;
 
@@ -9,7 +11,7 @@ use crate::{Block, Function, Id, Inst, Op, Terminator, Type};
 /// A loop with more accesses is left alone, since each is compared with all the others.
 const MAX_ACCESSES: usize = 64;
 
-/// Tells whether any store left its loop. Loop-invariant addresses must have been hoisted.
+/// Tells whether any access left its loop. Loop-invariant addresses must have been hoisted.
 pub(super) fn sink_stores(function: &mut Function, cfg: &mut Cfg) -> bool {
     let writes = |which: &&Loop| accesses(function, cfg, which).any(|(id, _)| matches!(function[id].op, Op::Store(_)));
     let loops: Vec<&Loop> = cfg.loops().iter().filter(|each| cfg.is_innermost(each)).filter(writes).collect();
@@ -21,7 +23,7 @@ pub(super) fn sink_stores(function: &mut Function, cfg: &mut Cfg) -> bool {
         let cells = promotable(function, cfg, &defs, each);
         if !cells.is_empty() {
             let after = split_exit(function, cfg, each);
-            cells.iter().for_each(|cell| cell.promote(function, &mut updater, cfg.preheader(each), after));
+            cells.iter().for_each(|cell| cell.promote(function, &defs, &mut updater, cfg.preheader(each), after));
             changed = true;
         }
     }
@@ -36,11 +38,13 @@ fn accesses(function: &Function, cfg: &Cfg, of: &Loop) -> impl Iterator<Item = (
     insts.filter_map(|&id| Some((id, Location::of(function, id)?)))
 }
 
-/// A place in memory, with all of a loop's accesses that may touch it.
+/// A place in memory, with all of a loop's accesses to it.
 struct Cell {
     /// One of its stores.
     store: Inst,
     accesses: Vec<Id>,
+    /// Whether loads at other addresses may touch it too.
+    is_watched: bool,
 }
 
 /// The cells of a loop that only its latch leaves. Each is stored in every iteration, so the load before the loop and
@@ -58,9 +62,18 @@ fn promotable(function: &Function, cfg: &Cfg, defs: &DefBlocks, of: &Loop) -> Ve
             && !cfg.is_in(defs[store.args[0]], of)
             && cfg.dominates(defs[id], cfg.latch(of))
             && !cells.iter().any(|cell| cell.accesses.contains(&id));
-        let touching = || all.iter().filter(|(_, other)| other.may_alias(&at));
-        if is_candidate && touching().all(|&(_, other)| other == at) {
-            cells.push(Cell { store, accesses: touching().map(|&(id, _)| id).collect() });
+        if !is_candidate {
+            continue;
+        }
+        let touching = all.iter().filter(|(_, other)| other.may_alias(&at));
+        let (own, others): (Vec<_>, Vec<_>) = touching.partition(|(_, other)| *other == at);
+        let loads = |&&(id, _): &&(Id, Location)| matches!(function[id].op, Op::Load(access) if !access.volatile);
+        if others.is_empty() || others.iter().all(loads) && own.iter().any(loads) {
+            cells.push(Cell {
+                store,
+                accesses: own.iter().map(|&&(id, _)| id).collect(),
+                is_watched: !others.is_empty(),
+            });
         }
     }
     cells
@@ -78,12 +91,22 @@ fn split_exit(function: &mut Function, cfg: &Cfg, of: &Loop) -> Block {
 }
 
 impl Cell {
-    fn promote(&self, function: &mut Function, updater: &mut SsaUpdater, preheader: Block, after: Block) {
+    fn promote(
+        &self,
+        function: &mut Function,
+        defs: &DefBlocks,
+        updater: &mut SsaUpdater,
+        preheader: Block,
+        after: Block,
+    ) {
         let Inst { op: Op::Store(access), args: [address, stored, _], .. } = self.store else { return };
         let ty = function[stored].ty;
         let value = function.append(preheader, Inst::new(Op::Load(access), ty, &[address]));
         for &id in &self.accesses {
             if function[id].ty == Type::Void {
+                if self.is_watched {
+                    repeat(function, defs[id], id);
+                }
                 function.insts[id] = Inst::new(Op::Bitcast, ty, &[function[id].args[1]]);
                 function.forget_known_zeros(id);
                 updater.add_definition(function, value, id);
@@ -91,6 +114,16 @@ impl Cell {
                 function.replace_by_copy(id, value);
             }
         }
-        function.append_op(after, Op::Store(access), [address, value]);
+        if !self.is_watched {
+            function.append_op(after, Op::Store(access), [address, value]);
+        }
     }
+}
+
+/// Puts a copy of an instruction next to it.
+fn repeat(function: &mut Function, block: Block, id: Id) {
+    function.append(block, function[id]);
+    let insts = &mut function.blocks[block].insts;
+    let place = insts.iter().position(|&each| each == id).unwrap_or(insts.len() - 1);
+    insts[place..].rotate_right(1);
 }

@@ -6,8 +6,10 @@
 
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
+use core::iter;
 use core::ops::Range;
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use gen_isa::Arf;
 
@@ -60,10 +62,16 @@ struct Life {
     first_part: Resource,
 }
 
-#[derive(Clone, Default)]
+/// An entry in a linked list of a resource's readers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Read(u32);
+entity_impl!(Read);
+
+/// The last node that wrote a resource, and the latest of those that have read it since.
+#[derive(Clone, Copy, Default)]
 struct History {
-    writer: Option<Node>,
-    readers: Vec<Node>,
+    writer: PackedOption<Node>,
+    last_read: PackedOption<Read>,
 }
 
 #[derive(Default)]
@@ -77,6 +85,8 @@ pub(crate) struct Prescheduler {
     accesses: Vec<Access>,
     preds: Vec<Node>,
     histories: SecondaryMap<Resource, History>,
+    /// Each reader, and the read before it.
+    reads: PrimaryMap<Read, (Node, PackedOption<Read>)>,
     /// The parts that are needed after the block, and after what is scheduled of it.
     live_out: EntitySet<Resource>,
     live: EntitySet<Resource>,
@@ -148,6 +158,7 @@ impl Prescheduler {
         self.nodes.clear();
         self.accesses.clear();
         self.preds.clear();
+        self.reads.clear();
         // The last instruction that nothing may pass.
         let mut fence = None;
         for &id in function.inst_ids(block) {
@@ -158,12 +169,13 @@ impl Prescheduler {
                 let Access { resource, writes, defines, .. } = &mut self.accesses[index];
                 let history = &mut self.histories[*resource];
                 *defines &= history.writer.is_none();
-                self.preds.extend(history.writer.filter(|&writer| writer != node));
+                self.preds.extend(history.writer.expand().filter(|&writer| writer != node));
                 if *writes {
-                    self.preds.extend(history.readers.drain(..).filter(|&reader| reader != node));
-                    history.writer = Some(node);
+                    let reads = iter::successors(history.last_read.take(), |&read| self.reads[read].1.expand());
+                    self.preds.extend(reads.map(|read| self.reads[read].0).filter(|&reader| reader != node));
+                    history.writer = node.into();
                 } else {
-                    history.readers.push(node);
+                    history.last_read = self.reads.push((node, history.last_read)).into();
                 }
             }
             self.preds.extend(fence);
@@ -175,10 +187,7 @@ impl Prescheduler {
             let (accesses, preds) = (first_access..self.accesses.len(), first_pred..self.preds.len());
             self.nodes.push(NodeData { id, accesses, preds, blockers: 0 });
         }
-        for access in &self.accesses {
-            self.histories[access.resource].writer = None;
-            self.histories[access.resource].readers.clear();
-        }
+        self.accesses.iter().for_each(|access| self.histories[access.resource] = History::default());
     }
 
     fn note_accesses(&mut self, function: &Function, inst: &Inst, times: &Range<u32>) {

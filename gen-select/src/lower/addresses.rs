@@ -212,7 +212,11 @@ impl<'a> Addresses<'a> {
             constant = self.take_apart(address, false);
         }
         let mut sum = None;
-        for level in self.terms.chunk_by(|a, b| a.rank == b.rank || !by_lanes && a.rank.depth == b.rank.depth) {
+        // The uniform term joins the others only if it is shifted with them. Otherwise their sum is the same value
+        // whether or not it was taken apart.
+        let joins =
+            |a: &Term, b: &Term| a.rank.depth == b.rank.depth && a.factor.trailing_zeros() >= b.factor.trailing_zeros();
+        for level in self.terms.chunk_by(|a, b| a.rank == b.rank || !by_lanes && joins(a, b)) {
             // Terms with a power of two in common are shifted once.
             let common = level.iter().map(|term| term.factor.trailing_zeros()).min()?;
             let part = self.sum(out, level, common)?;
