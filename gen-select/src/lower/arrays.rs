@@ -20,7 +20,7 @@ use crate::demands::least_width;
 const MAX_CELLS: u32 = 32;
 /// What an access to memory costs, in instructions.
 const MESSAGE_COST: u32 = 10;
-/// A table takes a move for each dword. So many pay for each read of it, and so many if a loop reads it.
+/// A table takes a move for each dword. So many pay for each message that it saves, and so many if a loop reads it.
 const DWORDS_A_READ: u32 = 8;
 const DWORDS_A_READ_IN_LOOP: u32 = 32;
 /// How often the uniform arrays are sought anew, after some have turned out to vary.
@@ -109,7 +109,7 @@ impl<'a> RegisterArrays<'a> {
     /// The dwords of a variable, if it is a table that gets registers.
     pub(super) fn takes_table(&mut self, global: &Global, usage: Usage) -> Option<Vec<u32>> {
         let dwords = global.size.div_ceil(4);
-        let most = usage.accesses.saturating_mul(if usage.in_loop { DWORDS_A_READ_IN_LOOP } else { DWORDS_A_READ });
+        let most = usage.messages.saturating_mul(if usage.in_loop { DWORDS_A_READ_IN_LOOP } else { DWORDS_A_READ });
         let is_table =
             global.space == Space::Constant && global.pointers.is_empty() && usage.is_regular() && !usage.written;
         let byte = |at: u32| global.data.get(at as usize).copied().unwrap_or(0);

@@ -1,16 +1,24 @@
 //! How each object is used: a buffer, a slot or a variable.
 
 use alloc::vec::Vec;
+use core::mem;
 
 use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
 use gen_ir::analysis::Cfg;
-use gen_ir::backend::Origins;
+use gen_ir::backend::{Origins, split_address};
 use gen_ir::{Function, Id, Op, Space, Type};
+
+/// The most bytes that one message loads for a lane.
+const MERGED_BYTES: i64 = 16;
 
 /// What is done with an object.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Usage {
     pub(super) accesses: u32,
+    /// About how many messages those would take in memory, where neighbours merge; and what the last one reaches.
+    pub(super) messages: u32,
+    last_reach: (PackedOption<Id>, i32),
     /// Some access stands in a loop.
     pub(super) in_loop: bool,
     /// Some write goes through a pointer that may derive from it.
@@ -128,6 +136,9 @@ impl Objects {
             return;
         };
         let usage = &mut self.usage[root];
+        let (base, offset) = split_address(function, args[0]);
+        let reach = (base.into(), offset.div_euclid(MERGED_BYTES) as i32);
+        usage.messages += u32::from(mem::replace(&mut usage.last_reach, reach) != reach);
         usage.accesses += 1;
         usage.in_loop |= in_loop;
         usage.written |= written.is_some();
