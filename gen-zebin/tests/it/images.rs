@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn program() -> Program {
+pub fn program() -> Program {
     let mut kernel = Kernel::new("k", 16);
     kernel.code = vec![0x7e; 16].into();
     let access = AccessQualifier::ReadOnly;

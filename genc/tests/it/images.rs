@@ -118,3 +118,15 @@ fn printed_text_is_shown_or_saved() {
     assert_eq!(folder.ok("run k.cl -t ivb --launch l.json"), "");
     assert_eq!(folder.read("0.txt"), b"%d 2.5 5,-5\n");
 }
+
+#[test]
+#[ignore = "needs intel-opencl-icd"]
+fn intels_runtime_takes_images_and_samplers() {
+    let folder =
+        Folder::with(&[("k.wgsl", SHIFT.as_bytes()), ("a.png", &png(ColorType::Grayscale, BitDepth::Eight, &[1, 2]))]);
+    let mut command =
+        folder.command("run k.wgsl -t skl --global 2,1 a.png:sRGBA repeat,linear,normalized 2x1 --device --check");
+    let output = command.envs(crate::run::capture("skl")).output().unwrap();
+    // Nothing runs in capture mode, so the result stays black.
+    assert!(String::from_utf8_lossy(&output.stdout).contains("[3] GPU 0 (0x0), simulator 255"), "{output:?}");
+}

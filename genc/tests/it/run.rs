@@ -199,7 +199,7 @@ fn a_trace_shows_values() {
 }
 
 /// Makes Intel's runtime pretend to have `product`, and write its commands to a file rather than to a GPU.
-fn capture(product: &str) -> [(&str, &str); 4] {
+pub fn capture(product: &str) -> [(&str, &str); 4] {
     [
         ("NEOReadDebugKeys", "1"),
         ("SetCommandStreamReceiver", "1"),
