@@ -38,7 +38,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if input.iter().any(|byte| b"/\\\0".contains(byte)) || is_slow(input) {
         return;
     }
-    let [program, launch, out] = ["program", "launch", "out"].map(|name| FOLDER.path().join(name).display().to_string());
+    let [program, launch, out] =
+        ["program", "launch", "out"].map(|name| FOLDER.path().join(name).display().to_string());
     fs::write(&launch, input).unwrap();
     genc::main(["genc", "run", &program, "-t", "skl", "--launch", &launch, "--out-dir", &out]);
     _ = fs::remove_dir_all(out);

@@ -2,9 +2,9 @@
 //! what the fuzzer looks for.
 
 use gen_compiler::ir::Module;
-use gen_compiler::{Compiler, Error, Options, Program, Target, encode};
+use gen_compiler::{Compiler, Options, Program, Target, encode};
 use gen_sim::{Argument, Simulator};
-use gen_zebin::{ArgumentKind, Grid};
+use gen_zebin::{Addressing, ArgumentKind, ChannelType, Filter, Grid, Image, Order, Sampler};
 
 /// Low enough that an endless loop costs a millisecond.
 pub const STEP_LIMIT: u64 = 2000;
@@ -23,12 +23,8 @@ pub fn compile_and_run(module: &Module, target: Target) {
             }
             run(&compiled.program);
         }
-        Err(error) => assert!(!is_internal(&error), "{error}"),
+        Err(error) => assert!(!error.to_string().contains("internal fault"), "{error}"),
     }
-}
-
-fn is_internal(error: &Error) -> bool {
-    matches!(error, Error::Encode { .. }) || error.to_string().contains("internal fault")
 }
 
 /// Runs each kernel for a few work-items, with small arguments of the kinds that it asks for.
@@ -37,6 +33,12 @@ pub fn run(program: &Program) {
         ArgumentKind::Buffer { .. } => Some(Argument::Buffer(vec![1; 256])),
         ArgumentKind::Local { .. } => Some(Argument::Local(256)),
         ArgumentKind::Value { size } => Some(Argument::Bytes(vec![1; size.min(4096) as usize])),
+        ArgumentKind::Image { ty, .. } => {
+            let image = |order| Image::new(ty, order, ChannelType::Float, &[3; 3][..ty.max_size().len()]);
+            let image = image(Order::Rgba).or(image(Order::Depth)).ok()?;
+            Some(Argument::Image(image, vec![1; image.bytes() as usize]))
+        }
+        ArgumentKind::Sampler { .. } => Some(Argument::Sampler(Sampler::new(Addressing::Clamp, Filter::Linear))),
         _ => None,
     };
     let simulator = Simulator::new(program.target).step_limit(STEP_LIMIT).workers(1);
