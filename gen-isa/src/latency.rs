@@ -24,6 +24,13 @@ pub enum Unit {
     None,
 }
 
+impl Unit {
+    /// Whether it serves messages, which queue while their thread goes on.
+    pub const fn serves_messages(self) -> bool {
+        matches!(self, Self::DataPort | Self::LocalMemory | Self::Sampler)
+    }
+}
+
 /// The cost of one instruction. Latencies count from the end of its issue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -248,11 +248,10 @@ fn samplers(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<(u8, Sampler)> {
 
 /// The dword of a [`Content::Property`].
 fn property_of(value: Bound<'_>, property: Property) -> Option<u32> {
-    let along = |image: Image, axis: usize| image.size().get(axis).copied().unwrap_or(1);
     Some(match (value, property) {
-        (Bound::Image { image, .. }, Property::Width) => along(image, 0),
-        (Bound::Image { image, .. }, Property::Height) => along(image, 1),
-        (Bound::Image { image, .. }, Property::Depth) => along(image, 2),
+        (Bound::Image { image, .. }, Property::Width) => image.extent()[0],
+        (Bound::Image { image, .. }, Property::Height) => image.extent()[1],
+        (Bound::Image { image, .. }, Property::Depth) => image.extent()[2],
         (Bound::Image { image, .. }, Property::Layers) => *image.size().last()?,
         (Bound::Image { image, .. }, Property::Order) => image.order() as u32,
         (Bound::Image { image, .. }, Property::ChannelType) => image.channel_type() as u32,

@@ -219,6 +219,11 @@ impl Image {
         &self.size[..self.ty.max_size().len()]
     }
 
+    /// The texels along three axes, with 1 for those that its type lacks.
+    pub fn extent(&self) -> [u32; 3] {
+        self.size
+    }
+
     /// The size of a texel.
     pub fn texel_bytes(&self) -> u32 {
         self.order.channels() * self.channel.bytes()

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use cranelift_entity::PrimaryMap;
-use gen_isa::{Footprint, Options, RegisterSet, Target, Timing, Unit};
+use gen_isa::{Footprint, Options, RegisterSet, Target, Timing};
 
 use crate::function::Function;
 use crate::id::InstId;
@@ -205,7 +205,7 @@ impl Scheduler {
             let Node { timing, edges, .. } = self.nodes[index];
             now = now.saturating_add(timing.issue);
             let mut begins = now;
-            if matches!(timing.unit, Unit::DataPort | Unit::LocalMemory | Unit::Sampler) {
+            if timing.unit.serves_messages() {
                 begins = begins.max(port_is_free);
                 port_is_free = begins.saturating_add(timing.occupancy);
             }

@@ -2,14 +2,16 @@
 
 use gen_zebin::ImageType;
 
-use super::transfer::{CACHE_LINE, Element, Transfer};
+use super::pattern::CACHE_LINE;
+use super::transfer::{Element, Transfer};
 use crate::check::races::Kind;
 use crate::error::{Outcome, fault};
 use crate::image::BoundImage;
 use crate::memory::Space;
 
 impl Transfer<'_, '_, '_> {
-    /// Moves a block that has `length` bytes of registers. A read outside the image repeats the texel at the edge, and a write there is dropped.
+    /// Moves a block that has `length` bytes of registers. A read outside the image repeats the texel at the edge,
+    /// and a write there is dropped.
     pub(super) fn media_block(&mut self, surface: BoundImage, length: usize) -> Outcome {
         let header = |dword| self.send.header(self.registers, dword, "the place of a block");
         let (left, top, shape) = (i64::from(header(0)? as i32), i64::from(header(1)? as i32), header(2)?);
@@ -41,7 +43,8 @@ impl Transfer<'_, '_, '_> {
                 self.watch(element, Kind::Read)?;
                 self.registers.set_element(at, 1, self.port.read(element.space, address, 1)?);
             }
-            self.turns += u32::from(line.replace(address / CACHE_LINE) != Some(address / CACHE_LINE));
+            let reached = address / u64::from(CACHE_LINE);
+            self.turns += u32::from(line.replace(reached) != Some(reached));
         }
         Ok(())
     }

@@ -9,7 +9,8 @@ use fearless_simd::{Simd, mask32x16, u32x8, u32x16};
 use crate::memory::Reach;
 use crate::registers::lanes_of;
 
-const CACHE_LINE: u32 = 64;
+/// The bytes that the data port reaches in one turn.
+pub(super) const CACHE_LINE: u32 = 64;
 const LOCAL_BANKS: u32 = 16;
 /// How many patterns are kept. Neighbouring instructions use different ones.
 const KEPT: usize = 32;

@@ -4,7 +4,8 @@ use gen_isa::{Lookup, Target};
 use gen_zebin::{Filter, Sampler};
 use smallvec::SmallVec;
 
-use super::transfer::{CACHE_LINE, Element, Transfer};
+use super::pattern::CACHE_LINE;
+use super::transfer::{Element, Transfer};
 use crate::check::races::Kind;
 use crate::error::{Outcome, fault};
 use crate::image::{self, BoundImage, Colour, Format};
@@ -128,7 +129,7 @@ impl Transfer<'_, '_, '_> {
             if surface.is_updated {
                 self.port.own.stale_texels.insert((surface.buffer, start));
             }
-            lines.extend(Some(start / CACHE_LINE).filter(|line| !lines.contains(line)));
+            lines.extend(Some(start / u64::from(CACHE_LINE)).filter(|line| !lines.contains(line)));
         }
         self.turns += lines.len() as u32;
         Ok(())

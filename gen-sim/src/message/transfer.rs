@@ -16,8 +16,6 @@ use crate::registers::{Registers, STAGE, Tracked, lane_mask, lanes_of};
 
 /// The bytes of an hword, in which the descriptor of a scratch block message counts its offset and its length.
 const SCRATCH_UNIT: u32 = 32;
-/// The bytes that the data port reaches in one turn.
-pub(super) const CACHE_LINE: u64 = 64;
 
 /// One message to memory, being served.
 pub(crate) struct Transfer<'a, 'p, 'b> {

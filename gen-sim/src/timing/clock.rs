@@ -62,7 +62,7 @@ impl Clock {
             self.free[unit] = begins + u64::from(timing.occupancy);
             self.busy[unit] += u64::from(timing.occupancy);
             // Messages queue behind the thread's back; the pipes hold it up.
-            if !matches!(unit, Unit::DataPort | Unit::LocalMemory | Unit::Sampler) {
+            if !unit.serves_messages() {
                 self.now = begins;
             }
         }

@@ -47,7 +47,6 @@ pub(super) fn sampler(addressing: &str, filter: &str, normalized: bool) -> Resul
 }
 
 /// What the user has said of an image. A PNG or NumPy file tells the rest.
-#[derive(Default)]
 pub(super) struct Wanted {
     pub order: Option<Order>,
     pub channel: Option<ChannelType>,

@@ -71,7 +71,7 @@ pub fn argument(random: &mut Rng, param: &Param, items: u32) -> Argument {
 }
 
 pub fn image_for_interpreter(image: &Image) -> interp::Image {
-    let size = [0, 1, 2].map(|axis| image.size().get(axis).copied().unwrap_or(1));
+    let size = image.extent();
     interp::Image { size, order: image.order() as u32, channel_type: image.channel_type() as u32 }
 }
 

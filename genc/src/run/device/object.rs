@@ -67,7 +67,7 @@ fn buffer(context: &Context, bytes: &[u8]) -> Result<Buffer<u8>, String> {
 }
 
 fn region(image: &gen_zebin::Image) -> [usize; 3] {
-    [0, 1, 2].map(|axis| image.size().get(axis).map_or(1, |&size| size as usize))
+    image.extent().map(|size| size as usize)
 }
 
 fn image(context: &Context, described: &gen_zebin::Image, texels: &[u8]) -> Result<Object, String> {
