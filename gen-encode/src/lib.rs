@@ -30,4 +30,4 @@ pub use errata::Erratum;
 pub use error::{AtOffset, DecodeError, EncodeError, Part};
 pub use split::{SplitError, fit, split};
 pub use text::{assemble, disassemble};
-pub use validate::{Fault, validate, validate_strict};
+pub use validate::{Fault, fitting_target, validate, validate_strict};

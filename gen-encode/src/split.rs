@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 
 use gen_isa::rules::{self, Rule, Rules};
 use gen_isa::{
-    Arf, Format, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Target, Type, Workaround,
+    Arf, Format, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Predicate, Region, Target, Type,
+    Workaround,
 };
 
 use crate::pairs;
@@ -149,6 +150,13 @@ fn forbid_preemption(target: Target, send: &mut Instruction) {
 #[inline]
 fn fitted_region(target: Target, source: &Operand, lanes: u8) -> Region {
     let region = source.region();
+    // From Xe-HPG the compaction tables have these forms, which need not tile a register.
+    if target.has_aligned_regions()
+        && !source.is_indirect()
+        && let Some(stride) = region.stride(lanes)
+    {
+        return Region::linear(if lanes == 1 { 0 } else { stride });
+    }
     if region == Region::linear(1)
         && lanes >= 8
         && source.ty().bytes() == 4
@@ -225,7 +233,8 @@ impl Splitter<'_> {
 fn is_separable(whole: &Instruction) -> bool {
     use Opcode::*;
     let crosses_lanes = matches!(whole.opcode, Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Sad2 | Movi | Smov)
-        || whole.math_function() == Some(MathFn::IntDivRem);
+        || whole.math_function() == Some(MathFn::IntDivRem)
+        || matches!(whole.state.predicate, Predicate::Any | Predicate::All);
     let reads_flags = whole.state.predicate.group() > 1 || whole.sources().iter().any(|source| source.is_arf(Arf::F0));
     let moves_addresses = whole.dst.is_arf(Arf::A0) && whole.sources().iter().any(|it| !it.is_grf() && !it.is_imm());
     let writes_state = whole.dst.arf_register().is_some() && !whole.dst.is_null() && !whole.dst.is_arf(Arf::A0);
@@ -242,7 +251,7 @@ pub(crate) fn piece(target: Target, whole: &Instruction, first: u8, lanes: u8) -
     let (state, offset) = (whole.state, whole.state.offset.checked_add(first)?);
     // Without a mask or a flag the channel offset means nothing, and need not be one that the hardware lacks.
     let is_free = state.no_mask && !state.is_predicated() && !whole.writes_flag();
-    if !is_separable(whole) || offset % 4 != 0 && !is_free {
+    if !is_separable(whole) || offset % (target.native_width() / 2) != 0 && !is_free {
         return None;
     }
     piece.state = state.with_lanes(lanes, if is_free { offset & !7 } else { offset });

@@ -121,3 +121,16 @@ fn check_branch(target: Target, instruction: &Instruction, offset: usize, starts
     };
     is_reversed.then_some(Fault::BranchDirection)
 }
+
+/// `target`, with a larger register file if `code` names registers or tokens that its own lacks. Bare code does not say
+/// how many it was made for.
+pub fn fitting_target(target: Target, code: &[u8]) -> Target {
+    let needs_more = |target: Target| {
+        let objections =
+            Decoder::new(target, without_padding(code)).flatten().map(|(_, it)| rules::objections(target, &it));
+        let too_small = [Rule::RegisterBounds, Rule::SendLengths, Rule::TokenExists];
+        objections.into_iter().any(|broken| too_small.iter().any(|&rule| broken.contains(rule)))
+    };
+    let larger = target.register_counts().filter(|&count| count > target.register_count());
+    larger.fold(target, |so_far, count| if needs_more(so_far) { target.with_register_count(count) } else { so_far })
+}

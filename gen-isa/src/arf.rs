@@ -23,6 +23,8 @@ impl Arf {
     pub const MSG0: Self = Self(0x50);
     /// `sp`: the stack pointer.
     pub const SP: Self = Self(0x60);
+    /// `s0`, which takes its number on Xe3: the registers of a gathered payload, a byte each.
+    pub const S0: Self = Self::SP;
     /// `sr0`: the thread's state; sr0.2 is the dispatch mask.
     pub const SR0: Self = Self(0x70);
     /// `cr0`: rounding and denormal modes.

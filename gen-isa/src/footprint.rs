@@ -36,6 +36,7 @@ impl Footprint {
         match state.predicate {
             Predicate::None => {}
             Predicate::AnyV | Predicate::AllV => footprint.reads |= RegisterSet::FLAGS,
+            Predicate::Any | Predicate::All => footprint.reads |= RegisterSet::flag_bits(first_bit, state.width.into()),
             // A group of 32 takes the whole register, whichever half is named.
             group => {
                 let lanes = u32::from(group.group());
@@ -51,9 +52,13 @@ impl Footprint {
         if instruction.writes_accumulator_implicitly() {
             footprint.writes |= RegisterSet::ACCUMULATORS;
         }
-        let is_computed = |descriptor| matches!(descriptor, Descriptor::Address(_));
-        if instruction.send_info().is_some_and(|info| is_computed(info.desc) || is_computed(info.ex_desc)) {
-            footprint.reads |= RegisterSet::ADDRESS;
+        if let Some(info) = instruction.send_info() {
+            if [info.desc, info.ex_desc].iter().any(|descriptor| matches!(descriptor, Descriptor::Address(_))) {
+                footprint.reads |= RegisterSet::ADDRESS;
+            }
+            if instruction.gathers_payload() {
+                footprint.reads |= RegisterSet::GENERAL;
+            }
         }
         footprint
     }
@@ -92,23 +97,28 @@ impl Instruction {
     /// Whether it reads an accumulator that is not among its sources.
     #[inline]
     pub const fn reads_accumulator_implicitly(&self) -> bool {
-        matches!(self.opcode, Opcode::Mac | Opcode::Mach | Opcode::Sada2) || self.is_macro()
+        matches!(self.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl | Opcode::Sada2) || self.is_macro()
     }
 
     /// Whether it may write an accumulator that is not its destination.
     #[inline]
     pub const fn writes_accumulator_implicitly(&self) -> bool {
-        self.state.acc_write || matches!(self.opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb) || self.is_macro()
+        self.state.acc_write
+            || matches!(self.opcode, Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb)
+            || self.is_macro()
     }
 
     /// The bytes from the destination's start to the end of what may be written there.
     #[inline]
     pub fn bytes_written(&self, target: Target) -> u32 {
         if let Some(info) = self.send_info() {
-            return info.response_registers().unwrap_or(LONGEST_MESSAGE) * target.register_bytes();
+            // The field stops at 31, which also stands for the 32 registers of a 2D block.
+            let registers = info.response_registers().map_or(LONGEST_MESSAGE, |count| count + u32::from(count == 31));
+            return registers * target.register_bytes();
         }
         match self.opcode {
             Opcode::Call | Opcode::Calla => 8,
+            Opcode::Dpas | Opcode::Dpasw => self.matrix_bytes(None).unwrap_or(0),
             Opcode::Math if self.math_function() == Some(MathFn::IntDivRem) => {
                 self.dst.extent(self.state.width) + target.register_bytes()
             }
@@ -126,6 +136,7 @@ impl Instruction {
         }
         match (self.opcode, index) {
             (Opcode::Ret | Opcode::Brc, _) => 8,
+            (Opcode::Dpas | Opcode::Dpasw, _) => self.matrix_bytes(Some(index)).unwrap_or(0),
             (Opcode::Line | Opcode::Pln, 0) => 16,
             (Opcode::Pln, _) => 2 * source.with_region(Region::linear(1)).extent(lanes),
             _ => source.extent(lanes),
@@ -143,7 +154,7 @@ mod tests {
         let floats = |number| Operand::grf(number, Type::F);
         let state = ExecState::new(16).with_flag(Flag::from_index(7));
         let compare = Instruction::cmp(CondMod::Lt, state, floats(255), floats(63).at(8), floats(10));
-        let Footprint { reads, writes } = Footprint::of(Target::LARGE, &compare);
+        let Footprint { reads, writes } = Footprint::of(Target::BMG, &compare);
         assert!(reads.members().eq([10, 63, 64]));
         assert!(writes.members().eq([255, 256 + 14, 256 + 15]));
         assert!(Footprint::of(Target::TGL, &compare).reads.members().eq([10, 11, 64, 65]));

@@ -96,6 +96,9 @@ impl BitOr for Options {
 const END_OF_THREAD: u16 = 1 << 8;
 const DESC_IN_REGISTER: u16 = 1 << 9;
 const EX_DESC_IN_REGISTER: u16 = 1 << 10;
+const HAS_EX_DESC_BITS: u16 = 1 << 11;
+/// The bits of a send's second word that name a dword of `a0`. [`SendInfo::ex_desc_bits`] has the others.
+const ADDRESS_DWORD: u32 = 0x3f;
 
 /// A machine instruction on physical registers.
 ///
@@ -117,7 +120,7 @@ pub struct Instruction {
     pub dst: Operand,
     /// The sources; see [`Instruction::sources`].
     pub src: [Operand; 3],
-    /// The function of `math` or `sync`, or a send's receiver and switches.
+    /// The function of `math` or `sync`, the [control](Instruction::control), or a send's receiver and switches.
     function: u16,
     /// A send's descriptors, or a branch's offsets.
     words: [u32; 2],
@@ -180,6 +183,13 @@ impl Instruction {
         Self { function: function as u16, cond_mod, ..Self::binary(Opcode::Math, state, dst, a, b) }
     }
 
+    /// Bit `a + 2 * b + 4 * c` of `table`, for each bit of the sources. So the table of an expression is its value for
+    /// 0xAA, 0xCC and 0xF0.
+    #[inline]
+    pub const fn bfn(table: u8, state: ExecState, dst: Operand, a: Operand, b: Operand, c: Operand) -> Self {
+        Self::ternary(Opcode::Bfn, state, dst, a, b, c).with_control(table)
+    }
+
     /// `sync.function null`, once for the thread.
     #[inline]
     pub const fn sync(function: SyncFn) -> Self {
@@ -237,6 +247,19 @@ impl Instruction {
         Self { swsb, ..self }
     }
 
+    /// A `bfn` with another truth table, or a `dpas` with another number of rows.
+    #[inline]
+    #[must_use]
+    pub const fn with_control(self, control: u8) -> Self {
+        Self { function: control as u16, ..self }
+    }
+
+    /// The truth table of `bfn`, or the rows of `dpas`.
+    #[inline]
+    pub const fn control(&self) -> u8 {
+        self.function as u8
+    }
+
     /// A branch with other offsets.
     #[inline]
     #[must_use]
@@ -254,7 +277,11 @@ impl Instruction {
                 Descriptor::Address(dword) => (dword as u32, in_register),
             }
         }
-        let (desc, ex_desc) = (pack(info.desc, DESC_IN_REGISTER), pack(info.ex_desc, EX_DESC_IN_REGISTER));
+        let (desc, mut ex_desc) = (pack(info.desc, DESC_IN_REGISTER), pack(info.ex_desc, EX_DESC_IN_REGISTER));
+        if let (Descriptor::Address(dword), Some(bits)) = (info.ex_desc, info.ex_desc_bits) {
+            let dword = if dword as u32 > ADDRESS_DWORD { ADDRESS_DWORD } else { dword as u32 };
+            ex_desc = (bits & !ADDRESS_DWORD | dword, EX_DESC_IN_REGISTER | HAS_EX_DESC_BITS);
+        }
         let function = info.sfid.number() as u16 | (info.end_of_thread as u16 * END_OF_THREAD) | desc.1 | ex_desc.1;
         Self { function, words: [desc.0, ex_desc.0], ..self }
     }
@@ -280,10 +307,15 @@ impl Instruction {
         if !self.opcode.is_send() {
             return None;
         }
+        let (bits, ex_desc) = match self.function & HAS_EX_DESC_BITS {
+            0 => (None, self.words[1]),
+            _ => (Some(self.words[1] & !ADDRESS_DWORD), self.words[1] & ADDRESS_DWORD),
+        };
         Some(SendInfo {
             sfid: Sfid::from_number(self.function as u8),
             desc: unpack(self.words[0], self.function & DESC_IN_REGISTER),
-            ex_desc: unpack(self.words[1], self.function & EX_DESC_IN_REGISTER),
+            ex_desc: unpack(ex_desc, self.function & EX_DESC_IN_REGISTER),
+            ex_desc_bits: bits,
             end_of_thread: self.function & END_OF_THREAD != 0,
         })
     }
@@ -292,6 +324,12 @@ impl Instruction {
     #[inline]
     pub const fn ends_thread(&self) -> bool {
         self.opcode.is_send() && self.function & END_OF_THREAD != 0
+    }
+
+    /// Whether it is a send whose payload lies in the registers that `s0` lists.
+    #[inline]
+    pub const fn gathers_payload(&self) -> bool {
+        self.opcode.is_send() && self.src[0].is_arf(Arf::S0)
     }
 
     /// A branch's first offset, in bytes from the branch itself; for `calla`, from the instruction base.
@@ -319,7 +357,7 @@ impl Instruction {
                 None => 2,
             },
             Format::Send => 2,
-            Format::Ternary => 3,
+            Format::Ternary | Format::Matrix => 3,
             Format::Branch => !self.src[0].is_null() as usize,
         }
     }
@@ -340,12 +378,6 @@ impl Instruction {
     #[inline]
     pub const fn writes_flag(&self) -> bool {
         self.cond_mod.is_some() && !matches!(self.opcode, Opcode::Sel | Opcode::Csel)
-    }
-
-    /// Whether a software scoreboard tracks it by token rather than by distance.
-    #[inline]
-    pub const fn is_out_of_order(&self) -> bool {
-        self.opcode.is_send() || matches!(self.opcode, Opcode::Math)
     }
 
     /// The bytes that it takes in memory: 8 if it is marked as compacted, else 16.

@@ -2,7 +2,9 @@
 //!
 //! `docs/simulator.md` in the repository gives the source of each figure, and compares the whole with chips.
 
-use crate::{Format, Generation, Instruction, MathFn, Message, MessageOp, Opcode, Operand, Surface, Target, Type};
+use crate::{
+    Format, Generation, Instruction, MathFn, Message, MessageOp, Opcode, Operand, Pipe, Scope, Surface, Target, Type,
+};
 
 /// The part of the GPU that an instruction occupies, and that the threads of an EU compete for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -10,10 +12,13 @@ use crate::{Format, Generation, Instruction, MathFn, Message, MessageOp, Opcode,
 pub enum Unit {
     /// An arithmetic pipe. Before Gen12 an EU has two, for instructions of different threads.
     Alu,
-    /// On Gen11, the one of those that takes integers.
+    /// On Gen11, the one of those that takes integers. Where pipes are separate, [`Unit::Alu`] takes only floats, and
+    /// this the rest.
     Integer,
     /// The EU's extended math pipe.
     Math,
+    /// The EU's matrix unit.
+    Matrix,
     /// The EU's share of its subslice's path to the caches, and before Gen11 to local memory.
     DataPort,
     /// From Gen11, the EU's share of its subslice's path to local memory.
@@ -71,9 +76,10 @@ const GEN7: Row = Row { alu: 12, float_extra: 2, flag_extra: 6, slow_wide: false
 const GEN75: Row = Row { alu: 10, math: 12, branch: 6, ..GEN7 };
 const GEN8: Row = Row { alu: 8, float_extra: 0, flag_extra: 4, slow_wide: true, math: 16, math_rate: 4, branch: 8 };
 const GEN11: Row = Row { alu: 10, slow_wide: false, ..GEN8 };
+const XE_HPG: Row = Row { flag_extra: 6, math: 17, ..GEN11 };
 
 const fn row(target: Target) -> &'static Row {
-    [&GEN7, &GEN75, &GEN8, &GEN8, &GEN11, &GEN11][target.generation() as usize]
+    [&GEN7, &GEN75, &GEN8, &GEN8, &GEN11, &GEN11, &XE_HPG, &XE_HPG, &XE_HPG][target.generation() as usize]
 }
 
 /// The latencies of messages.
@@ -86,6 +92,7 @@ struct Messages {
 
 const fn messages(target: Target) -> Messages {
     match target.generation() {
+        _ if target.has_load_store_cache() => Messages { global: 200, local: 28, sampler: 214, barrier: 30 },
         Generation::Gen12 => Messages { global: 146, local: 28, sampler: 214, barrier: 30 },
         Generation::Gen11 => Messages { global: 400, local: 28, sampler: 300, barrier: 200 },
         _ => Messages { global: 400, local: 146, sampler: 300, barrier: 200 },
@@ -96,8 +103,15 @@ const OTHER_MESSAGE_LATENCY: u32 = 50;
 /// The cycles in which a send wins the bus, before it reads a register a cycle.
 const SEND_ARBITRATION: u32 = 8;
 const CACHE_LINE_BYTES: u32 = 64;
-/// A port moves 64 bytes a cycle for 8 EUs, so each has a turn in this many cycles.
-const TURN: u32 = 8;
+/// A port moves 64 bytes a cycle for this many of the EUs' lanes, which take turns.
+const LANES_A_PORT: u32 = 64;
+const LOCAL_FENCE_LATENCY: u32 = 23;
+const GLOBAL_FENCE_LATENCY: u32 = 35;
+/// What 32 lanes take longer in local memory than 16.
+const WIDE_LOCAL_EXTRA: u32 = 17;
+/// The latency of `dpas`, to which each row adds a cycle.
+const MATRIX_LATENCY: u32 = 21;
+const MATRIX_ROW_CYCLES: u32 = 2;
 const TURN_BYTES: u32 = 64;
 /// The texels that a sampler filters in a cycle.
 const TEXELS_A_TURN: u32 = 4;
@@ -126,8 +140,14 @@ impl Timing {
                 None => Self { issue: 2, read_latency: SEND_ARBITRATION, latency: OTHER_MESSAGE_LATENCY, ..Self::FREE },
             },
             Format::Nullary | Format::Sync => Self { issue: 2, ..Self::FREE },
+            Format::Matrix => {
+                let rows = u32::from(instruction.control());
+                let (occupancy, latency) = (MATRIX_ROW_CYCLES * rows, MATRIX_LATENCY + rows);
+                Self { unit: Unit::Matrix, issue: 2, occupancy, read_latency: occupancy, latency, ..Self::FREE }
+            }
             _ => match instruction.math_function() {
                 Some(function) => Self::of_math(target, instruction, function),
+                None if instruction.is_out_of_order(target) => Self::of_math(target, instruction, MathFn::Inv),
                 None => Self::of_arithmetic(target, instruction),
             },
         }
@@ -137,16 +157,20 @@ impl Timing {
     /// one for each dword of the busiest bank, and for an atomic one for each lane.
     pub fn of_message(target: Target, message: &Message, accesses: u32) -> Self {
         let (lengths, latencies) = (message.lengths(target), messages(target));
+        let turn = LANES_A_PORT / u32::from(target.native_width());
         let sent = Self { issue: 2, read_latency: SEND_ARBITRATION + lengths.payload(), ..Self::FREE };
         let (unit, latency) = match (message.op, message.surface) {
             (MessageOp::Barrier, _) => return Self { latency: latencies.barrier, ..sent },
             (MessageOp::EndOfThread, _) => return sent,
             (MessageOp::Other { .. }, _) => return Self { latency: OTHER_MESSAGE_LATENCY, ..sent },
+            (MessageOp::ScopedFence { .. }, Surface::Local) => (Unit::LocalMemory, LOCAL_FENCE_LATENCY),
+            (MessageOp::ScopedFence { scope: Scope::Group, .. }, _) => (Unit::DataPort, GLOBAL_FENCE_LATENCY),
+            (_, Surface::Local) if message.lanes > 16 => (Unit::LocalMemory, latencies.local + WIDE_LOCAL_EXTRA),
             (MessageOp::Sample { .. } | MessageOp::SamplerFlush, _) => {
                 let turns = u32::from(message.lanes).div_ceil(TEXELS_A_TURN).max(1);
                 return Self {
                     unit: Unit::Sampler,
-                    occupancy: TURN * turns,
+                    occupancy: turn * turns,
                     latency: latencies.sampler + turns,
                     ..sent
                 };
@@ -158,7 +182,7 @@ impl Timing {
         // The port takes in the addresses a register at a time. Then data moves while memory is accessed.
         let moves = (lengths.data.max(lengths.response) * target.register_bytes()).div_ceil(TURN_BYTES);
         let turns = lengths.header + lengths.address + moves.max(accesses.min(u16::MAX.into()));
-        Self { unit, occupancy: TURN * turns, latency: latency + turns, ..sent }
+        Self { unit, occupancy: turn * turns, latency: latency + turns, ..sent }
     }
 
     fn of_math(target: Target, instruction: &Instruction, function: MathFn) -> Self {
@@ -185,13 +209,23 @@ impl Timing {
         let latency = row.alu + if is_slow { 4 } else { 0 } + if is_float { row.float_extra } else { 0 };
         let (written, executed) = (registers_written(target, instruction), registers_executed(target, instruction));
         let (issue, occupancy, conflicts) = match target.generation() {
+            // Each pipe takes a register a cycle, or from an address for each lane an element.
+            _ if target.has_separate_pipes() => {
+                let is_gather = instruction.src[0].region().vertical().is_none();
+                let cycles = if is_gather { instruction.state.width.into() } else { written.max(executed) };
+                (1 + written, cycles, u32::from(has_bundle_conflict(target, instruction)))
+            }
             // The pipe takes a register a cycle, after one to start.
             Generation::Gen12 => (1 + written, 1 + executed, u32::from(has_bundle_conflict(target, instruction))),
             _ => (rate * written, rate * executed, u32::from(has_bank_conflict(target, instruction)) * written),
         };
         let is_integer = !sources.iter().chain([&instruction.dst]).any(|operand| operand.ty().is_float());
+        let is_apart = match target.has_separate_pipes() {
+            true => instruction.pipe(target) == Some(Pipe::Integer),
+            false => is_integer && target.generation() == Generation::Gen11,
+        };
         Self {
-            unit: if is_integer && target.generation() == Generation::Gen11 { Unit::Integer } else { Unit::Alu },
+            unit: if is_apart { Unit::Integer } else { Unit::Alu },
             issue: issue + conflicts,
             occupancy: occupancy + conflicts,
             read_latency: 0,
@@ -231,12 +265,15 @@ fn has_bundle_conflict(target: Target, instruction: &Instruction) -> bool {
     else {
         return false;
     };
+    // On Xe-HPG, pairs of registers take the place of registers.
+    let [a, b, c] = [a, b, c].map(|number| number >> target.bank_bits().trailing_zeros());
     let share_bundle = |x: u32, y: u32| x != y && x % 16 == y % 16;
     let (a, b) = if share_bundle(b, c) { (b, a) } else { (a, b) };
     let meets_next = |next: u32| {
         share_bundle(next, b) || share_bundle(next, c) || b != c && (next ^ b) & 1 == 0 && (next ^ c) & 1 == 0
     };
-    share_bundle(b, c) || registers_written(target, instruction) > 1 && meets_next(a + 1)
+    share_bundle(b, c)
+        || !target.has_separate_pipes() && registers_written(target, instruction) > 1 && meets_next(a + 1)
 }
 
 #[cfg(test)]

@@ -18,6 +18,8 @@ pub enum Format {
     Binary,
     /// A destination and three sources.
     Ternary,
+    /// A destination and three sources, each a matrix in whole registers.
+    Matrix,
     /// A response, one or two payloads and a [`crate::SendInfo`].
     Send,
     /// Jump offsets, or a register that holds one.
@@ -64,131 +66,131 @@ macro_rules! opcodes {
 // Variant, mnemonic, format, number up to Gen11, number from Gen12, generations.
 opcodes! {
     /// Raises an exception; zeroed memory reads as this.
-    Illegal "illegal" Nullary 0 0 Gen7..=Gen12;
+    Illegal "illegal" Nullary 0 0 Gen7..=Xe3;
     /// Does nothing.
-    Nop "nop" Nullary 126 96 Gen7..=Gen12;
+    Nop "nop" Nullary 126 96 Gen7..=Xe3;
     /// Copies, converting between types.
-    Mov "mov" Unary 1 97 Gen7..=Gen12;
+    Mov "mov" Unary 1 97 Gen7..=Xe3;
     /// Gathers the elements of one register by index.
-    Movi "movi" Unary 3 99 Gen7..=Gen12;
+    Movi "movi" Unary 3 99 Gen7..=Xe3;
     /// `src0` where the predicate or the condition holds, else `src1`.
-    Sel "sel" Binary 2 98 Gen7..=Gen12;
+    Sel "sel" Binary 2 98 Gen7..=Xe3;
     /// Scatters to per-lane addresses.
     Smov "smov" Binary 10 106 Gen8..=Gen12;
     /// Loads a double immediate.
     Dim "dim" Unary 10 10 Gen75..=Gen75;
     /// Bitwise not.
-    Not "not" Unary 4 100 Gen7..=Gen12;
+    Not "not" Unary 4 100 Gen7..=Xe3;
     /// Bitwise and.
-    And "and" Binary 5 101 Gen7..=Gen12;
+    And "and" Binary 5 101 Gen7..=Xe3;
     /// Bitwise or.
-    Or "or" Binary 6 102 Gen7..=Gen12;
+    Or "or" Binary 6 102 Gen7..=Xe3;
     /// Bitwise exclusive or.
-    Xor "xor" Binary 7 103 Gen7..=Gen12;
+    Xor "xor" Binary 7 103 Gen7..=Xe3;
     /// Logical shift right.
-    Shr "shr" Binary 8 104 Gen7..=Gen12;
+    Shr "shr" Binary 8 104 Gen7..=Xe3;
     /// Shift left.
-    Shl "shl" Binary 9 105 Gen7..=Gen12;
+    Shl "shl" Binary 9 105 Gen7..=Xe3;
     /// Arithmetic shift right.
-    Asr "asr" Binary 12 108 Gen7..=Gen12;
+    Asr "asr" Binary 12 108 Gen7..=Xe3;
     /// Rotate right.
-    Ror "ror" Binary 14 110 Gen11..=Gen12;
+    Ror "ror" Binary 14 110 Gen11..=Xe3;
     /// Rotate left.
-    Rol "rol" Binary 15 111 Gen11..=Gen12;
+    Rol "rol" Binary 15 111 Gen11..=Xe3;
     /// Compares into a flag, and writes all ones or zero.
-    Cmp "cmp" Binary 16 112 Gen7..=Gen12;
+    Cmp "cmp" Binary 16 112 Gen7..=Xe3;
     /// Compares, with the treatment of NaN that minimum and maximum need.
-    Cmpn "cmpn" Binary 17 113 Gen7..=Gen12;
+    Cmpn "cmpn" Binary 17 113 Gen7..=Xe3;
     /// `src0` where `src2` meets the condition against zero, else `src1`.
-    Csel "csel" Ternary 18 114 Gen8..=Gen12;
+    Csel "csel" Ternary 18 114 Gen8..=Xe3;
     /// Single to half, as a word.
     F32to16 "f32to16" Unary 19 19 Gen7..=Gen75;
     /// Half, as a word, to single.
     F16to32 "f16to32" Unary 20 20 Gen7..=Gen75;
     /// Reverses 32 bits.
-    Bfrev "bfrev" Unary 23 119 Gen7..=Gen12;
+    Bfrev "bfrev" Unary 23 119 Gen7..=Xe3;
     /// Extracts `src0` bits at offset `src1` from `src2`.
-    Bfe "bfe" Ternary 24 120 Gen7..=Gen12;
+    Bfe "bfe" Ternary 24 120 Gen7..=Xe3;
     /// A mask of `src0` bits at offset `src1`.
-    Bfi1 "bfi1" Binary 25 121 Gen7..=Gen12;
+    Bfi1 "bfi1" Binary 25 121 Gen7..=Xe3;
     /// Inserts `src1` into `src2` under the mask `src0`.
-    Bfi2 "bfi2" Ternary 26 122 Gen7..=Gen12;
+    Bfi2 "bfi2" Ternary 26 122 Gen7..=Xe3;
     /// Jumps with the whole thread.
-    Jmpi "jmpi" Branch 32 32 Gen7..=Gen12;
+    Jmpi "jmpi" Branch 32 32 Gen7..=Xe3;
     /// Diverging branch.
-    Brd "brd" Branch 33 33 Gen7..=Gen12;
+    Brd "brd" Branch 33 33 Gen7..=Xe2;
     /// Disables the lanes that fail the predicate.
-    If "if" Branch 34 34 Gen7..=Gen12;
+    If "if" Branch 34 34 Gen7..=Xe3;
     /// Converging branch.
-    Brc "brc" Branch 35 35 Gen7..=Gen12;
+    Brc "brc" Branch 35 35 Gen7..=Xe2;
     /// Switches to the other lanes of an `if`.
-    Else "else" Branch 36 36 Gen7..=Gen12;
+    Else "else" Branch 36 36 Gen7..=Xe3;
     /// Restores the lanes of an `if`.
-    Endif "endif" Branch 37 37 Gen7..=Gen12;
+    Endif "endif" Branch 37 37 Gen7..=Xe3;
     /// Loops back with the lanes that pass the predicate.
-    While "while" Branch 39 39 Gen7..=Gen12;
+    While "while" Branch 39 39 Gen7..=Xe3;
     /// Disables lanes until the loop ends.
-    Break "break" Branch 40 40 Gen7..=Gen12;
+    Break "break" Branch 40 40 Gen7..=Xe3;
     /// Disables lanes until the next iteration.
-    Cont "cont" Branch 41 41 Gen7..=Gen12;
+    Cont "cont" Branch 41 41 Gen7..=Xe3;
     /// Disables lanes until UIP.
-    Halt "halt" Branch 42 42 Gen7..=Gen12;
+    Halt "halt" Branch 42 42 Gen7..=Xe3;
     /// Calls an absolute address.
-    Calla "calla" Branch 43 43 Gen75..=Gen12;
+    Calla "calla" Branch 43 43 Gen75..=Xe3;
     /// Calls, saving the return address and mask in `dst`.
-    Call "call" Branch 44 44 Gen7..=Gen12;
+    Call "call" Branch 44 44 Gen7..=Xe3;
     /// Returns to what `src0` holds.
-    Ret "ret" Branch 45 45 Gen7..=Gen12;
+    Ret "ret" Branch 45 45 Gen7..=Xe3;
     /// Parks lanes until the `join` at UIP.
-    Goto "goto" Branch 46 46 Gen8..=Gen12;
+    Goto "goto" Branch 46 46 Gen8..=Xe3;
     /// Wakes the lanes that are parked here.
-    Join "join" Branch 47 47 Gen8..=Gen12;
+    Join "join" Branch 47 47 Gen8..=Xe3;
     /// Waits for a notification in `src0`.
     Wait "wait" Sync 48 48 Gen7..=Gen11;
     /// Waits, as its [`SyncFn`] says.
-    Sync "sync" Sync 1 1 Gen12..=Gen12;
+    Sync "sync" Sync 1 1 Gen12..=Xe3;
     /// Sends a message. From Gen12 it has two payloads.
-    Send "send" Send 49 49 Gen7..=Gen12;
+    Send "send" Send 49 49 Gen7..=Xe3;
     /// Sends once the thread's dependencies clear.
-    Sendc "sendc" Send 50 50 Gen7..=Gen12;
+    Sendc "sendc" Send 50 50 Gen7..=Xe3;
     /// Sends a message with two payloads.
     Sends "sends" Send 51 51 Gen9..=Gen11;
     /// Sends two payloads once the thread's dependencies clear.
     Sendsc "sendsc" Send 52 52 Gen9..=Gen11;
     /// Computes a [`MathFn`] of one or two sources.
-    Math "math" Binary 56 56 Gen7..=Gen12;
+    Math "math" Binary 56 56 Gen7..=Xe3;
     /// Adds.
-    Add "add" Binary 64 64 Gen7..=Gen12;
+    Add "add" Binary 64 64 Gen7..=Xe3;
     /// Multiplies.
-    Mul "mul" Binary 65 65 Gen7..=Gen12;
+    Mul "mul" Binary 65 65 Gen7..=Xe3;
     /// The integer average, rounded up.
-    Avg "avg" Binary 66 66 Gen7..=Gen12;
+    Avg "avg" Binary 66 66 Gen7..=Xe3;
     /// The fraction above the floor.
-    Frc "frc" Unary 67 67 Gen7..=Gen12;
+    Frc "frc" Unary 67 67 Gen7..=Xe3;
     /// Rounds up.
-    Rndu "rndu" Unary 68 68 Gen7..=Gen12;
+    Rndu "rndu" Unary 68 68 Gen7..=Xe3;
     /// Rounds down.
-    Rndd "rndd" Unary 69 69 Gen7..=Gen12;
+    Rndd "rndd" Unary 69 69 Gen7..=Xe3;
     /// Rounds to nearest, ties to even.
-    Rnde "rnde" Unary 70 70 Gen7..=Gen12;
+    Rnde "rnde" Unary 70 70 Gen7..=Xe3;
     /// Rounds towards zero.
-    Rndz "rndz" Unary 71 71 Gen7..=Gen12;
+    Rndz "rndz" Unary 71 71 Gen7..=Xe3;
     /// Multiplies and adds the accumulator.
-    Mac "mac" Binary 72 72 Gen7..=Gen12;
+    Mac "mac" Binary 72 72 Gen7..=Xe3;
     /// Completes a 32 by 32-bit product begun in the accumulator, giving the high half.
-    Mach "mach" Binary 73 73 Gen7..=Gen12;
+    Mach "mach" Binary 73 73 Gen7..=Xe3;
     /// Counts the leading zeros of 32 bits.
-    Lzd "lzd" Unary 74 74 Gen7..=Gen12;
+    Lzd "lzd" Unary 74 74 Gen7..=Xe3;
     /// Finds the first significant bit from the top.
-    Fbh "fbh" Unary 75 75 Gen7..=Gen12;
+    Fbh "fbh" Unary 75 75 Gen7..=Xe3;
     /// Finds the first set bit from the bottom.
-    Fbl "fbl" Unary 76 76 Gen7..=Gen12;
+    Fbl "fbl" Unary 76 76 Gen7..=Xe3;
     /// Counts set bits.
-    Cbit "cbit" Unary 77 77 Gen7..=Gen12;
+    Cbit "cbit" Unary 77 77 Gen7..=Xe3;
     /// Adds, with the carry in the accumulator.
-    Addc "addc" Binary 78 78 Gen7..=Gen12;
+    Addc "addc" Binary 78 78 Gen7..=Xe3;
     /// Subtracts, with the borrow in the accumulator.
-    Subb "subb" Binary 79 79 Gen7..=Gen12;
+    Subb "subb" Binary 79 79 Gen7..=Xe3;
     /// Sums the absolute differences of pairs.
     Sad2 "sad2" Binary 80 80 Gen7..=Gen9;
     /// As `sad2`, adding the accumulator.
@@ -202,17 +204,29 @@ opcodes! {
     /// Two-component dot product.
     Dp2 "dp2" Binary 87 87 Gen7..=Gen9;
     /// `src0` plus the dot product of the bytes of `src1` and `src2`.
-    Dp4a "dp4a" Ternary 88 88 Gen12..=Gen12;
+    Dp4a "dp4a" Ternary 88 88 Gen12..=Xe3;
     /// Evaluates a line equation.
     Line "line" Binary 89 89 Gen7..=Gen9;
     /// Evaluates a plane equation.
     Pln "pln" Binary 90 90 Gen7..=Gen9;
     /// `src0 + src1 * src2`, fused.
-    Mad "mad" Ternary 91 91 Gen7..=Gen12;
+    Mad "mad" Ternary 91 91 Gen7..=Xe3;
     /// `src0 * src1 + (1 - src0) * src2`.
     Lrp "lrp" Ternary 92 92 Gen7..=Gen9;
     /// `mad` with the extended exponents of the division and square-root macros.
-    Madm "madm" Ternary 93 93 Gen8..=Gen11;
+    Madm "madm" Ternary 93 93 Gen8..=Xe3;
+    /// Adds three integers.
+    Add3 "add3" Ternary 82 82 XeHpg..=Xe3;
+    /// Any function of three bits, by its [truth table](crate::Instruction::bfn).
+    Bfn "bfn" Ternary 107 107 XeHpg..=Xe3;
+    /// As `mach`, giving the low half.
+    Macl "macl" Binary 83 83 Xe2..=Xe3;
+    /// Narrows a float, rounding by the random bits of `src1`.
+    Srnd "srnd" Binary 84 84 Xe2..=Xe3;
+    /// Multiplies and adds [matrices](crate::MatrixShape).
+    Dpas "dpas" Matrix 89 89 XeHpg..=Xe3;
+    /// As `dpas`, with `src2` shared between two fused threads.
+    Dpasw "dpasw" Matrix 90 90 XeHpg..=XeHpg;
 }
 
 impl Opcode {
@@ -245,6 +259,11 @@ impl Opcode {
     #[inline]
     pub const fn exists_on(self, target: Target) -> bool {
         self.number(target.generation()).is_some()
+            && match self {
+                Self::Madm => target.has_division_macros(),
+                Self::Dpas | Self::Dpasw => target.has_matrix_unit(),
+                _ => true,
+            }
     }
 
     /// Whether it sends a message.
@@ -384,7 +403,7 @@ impl MathFn {
         match self {
             Self::Invm | Self::Rsqrtm => target.generation() as u8 >= Generation::Gen8 as u8,
             Self::Fdiv | Self::Pow => (target.generation() as u8) < Generation::Gen12 as u8,
-            _ => true,
+            _ => !self.is_integer() || target.has_integer_division(),
         }
     }
 }
@@ -398,9 +417,20 @@ functions! {
         AllRead "allrd" = 2,
         /// The completion of the tokens in the immediate's bits, or of all tokens.
         AllWrite "allwr" = 3,
+        /// From Xe2, the flush of the instruction cache.
+        Flush "flush" = 12,
+        /// From Xe2, the thread's fences.
+        Fence "fence" = 13,
         /// The work group's barrier.
         Barrier "bar" = 14,
         /// A notification from the host.
         Host "host" = 15,
+    }
+}
+
+impl SyncFn {
+    /// Whether the target has the function, if it has `sync`.
+    pub const fn exists_on(self, target: Target) -> bool {
+        !matches!(self, Self::Flush | Self::Fence) || target.generation() as u8 >= Generation::Xe2 as u8
     }
 }

@@ -512,16 +512,16 @@ mod tests {
         let operand = Operand::grf(200, Type::D).lane(25);
         assert_eq!(operand.byte_offset(), 100);
         assert_eq!(operand.place(Target::TGL), Place::Grf { number: 203, byte: 4 });
-        assert_eq!(operand.place(Target::LARGE), Place::Grf { number: 201, byte: 36 });
-        assert_eq!(operand.grf_address(Target::LARGE), Some(200 * 64 + 100));
-        assert_eq!(operand.normalised(Target::LARGE), Operand::grf(201, Type::D).at(9));
+        assert_eq!(operand.place(Target::BMG), Place::Grf { number: 201, byte: 36 });
+        assert_eq!(operand.grf_address(Target::BMG), Some(200 * 64 + 100));
+        assert_eq!(operand.normalised(Target::BMG), Operand::grf(201, Type::D).at(9));
     }
 
     #[test]
     fn an_architecture_register_keeps_its_kind() {
         let second = Operand::arf(Arf::ACC0, Type::F).at(8);
         assert_eq!(second.place(Target::TGL), Place::Arf { register: Arf::ACC1, byte: 0 });
-        assert_eq!(second.place(Target::LARGE), Place::Arf { register: Arf::ACC0, byte: 32 });
+        assert_eq!(second.place(Target::BMG), Place::Arf { register: Arf::ACC0, byte: 32 });
         assert!(second.offset(u32::MAX).normalised(Target::TGL).is_accumulator());
     }
 }

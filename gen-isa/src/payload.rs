@@ -3,6 +3,10 @@
 //! r0 is the header. The per-thread data follows, which is the local ids for each axis. Then comes the cross-thread
 //! data, a run of [`Field`]s that is the same for every thread of a launch.
 //!
+//! Where the kernel [loads its own payload](Target::loads_own_payload), the hardware delivers only the first
+//! [`INLINE_BYTES`] of the cross-thread data, in a register of their own. The rest lies in memory, at the
+//! [address that r0.0 gives](INDIRECT_DATA_MASK), and each thread's local ids follow it there.
+//!
 //! ```
 //! use gen_isa::{Target, payload::Layout};
 //!
@@ -17,19 +21,38 @@ use crate::Target;
 const HEADER_REGISTERS: u32 = 1;
 const AXES: u32 = 3;
 const LOCAL_ID_BYTES: u32 = 2;
+/// The size of the inline data, and the unit in which the cross-thread data is padded beside it.
+pub const INLINE_BYTES: u32 = 32;
+/// The bits of r0.0 that are the 32-bit stateless address of the payload in memory.
+pub const INDIRECT_DATA_MASK: u32 = !63;
+/// The byte of r0 that numbers the thread in its group, where the kernel loads its own payload.
+pub const THREAD_NUMBER_BYTE: u32 = 8;
+/// The byte of r0 that counts the group's threads, where [barriers are counted](Target::has_counted_barriers).
+pub const THREAD_COUNT_BYTE: u32 = 11;
 
 /// Where the parts of one kernel's payload lie in the registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
     target: Target,
     simd: u32,
-    uses_local_ids: bool,
+    axes: u32,
 }
 
 impl Layout {
-    /// The layout for threads of `simd` lanes. Local ids come for all three axes or for none.
+    /// The layout for threads of `simd` lanes. Any local ids come for all three axes.
     pub const fn new(target: Target, simd: u32, uses_local_ids: bool) -> Self {
-        Self { target, simd, uses_local_ids }
+        Self { target, simd, axes: if uses_local_ids { AXES } else { 0 } }
+    }
+
+    /// With local ids for only the first `axes` axes.
+    #[must_use]
+    pub const fn with_axes(self, axes: u32) -> Self {
+        Self { axes: if axes < self.axes { axes } else { self.axes }, ..self }
+    }
+
+    /// How many axes have local ids.
+    pub const fn axes(self) -> u32 {
+        self.axes
     }
 
     /// The registers that the local ids of one axis take, a 16-bit word for each lane.
@@ -42,9 +65,10 @@ impl Layout {
         HEADER_REGISTERS + axis * self.registers_per_axis()
     }
 
-    /// The registers between r0 and the cross-thread data. The hardware needs one even with no local ids.
+    /// The registers between r0 and the cross-thread data. Hardware that delivers the whole payload needs one even with
+    /// no local ids.
     pub const fn per_thread_registers(self) -> u32 {
-        if self.uses_local_ids { AXES * self.registers_per_axis() } else { 1 }
+        if self.axes == 0 { !self.target.loads_own_payload() as u32 } else { self.axes * self.registers_per_axis() }
     }
 
     /// The size of [those registers](Layout::per_thread_registers).
@@ -57,27 +81,34 @@ impl Layout {
         HEADER_REGISTERS + self.per_thread_registers()
     }
 
+    /// The byte address in the registers of byte `offset` of the cross-thread data.
+    pub const fn address(self, offset: u32) -> u32 {
+        let start = self.first_cross_thread_register() * self.target.register_bytes();
+        start.saturating_add(offset).saturating_add(if offset < INLINE_BYTES { 0 } else { self.gap() })
+    }
+
+    /// What the inline data leaves of its register.
+    const fn gap(self) -> u32 {
+        self.target.register_bytes() - INLINE_BYTES
+    }
+
     /// The most cross-thread data that the registers hold.
     pub const fn max_cross_thread_bytes(self) -> u32 {
-        self.target.register_count().saturating_sub(self.first_cross_thread_register()) * self.target.register_bytes()
+        self.target.register_file_bytes().saturating_sub(self.address(0) + self.gap())
     }
 
     /// Where a field of `size` bytes goes after `end` bytes of fields, or `u32::MAX` if that overflows.
     ///
-    /// A field is aligned to its size rounded up to a power of two, at least 4 and at most a register: one that fits
-    /// a register never crosses into the next.
+    /// It is [`portable_field_offset`] on every target.
     pub fn field_offset(self, end: u32, size: u32) -> u32 {
-        aligned(end, size, self.target.register_bytes())
+        portable_field_offset(end, size)
     }
 }
 
-/// As [`Layout::field_offset`], where the target is not known: the offset suits every one.
+/// As [`Layout::field_offset`], where the target is not known. A field is aligned to its size rounded up to a power of
+/// two, at least 4 and at most 32: one that fits 32 bytes never crosses into another register.
 pub fn portable_field_offset(end: u32, size: u32) -> u32 {
-    aligned(end, size, Target::MAX_REGISTER_BYTES)
-}
-
-fn aligned(end: u32, size: u32, register_bytes: u32) -> u32 {
-    end.checked_next_multiple_of(size.clamp(4, register_bytes).next_power_of_two()).unwrap_or(u32::MAX)
+    end.checked_next_multiple_of(size.clamp(4, INLINE_BYTES).next_power_of_two()).unwrap_or(u32::MAX)
 }
 
 /// A run of bytes in the cross-thread data, which is the same for every thread of a launch.
@@ -137,6 +168,14 @@ pub enum Content {
     PrivateBase,
     /// The address of the buffer that `printf` writes: 8 bytes, or 4 on Gen7.
     PrintfBuffer,
+    /// The address of the program's constants: 8 bytes.
+    ConstantsBase,
+    /// The address of the program's variables: 8 bytes.
+    GlobalsBase,
+    /// Where the state of a buffer's or an image's surface, or of a sampler, lies in the bindless heap.
+    Handle(u32),
+    /// The same for the constant sampler with this index in the sampler table.
+    SamplerHandle(u8),
     /// A dword that describes an image or a sampler.
     Property {
         /// The argument.
@@ -207,6 +246,7 @@ impl Content {
             Self::Address(argument)
             | Self::SurfaceOffset(argument)
             | Self::LocalOffset(argument)
+            | Self::Handle(argument)
             | Self::Property { argument, .. }
             | Self::Value { argument, .. } => Some(argument),
             _ => None,
@@ -220,10 +260,11 @@ mod tests {
 
     #[test]
     fn the_layout_follows_the_size_of_a_register() {
-        let (narrow, wide) = (Layout::new(Target::TGL, 32, true), Layout::new(Target::LARGE, 32, true));
+        let (narrow, wide) =
+            (Layout::new(Target::TGL, 32, true), Layout::new(Target::BMG.with_register_count(256), 32, true));
         assert_eq!([narrow, wide].map(|layout| layout.local_id_register(2)), [5, 3]);
         assert_eq!([narrow, wide].map(Layout::first_cross_thread_register), [7, 4]);
-        assert_eq!([narrow, wide].map(Layout::max_cross_thread_bytes), [121 * 32, 252 * 64]);
-        assert_eq!([narrow, wide].map(|layout| layout.field_offset(4, 64)), [32, 64]);
+        assert_eq!([narrow, wide].map(Layout::max_cross_thread_bytes), [121 * 32, 252 * 64 - 32]);
+        assert_eq!([narrow, wide].map(|layout| layout.address(40)), [7 * 32 + 40, 5 * 64 + 8]);
     }
 }

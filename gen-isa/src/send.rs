@@ -25,6 +25,12 @@ impl Sfid {
     pub const DATA_CACHE0: Self = Self(10);
     /// The second data-cache port.
     pub const DATA_CACHE1: Self = Self(12);
+    /// The load/store cache's unit for images, `tgm`.
+    pub const TYPED_MEMORY: Self = Self(13);
+    /// Its unit for local memory, `slm`.
+    pub const LOCAL_MEMORY: Self = Self(14);
+    /// Its unit for all other memory, `ugm`.
+    pub const GLOBAL_MEMORY: Self = Self(15);
 
     /// The function with this number, 0 to 15.
     #[inline]
@@ -67,6 +73,9 @@ pub struct SendInfo {
     /// The extended descriptor: the second payload's length in bits 10:6. Bits 5:0 are zero here, as `sfid` and
     /// `end_of_thread` stand for them.
     pub ex_desc: Descriptor,
+    /// From Xe-HPG, what the instruction itself may state beside an extended descriptor in `a0`, in the same bits: the
+    /// second payload's length, and on Xe2 an offset. `a0` then holds only a surface.
+    pub ex_desc_bits: Option<u32>,
     /// Whether the thread ends with this message.
     pub end_of_thread: bool,
 }
@@ -75,7 +84,7 @@ impl SendInfo {
     /// A message to `sfid`, from raw descriptors.
     #[inline]
     pub const fn new(sfid: Sfid, desc: Descriptor, ex_desc: Descriptor) -> Self {
-        Self { sfid, desc, ex_desc, end_of_thread: false }
+        Self { sfid, desc, ex_desc, ex_desc_bits: None, end_of_thread: false }
     }
 
     /// As the last message of the thread.
@@ -83,6 +92,12 @@ impl SendInfo {
     #[must_use]
     pub const fn ending_thread(self) -> Self {
         Self { end_of_thread: true, ..self }
+    }
+
+    /// What the instruction states of the extended descriptor.
+    #[inline]
+    pub fn stated_ex_desc(&self) -> Option<u32> {
+        self.ex_desc.bits().or(self.ex_desc_bits)
     }
 
     /// The registers of the first payload, if the instruction states it.
@@ -94,7 +109,7 @@ impl SendInfo {
     /// The registers of the second payload, if the instruction states it.
     #[inline]
     pub fn src1_registers(&self) -> Option<u32> {
-        self.ex_desc.bits().map(|desc| desc >> 6 & 0x1f)
+        self.stated_ex_desc().map(|desc| desc >> 6 & 0x1f)
     }
 
     /// The registers of the response, if the instruction states it.

@@ -81,6 +81,10 @@ pub enum Predicate {
     Z,
     /// Align16: the bit of the group's w.
     W,
+    /// Any bit of the instruction's lanes, where there are no [groups](crate::Target::has_predicate_groups).
+    Any,
+    /// All bits of them.
+    All,
 }
 
 impl Predicate {
@@ -89,7 +93,7 @@ impl Predicate {
         use Predicate::*;
         &[
             None, Normal, AnyV, AllV, Any2H, All2H, Any4H, All4H, Any8H, All8H, Any16H, All16H, Any32H, All32H, X, Y,
-            Z, W,
+            Z, W, Any, All,
         ]
     };
 
@@ -110,10 +114,10 @@ impl Predicate {
         if lanes <= 1 { Self::Normal } else { Self::ALL[Self::any(lanes) as usize + 1] }
     }
 
-    /// How many neighbouring bits decide each lane.
+    /// How many neighbouring bits decide each lane. For `Any` and `All`, that is the most that there can be.
     #[inline]
     pub const fn group(self) -> u8 {
-        const GROUPS: &[u8] = &[1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 4, 4, 4, 4];
+        const GROUPS: &[u8] = &[1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 16, 16, 32, 32, 4, 4, 4, 4, 32, 32];
         GROUPS[self as usize]
     }
 
@@ -121,7 +125,7 @@ impl Predicate {
     pub const fn name(self) -> &'static str {
         const NAMES: &[&str] = &[
             "", "", "anyv", "allv", "any2h", "all2h", "any4h", "all4h", "any8h", "all8h", "any16h", "all16h", "any32h",
-            "all32h", "x", "y", "z", "w",
+            "all32h", "x", "y", "z", "w", "any", "all",
         ];
         NAMES[self as usize]
     }

@@ -56,6 +56,38 @@ pub enum Workaround {
     /// `idg1_hw_wa.c`). DG1 has the fault, as have Tiger Lake and Rocket Lake before stepping C0 and Alder Lake before
     /// B0. A PCI device id does not tell the stepping, so only Raptor Lake is spared.
     SameHighAddress,
+    /// A write to a flag, an accumulator or `a0` waits for the other pipes' uses of it, and a write of bytes for its
+    /// own pipe's writes to the same words (IGC, `SWSB_G4IR.cpp`, `needA0WAR`).
+    OrderStateAcrossPipes,
+    /// After an atomic with no result, or a store that L1 does not keep, the thread fences before it ends
+    /// (`Wa_22013689345`; IGC, `insertFenceBeforeEOT`).
+    FenceUncachedWrites,
+    /// A kernel that works between a barrier's message and its wait never writes r0 (`Wa_14017131883`; IGC,
+    /// `VISAKernelImpl.cpp`).
+    KeepHeaderAtSplitBarrier,
+    /// A write to `a0` waits with `A@1` (IGC, `hasA0WARHWissue`).
+    WaitBeforeAddressWrite,
+    /// A store to local memory, or a fence of it, waits for the results of earlier loads from it (IGC,
+    /// `hasSLMWARIssue`).
+    LocalLoadsFirst,
+    /// With 256 registers, an idle `csel` comes before the send that ends the thread (`Wa_14016880151`; IGC,
+    /// `SWWA.cpp`).
+    IdleBeforeLargeEnd,
+    /// A send's response does not overlap its payload (IGC, `WaDisableSendSrcDstOverlap`).
+    SeparateResponse,
+    /// A send's response counts as written in all lanes, enabled or not (`Wa_14019028097`; IGC, `GraphColor.cpp`).
+    ResponseInAllLanes,
+    /// An integer multiply does not read whole the second source that the integer pipe's last instruction read in
+    /// another way (`Wa_18035690555`; IGC, `mulMacRSWA`).
+    SeparateMultiplies,
+    /// `math` on several lanes has no scalar half as a source (`Wa_22016140776`; IGC, `HWConformity.cpp`).
+    NoScalarHalfMath,
+    /// Bits 15:12 of an immediate extended descriptor are not 0xB, and no fence discards (`Wa_14020375314` and
+    /// `Wa_22017182272`; IGC, `TranslateSendLdStLsc.cpp`).
+    AvoidDescriptorBits,
+    /// A `sel` from dwords to words writes at a multiple of 8 bytes, and a result of bytes takes no odd or spread word
+    /// as its second source (`Wa_18027439769`, `Wa_14017715663` and `Wa_16012383669`; IGC, `HWConformity.cpp`).
+    AlignNarrowResults,
 }
 
 impl Workaround {

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use gen_isa::{Arf, ExecState, Format, Instruction, Opcode, SyncFn, Target, Timing};
+use gen_isa::{Arf, ExecState, Format, Instruction, Opcode, Pipe, SyncFn, Target, Timing};
 
 use crate::alu::Alu;
 use crate::error::{Outcome, Problem, fault};
 use crate::flow::Branch;
 use crate::footprint::Footprint;
+use crate::matrix::Matrices;
 use crate::message::Send;
 use crate::{Cause, MathAccuracy};
 
@@ -18,6 +19,7 @@ pub(crate) enum Action {
     Branch(Branch),
     /// `None` if a descriptor is in a register.
     Send(Option<Box<Send>>),
+    Matrices(Box<Matrices>),
     AwaitBarrier,
     Nothing,
     /// Code may hold anything where no thread goes, so a bad instruction faults only when it is reached.
@@ -31,6 +33,10 @@ pub(crate) struct Op {
     pub offset: u32,
     /// `illegal` if the bytes could not be decoded.
     pub instruction: Instruction,
+    pub pipe: Option<Pipe>,
+    /// The pipes in which its distance counts, a bit each.
+    pub awaited_pipes: u8,
+    pub is_out_of_order: bool,
     /// The first erratum that the code itself shows here.
     pub erratum: Option<Box<str>>,
     /// Whether what it touches depends on `a0`.
@@ -59,6 +65,7 @@ impl Usage {
         let footprint = match action {
             Action::Alu(alu) => Footprint::of_alu(target, instruction, &alu.plan, None),
             Action::Send(Some(send)) => Footprint::of_send(instruction, send),
+            Action::Matrices(matrices) => Footprint::of_matrices(matrices),
             Action::Branch(_) => Footprint::of_flags(instruction),
             _ => Footprint::default(),
         };
@@ -127,7 +134,7 @@ impl Code {
     fn place(target: Target, program: &[(usize, Instruction)]) -> Self {
         let mut starts = vec![NO_START; program.last().map_or(0, |last| last.0 / 8 + 1)];
         (0..).zip(program).for_each(|(index, (offset, _))| starts[offset / 8] = index);
-        let ops = program.iter().map(|(offset, instruction)| Op::new(*offset as u32, instruction)).collect();
+        let ops = program.iter().map(|(offset, instruction)| Op::new(target, *offset as u32, instruction)).collect();
         Self {
             target,
             has_scoreboard: false,
@@ -162,6 +169,9 @@ impl Code {
             (_, Some(SyncFn::Host)) => fault!(Unsupported, "waiting for the host"),
             (Opcode::Nop | Opcode::Sync, _) => Action::Nothing,
             _ if opcode.is_send() => Action::Send(Send::new(target, instruction, None)?.map(Box::new)),
+            _ if let Some(shape) = instruction.matrix_shape() => {
+                Action::Matrices(Box::new(Matrices::new(target, instruction, shape)?))
+            }
             _ if opcode.format() == Format::Branch => {
                 Action::Branch(Branch::new(target, instruction, *offset, size_at)?)
             }
@@ -235,12 +245,15 @@ impl Code {
 }
 
 impl Op {
-    fn new(offset: u32, instruction: &Instruction) -> Self {
+    fn new(target: Target, offset: u32, instruction: &Instruction) -> Self {
         let operands = || instruction.sources().iter().chain([&instruction.dst]);
         let is_introspective = operands().any(|it| matches!(it.arf_register(), Some(Arf::IP | Arf::CE | Arf::TM0)));
         Self {
             offset,
             instruction: *instruction,
+            pipe: instruction.pipe(target),
+            awaited_pipes: Pipe::ALL.iter().map(|&pipe| u8::from(instruction.awaits(target, pipe)) << pipe as u8).sum(),
+            is_out_of_order: instruction.is_out_of_order(target),
             erratum: None,
             is_indirect: operands().any(|operand| operand.is_indirect()),
             is_introspective,

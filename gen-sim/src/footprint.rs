@@ -1,19 +1,20 @@
 //! The register bytes that an instruction reads and writes, for the timing model and the scoreboard check.
 
-use gen_isa::{Instruction, Operand, Place, Target};
+use gen_isa::{Instruction, Operand, Place, Surface, Target};
 use smallvec::SmallVec;
 
 use crate::alu::Plan;
+use crate::matrix::Matrices;
 use crate::message::{Send, Span};
 use crate::operand::{Access, Layout};
-use crate::registers::{ADDRESS, FLAGS, GRF_BYTES, Registers, SLOT, STATE, lane_mask, lanes_of};
+use crate::registers::{ACCUMULATOR_COUNT, ADDRESS, FLAGS, GRF_BYTES, Registers, SLOT, STATE, lane_mask, lanes_of};
 
 /// Slots are numbered by their place in the file. These follow those of the general registers.
 pub(crate) const ADDRESS_SLOT: u16 = (ADDRESS / SLOT) as u16;
 pub(crate) const FIRST_FLAG_SLOT: u16 = ADDRESS_SLOT + 1;
 const FLAG_SLOTS: u16 = Target::MAX_FLAGS as u16;
 pub(crate) const ACCUMULATOR_SLOT: u16 = FIRST_FLAG_SLOT + FLAG_SLOTS;
-pub(crate) const SLOTS: usize = ACCUMULATOR_SLOT as usize + 2;
+pub(crate) const SLOTS: usize = ACCUMULATOR_SLOT as usize + ACCUMULATOR_COUNT;
 
 /// Some bytes of one slot, a bit each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -134,9 +135,25 @@ impl Footprint {
 
     pub fn of_send(instruction: &Instruction, send: &Send) -> Self {
         let mut footprint = Self::of_flags(instruction);
-        send.payloads.into_iter().for_each(|payload| footprint.reads.add_span(payload));
+        send.sources().for_each(|source| footprint.reads.add_span(source));
+        if let Surface::Bindless(dword) | Surface::Scratch(dword) = send.message.surface {
+            footprint.reads.add_range(ADDRESS + 4 * usize::from(dword & 7), 4);
+        }
         footprint.writes.add_span(send.response);
         footprint
+    }
+
+    pub fn of_matrices(matrices: &Matrices) -> Self {
+        let mut footprint = Self::default();
+        matrices.sources.into_iter().for_each(|source| footprint.reads.add_span(source));
+        footprint.writes.add_span(matrices.dst);
+        footprint
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (ours, theirs) in [(&mut self.reads, &other.reads), (&mut self.writes, &other.writes)] {
+            theirs.parts.iter().for_each(|part| ours.add(part.slot, part.bytes));
+        }
     }
 
     /// What only some `lanes` touch of the general registers, where all operands are direct.
@@ -183,6 +200,7 @@ fn add_operand(set: &mut Bytes, target: Target, plan: &Plan, access: &Access, re
 }
 
 fn accumulators(target: Target, operand: Operand, width: u8) -> std::ops::RangeInclusive<u16> {
-    let first = operand.arf_register().map_or(0, |register| u16::from(register.index() & 1));
-    first..=first | u16::from(operand.extent(width) > target.register_bytes())
+    let last = ACCUMULATOR_COUNT as u16 - 1;
+    let first = operand.arf_register().map_or(0, |register| u16::from(register.index()) & last);
+    first..=last.min(first + u16::from(operand.extent(width) > target.register_bytes()))
 }

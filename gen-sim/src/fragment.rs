@@ -22,6 +22,7 @@ impl Simulator<'_> {
         let job = Job {
             simulator: self,
             code: &code,
+            entry: 0,
             groups: 1,
             masks: &[registers.execution_mask()],
             surfaces: &[],

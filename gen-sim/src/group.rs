@@ -80,7 +80,7 @@ impl Group<'_, '_, '_> {
             if job.simulator.fuses_threads && job.code.target.has_fused_eus() { job.masks.len() & !1 } else { 0 };
         for (index, (thread, &mask)) in self.threads.iter_mut().zip(job.masks).enumerate() {
             let id = ThreadId { group, thread: index as u32 };
-            thread.registers.reset(mask);
+            thread.registers.reset(job.code.target.register_file_bytes() as usize, mask);
             thread.memory.scratch.reset(job.scratch_bytes);
             thread.memory.private.reset(job.private_bytes);
             (job.dispatcher)(id, &mut thread.registers, &mut thread.memory);

@@ -29,6 +29,8 @@ pub(crate) enum Kind<'a> {
 pub(crate) struct Job<'a> {
     pub simulator: &'a Simulator<'a>,
     pub code: &'a Code,
+    /// The index of the instruction at which threads start.
+    pub entry: usize,
     pub groups: u64,
     /// The dispatch mask of each thread of a group.
     pub masks: &'a [u32],

@@ -7,7 +7,7 @@ use crate::code::Code;
 use crate::image::{BoundImage, Images};
 use crate::job::{Job, Kind, binding_table};
 use crate::memory::{Buffer, Space, ThreadMemory};
-use crate::{Argument, Error, Fault, Registers, Report, Simulator, ThreadId};
+use crate::{Argument, Error, Fault, Registers, Report, Simulator, ThreadId, registers};
 
 /// The most private memory that a hardware thread may have.
 const MAX_PRIVATE_BYTES: u32 = 16 << 20;
@@ -38,9 +38,11 @@ impl Simulator<'_> {
             .collect();
         let values: Vec<_> = arguments.iter().zip(&starts).map(|(argument, &start)| argument.value(start)).collect();
         let dispatch = Dispatch::new(parts, kernel, grid, &values, &addresses)?;
+        let dispatch = if self.generates_local_ids { dispatch } else { dispatch.without_generated_ids() };
 
-        let code = Code::decode(parts, self.math, &kernel.code.link(&addresses)?);
+        let code = Code::decode(kernel.target(parts), self.math, &kernel.code.link(&addresses)?);
         let segments = [
+            ("the payload", PAYLOAD_ADDRESS.into(), false, payload_in_memory(parts, &dispatch)),
             ("the program's constants", addresses.constants, false, program.constants.link(&addresses)?),
             ("the program's variables", addresses.globals, true, program.globals.link(&addresses)?),
             ("the program's strings", addresses.strings, false, program.strings.link(&addresses)?),
@@ -108,13 +110,20 @@ impl Simulator<'_> {
             let scratch = SCRATCH_BASE + hardware_id * u64::from(dispatch.scratch_bytes());
             memory.scratch_address = Some(scratch);
             memory.private_address = Some(private + hardware_id * u64::from(kernel.private_bytes));
-            let header = header(self.target, dispatch, id.group, (scratch | hardware_id) as u32);
+            let mut header = header(self.target, dispatch, id.group, (scratch | hardware_id) as u32);
+            if self.target.loads_own_payload() {
+                (header[0], header[2]) = (PAYLOAD_ADDRESS | 0x15, (masks.len() as u32) << 24 | 0x5a00 | id.thread);
+                number_thread(self.target, hardware_id as u32, registers);
+            }
             registers.set_general(0, header.map(u32::to_le_bytes).as_flattened());
             registers.set_general(self.target.register_bytes() as usize, &payloads[id.thread as usize]);
         };
         let job = Job {
             simulator: self,
             code,
+            entry: code
+                .index(dispatch.entry())
+                .ok_or_else(|| Error::Launch("no instruction starts at the kernel's entry".into()))?,
             groups: dispatch
                 .group_count()
                 .into_iter()
@@ -180,7 +189,27 @@ fn header(target: Target, dispatch: &Dispatch, group: u64, scratch_and_id: u32) 
     [slot << 24 | 0x20, x, barrier, 0x4000 | scratch_size, 0x1c0, scratch_and_id, y, z]
 }
 
+/// Puts the hardware thread's number where the target keeps it.
+fn number_thread(target: Target, mut number: u32, registers: &mut Registers) {
+    for field in target.thread_id_fields().iter().rev() {
+        if let Some((at, _)) = registers::locate(field.register) {
+            registers.set_dword(at, registers.dword(at).bits | (number / field.weight) << field.shift);
+        }
+        number %= field.weight;
+    }
+}
+
+/// The payload that the kernel loads, if it does. It reads whole registers, and so past the end.
+fn payload_in_memory(target: Target, dispatch: &Dispatch) -> Vec<u8> {
+    if !target.loads_own_payload() {
+        return Vec::new();
+    }
+    [dispatch.payload(), (0..4 * target.register_bytes() as usize).map(registers::garbage).collect()].concat()
+}
+
 const SCRATCH_BASE: u64 = 0x10_0000;
+/// It lies below the scratch space, and is a multiple of no more than it must be.
+const PAYLOAD_ADDRESS: u32 = 0x1_0040;
 
 /// Hands out addresses, far enough apart that a stray access hits nothing.
 struct AddressSpace {

@@ -5,7 +5,7 @@
 // The layers, from the bottom. A module uses only those that are named before it.
 //
 // - A machine's state: `error`, `vector`, `registers`, `operand`, `memory`, `image`.
-// - One instruction: `alu`, `flow`, `check`, `message`, `footprint`.
+// - One instruction: `alu`, `flow`, `check`, `message`, `matrix`, `footprint`.
 // - What a launch reads: `code`, `trace`, `simulator`, `job`.
 // - What it costs: `timing`, `scoreboard`, `report`, `path`, `pipeline`, `history`.
 // - Running it: `thread`, `gang`, `group`, `parallel`, `origin`, `run`.
@@ -25,6 +25,7 @@ mod history;
 mod image;
 mod job;
 mod launch;
+mod matrix;
 mod memory;
 mod message;
 mod operand;

@@ -56,7 +56,7 @@ impl Access {
     /// The accumulator that an instruction uses without naming it, as elements of `ty`.
     pub fn implicit_accumulator(target: Target, instruction: &Instruction, ty: Type) -> Outcome<Self> {
         let (offset, per_register) = (u32::from(instruction.state.offset), target.register_bytes() / ty.bytes());
-        let has_acc1 = matches!(ty, Type::F | Type::HF);
+        let has_acc1 = matches!(ty, Type::F | Type::HF | Type::DF) && (ty != Type::DF || target.has_separate_pipes());
         // Mesa, `lower_mulh_inst`: later parts fall back on acc0.
         if target.generation() == Generation::Gen7
             && instruction.opcode == Opcode::Mach
@@ -82,10 +82,13 @@ impl Access {
             }
             Place::Indirect { .. } => (0, file_bytes),
             Place::Grf { number, byte } => (usize::from(number) * register_bytes + usize::from(byte), file_bytes),
-            Place::Arf { register: register @ (Arf::ACC0 | Arf::ACC1), byte } => {
+            Place::Arf { register, byte }
+                if register.kind() == Arf::ACC0 && u32::from(register.index()) < target.accumulator_count() =>
+            {
                 (access.unit, access.size) = (8, if operand.ty().is_float() { size } else { 8 });
                 let first = usize::from(register.index()) * register_bytes + usize::from(byte);
-                (accumulator_channel(size.into(), first), accumulator_channel(size.into(), 2 * register_bytes))
+                let end = target.accumulator_count() as usize * register_bytes;
+                (accumulator_channel(size.into(), first), accumulator_channel(size.into(), end))
             }
             Place::Arf { register, byte } => match registers::locate(register) {
                 Some((start, size)) => (start + usize::from(byte), start + size),

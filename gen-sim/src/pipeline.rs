@@ -125,7 +125,7 @@ impl<'a> Pipeline<'a> {
         let timing = send.map_or(usage.timing, |send| Timing::of_message(target, &send.message, stretch.turns.into()));
         let (completion, stall) = self.time(index, &timing, &footprint, send, earliest);
         if let Some((scoreboard, issued)) = self.scoreboard.as_mut().zip(issued) {
-            scoreboard.record(issued, completion)?;
+            scoreboard.record(target, issued, completion)?;
         }
         Ok(stall)
     }

@@ -1,6 +1,6 @@
 //! Launches bare code with thread payloads that the caller has built.
 
-use gen_isa::{Part, Product};
+use gen_isa::{Part, Product, Target};
 
 use crate::code::Code;
 use crate::job::{Job, Kind, binding_table};
@@ -31,7 +31,7 @@ impl<'a> RawLaunch<'a> {
         Self { local_bytes, ..self }
     }
 
-    /// Gives each thread scratch space, for scratch block messages.
+    /// Gives each thread scratch space.
     pub fn scratch_bytes(self, scratch_bytes: u32) -> Self {
         Self { scratch_bytes, ..self }
     }
@@ -66,12 +66,13 @@ impl Simulator<'_> {
     /// # Errors
     /// If the launch is malformed or exceeds a limit, or a thread faults. The buffers are then left as they were.
     pub fn run_raw(&self, code: &[u8], launch: &RawLaunch<'_>, buffers: &mut [RawBuffer]) -> Result<Report, Error> {
-        self.check_raw(launch).and_then(|()| check_buffers(buffers)).map_err(Error::Launch)?;
+        let target = gen_encode::fitting_target(self.target, code);
+        self.check_raw(target, launch).and_then(|()| check_buffers(buffers)).map_err(Error::Launch)?;
         let bound = buffers.iter().enumerate();
         let surfaces = binding_table(
             bound.flat_map(|(n, buffer)| buffer.surfaces.iter().map(move |&index| (index, Space::Buffer(n)))),
         );
-        let code = Code::decode(self.target, self.math, code);
+        let code = Code::decode(target, self.math, code);
         let mut memory: Vec<_> = buffers
             .iter_mut()
             .enumerate()
@@ -86,6 +87,7 @@ impl Simulator<'_> {
         let job = Job {
             simulator: self,
             code: &code,
+            entry: 0,
             groups: launch.groups,
             masks: launch.masks,
             surfaces: &surfaces,
@@ -104,8 +106,7 @@ impl Simulator<'_> {
         outcome.map(|report| Report { undefined, ..report })
     }
 
-    fn check_raw(&self, launch: &RawLaunch<'_>) -> Result<(), String> {
-        let target = self.target;
+    fn check_raw(&self, target: Target, launch: &RawLaunch<'_>) -> Result<(), String> {
         // A bare name stands for any of its parts, and bare code does not say which it was made for.
         let parts = target.products().flat_map(Product::parts).filter(|_| target.product().is_none());
         let threads = parts.map(Part::max_threads_per_group).max().unwrap_or(target.max_threads_per_group());

@@ -20,15 +20,22 @@ pub(crate) const POINTER: usize = ENABLES + SLOT;
 pub(crate) const TIME: usize = POINTER + SLOT;
 /// Code only ever clears this; the thread's status says whether a barrier has notified it.
 const NOTIFICATION: usize = TIME + SLOT;
+/// `msg0`, which numbers the subslice.
+const MESSAGE_CONTROL: usize = NOTIFICATION + SLOT;
+/// `s0`.
+pub(crate) const LIST: usize = MESSAGE_CONTROL + SLOT;
 
 /// Room for 32 lanes of 64 bits.
 pub(crate) const ROW: usize = 32 * 8;
 /// The accumulators, as channels of 64 bits: a row for words, one for dwords and one for qwords.
-const ACCUMULATORS: usize = (NOTIFICATION + SLOT).next_multiple_of(ROW);
+const ACCUMULATORS: usize = (LIST + SLOT).next_multiple_of(ROW);
+/// The most accumulators that a thread has, and the channels that they have as words.
+pub(crate) const ACCUMULATOR_COUNT: usize = 8;
+const CHANNELS: usize = ACCUMULATOR_COUNT * Target::MAX_REGISTER_BYTES as usize / 2;
 
 // The rest is the simulator's own, and holds nothing from one instruction to the next.
 /// A row that is always 0, and defined.
-pub(crate) const ZEROS: usize = ACCUMULATORS + 3 * ROW;
+pub(crate) const ZEROS: usize = accumulator_row(16);
 /// A row for each of three sources, where those are unpacked that arithmetic cannot take as they lie.
 pub(crate) const STAGE: usize = ZEROS + ROW;
 /// Where a result waits to be packed into its destination.
@@ -36,6 +43,8 @@ pub(crate) const RESULT: usize = STAGE + 3 * ROW;
 /// The same for an instruction's second result.
 pub(crate) const SIDE: usize = RESULT + ROW;
 const FILE_BYTES: usize = SIDE + ROW;
+/// A message may take all of those rows for a copy of its payload.
+pub(crate) const STAGE_BYTES: usize = FILE_BYTES - STAGE;
 
 /// `at` itself, in a form that shows the compiler that a vector there needs no bounds check.
 #[inline(always)]
@@ -46,7 +55,12 @@ pub(crate) fn in_file(at: usize) -> usize {
 /// Where the channel lies that holds the element of `size` bytes at byte `offset` of acc0.
 pub(crate) fn accumulator_channel(size: usize, offset: usize) -> usize {
     let size = size.max(2);
-    ACCUMULATORS + ROW * (size.ilog2() as usize - 1) + 8 * (offset / size)
+    accumulator_row(size) + 8 * (offset / size)
+}
+
+/// Where the channels for elements of `size` bytes start. Each row has half as many as the one before.
+const fn accumulator_row(size: usize) -> usize {
+    ACCUMULATORS + 8 * (2 * CHANNELS - 4 * CHANNELS / size)
 }
 
 /// Where an architecture register lies in the file, and its size.
@@ -59,6 +73,8 @@ pub(crate) fn locate(register: Arf) -> Option<(usize, usize)> {
         Arf::IP => (POINTER, 4),
         Arf::TM0 => (TIME, 20),
         Arf::N0 => (NOTIFICATION, 12),
+        Arf::MSG0 => (MESSAGE_CONTROL, 4),
+        Arf::S0 => (LIST, SLOT),
         flags if flags.kind() == Arf::F0 && usize::from(flags.index()) < FLAG_REGISTERS => {
             (FLAGS + SLOT * usize::from(flags.index()), 4)
         }
@@ -75,7 +91,7 @@ pub(crate) const fn garbage(position: usize) -> u8 {
 static UNWRITTEN: Tracked<[u8; ZEROS]> = {
     let (mut file, mut at) = (Tracked { bits: [0; ZEROS], undefined: [0; ZEROS] }, 0);
     while at < ZEROS {
-        if at < STATE || at >= ACCUMULATORS {
+        if at < STATE || at >= LIST {
             (file.bits[at], file.undefined[at]) = (garbage(at), 0xff);
         }
         at += 1;
@@ -151,14 +167,17 @@ impl Registers {
             accumulated_sizes: 0,
             extensions: Default::default(),
         };
-        registers.reset(execution_mask);
+        registers.reset(GRF_BYTES, execution_mask);
         registers
     }
 
-    /// Makes these the registers of a new thread.
-    pub(crate) fn reset(&mut self, execution_mask: u32) {
-        self.bytes[..ZEROS].copy_from_slice(&UNWRITTEN.bits);
-        self.undefined[..ZEROS].copy_from_slice(&UNWRITTEN.undefined);
+    /// Makes these the registers of a new thread, whose general ones take `file_bytes`.
+    pub(crate) fn reset(&mut self, file_bytes: usize, execution_mask: u32) {
+        let end = if self.accumulated_sizes == 0 && file_bytes < GRF_BYTES { ACCUMULATORS } else { ZEROS };
+        for part in [0..file_bytes, GRF_BYTES..end] {
+            self.bytes[part.clone()].copy_from_slice(&UNWRITTEN.bits[part.clone()]);
+            self.undefined[part.clone()].copy_from_slice(&UNWRITTEN.undefined[part]);
+        }
         self.extensions.as_flattened_mut().fill(Extension::default());
         (self.active, self.accumulated_sizes) = (execution_mask, 0);
         self.set_dword(STATE + 8, execution_mask);
@@ -267,7 +286,7 @@ impl Registers {
         let size = size.max(2);
         self.accumulated_sizes |= size;
         if self.accumulated_sizes != size {
-            channels.for_each(|channel| self.spoil_other_channels(size, (channel - ACCUMULATORS) % ROW / 8 * size));
+            channels.for_each(|channel| self.spoil_other_channels(size, (channel - accumulator_row(size)) / 8 * size));
         }
     }
 
@@ -330,6 +349,12 @@ impl Registers {
         let [bits, least, most] = match state.predicate {
             Predicate::AnyV => std::array::from_fn(|n| flag[n] | other()[n]),
             Predicate::AllV => std::array::from_fn(|n| flag[n] & other()[n]),
+            Predicate::Any | Predicate::All => {
+                let lanes = lane_mask(state.width) << state.offset;
+                let holds =
+                    |bits: u32| if state.predicate == Predicate::Any { bits & lanes != 0 } else { !bits & lanes == 0 };
+                flag.map(|bits| if holds(bits) { !0 } else { 0 })
+            }
             Predicate::X => flag.map(|bits| any_in_group(bits & 0x1111_1111, size)),
             Predicate::Y => flag.map(|bits| any_in_group(bits & 0x2222_2222, size)),
             Predicate::Z => flag.map(|bits| any_in_group(bits & 0x4444_4444, size)),

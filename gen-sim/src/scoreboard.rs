@@ -1,4 +1,4 @@
-//! Gen12's software scoreboard: what an instruction's annotation waits for, and whether that is enough.
+//! The software scoreboard: what an instruction's annotation waits for, and whether that is enough.
 //!
 //! This follows the path that a thread really takes, so it shares no analysis with the pass that writes annotations.
 //! The rules are those of Mesa's `brw_fs_scoreboard.cpp` and IGC's `SWSB_G4IR.cpp`.
@@ -11,16 +11,13 @@ use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use gen_isa::{Instruction, Opcode, Sfid, SyncFn, Target, Token, Workaround};
+use gen_isa::{Instruction, Opcode, Options, Pipe, Pipes, Sfid, SyncFn, Target, Token, Workaround};
 
 use crate::code::{Action, Op};
 use crate::error::{Outcome, fault};
 use crate::footprint::Footprint;
 use crate::registers::{SLOT, lanes_of};
 use crate::timing::Completion;
-
-/// An in-order instruction is complete once this many more have issued.
-const PIPELINE_DEPTH: usize = 10;
 
 /// An instruction's footprint: the one in the code, or one that depends on `a0`.
 #[derive(Clone)]
@@ -68,9 +65,10 @@ impl<'a> Issued<'a> {
         Self { op, action, footprint, enabled, is_dropped: may_be_dropped && (enabled == 0 || is_idle) }
     }
 
-    /// The receiver of a send, or `None` for `math`. Each takes its instructions' sources in order.
-    fn pipe(&self) -> Option<Sfid> {
-        self.op.instruction.send_info().map(|info| info.sfid)
+    /// The receiver of a send, or else whether it is `dpas` rather than `math`. Each takes its instructions' sources in
+    /// order.
+    fn queue(&self) -> Result<Sfid, bool> {
+        self.op.instruction.send_info().map(|info| info.sfid).ok_or(matches!(self.action, Action::Matrices(_)))
     }
 
     /// Whether it runs for other lanes than `writer` did, and reads none of their bytes. IGC does not wait then.
@@ -96,8 +94,8 @@ struct InFlight<'a> {
 /// What there is to wait for.
 #[derive(Clone, Copy)]
 enum Wait {
-    /// An in-order instruction, this many back.
-    Distance(usize),
+    /// An in-order instruction, this many back in its pipe.
+    Distance(Pipe, usize),
     /// A token's instruction to have read its sources.
     Read(usize),
     /// A token's instruction to have written its result.
@@ -109,15 +107,18 @@ pub(crate) struct Hazard {
     offset: u32,
     register: u16,
     verb: &'static str,
+    names_pipe: bool,
     wait: Wait,
 }
 
 impl fmt::Display for Hazard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { offset, register, verb, wait } = self;
+        let Self { offset, register, verb, names_pipe, wait } = self;
         write!(f, "the instruction at {offset:#x} may not have {verb} r{register} yet: wait for ")?;
         match wait {
-            Wait::Distance(back) => write!(f, "@{}", back.min(&7)),
+            &Wait::Distance(pipe, back) => {
+                write!(f, "{}@{}", if *names_pipe { Pipes::One(pipe) } else { Pipes::Implied }.prefix(), back.min(7))
+            }
             Wait::Read(id) => write!(f, "${id}.src"),
             Wait::Write(id) => write!(f, "${id}.dst"),
         }
@@ -132,24 +133,26 @@ impl InFlight<'_> {
         if (earlier.reads.summary | earlier.writes.summary) & (reads.summary | writes.summary) == 0 {
             return None;
         }
-        let overtakes = later.op.instruction.is_out_of_order();
         let (written, read) = match wait {
-            // The in-order pipe keeps its own writes in order, and behind its reads.
-            Wait::Distance(_) if !overtakes => (reads.meets(&earlier.writes), None),
-            Wait::Distance(_) => {
+            // A pipe keeps its own writes in order, and behind its reads.
+            Wait::Distance(pipe, _) if later.op.pipe == Some(pipe) => (reads.meets(&earlier.writes), None),
+            Wait::Distance(..) => {
                 (reads.meets(&earlier.writes).or(writes.meets(&earlier.writes)), writes.meets(&earlier.reads))
             }
             Wait::Write(_) => {
                 let stale = reads.meets(&earlier.writes).filter(|_| !later.reads_apart_from(target, &self.issued));
                 (stale.or(writes.meets(&earlier.writes)), None)
             }
-            Wait::Read(_) => {
-                (None, writes.meets(&earlier.reads).filter(|_| !overtakes || self.issued.pipe() != later.pipe()))
-            }
+            Wait::Read(_) => (
+                None,
+                writes
+                    .meets(&earlier.reads)
+                    .filter(|_| !later.op.is_out_of_order || self.issued.queue() != later.queue()),
+            ),
         };
         let (slot, verb) = written.zip(Some("written")).or(read.zip(Some("read")))?;
         let register = slot / (target.register_bytes() / SLOT as u32) as u16;
-        Some(Hazard { offset: self.issued.op.offset, register, verb, wait })
+        Some(Hazard { offset: self.issued.op.offset, register, verb, names_pipe: target.has_separate_pipes(), wait })
     }
 }
 
@@ -158,8 +161,12 @@ const TOKENS: u8 = Target::MAX_TOKENS as u8;
 
 #[derive(Default)]
 pub(crate) struct Scoreboard<'a> {
-    /// The latest in-order instructions that nothing has waited for, the latest first.
-    in_order: VecDeque<InFlight<'a>>,
+    /// By pipe, the latest instructions that nothing has waited for, the latest first.
+    in_order: [VecDeque<InFlight<'a>>; Pipe::ALL.len()],
+    /// The pipes that have any, a bit each.
+    busy: u8,
+    /// What a run of `dpas` touches so far. The last one's token stands for all.
+    run: Option<Footprint>,
     tokens: [Option<InFlight<'a>>; TOKENS as usize],
     /// The tokens whose instructions may not have read their sources, and those that may not be complete.
     reading: u32,
@@ -189,26 +196,28 @@ fn awaited_tokens(instruction: &Instruction) -> (u32, u32) {
 impl<'a> Scoreboard<'a> {
     /// Waits as the instruction asks, and returns the cycle until which that takes.
     pub fn wait(&mut self, waiter: &Issued<'_>) -> u64 {
-        let back = usize::from(waiter.op.instruction.swsb.distance).checked_sub(1).unwrap_or(PIPELINE_DEPTH);
+        let back = usize::from(waiter.op.instruction.swsb.distance).wrapping_sub(1);
+        let pipes = if back == usize::MAX { 0 } else { waiter.op.awaited_pipes };
         let (read, written) = awaited_tokens(&waiter.op.instruction);
-        let until = self.in_order.get(back).map_or(0, |earlier| earlier.completion.written);
+        let awaited = lanes_of((pipes & self.busy).into()).filter_map(|pipe| self.in_order[pipe].get(back));
+        let until = awaited.fold(0, |until, earlier| earlier.completion.written.max(until));
         let until = self.pending(read & self.reading).fold(until, |until, (_, it)| until.max(it.completion.read));
         let until = self.pending(written & self.writing).fold(until, |until, (_, it)| until.max(it.completion.written));
         let has_read = lanes_of(read & self.reading).fold(0, |tokens, id| tokens | self.no_later_than(id));
         if waiter.is_dropped {
-            self.skip(back, has_read, written & self.writing);
+            self.skip(pipes, back, has_read, written & self.writing);
         } else if !self.skipped.is_empty() {
-            self.make_up(back, read, written);
+            self.make_up(pipes, back, read, written);
         }
-        self.in_order.truncate(back);
+        lanes_of((pipes & self.busy).into()).for_each(|pipe| self.in_order[pipe].truncate(back));
         self.reading &= !has_read;
         self.writing &= !written;
         until
     }
 
     /// Keeps what a dropped instruction would have waited for.
-    fn skip(&mut self, back: usize, read: u32, written: u32) {
-        let in_order = (1..).map(Wait::Distance).zip(&self.in_order).skip(back);
+    fn skip(&mut self, pipes: u8, back: usize, read: u32, written: u32) {
+        let in_order = lanes_of(pipes.into()).flat_map(|pipe| self.in_pipe(pipe).skip(back));
         let reads = self.pending(read).map(|(id, earlier)| (Wait::Read(id), earlier));
         let writes = self.pending(written).map(|(id, earlier)| (Wait::Write(id), earlier));
         let real = in_order.chain(reads).chain(writes).filter(|(_, earlier)| !earlier.issued.is_dropped);
@@ -217,10 +226,10 @@ impl<'a> Scoreboard<'a> {
     }
 
     /// Forgets the skipped waits that these make up for.
-    fn make_up(&mut self, back: usize, read: u32, written: u32) {
+    fn make_up(&mut self, pipes: u8, back: usize, read: u32, written: u32) {
         let awaited = || lanes_of(read).filter_map(|id| self.tokens[id].as_ref()).filter(|it| !it.issued.is_dropped);
         self.skipped.retain(|(wait, earlier)| match *wait {
-            Wait::Distance(distance) => distance <= back,
+            Wait::Distance(pipe, distance) => distance <= back || pipes >> pipe as u8 & 1 == 0,
             Wait::Read(id) => read >> id & 1 == 0 && !awaited().any(|later| is_behind(later, earlier)),
             Wait::Write(id) => written >> id & 1 == 0,
         });
@@ -234,8 +243,12 @@ impl<'a> Scoreboard<'a> {
 
     /// A jump takes longer than the in-order pipe is deep, so IGC states no distance across one.
     pub fn jump(&mut self) {
-        self.in_order.clear();
-        self.skipped.retain(|(wait, _)| !matches!(wait, Wait::Distance(_)));
+        lanes_of(std::mem::take(&mut self.busy).into()).for_each(|pipe| self.in_order[pipe].clear());
+        self.skipped.retain(|(wait, _)| !matches!(wait, Wait::Distance(..)));
+    }
+
+    fn in_pipe(&self, pipe: usize) -> impl Iterator<Item = (Wait, &InFlight<'a>)> {
+        (1..).map(move |back| Wait::Distance(Pipe::ALL[pipe], back)).zip(&self.in_order[pipe])
     }
 
     fn pending(&self, tokens: u32) -> impl Iterator<Item = (usize, &InFlight<'a>)> {
@@ -249,8 +262,8 @@ impl<'a> Scoreboard<'a> {
             Some(hazard) => fault!(Dependency, "{hazard}"),
             None => Ok(()),
         };
-        for (back, earlier) in self.in_order.iter().enumerate() {
-            require(Wait::Distance(back + 1), earlier)?;
+        for pipe in lanes_of(self.busy.into()) {
+            self.in_pipe(pipe).try_for_each(|(wait, earlier)| require(wait, earlier))?;
         }
         for (id, earlier) in self.pending(self.writing) {
             require(Wait::Write(id), earlier)?;
@@ -263,27 +276,34 @@ impl<'a> Scoreboard<'a> {
     }
 
     /// Notes that an instruction has issued.
-    pub fn record(&mut self, issued: Issued<'a>, completion: Completion) -> Outcome {
+    pub fn record(&mut self, target: Target, mut issued: Issued<'a>, completion: Completion) -> Outcome {
         self.issued += 1;
-        let (instruction, entry) = (&issued.op.instruction, InFlight { issued, completion, number: self.issued });
-        match instruction.swsb.token {
-            Some(Token::Set(id)) if instruction.is_out_of_order() => {
-                let id = id % TOKENS;
-                self.tokens[usize::from(id)] = Some(entry);
-                self.reading |= 1 << id;
-                self.writing |= 1 << id;
-            }
-            _ if instruction.ends_thread() || matches!(instruction.opcode, Opcode::Sync | Opcode::Nop) => {}
-            _ if instruction.is_out_of_order() => fault!(Dependency, "it sets no token, so nothing can wait for it"),
-            _ => {
-                self.in_order.truncate(PIPELINE_DEPTH - 1);
-                self.in_order.push_front(entry);
-                self.skipped.retain_mut(|(wait, _)| {
-                    let Wait::Distance(distance) = wait else { return true };
+        let Op { instruction, pipe, is_out_of_order, .. } = issued.op;
+        if matches!(issued.action, Action::Matrices(_)) {
+            let mut run = self.run.take().unwrap_or_default();
+            run.merge(&issued.footprint);
+            self.run = instruction.options.has(Options::ATOMIC).then(|| run.clone());
+            issued.footprint = Touched::Computed(Rc::new(run));
+        }
+        let entry = InFlight { issued, completion, number: self.issued };
+        if let &Some(pipe) = pipe {
+            self.in_order[pipe as usize].truncate(pipe.depth() - 1);
+            self.in_order[pipe as usize].push_front(entry);
+            self.busy |= 1 << pipe as u8;
+            self.skipped.retain_mut(|(wait, _)| match wait {
+                Wait::Distance(of, distance) if *of == pipe => {
                     *distance += 1;
-                    *distance <= PIPELINE_DEPTH
-                });
-            }
+                    *distance <= pipe.depth()
+                }
+                _ => true,
+            });
+        } else if let (true, Some(Token::Set(id))) = (is_out_of_order, instruction.token_use(target)) {
+            let id = id % TOKENS;
+            self.tokens[usize::from(id)] = Some(entry);
+            self.reading |= 1 << id;
+            self.writing |= 1 << id;
+        } else if *is_out_of_order && !instruction.ends_thread() && self.run.is_none() {
+            fault!(Dependency, "it sets no token, so nothing can wait for it");
         }
         Ok(())
     }
@@ -291,5 +311,5 @@ impl<'a> Scoreboard<'a> {
 
 /// Whether `later` reads its sources no sooner than `earlier` does.
 fn is_behind(later: &InFlight<'_>, earlier: &InFlight<'_>) -> bool {
-    later.issued.pipe() == earlier.issued.pipe() && earlier.number <= later.number
+    later.issued.queue() == earlier.issued.queue() && earlier.number <= later.number
 }

@@ -24,6 +24,7 @@ pub struct Simulator<'a> {
     pub(crate) checks: Checks,
     pub(crate) is_timed: bool,
     pub(crate) fuses_threads: bool,
+    pub(crate) generates_local_ids: bool,
     pub(crate) tracer: Option<(ThreadId, Tracer<'a>)>,
     pub(crate) progress: Option<Progress<'a>>,
     pub(crate) interrupt: Option<&'a AtomicBool>,
@@ -40,6 +41,7 @@ impl fmt::Debug for Simulator<'_> {
             .field("is_timed", &self.is_timed)
             .field("workers", &self.workers)
             .field("fuses_threads", &self.fuses_threads)
+            .field("generates_local_ids", &self.generates_local_ids)
             .finish_non_exhaustive()
     }
 }
@@ -59,6 +61,7 @@ impl<'a> Simulator<'a> {
             checks: Checks::DEFAULT,
             is_timed: true,
             fuses_threads: false,
+            generates_local_ids: true,
             tracer: None,
             progress: None,
             interrupt: None,
@@ -100,6 +103,12 @@ impl<'a> Simulator<'a> {
     /// through the blocks that only its partner needs, NoMask instructions included (Intel's workaround 1407528679).
     pub fn fuse_threads(self, fuses_threads: bool) -> Self {
         Self { fuses_threads, ..self }
+    }
+
+    /// Where a kernel loads its own payload: whether the hardware makes the local ids if it can, which is the default, or
+    /// the kernel always starts at its first entry and loads them.
+    pub fn generate_local_ids(self, generates_local_ids: bool) -> Self {
+        Self { generates_local_ids, ..self }
     }
 
     /// Calls `tracer` after each instruction of `thread`.

@@ -118,7 +118,7 @@ impl<'a> Thread<'a> {
     pub fn start(&mut self, job: &Job<'_>, id: ThreadId) {
         self.is_traced = job.simulator.tracer.is_some_and(|(traced, _)| traced == id);
         self.header = std::array::from_fn(|dword| self.registers.dword(4 * dword).bits);
-        (self.id, self.status, self.next, self.flow) = (id, Status::Running, 0, Flow::default());
+        (self.id, self.status, self.next, self.flow) = (id, Status::Running, job.entry, Flow::default());
         (self.barriers, self.registers.checks_definedness) = (0, job.simulator.checks.undefined_values);
         self.memory.stale_texels.clear();
     }
@@ -340,6 +340,11 @@ impl<'a> Thread<'a> {
                 }
                 self.send(simd, &op.instruction, &send, shared, effect)
             }
+            Action::Matrices(matrices) => {
+                effect.lanes = self.registers.enabled(op.instruction.state);
+                matrices.multiply(&mut self.registers);
+                Ok(())
+            }
             Action::AwaitBarrier if self.status != Status::Notified => {
                 fault!(Barrier, "the thread waits without having signalled")
             }
@@ -452,6 +457,7 @@ impl<'a> Thread<'a> {
             port,
             patterns: &mut shared.patterns,
             index: self.next,
+            first_lane: 0,
             watch,
             counts_turns: job.is_timed,
             turns: 0,
@@ -459,6 +465,9 @@ impl<'a> Thread<'a> {
         match is_for_images(send.message.op) {
             true => transfer.run_on_image(job.code.target, job.images, lanes)?,
             false => transfer.run(simd, lanes)?,
+        }
+        if job.simulator.is_strict && job.code.target.needs(Workaround::ResponseInAllLanes) {
+            transfer.spoil_disabled_lanes(job.code.target, lanes);
         }
         if let Some(Watch { races, first }) = transfer.watch {
             races.order.finish_message(first, send.message.op, send.response.length > 0);
@@ -482,7 +491,7 @@ impl<'a> Thread<'a> {
 
     fn end(&mut self, send: &Send) -> Outcome {
         if send.message.op != MessageOp::EndOfThread {
-            fault!(Illegal, "a compute thread must end with a message to the thread spawner");
+            fault!(Illegal, "a compute thread must end with a message that asks for that");
         }
         if self.status != Status::Running {
             fault!(Barrier, "the thread ends without waiting for the barrier that it signalled");
@@ -504,11 +513,16 @@ impl<'a> Thread<'a> {
     }
 
     fn signal_barrier(&mut self, send: &Send, job: &Job<'_>) -> Outcome {
-        let mask = job.code.target.barrier_id_mask();
+        let (mask, threads) = (job.code.target.barrier_id_mask(), job.masks.len() as u32);
         let (given, wanted) = (send.header(&self.registers, 2, "the barrier id")?, self.header[2] & mask);
+        let is_counted = job.code.target.has_counted_barriers();
         match self.status {
             _ if !job.has_barrier => fault!(Barrier, "the kernel's description asks for none"),
-            _ if given != wanted => {
+            // Bit 8 leaves out the threads that have ended.
+            _ if is_counted && given & !0x100 != threads * 0x0101_0000 => {
+                fault!(Barrier, "the message has {given:#010x} in dword 2, and the group has {threads} threads")
+            }
+            _ if !is_counted && given != wanted => {
                 fault!(Barrier, "the message has {given:#x} for an id, not r0.2 & {mask:#x} = {wanted:#x}")
             }
             Status::Running => (self.status, self.signal) = (Status::Signalled, self.next),

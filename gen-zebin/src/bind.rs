@@ -15,7 +15,7 @@ pub(crate) const ADDRESS_SPACE_BYTES: u64 = 1 << 31;
 const SURFACE_BYTES: u64 = 1 << 32;
 const PAGE_BYTES: u64 = 4096;
 /// No segment that the compiler makes is larger.
-const SEGMENT_BYTES: u64 = 256 << 20;
+pub(crate) const SEGMENT_BYTES: u64 = 256 << 20;
 
 /// The value of one argument in a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,11 +5,18 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use gen_isa::Target;
+use gen_isa::payload::INLINE_BYTES;
 
 use crate::bind::{ADDRESS_SPACE_BYTES, Bound, Span, bind, check_addresses};
 use crate::{
-    Addresses, Addressing, ArgumentKind, Content, Error, Filter, Grid, Image, Kernel, Property, Sampler, Value,
+    Addresses, Addressing, Argument, ArgumentKind, Content, Error, Filter, Grid, Image, Kernel, Property, Sampler,
+    Value,
 };
+
+/// What a [handle](Content::Handle) is to the index of its surface or its sampler: the bindless heap is taken to start
+/// with the surface states in order, and to have a sampler's state every 32 bytes.
+const SURFACE_STATE_BYTES: u32 = 64;
+const SAMPLER_STRIDE: u32 = 32;
 
 /// An entry of the binding table: a buffer surface of format `RAW`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +42,7 @@ pub struct ImageSurface {
     pub image: Image,
 }
 
-/// One launch of a kernel, ready for an interface descriptor and a `GPGPU_WALKER`.
+/// One launch of a kernel, ready for an interface descriptor and a `GPGPU_WALKER` or a `COMPUTE_WALKER`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dispatch {
     register_bytes: u32,
@@ -51,6 +58,16 @@ pub struct Dispatch {
     /// What all threads share. Empty where every thread gets a copy in `per_thread`.
     cross_thread: Vec<u8>,
     per_thread: Vec<u8>,
+    /// Where the kernel loads its own payload.
+    start: Option<Start>,
+}
+
+/// How a thread starts that loads its own payload.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Start {
+    inline_data: Vec<u8>,
+    entry: u32,
+    generated_axes: u32,
 }
 
 impl Dispatch {
@@ -66,7 +83,7 @@ impl Dispatch {
         addresses: &Addresses,
     ) -> Result<Self, Error> {
         kernel.check(target)?;
-        Self::lay_out(target, kernel, grid, values, addresses)
+        Self::lay_out(kernel.target(target), kernel, grid, values, addresses)
             .map_err(|problem| Error::Launch { kernel: kernel.name.clone(), problem })
     }
 
@@ -85,7 +102,15 @@ impl Dispatch {
         let sources = Sources { kernel, grid, group_size, group_count, bound: &bound, local_offsets, addresses };
         let mut cross_thread = sources.cross_thread_data(target)?;
         let copied = if has_cross_thread_data(target) { Vec::new() } else { core::mem::take(&mut cross_thread) };
+        let start = target.loads_own_payload().then(|| {
+            cross_thread.truncate(kernel.fields_end().next_multiple_of(INLINE_BYTES) as usize);
+            let inline_bytes = if kernel.takes_inline_data { cross_thread.len().min(INLINE_BYTES as usize) } else { 0 };
+            let generated_axes = generated_axes(kernel, group_size);
+            let entry = if generated_axes == 0 { 0 } else { kernel.entry_with_local_ids };
+            Start { inline_data: cross_thread.drain(..inline_bytes).collect(), entry, generated_axes }
+        });
         Ok(Self {
+            start,
             register_bytes: target.register_bytes(),
             simd: kernel.simd,
             group_size,
@@ -171,13 +196,41 @@ impl Dispatch {
 
     /// The data of one group, which serves all groups: the walker's indirect data from Gen8, the CURBE before.
     pub fn payload(&self) -> Vec<u8> {
-        [self.cross_thread.as_slice(), &self.per_thread].concat()
+        [self.cross_thread.as_slice(), if self.generated_axes() == 0 { &self.per_thread } else { &[] }].concat()
+    }
+
+    /// The inline data of a `COMPUTE_WALKER`. If there is any, the walker is to emit it.
+    pub fn inline_data(&self) -> &[u8] {
+        self.start.as_ref().map_or(&[], |start| &start.inline_data)
+    }
+
+    /// For how many axes, from x on, a `COMPUTE_WALKER` is to generate and emit local ids, with x varying fastest.
+    pub fn generated_axes(&self) -> u32 {
+        self.start.as_ref().map_or(0, |start| start.generated_axes)
+    }
+
+    /// The offset in the code at which threads start.
+    pub fn entry(&self) -> u32 {
+        self.start.as_ref().map_or(0, |start| start.entry)
+    }
+
+    /// The same launch with any local ids in [the payload](Dispatch::payload), although the hardware could make them.
+    #[must_use]
+    pub fn without_generated_ids(mut self) -> Self {
+        self.start.iter_mut().for_each(|start| (start.entry, start.generated_axes) = (0, 0));
+        self
     }
 
     /// What thread `thread` of a group finds in its registers from r1 on, or `None` past the last thread.
     pub fn registers(&self, thread: u32) -> Option<Vec<u8>> {
         let size = (self.per_thread_read_length() * self.register_bytes) as usize;
-        Some([self.per_thread.chunks(size).nth(thread as usize)?, &self.cross_thread].concat())
+        let own =
+            self.per_thread.get(size * thread as usize..)?.get(..size).filter(|_| thread < self.threads_per_group())?;
+        Some(match &self.start {
+            None => [own, &self.cross_thread].concat(),
+            Some(start) if start.generated_axes == 0 => start.inline_data.clone(),
+            Some(start) => [own, &start.inline_data].concat(),
+        })
     }
 
     fn items_per_group(&self) -> u32 {
@@ -189,6 +242,15 @@ impl Dispatch {
 /// both get a copy for each thread, and one register layout serves every target.
 fn has_cross_thread_data(target: Target) -> bool {
     target.has_a64()
+}
+
+/// The hardware counts in bits along all axes but the last that it walks (Intel's runtime,
+/// `isRuntimeLocalIdsGenerationRequired`).
+fn generated_axes(kernel: &Kernel, group_size: [u32; 3]) -> u32 {
+    let (counted, unused) = group_size.split_at(kernel.local_id_axes as usize);
+    let can_count =
+        counted.iter().rev().skip(1).all(|size| size.is_power_of_two()) && unused.iter().all(|&size| size == 1);
+    if kernel.uses_local_ids && kernel.entry_with_local_ids != 0 && can_count { kernel.local_id_axes } else { 0 }
 }
 
 /// Each argument's offset from the end of the kernel's own local memory, and the size of the whole.
@@ -266,16 +328,18 @@ fn property_of(value: Bound<'_>, property: Property) -> Option<u32> {
 /// For each thread of a group, its local ids (x varies fastest) and then `tail`.
 fn per_thread_data(target: Target, kernel: &Kernel, [width, height, depth]: [u32; 3], tail: &[u8]) -> Vec<u8> {
     let ids = kernel.payload_layout(target).per_thread_bytes() as usize;
-    let (items, stride) = (width * height * depth, ids + tail.len());
+    let (items, stride, axes) = (width * height * depth, ids + tail.len(), kernel.local_id_axes as usize);
     let mut data = vec![0; items.div_ceil(kernel.simd) as usize * stride];
-    for (thread, block) in (0..).zip(data.chunks_mut(stride)) {
+    for (thread, block) in (0..).zip(data.chunks_mut(stride.max(1))) {
         block[ids..].copy_from_slice(tail);
         if !kernel.uses_local_ids {
             continue;
         }
         for (lane, item) in (thread * kernel.simd..items).take(kernel.simd as usize).enumerate() {
-            for (axis, id) in [item % width, item / width % height, item / width / height].into_iter().enumerate() {
-                block[axis * ids / 3 + 2 * lane..][..2].copy_from_slice(&(id as u16).to_le_bytes());
+            for (axis, id) in
+                [item % width, item / width % height, item / width / height].into_iter().take(axes).enumerate()
+            {
+                block[axis * ids / axes + 2 * lane..][..2].copy_from_slice(&(id as u16).to_le_bytes());
             }
         }
     }
@@ -316,6 +380,15 @@ impl Sources<'_> {
             Content::Dimensions => self.grid.dimensions.into(),
             Content::PrivateBase => self.addresses.private.into(),
             Content::PrintfBuffer => self.addresses.printf.into(),
+            Content::ConstantsBase => self.addresses.constants.into(),
+            Content::GlobalsBase => self.addresses.globals.into(),
+            Content::Handle(argument) => match self.kernel.arguments[argument as usize] {
+                Argument { kind: ArgumentKind::Sampler { index }, .. } => {
+                    (SAMPLER_STRIDE * u32::from(index.unwrap_or(0))).into()
+                }
+                ref other => (SURFACE_STATE_BYTES * u32::from(other.surface().unwrap_or(0))).into(),
+            },
+            Content::SamplerHandle(index) => (SAMPLER_STRIDE * u32::from(index)).into(),
             Content::Property { argument, property }
                 if let Some(dword) = property_of(self.bound[argument as usize], property) =>
             {

@@ -14,6 +14,8 @@ use crate::{Argument, ArgumentKind, Error, Sampler, Segment};
 const SURFACES: u8 = 240;
 /// The entries of the sampler table that a descriptor can name.
 const SAMPLERS: u8 = 16;
+/// The most cross-thread data in memory, which is more than any register file holds.
+const MAX_LOADED_BYTES: u32 = 64 << 10;
 
 /// An entry point with all that a dispatch needs to know of it. The [crate docs](crate) give the register layout.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +23,7 @@ const SAMPLERS: u8 = 16;
 pub struct Kernel {
     /// The entry point's name.
     pub name: String,
-    /// The machine code. Execution starts at its first byte.
+    /// The machine code. Execution starts at its first byte, or at [`Kernel::entry_with_local_ids`].
     pub code: Segment,
     /// Work-items in a hardware thread: 8, 16 or 32.
     pub simd: u32,
@@ -29,8 +31,17 @@ pub struct Kernel {
     pub arguments: Vec<Argument>,
     /// The layout of the cross-thread data.
     pub fields: Vec<Field>,
-    /// Whether the payload has local ids. They come for all three axes or for none.
+    /// Whether the payload has local ids.
     pub uses_local_ids: bool,
+    /// For how many axes it has them, from x on: 1 to 3.
+    pub local_id_axes: u32,
+    /// Where the kernel [loads its own payload](Target::loads_own_payload): the offset at which a thread starts if the
+    /// hardware has made its local ids. With 0, the hardware never makes them.
+    pub entry_with_local_ids: u32,
+    /// There, whether the hardware delivers the start of the cross-thread data as inline data.
+    pub takes_inline_data: bool,
+    /// The general registers of each thread, one of [`Target::register_counts`].
+    pub registers: u32,
     /// Whether the code signals the work-group barrier.
     pub uses_barrier: bool,
     /// Whether the code has atomics on global memory.
@@ -93,6 +104,10 @@ impl Kernel {
             arguments: Vec::new(),
             fields: Vec::new(),
             uses_local_ids: true,
+            local_id_axes: 3,
+            entry_with_local_ids: 0,
+            takes_inline_data: false,
+            registers: 128,
             uses_barrier: false,
             uses_global_atomics: false,
             local_bytes: 0,
@@ -126,9 +141,14 @@ impl Kernel {
         offset
     }
 
+    /// The program's `target` with this kernel's register file.
+    pub fn target(&self, target: Target) -> Target {
+        target.with_register_count(self.registers)
+    }
+
     /// The registers in which the local ids and the cross-thread data lie.
     pub fn payload_layout(&self, target: Target) -> Layout {
-        Layout::new(target, self.simd, self.uses_local_ids)
+        Layout::new(self.target(target), self.simd, self.uses_local_ids).with_axes(self.local_id_axes)
     }
 
     /// The length of the cross-thread data.
@@ -145,7 +165,7 @@ impl Kernel {
         self.fields.iter().any(|field| field.content == content)
     }
 
-    fn fields_end(&self) -> u32 {
+    pub(crate) fn fields_end(&self) -> u32 {
         self.fields.iter().map(|field| field.offset.saturating_add(field.size)).max().unwrap_or(0)
     }
 
@@ -157,7 +177,18 @@ impl Kernel {
         if ![8, 16, 32].contains(&self.simd) {
             return fail(format!("SIMD{} is none of 8, 16 and 32", self.simd));
         }
+        if self.simd < target.native_width().into() {
+            return fail(format!("{target} has no SIMD{}", self.simd));
+        }
+        if self.target(target).register_count() != self.registers {
+            return fail(format!("a thread of {target} cannot have {} registers", self.registers));
+        }
+        if !(1..=3).contains(&self.local_id_axes) || self.entry_with_local_ids as usize > self.code.bytes.len() {
+            return fail("its local ids have more than three axes or none, or their entry lies past its code".into());
+        }
         let room = self.payload_layout(target).max_cross_thread_bytes();
+        // A kernel that loads its payload may take it a piece at a time.
+        let room = if target.loads_own_payload() { MAX_LOADED_BYTES } else { room };
         if self.fields_end() > room {
             return fail(format!("its arguments take {} bytes, and the registers hold {room}", self.fields_end()));
         }
@@ -213,7 +244,11 @@ impl Kernel {
             (Content::Property { property, .. }, Some(ArgumentKind::Sampler { .. })) => {
                 size == 4 && property.is_of_sampler()
             }
-            (Content::PrivateBase | Content::PrintfBuffer, _) => size == 4 || size == 8,
+            (Content::PrivateBase | Content::PrintfBuffer | Content::SamplerHandle(_), _)
+            | (Content::Handle(_), Some(Buffer { .. } | ArgumentKind::Image { .. } | ArgumentKind::Sampler { .. })) => {
+                size == 4 || size == 8
+            }
+            (Content::ConstantsBase | Content::GlobalsBase, _) => size == 8,
             _ => content.argument().is_none() && matches!(size, 4 | 8 | 12),
         }
     }

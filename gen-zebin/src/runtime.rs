@@ -19,7 +19,7 @@ impl Kernel {
         }
         let fail = |problem| Err(Error::Launch { kernel: self.name.clone(), problem });
         // The runtime has one limit for all kernels, so it counts on the narrowest width (`Device::initializeCaps`).
-        let most = 1u64 << (8 * target.max_threads_per_group()).ilog2();
+        let most = 1u64 << (u32::from(target.native_width()) * target.max_threads_per_group()).ilog2();
         let items =
             self.required_group_size.into_iter().flatten().fold(1, |all: u64, one| all.saturating_mul(one.into()));
         if items > most {

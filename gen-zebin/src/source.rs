@@ -53,6 +53,10 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         fields,
         samplers,
         uses_local_ids,
+        local_id_axes,
+        entry_with_local_ids,
+        takes_inline_data,
+        registers,
         uses_barrier,
         uses_global_atomics,
         local_bytes,
@@ -64,8 +68,12 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         lines: _,
     } = kernel;
     writeln!(f, "\n    let mut kernel = Kernel::new({name:?}, {simd});")?;
-    let settings: [(&str, &dyn fmt::Debug); 9] = [
+    let settings: [(&str, &dyn fmt::Debug); 13] = [
         ("uses_local_ids", uses_local_ids),
+        ("local_id_axes", local_id_axes),
+        ("entry_with_local_ids", entry_with_local_ids),
+        ("takes_inline_data", takes_inline_data),
+        ("registers", registers),
         ("uses_barrier", uses_barrier),
         ("uses_global_atomics", uses_global_atomics),
         ("local_bytes", local_bytes),

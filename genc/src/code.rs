@@ -15,12 +15,20 @@ pub struct Code {
     /// The kernel's name, unless the code is bare.
     pub name: Option<String>,
     pub bytes: Vec<u8>,
+    /// How many registers the kernel has, unless the code is bare.
+    registers: Option<u32>,
 }
 
 impl Code {
     fn new(name: Option<String>, mut bytes: Vec<u8>) -> Self {
         bytes.truncate(gen_encode::without_padding(&bytes).len());
-        Self { name, bytes }
+        Self { name, bytes, registers: None }
+    }
+
+    /// `target` with the register file that the code is for.
+    pub fn target(&self, target: Target) -> Target {
+        self.registers
+            .map_or_else(|| gen_encode::fitting_target(target, &self.bytes), |it| target.with_register_count(it))
     }
 
     /// `message`, after the kernel's name if it has one.
@@ -57,7 +65,11 @@ pub fn read(path: &Path, target: Target, kernel: Option<&str>) -> Outcome<Vec<Co
 
 /// The code of each kernel.
 pub fn of_program(program: Program) -> Vec<Code> {
-    program.kernels.into_iter().map(|kernel| Code::new(Some(kernel.name), kernel.code.bytes)).collect()
+    program
+        .kernels
+        .into_iter()
+        .map(|kernel| Code { registers: Some(kernel.registers), ..Code::new(Some(kernel.name), kernel.code.bytes) })
+        .collect()
 }
 
 /// The kernels of the file at `path` as one text, in which no two have a label in common.

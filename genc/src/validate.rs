@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Outcome {
         if code.bytes.is_empty() {
             return Err(Failure::in_file(&args.file, code.describe("has no instructions")));
         }
-        for fault in gen_encode::validate_strict(target, &code.bytes) {
+        for fault in gen_encode::validate_strict(code.target(target), &code.bytes) {
             if args.strict || !fault.error.is_erratum() {
                 faults.push(describe(target, &code, fault));
                 continue;

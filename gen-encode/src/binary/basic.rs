@@ -9,8 +9,6 @@ use crate::{EncodeError, Part};
 const ARF: u32 = 0;
 const GRF: u32 = 1;
 const IMM: u32 = 3;
-/// The vertical stride of a region whose rows have their own addresses.
-const ADDRESSED_ROWS: u32 = 15;
 /// The code of an operand that no `mme` accumulator extends.
 const NO_MME: u8 = 8;
 
@@ -58,6 +56,9 @@ pub(super) fn require_align1(operand: &Operand) -> Result<(), Part> {
 }
 
 impl<const G: usize> Bits<G> {
+    /// The vertical stride of a region whose rows have their own addresses.
+    const ADDRESSED_ROWS: u32 = Self::LAYOUT.src[0].vertical.get(u128::MAX);
+
     #[inline(always)]
     fn require_room_for_src1(instruction: &Instruction) -> Result<(), Part> {
         let [src0, src1, _] = &instruction.src;
@@ -144,7 +145,7 @@ impl<const G: usize> Bits<G> {
             let code = mme_code(Self::TARGET, operand)?;
             self.put_place(fields, operand)?;
             self.put_register_type(fields, operand.ty())?;
-            self.put(fields.byte, code);
+            self.put(fields.byte, code << Self::mme_shift(fields));
             if !fields.vertical.exists() {
                 require(!operand.has_modifier(), Part::Modifier)?;
                 self.put(fields.horizontal, !align16);
@@ -160,6 +161,11 @@ impl<const G: usize> Bits<G> {
             }
         }
         Ok(())
+    }
+
+    /// It passes over the bit for an odd byte.
+    fn mme_shift(fields: &OperandFields) -> u32 {
+        (!fields.byte.is_one_run()).into()
     }
 
     /// Whether the number names an architecture register that Align1 can reach.
@@ -191,16 +197,16 @@ impl<const G: usize> Bits<G> {
             if fields.file.exists() {
                 self.put(fields.file, GRF);
             }
-            if fields.byte.width() == Self::REGISTER_BYTES.ilog2() {
+            if fields.byte.width() == Self::REGISTER_BYTES.ilog2() && fields.byte.is_one_run() {
                 return self.try_put(fields.byte.then(fields.number), address, Part::Register);
             }
             self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
-            return self.try_put(fields.byte, address % Self::REGISTER_BYTES, Part::Subregister);
+            return self.put_byte(fields, address % Self::REGISTER_BYTES);
         }
         match operand.place(Self::TARGET) {
             Place::Arf { register, byte } if fields.file.exists() => {
                 self.put(fields.number, Self::arf_number(register)?);
-                self.try_put(fields.byte, byte, Part::Subregister)
+                self.put_byte(fields, byte.into())
             }
             Place::Indirect { address, offset } if fields.indirect.exists() => {
                 if Self::GENERATION < Generation::Gen12 && fields.file.exists() {
@@ -208,23 +214,34 @@ impl<const G: usize> Bits<G> {
                 }
                 self.put(fields.indirect, true);
                 self.try_put(fields.address, address, Part::Address)?;
-                self.try_put_signed(fields.address_offset, offset.into(), Part::AddressOffset)
+                require(!fields.counts_words || offset % 2 == 0, Part::AddressOffset)?;
+                self.try_put_signed(
+                    fields.address_offset,
+                    (offset >> u8::from(fields.counts_words)).into(),
+                    Part::AddressOffset,
+                )
             }
             _ => Err(Part::File.into()),
         }
     }
 
+    #[inline(always)]
+    fn put_byte(&mut self, fields: &OperandFields, byte: u32) -> Encoding {
+        require(!fields.counts_words || byte.is_multiple_of(2), Part::Subregister)?;
+        self.try_put(fields.byte, byte >> u8::from(fields.counts_words), Part::Subregister)
+    }
+
     /// Reads where a register operand is. With `aligned`, the low four bits of its offset belong to something else.
     #[inline(always)]
     pub(super) fn place(self, fields: &OperandFields, aligned: bool) -> Decoding<Place> {
-        let keep: i16 = if aligned { !15 } else { !0 };
+        let (keep, shift): (i16, u8) = (if aligned { !15 } else { !0 }, fields.counts_words.into());
         let file = if fields.file.exists() { self.get(fields.file) } else { GRF };
         if self.is_set(fields.indirect) {
             require(file == GRF || Self::GENERATION >= Generation::Gen12, Part::File)?;
-            let offset = fields.address_offset.get_signed(self.0) as i16 & keep;
+            let offset = (fields.address_offset.get_signed(self.0) as i16) << shift & keep;
             return Ok(Place::Indirect { address: self.byte(fields.address), offset });
         }
-        let (number, byte) = (self.byte(fields.number), self.byte(fields.byte) & keep as u8);
+        let (number, byte) = (self.byte(fields.number), self.byte(fields.byte) << shift & keep as u8);
         match file {
             GRF => Ok(Place::Grf { number: number.into(), byte }),
             ARF if number < 16 => Ok(Place::Arf { register: Arf::NULL, byte: 0 }),
@@ -288,7 +305,7 @@ impl<const G: usize> Bits<G> {
 
     #[inline(always)]
     pub(super) fn put_region(&mut self, fields: &OperandFields, region: Region) -> Encoding {
-        let vertical = region.vertical().map_or(ADDRESSED_ROWS, stride_code);
+        let vertical = region.vertical().map_or(Self::ADDRESSED_ROWS, stride_code);
         let width = stride_code(region.width()).wrapping_sub(1);
         require(width <= 4, Part::Region)?;
         self.put(fields.width, width);
@@ -327,7 +344,7 @@ impl<const G: usize> Bits<G> {
         Self::require_aligned(operand)?;
         require(region.width() == 4 && region.horizontal() == 1, Part::Region)?;
         require(operand.mme().is_none(), Part::Mme)?;
-        self.try_put(fields.vertical, region.vertical().map_or(ADDRESSED_ROWS, stride_code), Part::Region)?;
+        self.try_put(fields.vertical, region.vertical().map_or(Self::ADDRESSED_ROWS, stride_code), Part::Region)?;
         self.try_put(fields.channels, operand.swizzle().bits(), Part::Swizzle)
     }
 
@@ -400,7 +417,7 @@ impl<const G: usize> Bits<G> {
         require(width <= 4, Part::Region)?;
         Ok(operand.with_region(match self.get(fields.vertical) {
             code @ 0..=6 => Region::new(stride_of(code), 1 << width, horizontal),
-            ADDRESSED_ROWS => Region::addressed_rows(1 << width, horizontal),
+            code if code == Self::ADDRESSED_ROWS => Region::addressed_rows(1 << width, horizontal),
             _ => return Err(Part::Region.into()),
         }))
     }
@@ -458,7 +475,7 @@ impl<const G: usize> Bits<G> {
             require(!self.is_immediate(fields), Part::File)?;
             let operand = Operand::new(self.place(fields, true)?, self.register_type(fields)?);
             let operand = operand.with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs));
-            macro_operand(Self::TARGET, operand, self.byte(fields.byte) & 15)
+            macro_operand(Self::TARGET, operand, self.byte(fields.byte) >> Self::mme_shift(fields) & 15)
         };
         instruction.dst = read(&layout.dst)?;
         for index in 0..instruction.source_count() {

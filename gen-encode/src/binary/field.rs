@@ -50,6 +50,12 @@ impl Field {
         self.width() != 0
     }
 
+    /// Whether its bits are adjacent.
+    #[inline(always)]
+    pub(crate) const fn is_one_run(self) -> bool {
+        self.0[1].width == 0
+    }
+
     #[inline(always)]
     pub(crate) const fn fits(self, value: u32) -> bool {
         (value as u64) >> self.width() == 0
@@ -118,7 +124,7 @@ impl Scattered {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Codes<T: 'static> {
     values: [Option<T>; 16],
-    codes: [u8; 16],
+    codes: [u8; 32],
 }
 
 /// What [`Codes`] has for a value without a code. It fits no field.
@@ -128,7 +134,7 @@ macro_rules! codes_of {
     ($($kind:ty),*) => {$(
         impl Codes<$kind> {
             pub(crate) const fn new(pairs: &[($kind, u8)]) -> Self {
-                let (mut values, mut codes, mut at) = ([None; 16], [NO_CODE; 16], 0);
+                let (mut values, mut codes, mut at) = ([None; 16], [NO_CODE; 32], 0);
                 while at < pairs.len() {
                     let (value, code) = pairs[at];
                     (values[code as usize], codes[value as usize]) = (Some(value), code);
@@ -139,7 +145,7 @@ macro_rules! codes_of {
 
             #[inline(always)]
             pub(crate) const fn code(&self, value: $kind) -> Option<u32> {
-                match self.codes[value as usize & 15] {
+                match self.codes[value as usize & 31] {
                     NO_CODE => None,
                     code => Some(code as u32),
                 }

@@ -1,10 +1,9 @@
 //! The fields that all formats share: execution state, options and scoreboard; and the formats with little else.
 
-use gen_isa::{
-    CondMod, ExecState, Flag, Generation, Instruction, Opcode, Operand, Options, Predicate, Swsb, SyncFn, Token,
-};
+use gen_isa::{CondMod, ExecState, Flag, Generation, Instruction, Opcode, Operand, Options, Predicate, Swsb, SyncFn};
 
-use super::field::{Codes, Field, bits};
+use super::field::{Codes, Field};
+use super::swsb::Class;
 use super::{Bits, Decoding, Encoding, require};
 use crate::Part;
 
@@ -19,6 +18,9 @@ const ALIGN16_PREDICATES: [Predicate; 8] = {
     [None, Normal, X, Y, Z, W, Any4H, All4H]
 };
 
+/// By code, where there are no groups.
+const WHOLE_PREDICATES: [Predicate; 4] = [Predicate::None, Predicate::Normal, Predicate::Any, Predicate::All];
+
 /// By code, from 1.
 const THREAD_CONTROLS: [Options; 3] = [Options::ATOMIC, Options::SWITCH, Options::NO_PREEMPT];
 
@@ -32,21 +34,19 @@ const WIDTHS: [u8; 256] = {
     codes
 };
 
-/// The bits of an annotation that number its token.
-const SWSB_TOKEN: Field = bits(3, 0);
-const SWSB_BOTH: u32 = 0x80;
-const SWSB_DST: u32 = 0x20;
-const SWSB_SRC: u32 = 0x30;
-const SWSB_SET: u32 = 0x40;
-
 impl<const G: usize> Bits<G> {
+    /// The logarithm of the channel offset's unit.
+    const OFFSET_SHIFT: u32 = 5 - Self::LAYOUT.header.channel_offset.width();
+
     /// The option that the shared control bit stands for, in an instruction that writes no accumulator.
     fn control_option(opcode: Opcode) -> Option<Options> {
         match opcode {
             Opcode::If | Opcode::Else | Opcode::Goto if Self::GENERATION >= Generation::Gen8 => {
                 Some(Options::BRANCH_CONTROL)
             }
-            _ if opcode.is_send() && Self::GENERATION >= Generation::Gen12 => Some(Options::SERIALIZE),
+            _ if opcode.is_send() && Self::GENERATION >= Generation::Gen12 => {
+                Self::TARGET.has_fused_eus().then_some(Options::SERIALIZE)
+            }
             _ if opcode.is_send() && Self::GENERATION >= Generation::Gen9 => Some(Options::NO_SRC_DEP_SET),
             _ => None,
         }
@@ -58,12 +58,15 @@ impl<const G: usize> Bits<G> {
         let (header, state) = (&Self::LAYOUT.header, &instruction.state);
         self.try_put(header.align16, align16, Part::AccessMode)?;
         self.try_put(header.width, WIDTHS[usize::from(width)], Part::Width)?;
-        self.try_put(header.channel_offset, state.offset.rotate_right(2), Part::ChannelOffset)?;
+        self.try_put(header.channel_offset, state.offset.rotate_right(Self::OFFSET_SHIFT), Part::ChannelOffset)?;
         self.put(header.no_mask, state.no_mask);
         self.try_put(flag, state.flag.index(), Part::Flag)?;
         if state.is_predicated() {
             let code = match align16 {
                 true => ALIGN16_PREDICATES.iter().position(|&other| other == state.predicate),
+                _ if !Self::TARGET.has_predicate_groups() => {
+                    WHOLE_PREDICATES.iter().position(|&other| other == state.predicate)
+                }
                 false => Some(state.predicate as usize).filter(|&code| code <= Predicate::All32H as usize),
             };
             self.put(header.predicate, code.ok_or(Part::Predicate)? as u32);
@@ -73,7 +76,9 @@ impl<const G: usize> Bits<G> {
             self.0 |= Self::options(instruction)?;
         }
         if instruction.swsb != Swsb::NONE {
-            self.try_put(header.swsb, swsb_code(instruction).ok_or(Part::Swsb)?, Part::Swsb)?;
+            let class = Class::of(Self::TARGET, instruction.opcode);
+            let code = Self::LAYOUT.annotations.and_then(|table| table.code(class, instruction.swsb));
+            self.put(header.swsb, code.ok_or(Part::Swsb)?);
         }
         Ok(())
     }
@@ -101,12 +106,15 @@ impl<const G: usize> Bits<G> {
     pub(super) fn put_result_controls(&mut self, instruction: &Instruction) -> Encoding {
         let header = &Self::LAYOUT.header;
         self.put(header.saturate, instruction.state.saturate);
+        require(!instruction.state.acc_write || Self::TARGET.has_accumulator_write_control(), Part::Options)?;
         self.put(header.control, instruction.state.acc_write);
         if instruction.opcode == Opcode::Math {
             let function = instruction.math_function().ok_or(Part::Function)?;
             require(instruction.cond_mod == function.is_macro().then_some(CondMod::EarlyOut), Part::CondMod)?;
             require(!function.is_macro() || Self::GENERATION >= Generation::Gen8, Part::Function)?;
             self.put(header.function, function as u32);
+        } else if const { Opcode::Bfn.exists_on(Self::TARGET) } && instruction.opcode == Opcode::Bfn {
+            self.put_truth_table(instruction)?;
         } else if let Some(condition) = instruction.cond_mod {
             self.put(header.function, CONDITIONS.code(condition).ok_or(Part::CondMod)?);
         }
@@ -129,10 +137,14 @@ impl<const G: usize> Bits<G> {
         let (align16, predicate) = (self.is_set(header.align16), self.get(header.predicate) as usize);
         require(self.get(header.width) <= 5, Part::Width)?;
         let mut state = ExecState::new(1 << self.get(header.width));
-        state.offset = 4 * self.byte(header.channel_offset);
+        state.offset = self.byte(header.channel_offset) << Self::OFFSET_SHIFT;
         state.no_mask = self.is_set(header.no_mask);
         if predicate != 0 {
-            let predicates = if align16 { &ALIGN16_PREDICATES } else { &Predicate::ALL[..=Predicate::All32H as usize] };
+            let predicates: &[Predicate] = match align16 {
+                true => &ALIGN16_PREDICATES,
+                _ if !Self::TARGET.has_predicate_groups() => &WHOLE_PREDICATES,
+                false => &Predicate::ALL[..=Predicate::All32H as usize],
+            };
             state.predicate = *predicates.get(predicate).ok_or(Part::Predicate)?;
             state.invert = self.is_set(header.invert);
         }
@@ -150,10 +162,13 @@ impl<const G: usize> Bits<G> {
             instruction = instruction.with_options(THREAD_CONTROLS[code as usize]);
         }
         if self.is_set(header.control) {
-            instruction.state.acc_write = opcode.is_alu();
+            instruction.state.acc_write = opcode.is_alu() && Self::TARGET.has_accumulator_write_control();
             instruction = instruction.with_options(Self::control_option(opcode).unwrap_or(Options::NONE));
         }
-        instruction.swsb = swsb_of(self.get(header.swsb), instruction.is_out_of_order()).ok_or(Part::Swsb)?;
+        if let Some(table) = Self::LAYOUT.annotations {
+            instruction.swsb =
+                table.annotation(Class::of(Self::TARGET, opcode), self.get(header.swsb)).ok_or(Part::Swsb)?;
+        }
         Ok(instruction)
     }
 
@@ -194,7 +209,8 @@ impl<const G: usize> Bits<G> {
             }
             return Ok(self);
         }
-        self.put(layout.header.function, instruction.sync_function().ok_or(Part::Function)? as u32);
+        let function = instruction.sync_function().filter(|function| function.exists_on(Self::TARGET));
+        self.put(layout.header.function, function.ok_or(Part::Function)? as u32);
         self.put(layout.dst.horizontal, 1u32);
         if !source.is_null() {
             require(source.is_imm() && source.ty().bytes() < 8, Part::File)?;
@@ -209,8 +225,8 @@ impl<const G: usize> Bits<G> {
         let read = self.header(opcode, layout.header.flag, false)?;
         let mut instruction = read;
         if opcode == Opcode::Sync {
-            instruction =
-                Instruction::sync(SyncFn::from_number(self.byte(layout.header.function)).ok_or(Part::Function)?);
+            let function = SyncFn::from_number(self.byte(layout.header.function));
+            instruction = Instruction::sync(function.filter(|it| it.exists_on(Self::TARGET)).ok_or(Part::Function)?);
             (instruction.options, instruction.swsb) = (read.options, read.swsb);
         }
         instruction.state = read.state.with_lanes(1, 0);
@@ -225,39 +241,4 @@ impl<const G: usize> Bits<G> {
         require(fits, Part::File)?;
         Ok(instruction)
     }
-}
-
-/// Gives an encoded in-order instruction another annotation, which is the second byte of both forms.
-pub(crate) fn replace_swsb(encoded: &mut [u8], swsb: Swsb) {
-    if let (Some(code), [_, byte, ..]) = (swsb_code(&Instruction::NOP.with_swsb(swsb)), encoded) {
-        *byte = code as u8;
-    }
-}
-
-/// Beside a distance there is room for one use of a token: `Set` on an out-of-order instruction, else `Dst`.
-#[inline(always)]
-fn swsb_code(instruction: &Instruction) -> Option<u32> {
-    let distance = u32::from(instruction.swsb.distance);
-    let Some(token) = instruction.swsb.token else { return Some(distance).filter(|&distance| distance < 8) };
-    let mode = match (token, distance, instruction.is_out_of_order()) {
-        (Token::Set(_), 0, true) => SWSB_SET,
-        (Token::Src(_), 0, _) => SWSB_SRC,
-        (Token::Dst(_), 0, _) => SWSB_DST,
-        (Token::Set(_), 1..8, true) | (Token::Dst(_), 1..8, false) => SWSB_BOTH | distance << 4,
-        _ => return None,
-    };
-    SWSB_TOKEN.fits(token.id().into()).then_some(mode | u32::from(token.id()))
-}
-
-#[inline]
-fn swsb_of(code: u32, out_of_order: bool) -> Option<Swsb> {
-    let (id, distance) = (SWSB_TOKEN.get(code.into()) as u8, (code >> 4) as u8 & 7);
-    Some(match code & 0xf0 {
-        0 if id < 8 => Swsb::new(id, None),
-        SWSB_DST => Swsb::new(0, Some(Token::Dst(id))),
-        SWSB_SRC => Swsb::new(0, Some(Token::Src(id))),
-        SWSB_SET if out_of_order => Swsb::new(0, Some(Token::Set(id))),
-        SWSB_BOTH.. => Swsb::new(distance, Some(if out_of_order { Token::Set(id) } else { Token::Dst(id) })),
-        _ => return None,
-    })
 }

@@ -7,14 +7,16 @@ mod branch;
 pub(crate) mod field;
 mod header;
 pub(crate) mod layout;
+mod matrix;
 mod send;
+pub(crate) mod swsb;
 mod ternary;
 
 use gen_isa::{Format, Generation, Instruction, Opcode, Options, Target};
 
 use self::field::Field;
-pub(crate) use self::header::replace_swsb;
 use self::layout::{LAYOUTS, Layout, OPCODE};
+pub(crate) use self::send::always_states_length;
 pub(crate) use self::ternary::ternary_region;
 use crate::{DecodeError, EncodeError, Part};
 
@@ -24,7 +26,7 @@ type Decoding<T> = Result<T, DecodeError>;
 /// Evaluates `$body` with the constant `$G` set to the index of the target's layout.
 macro_rules! for_generation {
     ($target:expr, $G:ident => $body:expr) => {
-        $crate::binary::for_generation!($target, $G => $body; 0 1 2 3 4 5 6)
+        $crate::binary::for_generation!($target, $G => $body; 0 1 2 3 4 5 6 7 8 9)
     };
     ($target:expr, $G:ident => $body:expr; $($index:literal)*) => {
         match $crate::binary::layout::index_of($target) {
@@ -47,8 +49,8 @@ impl<const G: usize> Bits<G> {
     const TARGET: Target = LAYOUTS[G].target;
     const GENERATION: Generation = Self::TARGET.generation();
     const REGISTER_BYTES: u32 = Self::TARGET.register_bytes();
-    const OPCODES: &'static [Option<Opcode>; 128] = &opcodes_by_number(Self::GENERATION);
-    const OPCODE_NUMBERS: &'static [u8; 128] = &numbers_by_opcode(Self::GENERATION);
+    const OPCODES: &'static [Option<Opcode>; 128] = &opcodes_by_number(Self::TARGET);
+    const OPCODE_NUMBERS: &'static [u8; 128] = &numbers_by_opcode(Self::TARGET);
 
     /// Writes a value that is known to fit.
     #[inline(always)]
@@ -115,6 +117,7 @@ impl<const G: usize> Bits<G> {
         let with_format: fn(Self, &Instruction) -> Encoding<Self> = match opcode.format() {
             Format::Unary | Format::Binary => Self::with_basic,
             Format::Ternary => Self::with_ternary,
+            Format::Matrix => Self::with_matrix,
             Format::Send => Self::with_send,
             Format::Branch => Self::with_branch,
             Format::Sync => Self::with_sync,
@@ -130,6 +133,7 @@ impl<const G: usize> Bits<G> {
         let mut instruction = match opcode.format() {
             Format::Unary | Format::Binary => self.basic(opcode)?,
             Format::Ternary => self.ternary(opcode)?,
+            Format::Matrix => self.matrix(opcode)?,
             Format::Send => self.send(opcode)?,
             Format::Branch => self.branch(opcode, if compacted { 8 } else { 16 })?,
             Format::Sync => self.sync(opcode)?,
@@ -149,10 +153,10 @@ fn require(holds: bool, part: Part) -> Result<(), Part> {
     Ok(())
 }
 
-const fn opcodes_by_number(generation: Generation) -> [Option<Opcode>; 128] {
+const fn opcodes_by_number(target: Target) -> [Option<Opcode>; 128] {
     let (mut table, mut at) = ([None; 128], 0);
     while at < Opcode::ALL.len() {
-        if let Some(number) = Opcode::ALL[at].number(generation) {
+        if let (Some(number), true) = (Opcode::ALL[at].number(target.generation()), Opcode::ALL[at].exists_on(target)) {
             table[number as usize] = Some(Opcode::ALL[at]);
         }
         at += 1;
@@ -161,10 +165,10 @@ const fn opcodes_by_number(generation: Generation) -> [Option<Opcode>; 128] {
 }
 
 /// Opcodes that the generation lacks get a number that does not fit.
-const fn numbers_by_opcode(generation: Generation) -> [u8; 128] {
+const fn numbers_by_opcode(target: Target) -> [u8; 128] {
     let (mut table, mut at) = ([u8::MAX; 128], 0);
     while at < Opcode::ALL.len() {
-        if let Some(number) = Opcode::ALL[at].number(generation) {
+        if let (Some(number), true) = (Opcode::ALL[at].number(target.generation()), Opcode::ALL[at].exists_on(target)) {
             table[at] = number;
         }
         at += 1;

@@ -1,12 +1,27 @@
 //! The formats of sends.
 
-use gen_isa::{Arf, Descriptor, Generation, Instruction, Opcode, Operand, Options, Place, SendInfo, Sfid, Type};
+use gen_isa::{
+    Arf, Descriptor, Generation, Instruction, Opcode, Operand, Options, Place, SendInfo, Sfid, Target, Type,
+};
 
 use super::basic::require_align1;
-use super::field::bit;
+use super::field::{Field, bit, bits};
 use super::layout::{OperandFields, SendFields};
 use super::{Bits, Decoding, Encoding, require};
 use crate::Part;
+
+/// The word of `s0` at which the list of a gathered payload starts. Other sends have their second length there.
+const LIST_START: Field = bits(103, 99);
+/// The bits of an extended descriptor that give the second payload's length.
+const LENGTH_BITS: u32 = 0x1f << 6;
+/// Those whose place [`SendFields::ex_desc_address`] takes, and the one whose place [`SendFields::states_length`] does.
+const ADDRESS_BITS: u32 = 7 << 16;
+const STATES_LENGTH_BIT: u32 = 1 << 15;
+
+/// Whether a send to `sfid` states its second length beside `a0` unasked.
+pub(crate) fn always_states_length(target: Target, sfid: Sfid) -> bool {
+    target.has_message_offsets() && sfid == Sfid::GLOBAL_MEMORY
+}
 
 impl<const G: usize> Bits<G> {
     pub(super) fn with_send(mut self, instruction: &Instruction) -> Encoding<Self> {
@@ -40,7 +55,14 @@ impl<const G: usize> Bits<G> {
             self.put_any_src(0, src0, true)?;
         } else {
             self.put_payload(&fields.dst, &instruction.dst)?;
-            self.put_payload(&fields.src[0], src0)?;
+            if Self::TARGET.has_gather_send() && instruction.gathers_payload() {
+                require(src1.is_null() && info.src1_registers() == Some(0), Part::File)?;
+                require(src0.byte_offset().is_multiple_of(2), Part::Subregister)?;
+                self.put(fields.src[0].number, Arf::S0.number());
+                self.try_put(LIST_START, src0.byte_offset() / 2, Part::Subregister)?;
+            } else {
+                self.put_payload(&fields.src[0], src0)?;
+            }
             if fields.dst.horizontal.exists() {
                 self.put(fields.dst.horizontal, 1u32);
             }
@@ -56,9 +78,29 @@ impl<const G: usize> Bits<G> {
             Descriptor::Address(dword) => {
                 self.try_put(fields.ex_desc_in_register, true, Part::ExDescriptor)?;
                 self.try_put(fields.ex_desc_address, dword, Part::ExDescriptor)?;
+                match info.ex_desc_bits {
+                    Some(word) => self.put_beside_address(fields, info.sfid, word)?,
+                    None => require(!always_states_length(Self::TARGET, info.sfid), Part::ExDescriptor)?,
+                }
             }
         }
         self.put_descriptor(fields, info.desc, instruction)
+    }
+
+    /// The bits of an extended descriptor that the instruction can state beside `a0`.
+    fn bits_beside_address(sfid: Sfid) -> u32 {
+        match Self::TARGET.has_message_offsets() {
+            true if always_states_length(Self::TARGET, sfid) => !ADDRESS_BITS,
+            true => !(ADDRESS_BITS | STATES_LENGTH_BIT),
+            false => LENGTH_BITS,
+        }
+    }
+
+    fn put_beside_address(&mut self, fields: &SendFields, sfid: Sfid, word: u32) -> Encoding {
+        require(fields.states_length.exists() && word & !Self::bits_beside_address(sfid) == 0, Part::ExDescriptor)?;
+        self.put(fields.states_length, !always_states_length(Self::TARGET, sfid));
+        self.0 |= fields.ex_desc.place(word).ok_or(Part::ExDescriptor)?;
+        Ok(())
     }
 
     #[inline(always)]
@@ -121,11 +163,17 @@ impl<const G: usize> Bits<G> {
             false => !self.is_immediate(&layout.src[1]),
         };
         let desc = if desc_in_register { Descriptor::Address(0) } else { Descriptor::Imm(fields.desc.get(self.0)) };
-        let ex_desc = match self.is_set(fields.ex_desc_in_register) {
-            true => Descriptor::Address(self.byte(fields.ex_desc_address)),
-            false => Descriptor::Imm(fields.ex_desc.get(self.0)),
-        };
-        let mut info = SendInfo::new(Sfid::from_number(self.byte(layout.header.function)), desc, ex_desc);
+        let (sfid, mut word) = (Sfid::from_number(self.byte(layout.header.function)), fields.ex_desc.get(self.0));
+        if Self::TARGET.has_gather_send() && instruction.gathers_payload() {
+            require(instruction.src[1].is_null(), Part::File)?;
+            (instruction.src[0], word) = (instruction.src[0].offset(2 * self.get(LIST_START)), word & !LENGTH_BITS);
+        }
+        let mut info = SendInfo::new(sfid, desc, Descriptor::Imm(word));
+        if self.is_set(fields.ex_desc_in_register) {
+            info.ex_desc = Descriptor::Address(self.byte(fields.ex_desc_address));
+            let states_length = self.is_set(fields.states_length) || always_states_length(Self::TARGET, sfid);
+            info.ex_desc_bits = states_length.then_some(word & Self::bits_beside_address(sfid));
+        }
         info.end_of_thread = self.is_set(fields.end_of_thread);
         Ok(instruction.with_send_info(info))
     }

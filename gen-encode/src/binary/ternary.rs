@@ -4,9 +4,12 @@
 //! is `.xyzw`; a scalar is replicated, or for a double `.xyxy` or `.zwzw`; and width 1 is one group of four (of two
 //! doubles) with a write mask. What does not map back is decoded with [`Options::ALIGN16`].
 
-use gen_isa::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Predicate, Region, Swizzle, Type};
+use gen_isa::{
+    Arf, CondMod, Generation, Instruction, Opcode, Operand, Options, Place, Predicate, Region, Swizzle, Type,
+};
 
 use super::basic::{macro_operand, mme_code, require_align1, stride_code, stride_of};
+use super::field::{Field, bits};
 use super::layout::TernaryOperand;
 use super::{Bits, Decoding, Encoding, require};
 use crate::{EncodeError, Part};
@@ -14,12 +17,18 @@ use crate::{EncodeError, Part};
 /// The swizzles that repeat the first and the second double of 16 bytes.
 const DOUBLE_SCALARS: [Swizzle; 2] = [Swizzle::new([0, 1, 0, 1]), Swizzle::new([2, 3, 2, 3])];
 /// The bit of a type's code that [`super::layout::Ternary::is_float`] holds.
-const FLOAT: u32 = 8;
+pub(super) const FLOAT: u32 = 8;
 
 /// The region that `<vertical;horizontal>` stands for: the width is implied.
 pub(crate) fn ternary_region(vertical: u8, horizontal: u8) -> Region {
     Region::new(vertical, vertical.checked_div(horizontal).unwrap_or(vertical), horizontal)
 }
+
+/// `bfn` keeps its truth table and its condition where others have their condition and their modifiers.
+const TRUTH_TABLE: Field = bits(87, 84).then(bits(95, 92));
+const TRUTH_CONDITION: Field = bits(45, 44);
+/// By code.
+const TRUTH_CONDITIONS: [Option<CondMod>; 4] = [None, Some(CondMod::Eq), Some(CondMod::Gt), Some(CondMod::Lt)];
 
 impl<const G: usize> Bits<G> {
     const ALIGN1_TERNARY: bool = Self::LAYOUT.ternary.is_float.exists();
@@ -48,9 +57,25 @@ impl<const G: usize> Bits<G> {
         Ok(self)
     }
 
+    pub(super) fn put_truth_table(&mut self, instruction: &Instruction) -> Encoding {
+        require(!instruction.src.iter().any(Operand::has_modifier), Part::Modifier)?;
+        let condition = TRUTH_CONDITIONS.iter().position(|&known| known == instruction.cond_mod);
+        self.put(TRUTH_CONDITION, condition.ok_or(Part::CondMod)? as u32);
+        self.put(TRUTH_TABLE, instruction.control());
+        Ok(())
+    }
+
     pub(super) fn ternary(self, opcode: Opcode) -> Decoding<Instruction> {
+        if const { Opcode::Bfn.exists_on(Self::TARGET) } && opcode == Opcode::Bfn {
+            let rest = Self(self.0 & !(TRUTH_TABLE.mask() | TRUTH_CONDITION.mask()));
+            let instruction = rest.ternary_with(opcode, TRUTH_CONDITIONS[self.get(TRUTH_CONDITION) as usize])?;
+            return Ok(instruction.with_control(self.byte(TRUTH_TABLE)));
+        }
+        self.ternary_with(opcode, self.cond_mod()?)
+    }
+
+    fn ternary_with(self, opcode: Opcode, cond_mod: Option<CondMod>) -> Decoding<Instruction> {
         let (layout, fields) = (Self::LAYOUT, &Self::LAYOUT.ternary);
-        let cond_mod = self.cond_mod()?;
         let mut instruction = self.header(opcode, fields.flag, cond_mod.is_some())?;
         instruction.cond_mod = cond_mod;
         instruction.state.saturate = self.is_set(layout.header.saturate);
@@ -80,7 +105,13 @@ impl<const G: usize> Bits<G> {
 
     /// Writes a register's number, offset and modifiers.
     #[inline(always)]
-    fn put_ternary_register(&mut self, fields: &TernaryOperand, number: u32, byte: u32, operand: &Operand) -> Encoding {
+    pub(super) fn put_ternary_register(
+        &mut self,
+        fields: &TernaryOperand,
+        number: u32,
+        byte: u32,
+        operand: &Operand,
+    ) -> Encoding {
         let dropped = Self::REGISTER_BYTES.ilog2() - fields.subregister.width();
         require(byte.trailing_zeros() >= dropped, Part::Subregister)?;
         self.put(fields.subregister, byte >> dropped);
@@ -90,7 +121,7 @@ impl<const G: usize> Bits<G> {
     }
 
     #[inline(always)]
-    fn ternary_register(self, fields: &TernaryOperand, ty: Type) -> Operand {
+    pub(super) fn ternary_register(self, fields: &TernaryOperand, ty: Type) -> Operand {
         let byte = self.byte(fields.subregister) << (Self::REGISTER_BYTES.ilog2() - fields.subregister.width());
         Operand::new(Place::Grf { number: self.byte(fields.number).into(), byte }, ty)
             .with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs))

@@ -1,5 +1,7 @@
 //! How each generation's compact forms map to the bits of the full instruction.
 
+use gen_isa::Generation;
+
 use super::tables::*;
 use crate::binary::field::{ABSENT, Field, bit, bits};
 
@@ -134,9 +136,81 @@ const GEN12_TERNARY: Form = Form {
     immediate: ABSENT,
 };
 
-/// By generation: the form of instructions with up to two sources.
-pub(super) const BASIC: [Form; 6] = [GEN7, GEN7, gen8(GEN8_TYPES), gen8(GEN8_TYPES), gen8(GEN11_TYPES), GEN12];
+const XE_HPG: Form = {
+    let mut form = GEN12;
+    (form.lookups[3].entries, form.lookups[4].entries) = (XE_HPG_SOURCE0, XE_HPG_SOURCE1);
+    form
+};
 
-/// By generation: the form of three-source instructions, if there is one.
-pub(super) const TERNARY: [Option<Form>; 6] =
-    [None, None, Some(GEN8_TERNARY), Some(GEN8_TERNARY), None, Some(GEN12_TERNARY)];
+const XE_HPG_TERNARY: Form = {
+    let mut form = GEN12_TERNARY;
+    form.lookups[0].fields =
+        &const { [bits(28, 16), bits(34, 31), bits(42, 36), bits(50, 48), bits(82, 80), bits(90, 88), bits(95, 92)] };
+    (form.lookups[0].entries, form.lookups[1].entries) = (XE_HPG_TERNARY_CONTROL, XE_HPG_TERNARY_SOURCES);
+    form
+};
+
+/// It lies on either side of the bit that marks a compact instruction.
+const XE2_SPLIT_INDEX: Field = bits(28, 26).then(bits(31, 30));
+
+const XE2: Form = Form {
+    copied: &[
+        (bits(6, 0), bits(6, 0)),
+        (bit(7), bit(30)),
+        (bits(17, 8), bits(17, 8)),
+        (bits(39, 32), bits(63, 56)),
+        (bits(47, 40), bits(79, 72)),
+        (bits(63, 56), bits(111, 104)),
+    ],
+    lookups: [
+        lookup(bits(22, 18), XE2_CONTROL, &[bits(28, 18), bits(32, 31), bit(34), bits(95, 92)]),
+        lookup(XE2_SPLIT_INDEX, XE2_TYPES, GEN12.lookups[1].fields),
+        lookup(bits(51, 48), XE2_SUBREGISTERS, &[bit(33), bits(55, 51), bits(71, 67), bit(87)]),
+        lookup(bits(25, 23), XE2_SOURCE0, &[bits(45, 44), bits(65, 64), bits(86, 80)]),
+        lookup(bits(55, 52), XE2_SOURCE1, &[bits(97, 96), bits(103, 99), bits(118, 112), bits(121, 120)]),
+    ],
+    ..GEN12
+};
+
+const fn xe2_ternary(control: &'static [u64], sources: &'static [u64]) -> Form {
+    const CONTROL: &[Field] =
+        &[bits(28, 18), bits(32, 31), bit(34), bits(42, 36), bits(50, 48), bits(82, 80), bits(90, 88), bits(95, 92)];
+    const COPIED: &[Copied] = &[
+        (bits(6, 0), bits(6, 0)),
+        (bit(7), bit(30)),
+        (bits(17, 8), bits(17, 8)),
+        (bits(39, 32), bits(63, 56)),
+        (bits(47, 40), bits(79, 72)),
+        (bits(55, 48), bits(127, 120)),
+        (bits(63, 56), bits(111, 104)),
+    ];
+    let mut form = Form { copied: COPIED, ..GEN12_TERNARY };
+    form.lookups[0] = lookup(bits(21, 18), control, CONTROL);
+    form.lookups[1] = lookup(bits(25, 22), sources, form.lookups[1].fields);
+    form.lookups[2] = lookup(XE2_SPLIT_INDEX, XE2_TERNARY_SUBREGISTERS, form.lookups[2].fields);
+    form
+}
+
+/// A generation's forms.
+pub(super) struct Forms {
+    /// For up to two sources.
+    pub basic: Form,
+    pub ternary: Option<Form>,
+    pub matrix: Option<Form>,
+}
+
+pub(super) const fn forms(generation: Generation) -> Forms {
+    let (basic, ternary, matrix) = match generation {
+        Generation::Gen7 | Generation::Gen75 => (GEN7, None, None),
+        Generation::Gen8 | Generation::Gen9 => (gen8(GEN8_TYPES), Some(GEN8_TERNARY), None),
+        Generation::Gen11 => (gen8(GEN11_TYPES), None, None),
+        Generation::Gen12 => (GEN12, Some(GEN12_TERNARY), None),
+        Generation::XeHpg => (XE_HPG, Some(XE_HPG_TERNARY), Some(XE_HPG_TERNARY)),
+        _ => (
+            XE2,
+            Some(xe2_ternary(XE2_TERNARY_CONTROL, XE2_TERNARY_SOURCES)),
+            Some(xe2_ternary(XE2_MATRIX_CONTROL, XE2_MATRIX_SOURCES)),
+        ),
+    };
+    Forms { basic, ternary, matrix }
+}

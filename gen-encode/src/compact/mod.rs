@@ -8,7 +8,7 @@ mod tables;
 
 use gen_isa::{Format, Generation, Instruction, MathFn, Opcode, Options, Target, Type};
 
-use self::forms::{BASIC, Form, LOOKUPS, Lookup, TERNARY};
+use self::forms::{Form, Forms, LOOKUPS, Lookup, forms};
 use crate::binary::field::Field;
 use crate::binary::layout::{COMPACTED, IMMEDIATE, LAYOUTS, OPCODE, OperandFields};
 use crate::binary::{for_generation, opcode_of};
@@ -20,6 +20,7 @@ const REGISTER_AND_IMMEDIATE: usize = 1;
 const ONE_REGISTER: usize = 2;
 const ONE_IMMEDIATE: usize = 3;
 const THREE_SOURCES: usize = 4;
+const MATRICES: usize = 5;
 
 impl Lookup {
     /// The entry that holds these bits of a full instruction.
@@ -112,9 +113,9 @@ impl Table {
 struct Compactor<const G: usize, const SHAPE: usize>;
 
 impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
-    const FORM: Form = match TERNARY[LAYOUTS[G].target.generation() as usize] {
-        Some(form) if SHAPE == THREE_SOURCES => form,
-        _ => BASIC[LAYOUTS[G].target.generation() as usize],
+    const FORM: Form = match (forms(LAYOUTS[G].target.generation()), SHAPE) {
+        (Forms { ternary: Some(form), .. }, THREE_SOURCES) | (Forms { matrix: Some(form), .. }, MATRICES) => form,
+        (forms, _) => forms.basic,
     };
     const HAS_IMMEDIATE: bool = SHAPE == REGISTER_AND_IMMEDIATE || SHAPE == ONE_IMMEDIATE;
     /// The bits of the full form that the tables and copies must reproduce.
@@ -232,9 +233,11 @@ fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
     let is_immediate = |fields: &OperandFields| fields.is_immediate.get(full) == 1 || fields.file.get(full) == 3;
     let [src0, src1] = const { &LAYOUTS[G].src };
     Some(match opcode.format() {
+        Format::Ternary if opcode == Opcode::Bfn => return None,
         Format::Ternary => {
-            const { TERNARY[LAYOUTS[G].target.generation() as usize].is_some() }.then_some(THREE_SOURCES)?
+            const { forms(LAYOUTS[G].target.generation()).ternary.is_some() }.then_some(THREE_SOURCES)?
         }
+        Format::Matrix => const { forms(LAYOUTS[G].target.generation()).matrix.is_some() }.then_some(MATRICES)?,
         Format::Send if is_gen12::<G>() || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => {
             return None;
         }
@@ -255,7 +258,8 @@ pub(crate) fn compact_on<const G: usize>(full: u128) -> Option<u64> {
         REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::compact(full),
         ONE_REGISTER => Compactor::<G, ONE_REGISTER>::compact(full),
         ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::compact(full),
-        _ => Compactor::<G, THREE_SOURCES>::compact(full),
+        THREE_SOURCES => Compactor::<G, THREE_SOURCES>::compact(full),
+        _ => Compactor::<G, MATRICES>::compact(full),
     }
 }
 
@@ -270,7 +274,8 @@ fn expand_on<const G: usize>(compact: u128) -> Result<u128, DecodeError> {
             REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
             ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
             ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
-            _ => Compactor::<G, THREE_SOURCES>::expand(compact),
+            THREE_SOURCES => Compactor::<G, THREE_SOURCES>::expand(compact),
+            _ => Compactor::<G, MATRICES>::expand(compact),
         },
     )
 }
@@ -279,7 +284,7 @@ fn expand_on<const G: usize>(compact: u128) -> Result<u128, DecodeError> {
 #[inline]
 pub(crate) fn may_compact(instruction: &Instruction) -> bool {
     let opcode = instruction.opcode;
-    (opcode.is_alu() || opcode == Opcode::Sync) && !instruction.options.has(Options::NO_COMPACT)
+    (opcode.is_alu() || matches!(opcode, Opcode::Sync | Opcode::Dpas)) && !instruction.options.has(Options::NO_COMPACT)
 }
 
 /// The 64 bits that stand for a full instruction, if it has a compact form. Jump offsets are not adjusted.

@@ -11,6 +11,7 @@ use gen_isa::rules;
 use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Options, Target, Type, Workaround};
 
 pub use self::error::{Error, ErrorKind};
+use crate::binary::swsb::Annotations;
 use crate::binary::{for_generation, native};
 use crate::compact::{compact_on, may_compact};
 use crate::program::{has_offsets, origin};
@@ -360,9 +361,9 @@ impl Encoder {
     fn annotate(&mut self, instruction: &mut Instruction, ahead: Option<[Option<usize>; 2]>) {
         let waits = self.filler.annotate(self.target, instruction, ahead);
         if let Some(swsb) = waits.on_previous {
-            crate::binary::replace_swsb(&mut self.code[self.last_offset..], swsb);
+            Annotations::of(self.target).replace(&mut self.code[self.last_offset..], swsb);
         }
-        waits.syncs().for_each(|sync| self.write(&sync));
+        waits.syncs(self.target).for_each(|sync| self.write(&sync));
     }
 
     #[inline]

@@ -65,7 +65,7 @@ impl Encoder {
             return Err(ErrorKind::Multiply);
         }
         // The accumulator holds one register of dwords.
-        let lanes = state.width.min((self.target.register_bytes() / 4) as u8);
+        let lanes = state.width.min(self.target.native_width());
         let parts = (0..state.width).step_by(lanes.into()).map(|first| piece(self.target, whole, first, lanes));
         let mut parts = parts.collect::<Option<Vec<_>>>().ok_or(ErrorKind::Multiply)?;
         if !order(self.target, whole, &mut parts) {
@@ -78,8 +78,12 @@ impl Encoder {
             let [a, b] = [0, 1].map(|index| part.src[index].with_type(Type::UD));
             let low =
                 if self.target.multiplies_by_low_word() { b } else { low_words(&b).ok_or(ErrorKind::Multiply)? };
+            steps.push(Instruction::binary(Opcode::Mul, all, accumulator, a, low));
+            if Opcode::Macl.exists_on(self.target) {
+                steps.push(Instruction::binary(Opcode::Macl, part.state, part.dst.with_type(Type::UD), a, b));
+                continue;
+            }
             steps.extend([
-                Instruction::binary(Opcode::Mul, all, accumulator, a, low),
                 Instruction::binary(Opcode::Mach, all.writing_accumulator(), Operand::null(Type::UD), a, b),
                 Instruction::mov(part.state, part.dst.with_type(Type::UD), accumulator),
             ]);

@@ -1,6 +1,6 @@
 //! Short forms for the common instructions.
 
-use gen_isa::{CondMod, ExecState, Instruction, MathFn, Message, Opcode, Operand, Type};
+use gen_isa::{CondMod, ExecState, Instruction, MathFn, Message, Opcode, Operand, Type, Workaround};
 
 use super::{Encoder, Label};
 
@@ -38,6 +38,11 @@ impl Encoder {
 
     /// Sends a message whose whole payload starts at `payload`.
     pub fn send(&mut self, message: Message, response: Operand, payload: Operand) {
+        let lengths = message.lengths(self.target);
+        if message.uses_load_store_cache(self.target) && lengths.data > 0 {
+            let data = payload.offset((lengths.header + lengths.address) * self.target.register_bytes());
+            return self.split_send(message, response, payload, data);
+        }
         match message.send_info(self.target) {
             Ok(info) => self.emit(Instruction::send(self.target, self.state, response, payload, Operand::NONE, info)),
             Err(error) => self.fail(None, error.into()),
@@ -62,8 +67,13 @@ impl Encoder {
     /// Ends the thread, by sending a copy of r0 from the last register.
     pub fn end_thread(&mut self) {
         let copy = Operand::grf(self.target.register_count() as u16 - 1, Type::UD);
-        self.with(ExecState::new(8).unmasked(), |encoder| {
+        self.with(ExecState::new(self.target.native_width()).unmasked(), |encoder| {
             encoder.mov(copy, Operand::grf(0, Type::UD));
+            if encoder.target.needs(Workaround::IdleBeforeLargeEnd) && encoder.target.register_count() == 256 {
+                let (idle, state) = (copy.with_type(Type::W), ExecState::new(4).unmasked());
+                encoder
+                    .emit(Instruction::ternary(Opcode::Csel, state, idle, idle, idle, idle).with_cond_mod(CondMod::Eq));
+            }
             encoder.send(Message::END_OF_THREAD, Operand::NONE, copy);
         });
     }

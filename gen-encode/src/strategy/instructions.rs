@@ -4,7 +4,8 @@ use alloc::vec::Vec;
 
 use gen_isa::{
     Arf, AtomicOp, Coherence, CondMod, Descriptor, ExecState, Flag, Format, Generation, Instruction, MathFn, Message,
-    MessageOp, Opcode, Operand, Options, Predicate, Region, Surface, Swizzle, Swsb, SyncFn, Target, Token, Type,
+    MessageOp, Opcode, Operand, Options, Pipe, Pipes, Predicate, Region, Surface, Swizzle, Swsb, SyncFn, Target, Token,
+    Type,
 };
 
 use super::choices::Choices;
@@ -60,7 +61,10 @@ impl Maker {
     }
 
     fn align1_state(&mut self, widths: &[u8]) -> ExecState {
-        self.state(widths, &Predicate::ALL[1..=Predicate::All32H as usize])
+        match self.target.has_predicate_groups() {
+            true => self.state(widths, &Predicate::ALL[1..=Predicate::All32H as usize]),
+            false => self.state(widths, &[Predicate::Any, Predicate::All]),
+        }
     }
 
     fn register(&mut self, ty: Type) -> Operand {
@@ -78,6 +82,7 @@ impl Maker {
         let function = self.choices.pick(MathFn::ALL);
         let mut instruction = match opcode {
             Opcode::Math => Instruction::math(function, state, Operand::NONE, Operand::NONE, Operand::NONE),
+            Opcode::Bfn => Instruction::new(opcode, state).with_control(self.choices.byte()),
             _ => Instruction::new(opcode, state),
         };
         let (usual, count) = (self.choices.pick(&TYPES), instruction.source_count());
@@ -125,17 +130,42 @@ impl Maker {
 
     pub(super) fn any(&mut self) -> Option<Instruction> {
         let mut instruction = match self.choices.below(64) {
+            60 if self.target.has_matrix_unit() => self.matrices(),
             0..=60 => self.any_arithmetic(),
             61 => self.send()?,
             62 => self.branch(),
             _ => self.sync(),
         };
         if self.target.has_software_scoreboard() && self.choices.one_in(2) {
-            let id = self.choices.below(16);
+            let id = self.choices.below(self.target.token_count());
             let token = self.choices.pick(&[None, Some(Token::Dst(id)), Some(Token::Src(id)), Some(Token::Set(id))]);
             instruction.swsb = Swsb::new(self.choices.below(8), token);
+            if self.target.has_separate_pipes() {
+                let one = Pipes::One(self.choices.pick(&Pipe::ALL));
+                instruction.swsb =
+                    instruction.swsb.in_pipes(self.choices.pick(&[Pipes::Implied, Pipes::All, one, one]));
+            }
         }
         Some(instruction)
+    }
+
+    fn matrices(&mut self) -> Instruction {
+        use Type::*;
+        let small = [(); 2].map(|()| self.choices.pick(&[B, UB, S4, U4, S2, U2]));
+        let types = [[F, F, HF, HF], [F, F, BF, BF], [HF, HF, HF, HF], [F, BF, BF, BF], [D, D, small[0], small[1]]];
+        let [dst, sum, b, a] =
+            self.choices.pick(&types).map(|ty| Operand::grf(self.choices.below(self.registers).into(), ty));
+        let sum = if self.choices.one_in(4) { Operand::null(sum.ty()) } else { sum };
+        let a = a.offset(32 * u32::from(self.choices.below(2))).normalised(self.target);
+        let dpas = Instruction::dpas(
+            self.choices.pick(&[8, 1, 2, 4, 7]),
+            ExecState::new(self.target.native_width()),
+            dst,
+            sum,
+            b,
+            a,
+        );
+        if self.choices.one_in(2) { dpas.with_options(Options::ATOMIC) } else { dpas }
     }
 
     fn any_arithmetic(&mut self) -> Instruction {
@@ -260,7 +290,14 @@ impl Maker {
             BlockRead { owords: size, aligned: flag, constant: other },
             BlockWrite { owords: size },
         ]);
-        let access = Message::new(op, surface, choices.pick(&[8, 16]));
+        let mut access = Message::new(op, surface, choices.pick(&[1, 2]) * self.target.native_width());
+        if self.target.has_load_store_cache() {
+            let (bytes, count, dword) = (choices.pick(&[4, 8]), choices.pick(&[1, 3, 16, 32]), choices.below(8));
+            let op = choices.pick(&[op, op, op, TransposedRead { bytes, count }, TransposedWrite { bytes, count }]);
+            let surface = choices.pick(&[surface, surface, Surface::Bindless(dword), Surface::Scratch(dword)]);
+            let offset = if choices.one_in(2) { 4 * i32::from(choices.byte() as i8) } else { 0 };
+            access = Message::new(op, surface, access.lanes.max(self.target.native_width())).with_offset(offset);
+        }
         let fence = Message::fence(other && self.target.has_local_fence());
         let scratch = if flag { Message::scratch_write(size, offset) } else { Message::scratch_read(size, offset) };
         let rare =
@@ -272,7 +309,7 @@ impl Maker {
         let (target, message, state) = (self.target, self.message(), self.align1_state(&[8, 16, 1]));
         let [dst, src0, src1] =
             [(); 3].map(|()| Operand::grf(self.choices.below(self.target.register_count()).into(), Type::UD));
-        let is_split = message.lengths(self.target).data > 0 && self.choices.one_in(2);
+        let is_split = message.lengths(target).data > 0 && (self.choices.one_in(2) || target.has_load_store_cache());
         let mut info = if is_split { message.split_send_info(target) } else { message.send_info(target) }.ok()?;
         if self.choices.one_in(8) {
             info.desc = Descriptor::Address(0);

@@ -75,5 +75,6 @@ pub fn wide_instruction(target: Target) -> impl Strategy<Value = Instruction> {
 
 /// A message that the target has.
 pub fn message(target: Target) -> impl Strategy<Value = Message> {
-    attempts(target, move |maker| Some(maker.message()).filter(|message| message.send_info(target).is_ok()))
+    let exists = move |message: &Message| message.send_info(target).is_ok() || message.split_send_info(target).is_ok();
+    attempts(target, move |maker| Some(maker.message()).filter(exists))
 }

@@ -49,6 +49,12 @@ impl Bytes {
         }
     }
 
+    /// The other byte of each word of which it has only one.
+    pub fn rest_of_words(&self) -> Self {
+        const LOW: u64 = 0x5555_5555_5555_5555;
+        Self(self.0.iter().map(|&(register, bits)| (register, ((bits & LOW) << 1 | bits >> 1 & LOW) & !bits)).collect())
+    }
+
     /// A register in which the sets share a byte.
     pub fn meets(&self, other: &Self) -> Option<u32> {
         let shared = |&&(register, bits): &&(u32, u64)| {
@@ -70,8 +76,8 @@ impl Access {
         let (mut access, lanes) = (Self::default(), instruction.state.width);
         let info = instruction.send_info();
         let known = |bytes: u32, is_computed: bool| if is_computed { target.register_bytes() } else { bytes };
-        let computed = [info.map(|info| info.desc), info.map(|info| info.ex_desc), None];
-        let is_computed = |index: usize| computed[index].is_some_and(|descriptor| descriptor.bits().is_none());
+        let is_computed =
+            |index: usize| info.is_some_and(|info| [info.src0_registers(), info.src1_registers()][index].is_none());
         access.writes.add_operand(
             target,
             &instruction.dst,

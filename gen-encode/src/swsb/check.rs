@@ -3,13 +3,13 @@
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
-use gen_isa::{Instruction, Opcode, Swsb, SyncFn, Target, Token};
+use gen_isa::{Footprint, Instruction, Opcode, Pipe, Pipes, RegisterSet, Sfid, Swsb, SyncFn, Target, Token};
 
 use super::access::{Access, Bytes, shared_registers};
 use super::graph::{Node, Position, graph};
 use super::parking::Parking;
 use super::tokens::TOKENS;
-use super::{PIPELINE_DEPTH, When, is_counted, may_park_lanes};
+use super::{When, follows_local_loads, may_park_lanes};
 use crate::AtOffset;
 
 /// A dependency that an instruction does not wait for.
@@ -17,7 +17,7 @@ use crate::AtOffset;
 #[non_exhaustive]
 pub enum Hazard {
     /// On an in-order instruction.
-    #[error("r{register} depends on the instruction at {producer:#x}, which needs `@{distance}`")]
+    #[error("r{register} depends on the instruction at {producer:#x}, which needs `{}@{distance}`", pipes.prefix())]
     Distance {
         /// The register.
         register: u32,
@@ -25,6 +25,14 @@ pub enum Hazard {
         producer: usize,
         /// The largest distance that serves.
         distance: u8,
+        /// Where it counts.
+        pipes: Pipes,
+    },
+    /// On an instruction of another pipe that uses a flag, an accumulator or `a0`.
+    #[error("a flag, an accumulator or `a0` is overwritten before the instruction at {producer:#x} is done with it")]
+    State {
+        /// The offset of the earlier instruction.
+        producer: usize,
     },
     /// On the result of a send or `math`.
     #[error("r{register} may still be written, which needs `${token}.dst`")]
@@ -84,6 +92,10 @@ pub(crate) enum Hardware {
     DropsWaits,
     /// A register in which two sources lie is read as a whole.
     SharesReads,
+    /// Pipes overtake each other at the architecture registers too, and a byte may be written by reading its word.
+    UntrackedState,
+    /// A store to local memory overtakes the loads from there.
+    ReordersLocal,
 }
 
 /// One hazard for each instruction and token, and one for its distance.
@@ -100,17 +112,22 @@ impl<'a> Checker<'a> {
     fn run(target: Target, nodes: &'a [Node<'a>], hardware: Hardware) -> Found {
         let mut checker = Self { target, nodes, hardware, found: Found::new() };
         for (index, node) in nodes.iter().enumerate() {
-            let has_token = matches!(node.instruction.swsb.token, Some(Token::Set(_)));
-            if is_counted(node.instruction) {
-                checker.follow_in_order(index);
-            } else if node.instruction.is_out_of_order() && !has_token && !node.instruction.ends_thread() {
+            let has_token = matches!(node.token, Some(Token::Set(_)));
+            if let Some(pipe) = node.pipe {
+                checker.follow_in_order(index, pipe);
+            } else if node.instruction.is_out_of_order(target) && !has_token && !checker.needs_no_token(node) {
                 checker.found.insert((node.offset, None), Hazard::NoToken);
             }
         }
-        if hardware != Hardware::SharesReads {
+        if !matches!(hardware, Hardware::SharesReads | Hardware::UntrackedState) {
             (0..target.token_count() as u8).for_each(|token| checker.follow_token(token));
         }
         checker.found
+    }
+
+    /// Of a run of `dpas` that nothing can interrupt, the last one's token stands for all.
+    fn needs_no_token(&self, node: &Node<'_>) -> bool {
+        node.instruction.ends_thread() || super::graph::continues_run(node.instruction)
     }
 
     /// When the instruction's waits take place.
@@ -119,39 +136,65 @@ impl<'a> Checker<'a> {
     }
 
     /// Follows an in-order instruction until something has waited for it or left it behind. A jump does.
-    fn follow_in_order(&mut self, producer: usize) {
-        /// This many uncounted instructions take longer than the pipeline.
+    fn follow_in_order(&mut self, producer: usize, pipe: Pipe) {
+        /// This many instructions of any pipe take longer than the pipeline.
         const LONGEST_PATH: usize = 64;
         let (nodes, mut distance) = (self.nodes, 1);
         let (earlier, mut awaited) = (&nodes[producer], Awaited::new(&nodes[producer]));
         let path = core::iter::successors(earlier.next, |&index| nodes[index].next);
         for node in path.map(|index| &nodes[index]).take(LONGEST_PATH) {
-            let waits = (1..=distance).contains(&usize::from(node.instruction.swsb.distance));
+            let waits = (1..=distance).contains(&usize::from(node.instruction.swsb.distance))
+                && node.instruction.awaits(self.target, pipe);
             awaited.arrive(node);
-            if waits && awaited.wait(self.waits_when(node)) || distance > PIPELINE_DEPTH {
+            if waits && awaited.wait(self.waits_when(node)) || distance > pipe.depth() {
                 return;
             }
-            if let Some(register) = (!waits && !awaited.covers(node)).then(|| self.conflict(earlier, node)).flatten() {
-                let distance = (distance as u8).min(Swsb::MAX_DISTANCE);
-                self.found
-                    .insert((node.offset, None), Hazard::Distance { register, producer: earlier.offset, distance });
-                return;
+            if !waits && !awaited.covers(node) {
+                let (producer, distance) = (earlier.offset, (distance as u8).min(Swsb::MAX_DISTANCE));
+                let pipes = if self.target.has_separate_pipes() { Pipes::One(pipe) } else { Pipes::Implied };
+                let hazard = self.conflict(earlier, node).map(|register| Hazard::Distance {
+                    register,
+                    producer,
+                    distance,
+                    pipes,
+                });
+                if let Some(hazard) =
+                    hazard.or(self.overwrites_state(earlier, node).then_some(Hazard::State { producer }))
+                {
+                    self.found.insert((node.offset, None), hazard);
+                    return;
+                }
             }
             awaited.pass(node);
-            distance += usize::from(is_counted(node.instruction));
+            distance += usize::from(node.pipe == Some(pipe));
         }
     }
 
-    /// In-order instructions write in order and behind earlier reads, but the others can overtake them.
+    /// A pipe's instructions write in order and behind earlier reads, but the others can overtake them.
     fn conflict(&self, earlier: &Node<'_>, node: &Node<'_>) -> Option<u32> {
         let Access { reads, writes } = &earlier.access;
-        writes.meets(&node.access.reads).or_else(|| match node.instruction.is_out_of_order() {
-            true => writes.meets(&node.access.writes).or(reads.meets(&node.access.writes)),
-            false if self.hardware == Hardware::SharesReads => {
-                writes.meets(&shared_registers(self.target, node.instruction))
+        writes.meets(&node.access.reads).or_else(|| match self.hardware {
+            _ if node.pipe != earlier.pipe => writes.meets(&node.access.writes).or(reads.meets(&node.access.writes)),
+            Hardware::SharesReads => writes.meets(&shared_registers(self.target, node.instruction)),
+            Hardware::UntrackedState if self.target.has_narrow_packing_limits() => {
+                let is_combined = earlier.instruction.options.has(gen_isa::Options::ATOMIC);
+                writes.meets(&node.access.writes.rest_of_words()).filter(|_| !is_combined)
             }
-            false => None,
+            _ => None,
         })
+    }
+
+    fn overwrites_state(&self, earlier: &Node<'_>, node: &Node<'_>) -> bool {
+        if self.hardware != Hardware::UntrackedState
+            || node.pipe == earlier.pipe
+            || earlier.instruction.opcode.is_branch()
+        {
+            return false;
+        }
+        let (before, after) =
+            (Footprint::of(self.target, earlier.instruction), Footprint::of(self.target, node.instruction));
+        let state = RegisterSet::FLAGS | RegisterSet::ACCUMULATORS | RegisterSet::ADDRESS;
+        (before.reads | before.writes).intersects(after.writes & state)
     }
 
     /// Follows all holders of one token until each path has waited for them. The earliest instruction goes first, so
@@ -160,7 +203,7 @@ impl<'a> Checker<'a> {
         let nodes = self.nodes;
         let (mut paths, mut seen) = (Paths::new(), Paths::new());
         for (index, node) in nodes.iter().enumerate() {
-            if let Some(next) = node.next.filter(|_| node.instruction.swsb.token == Some(Token::Set(token))) {
+            if let Some(next) = node.next.filter(|_| node.token == Some(Token::Set(token))) {
                 add_path(&mut paths, Position { index: next, empty_until: None }, Pending::new(index, node));
             }
         }
@@ -252,10 +295,13 @@ fn waits(instruction: &Instruction) -> (u32, u32) {
     (complete, complete | synced(SyncFn::AllRead) | named)
 }
 
-/// The queue in which an out-of-order instruction reads its sources: that of its receiver, or `math`'s. A bit each.
-fn queue(instruction: &Instruction) -> u32 {
-    let receiver = instruction.send_info().map_or(16, |info| info.sfid.number() % 16);
-    u32::from(instruction.is_out_of_order()) << receiver
+/// The queue in which an out-of-order instruction reads its sources: that of its receiver, `math`'s or `dpas`'s. A bit
+/// each.
+fn queue(node: &Node<'_>) -> u32 {
+    let unit = 16 + u8::from(node.instruction.matrix_shape().is_some());
+    let is_queued =
+        node.pipe.is_none() && !matches!(node.instruction.opcode, Opcode::Sync | Opcode::Nop | Opcode::Halt);
+    u32::from(is_queued) << node.instruction.send_info().map_or(unit, |info| info.sfid.number() % 16)
 }
 
 /// What the holder of a token may not have done yet.
@@ -274,7 +320,7 @@ struct Pending {
 impl Pending {
     fn new(index: usize, holder: &Node<'_>) -> Self {
         let (awaited, parking) = (Awaited::new(holder), Parking::new(index, holder));
-        let (access, queues) = (holder.access.clone(), queue(holder.instruction));
+        let (access, queues) = (holder.held.clone(), queue(holder));
         Self { access, queues, behind: 0, completion: awaited, reads: awaited, parking }
     }
 
@@ -301,15 +347,18 @@ impl Pending {
         if awaits_reads && self.reads.wait(when) {
             self.access.reads = Bytes::default();
         }
-        let is_behind = queue(node.instruction) == self.queues;
-        if let Some(Token::Set(id)) = node.instruction.swsb.token {
+        let is_behind = queue(node) == self.queues;
+        if let Some(Token::Set(id)) = node.token {
             let (taken, is_issued) = (1 << (usize::from(id) % TOKENS), self.reads.issued.implies(when));
             self.behind = if is_behind && is_issued { self.behind | taken } else { self.behind & !taken };
         }
         let Access { reads, writes } = &self.access;
         let stale = writes.meets(&node.access.reads);
         let stale = stale.filter(|_| !self.parking.spares(checker.target, checker.nodes, node.instruction));
-        let written = stale.or(writes.meets(&node.access.writes));
+        let is_overtaken = checker.hardware == Hardware::ReordersLocal
+            && self.queues == 1 << Sfid::LOCAL_MEMORY.number()
+            && follows_local_loads(checker.target, node.instruction);
+        let written = stale.or(writes.meets(&node.access.writes)).or(writes.meets(writes).filter(|_| is_overtaken));
         let written = written.filter(|_| !awaits_completion && !self.completion.covers(node));
         let read = reads.meets(&node.access.writes).filter(|_| !is_behind && !awaits_reads && !self.reads.covers(node));
         self.completion.pass(node);

@@ -9,21 +9,56 @@
 
 use alloc::vec::Vec;
 
-use gen_isa::{Footprint, Instruction, Opcode, Operand, RegisterSet, Swsb, SyncFn, Target, Token, Workaround};
+use gen_isa::{
+    Arf, Footprint, Instruction, Opcode, Operand, Pipe, Pipes, RegisterSet, Sfid, Swsb, SyncFn, Target, Token,
+    Workaround,
+};
 
+use super::pipeline::Pipeline;
 use super::tokens::{Pending, each};
-use super::{PIPELINE_DEPTH, When, is_counted, may_park_lanes};
+use super::{When, may_park_lanes};
+use crate::binary::swsb::{Annotations, Class};
 
-/// The size of the ring of recent instructions.
-const RING: usize = PIPELINE_DEPTH.next_power_of_two();
+/// An instruction's annotation so far, and what decides which token fits beside its distance.
+#[derive(Clone, Copy, Debug)]
+struct Room {
+    target: Target,
+    class: Class,
+    implied: Option<Pipe>,
+    swsb: Swsb,
+}
+
+impl Room {
+    #[inline]
+    fn of(target: Target, instruction: &Instruction) -> Self {
+        let (class, implied) = (Class::of(target, instruction.opcode), instruction.implied_pipe(target));
+        // Mesa and IGC differ on what mixed sources and qwords imply.
+        let first = instruction.src[0].ty();
+        let is_clear =
+            |it: &Operand| it.ty().is_float() == first.is_float() && (it.ty().bytes() < 8 || it.ty().is_float());
+        let implied = implied.filter(|_| target.has_separate_pipes() && instruction.sources().iter().all(is_clear));
+        Self { target, class, implied, swsb: instruction.swsb }
+    }
+
+    /// An annotation with `token` and a distance that waits for no less, if there is one.
+    #[inline]
+    fn with(&self, token: Token) -> Option<Swsb> {
+        let (joined, table) = (self.swsb.with_token(Some(token)), Annotations::of(self.target));
+        let implied = self.implied.filter(|&pipe| joined.pipes == Pipes::One(pipe)).map(|_| Pipes::Implied);
+        let forms = [Some(joined.pipes), implied, Some(Pipes::All)].into_iter().flatten();
+        forms.map(|pipes| joined.in_pipes(pipes)).find(|&swsb| table.code(self.class, swsb).is_some())
+    }
+}
 
 /// The waits that an instruction has no room for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Waits {
     /// A new annotation for the instruction before.
     pub on_previous: Option<Swsb>,
     /// The distance of the first `sync`.
-    distance: u8,
+    distance: Swsb,
+    /// Whether that is needed even with no token to wait for.
+    needs_distance: bool,
     complete: u32,
     read: u32,
 }
@@ -34,17 +69,15 @@ impl Waits {
         self.complete | self.read
     }
 
-    /// Takes one wait, for a token of `allowed`, that fits beside `distance`.
+    /// Takes one wait, for a token of `allowed`, that there is room for.
     #[inline]
-    fn take(&mut self, distance: u8, allowed: u32) -> Option<Token> {
-        let (complete, read) = (self.complete & allowed, if distance == 0 { self.read & allowed } else { 0 });
+    fn take(&mut self, room: &Room, allowed: u32) -> Option<Swsb> {
+        let complete = || room.with(Token::Dst(each(self.complete & allowed).next()? as u8));
+        let read = || room.with(Token::Src(each(self.read & allowed).next()? as u8));
         // Taking a lone wait of one kind saves a whole `sync`.
-        let token = match complete == 0 || read != 0 && self.read.is_power_of_two() {
-            true => Token::Src(each(read).next()? as u8),
-            false => Token::Dst(each(complete).next()? as u8),
-        };
-        self.remove(token.id().into());
-        Some(token)
+        let swsb = if self.read.is_power_of_two() { read().or_else(complete) } else { complete().or_else(read) }?;
+        self.remove(swsb.token?.id().into());
+        Some(swsb)
     }
 
     #[inline]
@@ -55,13 +88,14 @@ impl Waits {
 
     /// The `sync` instructions that do the waiting.
     #[inline]
-    pub(crate) fn syncs(mut self) -> impl Iterator<Item = Instruction> {
+    pub(crate) fn syncs(mut self, target: Target) -> impl Iterator<Item = Instruction> {
         core::iter::from_fn(move || {
-            if self.tokens() == 0 {
+            if !core::mem::take(&mut self.needs_distance) && self.tokens() == 0 {
                 return None;
             }
-            let distance = core::mem::take(&mut self.distance);
-            let swsb = Swsb::new(distance, self.take(distance, u32::MAX));
+            let distance = core::mem::replace(&mut self.distance, Swsb::NONE);
+            let room = Room { target, class: Class::InOrder, implied: None, swsb: distance };
+            let swsb = self.take(&room, u32::MAX).unwrap_or(distance);
             let (function, tokens) = match self.complete {
                 0 => (SyncFn::AllRead, core::mem::take(&mut self.read)),
                 _ => (SyncFn::AllWrite, core::mem::take(&mut self.complete)),
@@ -72,52 +106,6 @@ impl Waits {
             }
             Some(sync)
         })
-    }
-}
-
-/// The last in-order instructions.
-#[derive(Clone, Debug, Default)]
-struct Pipeline {
-    /// The newest is at `issued - 1`.
-    recent: [Footprint; RING],
-    issued: usize,
-    /// How many of them may be incomplete.
-    in_flight: usize,
-    /// The same, when the last masked wait has taken place.
-    masked_wait: (When, usize),
-}
-
-impl Pipeline {
-    /// The distance to the nearest instruction that conflicts. The in-order pipe writes in order and behind its reads,
-    /// so only a reader or an overtaker can conflict. Whole registers are compared, as Wa_14018126777 needs.
-    #[inline]
-    fn distance(&self, footprint: &Footprint, may_overtake: bool, runs: When) -> u8 {
-        let overwritten = if may_overtake { footprint.writes } else { RegisterSet::EMPTY };
-        let touched = footprint.reads | overwritten | RegisterSet::CONTROL;
-        let conflicts = |&distance: &usize| {
-            let earlier = &self.recent[self.issued.wrapping_sub(distance) % RING];
-            !(earlier.writes & touched | earlier.reads & overwritten).is_empty()
-        };
-        let (waited, since) = self.masked_wait;
-        let in_flight = if runs.implies(waited) { self.in_flight.min(since) } else { self.in_flight };
-        (1..in_flight + 1).find(conflicts).map_or(0, |distance| (distance as u8).min(Swsb::MAX_DISTANCE))
-    }
-
-    #[inline]
-    fn wait(&mut self, distance: u8, when: When) {
-        match (usize::from(distance).checked_sub(1), when) {
-            (None, _) | (_, When::NEVER) => {}
-            (Some(left), When::ALWAYS) => self.in_flight = self.in_flight.min(left),
-            (Some(left), _) => self.masked_wait = (when, left),
-        }
-    }
-
-    #[inline]
-    fn issue(&mut self, footprint: Footprint) {
-        self.recent[self.issued % RING] = footprint;
-        self.issued = self.issued.wrapping_add(1);
-        self.in_flight = (self.in_flight + 1).min(PIPELINE_DEPTH);
-        self.masked_wait.1 += 1;
     }
 }
 
@@ -135,8 +123,10 @@ pub(crate) struct Filler {
     pending: Pending,
     next_token: usize,
     pipeline: Pipeline,
-    /// The distance of the instruction just before, and when it runs, if a token could be added to it.
-    previous: Option<(u8, When)>,
+    /// The room of the instruction just before, and when it runs, if a token could be added to it.
+    previous: Option<(Room, When)>,
+    /// The tokens that were last taken by loads from local memory.
+    local_loads: u32,
     /// Whether the very next instruction must have `@1`.
     needs_distance_1: bool,
     labels: Vec<Ahead>,
@@ -149,8 +139,9 @@ pub(crate) struct Filler {
 impl Filler {
     pub(crate) fn reset(&mut self) {
         self.pending.clear();
-        (self.pipeline.in_flight, self.pipeline.masked_wait) = (0, (When::NEVER, 0));
+        self.pipeline.clear();
         (self.next_token, self.previous, self.needs_distance_1, self.divergence) = (0, None, false, 0);
+        self.local_loads = 0;
         self.labels.clear();
         self.arrivals.clear();
         self.free_arrivals.clear();
@@ -158,7 +149,7 @@ impl Filler {
 
     fn gain_lanes(&mut self) {
         self.pending.gain_lanes();
-        self.pipeline.masked_wait = (When::NEVER, 0);
+        self.pipeline.gain_lanes();
     }
 
     /// Notes that a label is bound here.
@@ -201,35 +192,49 @@ impl Filler {
         instruction: &mut Instruction,
         ahead: Option<[Option<usize>; 2]>,
     ) -> Waits {
-        let mut footprint = Footprint::of(target, instruction);
-        let touches_control = (footprint.reads | footprint.writes).intersects(RegisterSet::CONTROL);
-        let tracked = RegisterSet::GENERAL | RegisterSet::ADDRESS;
-        (footprint.reads, footprint.writes) = (footprint.reads & tracked, footprint.writes & tracked);
+        let whole = Footprint::of(target, instruction);
+        let touches_control = (whole.reads | whole.writes).intersects(RegisterSet::CONTROL);
+        let (mut footprint, tracked) = (whole, RegisterSet::GENERAL | RegisterSet::ADDRESS);
+        (footprint.reads, footprint.writes) = (whole.reads & tracked, whole.writes & tracked);
         let (may_run, must_run) = (When::may_run(instruction), When::must_run(instruction));
+        let pipe = instruction.pipe(target);
 
         let holds_back_next = touches_control
             || instruction.src.iter().any(Operand::is_indirect) && target.needs(Workaround::WaitAfterIndirect);
         let is_held_back = core::mem::replace(&mut self.needs_distance_1, holds_back_next);
-        let ends = instruction.ends_thread() && target.needs(Workaround::WaitBeforeEnd);
-        let distance = match is_held_back || touches_control || ends {
-            true => 1,
-            false => self.pipeline.distance(&footprint, instruction.is_out_of_order(), may_run),
+        let waits_for_all = instruction.ends_thread() && target.needs(Workaround::WaitBeforeEnd)
+            || instruction.dst.is_arf(Arf::A0) && target.needs(Workaround::WaitBeforeAddressWrite);
+        let all = Swsb::new(1, None).in_pipes(if target.has_separate_pipes() { Pipes::All } else { Pipes::Implied });
+        let (mut needs, mut issued) = (footprint, footprint);
+        if target.needs(Workaround::OrderStateAcrossPipes) {
+            (needs.writes, issued) = (whole.writes, whole);
+            // A byte is written by reading its word.
+            if target.has_narrow_packing_limits() && instruction.dst.ty().bytes() == 1 {
+                needs.reads |= footprint.writes;
+            }
+        }
+        instruction.swsb = match is_held_back || touches_control || waits_for_all {
+            true => all,
+            false => self.pipeline.dependency(target, &needs, pipe, may_run),
         };
-        self.pipeline.wait(distance, must_run);
-        instruction.swsb = Swsb::new(distance, None);
 
         let goes_ahead =
             matches!(ahead, Some([Some(_), Some(_)])) && !matches!(instruction.opcode, Opcode::Call | Opcode::Calla);
         let drains = instruction.opcode.is_branch() && !goes_ahead;
         let mut waits = self.place_waits(target, instruction, footprint, drains);
-        waits.distance = is_held_back.into();
+        if waits.needs_distance {
+            self.pipeline.wait(target, &Instruction::NOP.with_swsb(waits.distance), When::ALWAYS);
+        } else if is_held_back {
+            waits.distance = all;
+        }
+        self.pipeline.wait(target, instruction, must_run);
         let has_room = instruction.swsb.token.is_none() && instruction.opcode.is_alu();
-        self.previous = has_room.then_some((distance, must_run));
+        self.previous = has_room.then(|| (Room::of(target, instruction), must_run));
 
-        if is_counted(instruction) {
+        if let Some(pipe) = pipe {
             // Every instruction depends on the control registers.
-            footprint.writes |= if touches_control { RegisterSet::CONTROL } else { RegisterSet::EMPTY };
-            self.pipeline.issue(footprint);
+            issued.writes |= if touches_control { RegisterSet::CONTROL } else { RegisterSet::EMPTY };
+            self.pipeline.issue(pipe, issued);
         }
         if instruction.opcode.is_branch() {
             self.branch(instruction, ahead.unwrap_or_default());
@@ -262,8 +267,15 @@ impl Filler {
         if drains {
             needs.writes = RegisterSet::GENERAL | RegisterSet::ADDRESS;
         }
-        let (complete, read) = self.pending.conflicts(&needs, if drains { When::ALWAYS } else { may_run });
-        let mut waits = Waits { complete, read, ..Waits::default() };
+        let (mut complete, mut read) = self.pending.conflicts(&needs, if drains { When::ALWAYS } else { may_run });
+        let is_local = target.needs(Workaround::LocalLoadsFirst)
+            && instruction.send_info().is_some_and(|info| info.sfid == Sfid::LOCAL_MEMORY);
+        let is_local_load = is_local && !super::follows_local_loads(target, instruction);
+        if is_local && !is_local_load {
+            complete |= self.pending.writing(self.local_loads, may_run);
+            read &= !complete;
+        }
+        let mut waits = Waits { on_previous: None, distance: Swsb::NONE, needs_distance: false, complete, read };
         // The waits that must be final. As in Mesa, that for a NoMask result is, where lanes have diverged.
         let strict = if drains {
             u32::MAX
@@ -274,30 +286,41 @@ impl Filler {
         };
 
         let mut taken = None;
-        if !instruction.is_out_of_order() {
+        let room = Room::of(target, instruction);
+        if !instruction.is_out_of_order(target) {
             let allowed = !strict | self.pending.settled_by(waits.tokens() & strict, must_run);
             // A wait that has most likely taken place already is made final where there is room.
             let spare = || each(self.pending.unsure).next().filter(|_| must_run == When::ALWAYS);
-            let token =
-                waits.take(instruction.swsb.distance, allowed).or_else(|| spare().map(|id| Token::Dst(id as u8)));
-            token.into_iter().for_each(|token| self.pending.wait(token, must_run));
-            token.into_iter().for_each(|token| waits.remove(token.id().into()));
-            instruction.swsb.token = token;
+            let spare = || room.with(Token::Dst(spare()? as u8)).filter(|swsb| swsb.pipes != Pipes::All);
+            if let Some(swsb @ Swsb { token: Some(token), .. }) = waits.take(&room, allowed).or_else(spare) {
+                self.pending.wait(token, must_run);
+                waits.remove(token.id().into());
+                instruction.swsb = swsb;
+            }
         } else if !instruction.ends_thread() {
             taken = Some(self.choose_token(target, &mut waits, must_run));
         }
-        if let Some((distance, before)) = self.previous.filter(|_| waits.tokens() != 0) {
+        if let Some((room, before)) = self.previous.filter(|_| waits.tokens() != 0) {
             let passing = if may_run.implies(before) { !strict & !taken.map_or(0, |token| 1 << token) } else { 0 };
-            if let Some(token) = waits.take(distance, passing | self.pending.settled_by(waits.tokens(), before)) {
+            waits.on_previous = waits.take(&room, passing | self.pending.settled_by(waits.tokens(), before));
+            if let Some(token) = waits.on_previous.and_then(|swsb| swsb.token) {
                 self.pending.wait(token, before);
-                waits.on_previous = Some(Swsb::new(distance, Some(token)));
             }
         }
         each(waits.complete).for_each(|token| self.pending.wait(Token::Dst(token as u8), When::ALWAYS));
         each(waits.read).for_each(|token| self.pending.wait(Token::Src(token as u8), When::ALWAYS));
         if let Some(token) = taken {
             self.pending.take(token, footprint, may_run);
-            instruction.swsb.token = Some(Token::Set(token as u8));
+            // Another path may still have a load there, unless none leads past this place.
+            self.local_loads &= !(u32::from(self.arrivals.len() == self.free_arrivals.len()) << token);
+            self.local_loads |= u32::from(is_local_load) << token;
+            let set = Token::Set(token as u8);
+            // See `Instruction::token_use`.
+            let on_double = || room.with(Token::Dst(token as u8)).filter(|_| room.class == Class::InOrder);
+            instruction.swsb = room.with(set).or_else(on_double).unwrap_or_else(|| {
+                (waits.distance, waits.needs_distance) = (room.swsb, true);
+                Swsb::new(0, Some(set))
+            });
         }
         waits
     }

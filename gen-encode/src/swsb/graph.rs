@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use gen_isa::{Instruction, Opcode, Target};
+use gen_isa::{Instruction, Opcode, Options, Pipe, Target, Token};
 
 use super::access::Access;
 use super::{When, may_park_lanes};
@@ -12,6 +12,10 @@ pub(super) struct Node<'a> {
     pub offset: usize,
     pub instruction: &'a Instruction,
     pub access: Access,
+    /// What its token stands for: its own access, and those of the run of `dpas` that it ends.
+    pub held: Access,
+    pub pipe: Option<Pipe>,
+    pub token: Option<Token>,
     /// The next instruction, unless the thread never falls through.
     pub next: Option<usize>,
     /// Where the thread may jump to.
@@ -75,7 +79,21 @@ pub(super) fn graph(target: Target, program: &[(usize, Instruction)]) -> Vec<Nod
         };
         let escape = jip.filter(|_| jump != jip);
         let (access, must_run) = (Access::of(target, instruction), When::must_run(instruction));
-        nodes.push(Node { offset, instruction, access, next, jump, escape, parks_at, is_merge: false, must_run });
+        let (pipe, token) = (instruction.pipe(target), instruction.token_use(target));
+        nodes.push(Node {
+            offset,
+            instruction,
+            held: access.clone(),
+            access,
+            pipe,
+            token,
+            next,
+            jump,
+            escape,
+            parks_at,
+            is_merge: false,
+            must_run,
+        });
     }
     for index in 0..nodes.len() {
         let Node { jump, escape, parks_at, .. } = nodes[index];
@@ -84,7 +102,21 @@ pub(super) fn graph(target: Target, program: &[(usize, Instruction)]) -> Vec<Nod
         }
     }
     mark_convergent(&mut nodes);
+    for index in 1..nodes.len() {
+        if let [earlier, later] = &mut nodes[index - 1..=index]
+            && continues_run(earlier.instruction)
+        {
+            later.held = earlier.held.clone();
+            later.held.reads.add_all(&later.access.reads);
+            later.held.writes.add_all(&later.access.writes);
+        }
+    }
     nodes
+}
+
+/// Whether it is a `dpas` that the next one follows without interruption.
+pub(super) fn continues_run(instruction: &Instruction) -> bool {
+    instruction.matrix_shape().is_some() && instruction.options.has(Options::ATOMIC)
 }
 
 /// A dispatch enables the first lane. So where no lane can be waiting elsewhere, what includes that lane is not dropped.

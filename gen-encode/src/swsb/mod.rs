@@ -5,22 +5,14 @@ mod check;
 mod filler;
 mod graph;
 mod parking;
+mod pipeline;
 mod tokens;
 
-use gen_isa::{Instruction, Opcode};
+use gen_isa::{Instruction, Message, MessageOp, Opcode, Surface, Target};
 
 pub(crate) use self::check::{Hardware, hazards_of};
 pub use self::check::{Hazard, check};
 pub(crate) use self::filler::Filler;
-
-/// An in-order instruction is complete once this many more have been issued.
-const PIPELINE_DEPTH: usize = 10;
-
-/// Whether distances count the instruction.
-#[inline]
-fn is_counted(instruction: &Instruction) -> bool {
-    !instruction.is_out_of_order() && !matches!(instruction.opcode, Opcode::Sync | Opcode::Nop | Opcode::Halt)
-}
 
 /// A condition on the execution mask: that one of some lanes of the thread is enabled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,4 +57,13 @@ impl When {
 #[inline]
 fn may_park_lanes(instruction: &Instruction) -> bool {
     instruction.opcode.is_branch() && !matches!(instruction.opcode, Opcode::Jmpi | Opcode::Join | Opcode::Endif)
+}
+
+/// Whether it is a store to local memory or a fence of it, which
+/// [`LocalLoadsFirst`](gen_isa::Workaround::LocalLoadsFirst) concerns.
+fn follows_local_loads(target: Target, instruction: &Instruction) -> bool {
+    Message::of(target, instruction).is_some_and(|message| {
+        message.surface == Surface::Local
+            && (instruction.dst.is_null() || matches!(message.op, MessageOp::ScopedFence { .. }))
+    })
 }

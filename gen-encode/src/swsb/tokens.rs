@@ -85,6 +85,12 @@ impl Pending {
         })
     }
 
+    /// Those of `tokens` whose results an instruction that `runs` so may find incomplete.
+    pub fn writing(&self, tokens: u32, runs: When) -> u32 {
+        let is_incomplete = |holder: &Holder| !holder.footprint.writes.is_empty() && !runs.implies(holder.complete);
+        each(tokens & self.busy).filter(|&token| is_incomplete(&self.holders[token])).map(|token| 1 << token).sum()
+    }
+
     /// Those of `tokens` whose holders cannot have run unless `waits` holds, so that such a wait is final.
     #[inline]
     pub fn settled_by(&self, tokens: u32, waits: When) -> u32 {

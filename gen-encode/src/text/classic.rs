@@ -6,7 +6,7 @@ use gen_isa::{
     Descriptor, ExecState, Instruction, Message, Opcode, Operand, Options, Place, Swizzle, Target, Token, Type,
 };
 
-use super::names::{COMPONENTS, RECEIVERS, arf_name};
+use super::names::{COMPONENTS, arf_name, receivers};
 use super::print::Labels;
 
 pub(super) fn write(out: &mut impl Write, target: Target, instruction: &Instruction, labels: Labels) -> Result {
@@ -139,7 +139,7 @@ fn message(out: &mut impl Write, target: Target, instruction: &Instruction) -> R
             Descriptor::Address(dword) => write!(out, " a0.{dword}")?,
         }
     }
-    write!(out, " {}", RECEIVERS[usize::from(info.sfid.number() & 15)])?;
+    write!(out, " {}", receivers(target)[usize::from(info.sfid.number() & 15)])?;
     if let Some(message) = Message::of(target, instruction) {
         write!(out, " ({message})")?;
     }

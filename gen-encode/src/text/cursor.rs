@@ -18,7 +18,10 @@ fn type_named([first, second]: [u8; 2]) -> Option<Type> {
         let (mut types, mut at) = ([[None; 32]; 32], 0);
         while at < Type::ALL.len() {
             let name = Type::ALL[at].name().as_bytes();
-            types[name[0] as usize % 32][if name.len() > 1 { name[1] as usize % 32 } else { 0 }] = Some(Type::ALL[at]);
+            if !Type::ALL[at].is_matrix_element() {
+                types[name[0] as usize % 32][if name.len() > 1 { name[1] as usize % 32 } else { 0 }] =
+                    Some(Type::ALL[at]);
+            }
             at += 1;
         }
         types
@@ -312,11 +315,16 @@ impl<'a> Cursor<'a> {
                 Some(second) => type_named([first, second]).filter(|_| !is_letter(self.peek())),
             },
         };
-        if name.is_none() {
-            self.letters();
-            return Err(self.error_from(start, "unknown type"));
-        }
-        Ok(name)
+        if name.is_none() { self.aside(|cursor| cursor.matrix_type(start)) } else { Ok(name) }
+    }
+
+    /// A type with a digit in its name, from `start`.
+    #[cold]
+    fn matrix_type(&mut self, start: usize) -> Parsed<Option<Type>> {
+        self.rewind(start);
+        let word = self.word();
+        let found = Type::ALL.iter().find(|ty| ty.name().as_bytes() == word);
+        found.map(|&ty| Some(ty)).ok_or_else(|| self.error_from(start, "unknown type"))
     }
 
     #[inline(always)]

@@ -25,6 +25,8 @@ mod names;
 mod operand;
 mod parse;
 mod print;
+mod send;
+mod truth_table;
 
 use core::fmt;
 

@@ -47,6 +47,12 @@ impl Cursor<'_> {
         Ok(register)
     }
 
+    /// A register with neither region nor type.
+    pub(super) fn untyped_register(&mut self) -> Parsed<Operand> {
+        let register = self.register()?;
+        self.typed(&register, Type::UD)
+    }
+
     /// Any register but `r` with its number right behind.
     #[inline(never)]
     fn rare_place(&mut self) -> Parsed<Place> {
@@ -210,6 +216,8 @@ impl Cursor<'_> {
         let register = self.register()?;
         let format = instruction.opcode.format();
         let region = match self.eat(b'<') {
+            // From Xe2, IGA prints the region that a macro implies.
+            true if instruction.is_macro() => self.region(format == Format::Ternary).map(|_| Region::linear(1))?,
             true => self.region(format == Format::Ternary)?,
             false if instruction.is_macro() => Region::linear(1),
             false if instruction.state.width == 1 || !instruction.opcode.is_alu() => Region::SCALAR,

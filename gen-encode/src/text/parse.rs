@@ -3,13 +3,13 @@
 use core::ops::Range;
 
 use gen_isa::{
-    CondMod, Descriptor, ExecState, Flag, Format, Instruction, MathFn, Opcode, Operand, Options, Predicate, SendInfo,
-    Sfid, SyncFn, Target, Token, Type,
+    CondMod, Descriptor, ExecState, Flag, Format, Instruction, MathFn, Opcode, Operand, Options, Pipe, Pipes,
+    Predicate, SendInfo, Sfid, SyncFn, Target, Token, Type,
 };
 
 use super::ParseError;
 use super::cursor::{Cursor, Parsed};
-use super::names::RECEIVERS;
+use super::names::receivers;
 use super::operand::drop_payload_regions;
 
 /// Where the text names a label for JIP and for UIP.
@@ -100,6 +100,7 @@ impl Cursor<'_> {
         cursor.lanes(&mut instruction.state)?;
         match instruction.opcode.format() {
             Format::Unary | Format::Binary | Format::Ternary => cursor.arithmetic(instruction)?,
+            Format::Matrix => cursor.aside(|cursor| cursor.matrices(instruction))?,
             Format::Send => cursor.aside(|cursor| cursor.send(instruction))?,
             Format::Branch => cursor.aside(|cursor| cursor.branch(instruction, labels))?,
             Format::Sync => instruction.src[0] = cursor.aside(|cursor| cursor.sync_source(instruction))?,
@@ -179,7 +180,7 @@ impl Cursor<'_> {
             );
         }
         instruction.opcode = opcode;
-        if !opcode.is_alu() || opcode == Opcode::Math {
+        if !opcode.is_alu() || matches!(opcode, Opcode::Math | Opcode::Bfn) {
             *instruction = self.aside(|cursor| cursor.function(opcode, instruction.state))?;
         }
         Ok(())
@@ -204,9 +205,18 @@ impl Cursor<'_> {
             instruction.state = state;
         } else if opcode.is_send() && self.target.has_software_scoreboard() {
             self.expect(b'.')?;
-            let number = self.named("receiver", |word| RECEIVERS.iter().position(|known| known.as_bytes() == word))?;
+            let names = receivers(self.target);
+            let number = self.named("receiver", |word| names.iter().position(|known| known.as_bytes() == word))?;
             let zero = Descriptor::Imm(0);
             instruction = instruction.with_send_info(SendInfo::new(Sfid::from_number(number as u8), zero, zero));
+        } else if opcode == Opcode::Bfn {
+            self.expect(b'.')?;
+            instruction = instruction.with_control(self.truth_table()?);
+        } else if opcode.format() == Format::Matrix {
+            if !self.eat_word(".8x") {
+                return Err(self.expected("a depth of 8 and a number of rows, such as `.8x8`"));
+            }
+            instruction = instruction.with_control(self.small()?);
         } else if opcode.is_branch() && self.eat_word(".b") {
             instruction = instruction.with_options(Options::BRANCH_CONTROL);
         }
@@ -271,27 +281,12 @@ impl Cursor<'_> {
         Ok(())
     }
 
-    fn descriptor(&mut self) -> Parsed<Descriptor> {
-        self.blanks();
-        if self.eat_word("a0.") { self.small().map(Descriptor::Address) } else { self.signed().map(Descriptor::Imm) }
-    }
-
     #[inline(never)]
-    fn send(&mut self, instruction: &mut Instruction) -> Parsed<()> {
-        let is_gen12 = self.target.has_software_scoreboard();
-        instruction.dst = self.bare_destination(Type::UD)?;
-        instruction.src[0] = self.bare_source(instruction, Type::UD)?;
-        if is_gen12 || matches!(instruction.opcode, Opcode::Sends | Opcode::Sendsc) {
-            instruction.src[1] = self.bare_source(instruction, Type::UD)?;
+    fn matrices(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+        for matrix in [&mut instruction.dst].into_iter().chain(&mut instruction.src) {
+            self.blanks();
+            *matrix = self.destination(None)?;
         }
-        let sfid = instruction.send_info().map_or(Sfid::NULL, |info| info.sfid);
-        let mut info = SendInfo::new(sfid, Descriptor::Imm(0), self.descriptor()?);
-        info.desc = self.descriptor()?;
-        if let (Descriptor::Imm(word), false) = (info.ex_desc, is_gen12) {
-            (info.sfid, info.end_of_thread) = (Sfid::from_number(word as u8 & 0x0f), word & 0x20 != 0);
-            info.ex_desc = Descriptor::Imm(word & !0x2f);
-        }
-        *instruction = instruction.with_send_info(info);
         Ok(())
     }
 
@@ -337,7 +332,7 @@ impl Cursor<'_> {
 
     fn token(&mut self) -> Parsed<u8> {
         let (start, id) = (self.position(), self.small()?);
-        match self.target.token_count() {
+        match self.target.with_register_count(u32::MAX).token_count() {
             count if u32::from(id) < count => Ok(id),
             0 => Err(self.error_from(start, alloc::format!("{} has no tokens", self.target))),
             count => Err(self.error_from(start, alloc::format!("tokens go from $0 to ${}", count - 1))),
@@ -359,11 +354,23 @@ impl Cursor<'_> {
         self.expect(b')').map(|()| tokens.into())
     }
 
+    /// What precedes a distance, up to its `@`, if one is here.
+    #[inline]
+    fn pipes(&mut self) -> Option<Pipes> {
+        if self.eat(b'@') {
+            return Some(Pipes::Implied);
+        }
+        let mut stated = Pipe::ALL.map(Pipes::One).into_iter().chain([Pipes::All]);
+        let pipes = (self.peek_at(1) == b'@').then(|| stated.find(|pipes| self.eat_word(pipes.prefix())))??;
+        self.eat(b'@').then_some(pipes)
+    }
+
     /// What follows `{`.
     fn options(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         while !self.eat_after_blanks(b'}') {
             let start = self.position();
-            let repeats = if self.eat(b'@') {
+            let repeats = if let Some(pipes) = self.pipes() {
+                instruction.swsb.pipes = pipes;
                 core::mem::replace(&mut instruction.swsb.distance, self.small()?) != 0
             } else if self.eat(b'$') {
                 let id = self.token()?;
@@ -393,6 +400,7 @@ fn set_option(instruction: &mut Instruction, name: &[u8]) -> Option<()> {
         b"AccWrEn" => instruction.state.acc_write = true,
         b"NoMask" => instruction.state.no_mask = true,
         b"Align1" => {}
+        b"ExBSO" => _ = instruction.send_info()?.ex_desc_bits?,
         b"Uncompacted" => instruction.options = instruction.options | Options::NO_COMPACT,
         b"EOT" => *instruction = instruction.with_send_info(instruction.send_info()?.ending_thread()),
         _ => {

@@ -6,8 +6,8 @@ use gen_isa::{
 
 use super::immediate::push_value;
 use super::line::{Line, push_decimal, push_hex};
-use super::names::{COMPONENTS, RECEIVERS, arf_name};
-use crate::binary::ternary_region;
+use super::names::{COMPONENTS, arf_name, receivers};
+use crate::binary::{always_states_length, ternary_region};
 
 /// For JIP and UIP, the offset that names the label to print in place of a number.
 pub(super) type Labels = [Option<usize>; 2];
@@ -77,6 +77,7 @@ impl<'a> Printer<'a> {
         self.gap().mnemonic(instruction);
         match instruction.opcode.format() {
             Format::Unary | Format::Binary | Format::Ternary => self.arithmetic(instruction),
+            Format::Matrix => self.matrices(instruction),
             Format::Branch => self.branch(instruction, labels),
             Format::Sync => self.sync(instruction),
             _ => instruction.send_info().into_iter().for_each(|info| self.send(instruction, info)),
@@ -107,11 +108,15 @@ impl<'a> Printer<'a> {
         let receiver = instruction.send_info().filter(|_| self.target.has_software_scoreboard());
         let function = (instruction.math_function().map(|function| function.name()))
             .or(instruction.sync_function().map(|function| function.name()))
-            .or(receiver.map(|info| RECEIVERS[usize::from(info.sfid.number() & 15)]))
+            .or(receiver.map(|info| receivers(self.target)[usize::from(info.sfid.number() & 15)]))
             .or(instruction.options.has(Options::BRANCH_CONTROL).then_some("b"));
         self.text(opcode.name());
         if let Some(function) = function {
             self.char('.').text(function);
+        } else if opcode == Opcode::Bfn {
+            push_hex(self.char('.').out, instruction.control().into(), 2);
+        } else if opcode.format() == Format::Matrix {
+            self.text(".8x").number(instruction.control());
         }
         let width_is_implied = matches!(opcode.format(), Format::Nullary | Format::Sync) || opcode == Opcode::Jmpi;
         if !width_is_implied || state.width != 1 || state.offset != 0 {
@@ -260,6 +265,17 @@ impl<'a> Printer<'a> {
         }
     }
 
+    fn matrices(&mut self, Instruction { dst, src: [sum, b, a], .. }: &Instruction) {
+        for (matrix, with_subregister) in [(dst, false), (sum, false), (b, false), (a, true)] {
+            self.gap();
+            match (matrix.byte_in_register(self.target), with_subregister) {
+                (0, false) => self.register(matrix.place(self.target)),
+                _ => self.place(matrix),
+            }
+            .ty(matrix);
+        }
+    }
+
     /// An operand whose type is left out if it is the usual one.
     fn bare(&mut self, operand: &Operand, usual: Type, with_subregister: bool) {
         self.gap();
@@ -283,18 +299,39 @@ impl<'a> Printer<'a> {
             let untyped = |operand: &Operand, drop: bool| if drop { operand.with_type(Type::UD) } else { *operand };
             self.bare(&untyped(&instruction.dst, is_gen12), Type::UD, false);
             self.columns = &[];
+            if instruction.gathers_payload() && self.target.has_gather_send() {
+                self.text(" r[s0.").number(instruction.src[0].byte_offset()).char(']');
+                return self.descriptors(info, 0);
+            }
             self.bare(&untyped(&instruction.src[0], is_split), Type::UD, false);
         }
         if is_split {
             self.bare(&instruction.src[1].with_type(Type::UD), Type::UD, false);
         }
-        // Up to Gen11 the text has the receiver and the end of the thread in the extended descriptor.
-        let folded = if is_gen12 { 0 } else { u32::from(info.sfid.number()) | u32::from(info.end_of_thread) << 5 };
-        for (descriptor, low_bits, digits) in [(info.ex_desc, folded, 1), (info.desc, 0, 8)] {
-            match descriptor {
-                Descriptor::Imm(word) => push_hex(self.char(' ').out, (word | low_bits).into(), digits),
-                Descriptor::Address(dword) => _ = self.text(" a0.").number(dword),
+        // Up to Gen11 the text has the receiver and the end of the thread in the extended descriptor. From Xe-HPG it has
+        // the second length outside it.
+        let toggled = match info.src1_registers().filter(|_| self.target.has_load_store_cache()) {
+            Some(length) => (self.char(':').number(length), length << 6).1,
+            None if is_gen12 => 0,
+            None => u32::from(info.sfid.number()) | u32::from(info.end_of_thread) << 5,
+        };
+        self.descriptors(info, toggled);
+    }
+
+    fn descriptors(&mut self, info: SendInfo, toggled: u32) {
+        let stated = info.stated_ex_desc().map_or(0, |word| word ^ toggled).into();
+        self.char(' ');
+        match info.ex_desc {
+            Descriptor::Imm(_) => push_hex(self.out, stated, 1),
+            Descriptor::Address(dword) if stated == 0 => _ = self.text("a0.").number(dword),
+            Descriptor::Address(dword) => {
+                push_hex(self.out, stated, 1);
+                self.text(":a0.").number(dword);
             }
+        }
+        match info.desc {
+            Descriptor::Imm(word) => push_hex(self.char(' ').out, word.into(), 8),
+            Descriptor::Address(dword) => _ = self.text(" a0.").number(dword),
         }
     }
 
@@ -318,7 +355,7 @@ impl<'a> Printer<'a> {
     }
 
     fn sync(&mut self, instruction: &Instruction) {
-        let (source, count) = (&instruction.src[0], self.target.token_count());
+        let (source, count) = (&instruction.src[0], self.target.with_register_count(u32::MAX).token_count());
         match source.imm_bits() {
             Some(tokens @ 1..) if source.ty() == Type::UD && tokens >> count == 0 => {
                 let mut separator = '(';
@@ -336,7 +373,13 @@ impl<'a> Printer<'a> {
     fn options(&mut self, instruction: &Instruction) {
         let start = self.out.len();
         let next = |printer: &mut Self| _ = printer.text(if printer.out.len() == start { " {" } else { "," });
-        let implied = [("AccWrEn", instruction.state.acc_write), ("EOT", instruction.ends_thread())];
+        let states_length =
+            |info: SendInfo| info.ex_desc_bits.is_some() && !always_states_length(self.target, info.sfid);
+        let implied = [
+            ("AccWrEn", instruction.state.acc_write),
+            ("EOT", instruction.ends_thread()),
+            ("ExBSO", instruction.send_info().is_some_and(states_length)),
+        ];
         let implied = implied.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
         for name in implied.chain(instruction.options.with(Options::BRANCH_CONTROL, false).names()) {
             next(self);
@@ -344,7 +387,7 @@ impl<'a> Printer<'a> {
         }
         if instruction.swsb.distance != 0 {
             next(self);
-            self.char('@').number(instruction.swsb.distance);
+            self.text(instruction.swsb.pipes.prefix()).char('@').number(instruction.swsb.distance);
         }
         if let Some(token) = instruction.swsb.token {
             next(self);

@@ -11,12 +11,15 @@ use gen_isa::{Arf, Format, Instruction, Message, MessageOp, Opcode, Operand, Opt
 
 use crate::{sample, show};
 
-const IGA_TARGETS: [(Target, &str); 5] = [
+const IGA_TARGETS: [(Target, &str); 8] = [
     (Target::HSW, "-p=7p5"),
     (Target::BDW, "-p=8"),
     (Target::SKL, "-p=9"),
     (Target::ICL, "-p=11"),
     (Target::TGL, "-p=12p1"),
+    (Target::DG2, "-p=12p71"),
+    (Target::BMG, "-p=2"),
+    (Target::PTL, "-p=3"),
 ];
 
 /// Runs a test for each platform in a thread of its own, so that all report.
@@ -28,19 +31,24 @@ fn on_each_platform(test: fn(Target, &str)) {
 
 fn run(program: &str, package: &str, arguments: &[&OsStr]) -> String {
     let output = Command::new(program).args(arguments).output();
-    let output = output.unwrap_or_else(|error| panic!("cannot run {program} ({error}): install the package {package}"));
+    let output = output.unwrap_or_else(|error| panic!("cannot run {program} ({error}): it comes from {package}"));
     let errors = String::from_utf8_lossy(&output.stderr);
     let errors: Vec<_> = errors.lines().skip_while(|line| !line.contains("error")).take(30).collect();
     assert!(output.status.success(), "{program} {arguments:?} failed:\n{}", errors.join("\n"));
     String::from_utf8_lossy(&output.stdout).into()
 }
 
-fn iga(arguments: &[&str], text: &str) -> Vec<u8> {
+fn iga(target: Target, arguments: &[&str], text: &str) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join("in.asm"), folder.path().join("out.bin"));
     fs::write(&input, text).unwrap();
     let files = [input.as_os_str(), "-o".as_ref(), output.as_os_str()];
-    run("iga64", "libigc-tools", &arguments.iter().map(OsStr::new).chain(files).collect::<Vec<_>>());
+    // Debian 12's knows nothing after Xe-LP.
+    let (program, package) = match target.has_load_store_cache() {
+        true => (concat!(env!("CARGO_MANIFEST_DIR"), "/../target/current-igc/bin/iga64"), "tools/current-igc"),
+        false => ("iga64", "libigc-tools"),
+    };
+    run(program, package, &arguments.iter().map(OsStr::new).chain(files).collect::<Vec<_>>());
     fs::read(output).unwrap()
 }
 
@@ -88,7 +96,7 @@ fn random_instructions_encode_as_iga_assembles_their_text() {
         let mut instructions = [&margin[..], &sample(30_000, strategy::legal_instruction(target)), &margin].concat();
         instructions.retain(|it| iga_reads(target, it));
         let ours: Vec<u8> = instructions.iter().flat_map(|it| encode(target, it).unwrap().to_vec()).collect();
-        compare(target, &instructions, &ours, &iga(&["-a", "-n", platform], &listing(target, &instructions)));
+        compare(target, &instructions, &ours, &iga(target, &["-a", "-n", platform], &listing(target, &instructions)));
     });
 }
 
@@ -102,7 +110,7 @@ fn random_instructions_compact_as_iga_compacts_them() {
         instructions.retain(|it| target.has_software_scoreboard() || it.state.offset % 8 == 0);
         let text = listing(target, &instructions);
         let ours = Assembler::new(target).compact(true).assemble(&text).unwrap();
-        compare(target, &instructions, &ours, &iga(&["-a", "-Xautocompact", platform], &text));
+        compare(target, &instructions, &ours, &iga(target, &["-a", "-Xautocompact", platform], &text));
     });
 }
 

@@ -2,25 +2,45 @@
 
 use super::MessageOp::*;
 use super::*;
-use crate::{Generation, Instruction, Sfid, Target};
+use crate::{Descriptor, Generation, Instruction, SendInfo, Sfid, Target};
 
 impl Message {
     /// The message that a descriptor asks of `sfid`, if it is one of ours and the target has it.
     ///
     /// The descriptor's lengths are looked at only for messages to images: compare them with [`Message::lengths`].
     pub fn decode(target: Target, sfid: Sfid, desc: u32) -> Option<Self> {
-        Self::decode_split(target, sfid, desc, 0)
+        // The load/store cache takes the width from the instruction. Here the registers of addresses tell it.
+        let address_bytes = if desc >> 7 & 3 == 3 { 8 } else { 4 };
+        let width = ((desc >> 25 & 0xf) * target.register_bytes() / address_bytes).min(32) as u8;
+        Self::of_send(target, &SendInfo::new(sfid, Descriptor::Imm(desc), Descriptor::Imm(0)), width)
     }
 
-    /// As [`Message::decode`], for a send whose second payload has `more` registers.
-    pub fn decode_split(target: Target, sfid: Sfid, desc: u32, more: u32) -> Option<Self> {
+    /// The message of a send whose descriptor is in the instruction.
+    pub fn of(target: Target, instruction: &Instruction) -> Option<Self> {
+        let mut info = instruction.send_info()?;
+        if instruction.src[1].is_null() && !target.has_load_store_cache() {
+            info.ex_desc = Descriptor::Imm(0);
+        }
+        Self::of_send(target, &info, instruction.state.width)
+    }
+
+    /// The message that a send of `width` lanes asks for, if its descriptor is an immediate.
+    pub fn of_send(target: Target, info: &SendInfo, width: u8) -> Option<Self> {
+        if info.sfid >= Sfid::TYPED_MEMORY && target.has_load_store_cache() {
+            return cache::decode(target, info, width);
+        }
+        let (sfid, desc, more) = (info.sfid, info.desc.bits()?, info.src1_registers().unwrap_or(0));
         let (kind, control) = (desc >> 14 & 0x1f, desc >> 8 & 0x3f);
         let header = desc >> 19 & 1 != 0;
         let a64 =
             sfid == Sfid::DATA_CACHE1 && kind >= 0x10 && !matches!(kind, port1::FLOAT_ATOMIC | port1::HALF_ATOMIC);
         let (op, lanes) = match sfid {
             Sfid::GATEWAY if desc & 7 == GATEWAY_BARRIER => return Some(Self::BARRIER),
-            Sfid::THREAD_SPAWNER if desc & 1 == 0 => return Some(Self::END_OF_THREAD),
+            Sfid::GATEWAY if desc & 7 == 0 && target.has_counted_barriers() => return Some(Self::END_OF_THREAD),
+            Sfid::THREAD_SPAWNER if desc & 1 == 0 && !target.has_counted_barriers() => {
+                return Some(Self::END_OF_THREAD);
+            }
+            _ if sfid != Sfid::SAMPLER && !target.has_data_port() => return None,
             Sfid::DATA_CACHE0 if kind & port0::SCRATCH != 0 => return scratch(target, desc).filter(|_| header),
             Sfid::DATA_CACHE0 => first_port(kind, control, false)?,
             Sfid::CONSTANT_CACHE => first_port(kind, control, true)?,
@@ -35,17 +55,12 @@ impl Message {
             NON_COHERENT_INDEX => stateless(Coherence::NonCoherent),
             _ if a64 => return None,
             LOCAL_INDEX => Surface::Local,
+            BINDLESS_INDEX if let Descriptor::Address(dword) = info.ex_desc => Surface::Bindless(dword),
             index => Surface::Bound(index),
         };
-        let message = Self { op, surface, lanes, header };
-        message.function(target).is_ok_and(|(receiver, _)| receiver == sfid).then_some(message)
-    }
-
-    /// The message of a send whose descriptor is in the instruction.
-    pub fn of(target: Target, instruction: &Instruction) -> Option<Self> {
-        let info = instruction.send_info()?;
-        let more = if instruction.src[1].is_null() { 0 } else { info.src1_registers().unwrap_or(0) };
-        Self::decode_split(target, info.sfid, info.desc.bits()?, more)
+        let message = Self { lanes, header, ..Self::new(op, surface, lanes) };
+        let is_ours = message.function(target).is_ok_and(|(receiver, _)| receiver == sfid);
+        (is_ours && !message.uses_load_store_cache(target)).then_some(message)
     }
 }
 

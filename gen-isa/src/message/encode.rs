@@ -19,8 +19,11 @@ impl Message {
     /// The descriptors for sending the whole payload from one register range.
     ///
     /// # Errors
-    /// The target does not have the message, or its numbers are out of range.
+    /// The target does not have the message, or its numbers are out of range. The load/store cache takes its data only
+    /// from a second range.
     pub fn send_info(&self, target: Target) -> Result<SendInfo> {
+        let is_whole = !self.uses_load_store_cache(target) || self.lengths(target).data == 0;
+        require(is_whole, Unsupported("such message with its data behind its addresses"))?;
         self.describe(target, self.lengths(target).payload(), 0)
     }
 
@@ -35,22 +38,43 @@ impl Message {
     }
 
     fn describe(&self, target: Target, src0: u32, src1: u32) -> Result<SendInfo> {
-        let (sfid, function) = self.function(target)?;
+        let (mut info, most) = match self.uses_load_store_cache(target) {
+            true => (self.cache_function(target)?, 32),
+            false => (self.port_function(target)?, 16),
+        };
         let response = self.lengths(target).response;
-        require(src0 <= 15 && src1 <= 15 && response <= 16, Invalid("length"))?;
-        let desc = src0 << 25 | response << 20 | u32::from(self.header) << 19 | function;
-        let info = SendInfo::new(sfid, Descriptor::Imm(desc), Descriptor::Imm(src1 << 6));
+        require(src0 <= 15 && src1 < most && response <= most, Invalid("length"))?;
+        // The field stops at 31, which also stands for 32.
+        info.desc = Descriptor::Imm(info.desc.bits().unwrap_or(0) | src0 << 25 | response.min(31) << 20);
+        match &mut info.ex_desc {
+            Descriptor::Imm(word) => *word |= src1 << 6,
+            Descriptor::Address(_) => info.ex_desc_bits = Some(info.ex_desc_bits.unwrap_or(0) | src1 << 6),
+        }
         Ok(if self.op == MessageOp::EndOfThread { info.ending_thread() } else { info })
+    }
+
+    /// The receiver and the descriptors, less the lengths, of a message that the load/store cache does not serve.
+    fn port_function(&self, target: Target) -> Result<SendInfo> {
+        require(self.offset == 0, Invalid("offset"))?;
+        let (sfid, function) = self.function(target)?;
+        let ex_desc =
+            if let Surface::Bindless(dword) = self.surface { Descriptor::Address(dword) } else { Descriptor::Imm(0) };
+        Ok(SendInfo::new(sfid, Descriptor::Imm(u32::from(self.header) << 19 | function), ex_desc))
     }
 
     /// The receiver and descriptor bits 18:0.
     pub(super) fn function(&self, target: Target) -> Result<(Sfid, u32)> {
         let usual = Self::new(self.op, self.surface, self.lanes);
-        require(self.lanes == usual.lanes && matches!(self.lanes, 0 | 8 | 16), Invalid("number of lanes"))?;
+        let fits = self.lanes.count_ones() <= 1 && self.lanes <= 2 * target.native_width();
+        require(self.lanes == usual.lanes && fits, Invalid("number of lanes"))?;
         require(self.header || !usual.header, Invalid("lack of a header"))?;
         let (sfid, kind, control) = match (self.op, self.surface) {
             (MessageOp::Barrier, _) => return Ok((Sfid::GATEWAY, GATEWAY_BARRIER)),
+            (MessageOp::EndOfThread, _) if target.has_counted_barriers() => return Ok((Sfid::GATEWAY, SPAWNER_END)),
             (MessageOp::EndOfThread, _) => return Ok((Sfid::THREAD_SPAWNER, SPAWNER_END)),
+            (MessageOp::Other { sfid, desc, .. }, _) => return Ok((sfid, desc & !(0x1ff << 20))),
+            _ if let Some(function) = self.image_function(target)? => return Ok(function),
+            _ if !target.has_data_port() => return Err(Unsupported("data port")),
             (MessageOp::ScratchRead { registers, offset, per_dword }, _)
             | (MessageOp::ScratchWrite { registers, offset, per_dword }, _) => {
                 let size = log2(registers, target.max_scratch_block() as u8, "block size")?;
@@ -59,15 +83,13 @@ impl Message {
                 let mode = u32::from(self.writes_memory()) << 17 | u32::from(per_dword) << 16;
                 return Ok((Sfid::DATA_CACHE0, port0::SCRATCH << 14 | mode | size << 12 | u32::from(offset)));
             }
-            (MessageOp::Other { sfid, desc, .. }, _) => return Ok((sfid, desc & !(0x1ff << 20))),
-            _ if let Some(function) = self.image_function(target)? => return Ok(function),
             (_, Surface::A64(_)) => self.a64_function(target).map(|(kind, bits)| (Sfid::DATA_CACHE1, kind, bits))?,
             _ => self.a32_function(target)?,
         };
         Ok((sfid, kind << 14 | control << 8 | u32::from(self.binding_table_index(target)?)))
     }
 
-    fn binding_table_index(&self, target: Target) -> Result<u8> {
+    pub(super) fn binding_table_index(&self, target: Target) -> Result<u8> {
         Ok(match self.surface {
             Surface::Bound(index) => require(index < FIRST_SPECIAL_INDEX, Invalid("surface")).map(|()| index)?,
             Surface::Local if matches!(self.op, MessageOp::Fence { .. }) && !target.has_local_fence() => 0,
@@ -77,6 +99,8 @@ impl Message {
                 require(target.has_data_cache1(), Unsupported("non-coherent stateless access"))?;
                 NON_COHERENT_INDEX
             }
+            Surface::Bindless(_) if target.has_load_store_cache() => BINDLESS_INDEX,
+            Surface::Bindless(_) | Surface::Scratch(_) => return Err(Invalid("surface")),
         })
     }
 
@@ -169,6 +193,7 @@ impl Message {
 /// The control bits that all atomics share.
 fn atomic(target: Target, op: AtomicOp, bytes: u8, returns: bool) -> Result<u32> {
     require(!op.is_float() || target.has_float_atomics(), Unsupported("float atomics"))?;
+    require(!matches!(op, AtomicOp::FAdd | AtomicOp::FSub | AtomicOp::Load), Unsupported("such atomic operation"))?;
     require(bytes != 2 || target.has_word_atomics(), Unsupported("16-bit atomics"))?;
     Ok(u32::from(returns) << 5 | op as u32 & 15)
 }

@@ -27,6 +27,8 @@ pub enum Lookup {
     Sample = 2,
     /// `ld`: fetches at integer coordinates, in a given level. It ignores the sampler state.
     Load = 7,
+    /// `resinfo`: the width, height, depth and levels of the image, at a given level.
+    Size = 10,
     /// `sample_lz`, where [`Target::has_level_zero_lookups`].
     SampleLevelZero = 24,
     /// `ld_lz`, likewise.
@@ -35,13 +37,14 @@ pub enum Lookup {
 
 impl Lookup {
     /// Every one.
-    pub const ALL: [Self; 4] = [Self::Sample, Self::Load, Self::SampleLevelZero, Self::LoadLevelZero];
+    pub const ALL: [Self; 5] = [Self::Sample, Self::Load, Self::Size, Self::SampleLevelZero, Self::LoadLevelZero];
 
     /// Its name in Intel's manuals.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Sample => "sample_l",
             Self::Load => "ld",
+            Self::Size => "resinfo",
             Self::SampleLevelZero => "sample_lz",
             Self::LoadLevelZero => "ld_lz",
         }
@@ -56,6 +59,7 @@ impl Lookup {
     /// its last coordinate.
     pub fn parameters(self, target: Target) -> &'static [Option<u8>] {
         match self {
+            Self::Size => &[None],
             Self::Sample => &[None, Some(0), Some(1), Some(2)],
             Self::Load if target.generation() < Generation::Gen9 => &[Some(0), None, Some(1), Some(2)],
             Self::Load => &[Some(0), Some(1), None, Some(2)],
@@ -70,14 +74,16 @@ impl Message {
         let port = if target.has_data_cache1() { Sfid::DATA_CACHE1 } else { Sfid::RENDER_CACHE };
         let (sfid, function) = match self.op {
             Sample { lookup, sampler, parameters, channels } => {
-                let exists = target.has_level_zero_lookups() || matches!(lookup, Lookup::Sample | Lookup::Load);
+                let exists =
+                    target.has_level_zero_lookups() || matches!(lookup, Lookup::Sample | Lookup::Load | Lookup::Size);
                 require(exists, Unsupported("sampler messages without a level"))?;
                 require(
                     (1..=lookup.parameters(target).len()).contains(&parameters.into()),
                     Invalid("parameter count"),
                 )?;
                 require((1..=4).contains(&channels) && sampler < 16, Invalid("channel count or sampler"))?;
-                (Sfid::SAMPLER, u32::from(self.lanes / 8) << 17 | (lookup as u32) << 12 | u32::from(sampler) << 8)
+                let width = self.lanes.div_ceil(target.native_width());
+                (Sfid::SAMPLER, u32::from(width) << 17 | (lookup as u32) << 12 | u32::from(sampler) << 8)
             }
             SamplerFlush => (Sfid::SAMPLER, SAMPLER_FLUSH),
             TypedWrite { coordinates, channels, high_slots } => {
@@ -100,6 +106,7 @@ impl Message {
         };
         match self.surface {
             Surface::Bound(index @ ..FIRST_SPECIAL_INDEX) => Ok(Some((sfid, function | u32::from(index)))),
+            Surface::Bindless(_) => Ok(Some((sfid, function | u32::from(self.binding_table_index(target)?)))),
             _ => Err(Invalid("surface")),
         }
     }
@@ -121,8 +128,7 @@ pub(super) fn of_sampler(target: Target, desc: u32, more: u32) -> Option<(Messag
     let lanes = match desc >> 17 & 3 {
         _ if desc >> 29 != 0 => return None,
         _ if desc & 0x7ff00 == SAMPLER_FLUSH => return Some((SamplerFlush, 0)),
-        1 => 8,
-        2 => 16,
+        width @ (1 | 2) => width as u8 * target.native_width(),
         _ => return None,
     };
     let lookup = Lookup::ALL.into_iter().find(|&lookup| lookup as u32 == desc >> 12 & 0x1f)?;
@@ -168,7 +174,8 @@ mod tests {
             (Target::SKL, Sfid::DATA_CACHE1, 0x020a_8002, 2, MediaWrite { registers: 2 }),
         ];
         for (target, sfid, desc, more, op) in rows {
-            let message = Message::decode_split(target, sfid, desc, more).unwrap();
+            let info = crate::SendInfo::new(sfid, crate::Descriptor::Imm(desc), crate::Descriptor::Imm(more << 6));
+            let message = Message::of_send(target, &info, 8).unwrap();
             let info = if more == 0 { message.send_info(target) } else { message.split_send_info(target) }.unwrap();
             assert_eq!((message.op, info.sfid, info.desc.bits()), (op, sfid, Some(desc)));
         }

@@ -1,13 +1,18 @@
 //! The messages that compute kernels send, as typed values that convert to and from descriptors.
 //!
+//! One [`Message`] serves both families of the hardware's: it goes to the load/store cache where the target has one
+//! that does the job, and else to the data port.
+//!
 //! Sources: IGA's `MessageDecoderHDC.cpp` and `MessageDecoderOther.cpp`, and Mesa's `brw_eu.h`.
 
+mod cache;
 mod decode;
 mod encode;
 mod image;
 
 use core::fmt;
 
+pub use self::cache::{Caching, Flush, Scope};
 pub use self::image::Lookup;
 use crate::{Sfid, Target};
 
@@ -32,6 +37,10 @@ pub enum Surface {
     Stateless(Coherence),
     /// Memory by 64-bit address.
     A64(Coherence),
+    /// By 32-bit offset, the surface whose state lies as far into the bindless heap as this dword of `a0` says.
+    Bindless(u8),
+    /// By 32-bit offset, the thread's scratch space. This dword of `a0` holds bits 31:10 of r0.5, shifted right by 4.
+    Scratch(u8),
 }
 
 macro_rules! atomic_ops {
@@ -95,6 +104,12 @@ atomic_ops! {
     FMin = 18, 1;
     /// As `CompareExchange`, comparing as floats.
     FCompareExchange = 19, 2;
+    /// Float addition, in the load/store cache.
+    FAdd = 20, 1;
+    /// Float subtraction, likewise.
+    FSub = 21, 1;
+    /// Changes nothing, likewise.
+    Load = 0, 0;
 }
 
 impl AtomicOp {
@@ -125,12 +140,13 @@ pub enum MessageOp {
     Atomic {
         /// The update.
         op: AtomicOp,
-        /// The value's size: 4, 8 (A64 only), or 2 in a dword slot.
+        /// The value's size: 4, 8 (on the data port with A64 only), or 2 in a dword slot.
         bytes: u8,
         /// Whether there is a response.
         returns: bool,
     },
-    /// Reads 1, 2 or 4 bytes a lane from any byte address into a dword slot, whose other bytes are undefined.
+    /// Reads 1, 2 or 4 bytes a lane from any byte address into a dword slot. The load/store cache clears the slot's
+    /// other bytes, and the data port leaves them undefined.
     ByteRead {
         /// 1, 2 or 4; with A64 also 8, in a qword slot.
         bytes: u8,
@@ -152,14 +168,14 @@ pub enum MessageOp {
         /// 1; with A64, also 2, 4 or 8.
         count: u8,
     },
-    /// Reads consecutive qwords for each lane. A64 only.
+    /// Reads consecutive qwords for each lane. The data port does so with A64 only.
     QwordRead {
-        /// 1, 2 or 4.
+        /// 1, 2 or 4; in the load/store cache also 3.
         count: u8,
     },
-    /// Writes consecutive qwords for each lane. A64 only.
+    /// Writes consecutive qwords for each lane. The data port does so with A64 only.
     QwordWrite {
-        /// 1, 2 or 4.
+        /// 1, 2 or 4; in the load/store cache also 3.
         count: u8,
     },
     /// Reads 16-byte owords from one address: the header's dword 2, or with A64 its first qword, in bytes.
@@ -175,6 +191,40 @@ pub enum MessageOp {
     BlockWrite {
         /// 1, 2, 4 or 8; from Gen11 local memory also takes 16.
         owords: u8,
+    },
+    /// Reads consecutive elements through the load/store cache, from the one address at the payload's start.
+    TransposedRead {
+        /// The size of an element, 4 or 8, to which the address is aligned.
+        bytes: u8,
+        /// 1, 2, 3, 4, 8, 16, 32 or 64.
+        count: u8,
+    },
+    /// Writes them.
+    TransposedWrite {
+        /// The size of an element, 4 or 8, to which the address is aligned.
+        bytes: u8,
+        /// 1, 2, 3, 4, 8, 16, 32 or 64.
+        count: u8,
+    },
+    /// Reads rectangles of a matrix in memory. The payload is a register: the matrix's address in a qword; its width in
+    /// bytes, its height and its pitch, each less one; the first column and row; and in the bytes of dword 7, each less
+    /// one, the rectangle's columns and rows, and how many rectangles lie side by side.
+    Block2dRead {
+        /// The size of an element: 1, 2, 4 or 8.
+        bytes: u8,
+        /// Whether columns become rows.
+        transposed: bool,
+        /// Whether each dword gets a column's elements from consecutive rows, as `dpas` takes them.
+        packed: bool,
+        /// The size of the response, up to 32. With none, it only prefetches.
+        registers: u8,
+    },
+    /// Writes a rectangle that is given as for `Block2dRead`.
+    Block2dWrite {
+        /// The size of an element: 1, 2, 4 or 8.
+        bytes: u8,
+        /// The size of the data.
+        registers: u8,
     },
     /// Reads whole registers from the thread's scratch space. The header is a copy of r0.
     ScratchRead {
@@ -201,6 +251,15 @@ pub enum MessageOp {
         /// The caches to flush or invalidate: descriptor bits 12:8.
         flush: u8,
     },
+    /// As `Fence`, in the terms of the load/store cache. The payload is a copy of r0, and there is a response.
+    ScopedFence {
+        /// Who sees the accesses in order.
+        scope: Scope,
+        /// What happens to the cache.
+        flush: Flush,
+        /// Whether it is for images, rather than for the message's surface.
+        typed: bool,
+    },
     /// Reads a texel for each lane through the sampler. The payload has a dword a lane for each parameter. A header's
     /// dword 2 may drop channels, in bits 15:12; the response has the first of the others.
     Sample {
@@ -215,8 +274,8 @@ pub enum MessageOp {
     },
     /// Empties the sampler's caches. The header is a copy of r0, and the response is read to wait for it.
     SamplerFlush,
-    /// Writes a texel for each of 8 lanes, in the image's format. Before Gen9 it needs a header, whose dword 7 has a
-    /// bit for each lane that may write.
+    /// Writes a texel for each lane, in the image's format. The data port takes 8 lanes. Before Gen9 it needs a header,
+    /// whose dword 7 has a bit for each lane that may write.
     TypedWrite {
         /// The dwords that name the texel, 1 to 4: its coordinates, and last a level.
         coordinates: u8,
@@ -225,10 +284,18 @@ pub enum MessageOp {
         /// Whether the header's bits 15:8 stand for the lanes, rather than 7:0.
         high_slots: bool,
     },
+    /// Reads a texel for each lane through the load/store cache, which converts it as the sampler does.
+    TypedRead {
+        /// As for `TypedWrite`.
+        coordinates: u8,
+        /// Bit `n` is set to read channel `n`.
+        channels: u8,
+    },
     /// As `Fence`, for the writes to images where those have a port of their own ([`Target::has_data_cache1`] is false).
     ImageFence,
     /// Reads a rectangle of an image's bytes. The header has its first byte in dword 0, its first row in dword 1, and
     /// in dword 2, each less one, its bytes in bits 5:0 and its rows in 21:16. Rows lie a power of two apart.
+    /// Without a data port, the first byte is in dword 5, the first row in dword 6, and the sizes in bytes 28 and 29.
     MediaRead {
         /// The size of the response, up to 8.
         registers: u8,
@@ -247,7 +314,8 @@ pub enum MessageOp {
         /// The registers of the second payload.
         data: u8,
     },
-    /// Arrives at the group's barrier. The payload's dword 2 is r0.2 under [`crate::Target::barrier_id_mask`].
+    /// Arrives at the group's barrier. The payload's dword 2 is r0.2 under [`crate::Target::barrier_id_mask`]; or with
+    /// [counted barriers](Target::has_counted_barriers), it has byte 11 of r0 in both of its high bytes.
     Barrier,
     /// Ends the thread. The payload is a copy of r0.
     EndOfThread,
@@ -305,10 +373,15 @@ pub struct Message {
     pub op: MessageOp,
     /// The memory. For a fence, `Local` or (for all global memory) `Bound(0)`; where it means nothing, `Bound(0)`.
     pub surface: Surface,
-    /// The lanes that the payload has room for, 8 or 16; 0 for messages that have no lanes.
+    /// The lanes that the payload has room for, 8 to 32; 0 for messages that have no lanes.
     pub lanes: u8,
     /// Whether the payload starts with a header.
     pub header: bool,
+    /// What the load/store cache keeps.
+    pub caching: Caching,
+    /// The bytes that are added to each address, where [`Target::has_message_offsets`]. For a 2D block, bits 9:0 are
+    /// added to the column and 19:10 to the row.
+    pub offset: i32,
 }
 
 impl Message {
@@ -322,11 +395,12 @@ impl Message {
         use MessageOp::*;
         let (lanes, header) = match op {
             BlockRead { .. } | BlockWrite { .. } | ScratchRead { .. } | ScratchWrite { .. } | Fence { .. } => (0, true),
-            SamplerFlush | ImageFence | MediaRead { .. } | MediaWrite { .. } => (0, true),
+            SamplerFlush | ImageFence | MediaRead { .. } | MediaWrite { .. } | ScopedFence { .. } => (0, true),
+            TransposedRead { .. } | TransposedWrite { .. } | Block2dRead { .. } | Block2dWrite { .. } => (0, true),
             Barrier | EndOfThread | Other { .. } => (0, false),
             _ => (if lanes < 8 { 8 } else { lanes }, false),
         };
-        Self { op, surface, lanes, header }
+        Self { op, surface, lanes, header, caching: Caching::DEFAULT, offset: 0 }
     }
 
     /// A fence with a response. Where [`crate::Target::has_local_fence`], `local` selects local memory alone.
@@ -351,6 +425,18 @@ impl Message {
         Self { header: true, ..self }
     }
 
+    /// With another policy for the load/store cache.
+    #[must_use]
+    pub const fn with_caching(self, caching: Caching) -> Self {
+        Self { caching, ..self }
+    }
+
+    /// With bytes added to each address.
+    #[must_use]
+    pub const fn with_offset(self, offset: i32) -> Self {
+        Self { offset, ..self }
+    }
+
     /// Whether it changes memory.
     pub const fn writes_memory(&self) -> bool {
         use MessageOp::*;
@@ -362,6 +448,8 @@ impl Message {
                 | DwordWrite { .. }
                 | QwordWrite { .. }
                 | BlockWrite { .. }
+                | TransposedWrite { .. }
+                | Block2dWrite { .. }
                 | ScratchWrite { .. }
                 | TypedWrite { .. }
                 | MediaWrite { .. }
@@ -372,7 +460,7 @@ impl Message {
     /// The registers of each part.
     pub const fn lengths(&self, target: Target) -> Lengths {
         use MessageOp::*;
-        let lanes = self.lanes as u32;
+        let lanes = self.room(target);
         let component = target.registers_for(lanes * self.slot_bytes());
         let (data, response) = match self.op {
             UntypedRead { channels } => (0, channels.count_ones() * component),
@@ -386,14 +474,17 @@ impl Message {
             BlockWrite { owords } => (target.registers_for(OWORD_BYTES * owords as u32), 0),
             ScratchRead { registers, .. } => (0, registers as u32),
             ScratchWrite { registers, .. } => (registers as u32, 0),
-            Fence { commit, .. } => (0, commit as u32),
+            TransposedRead { bytes, count } => (0, target.registers_for(bytes as u32 * count as u32)),
+            TransposedWrite { bytes, count } => (target.registers_for(bytes as u32 * count as u32), 0),
+            Fence { commit, .. } => (0, (commit || target.has_load_store_cache()) as u32),
             Sample { parameters, channels, .. } => {
                 (parameters.saturating_sub(!self.header as u8) as u32 * component, channels as u32 * component)
             }
             TypedWrite { channels, .. } => (channels.count_ones() * component, 0),
-            SamplerFlush | ImageFence => (0, 1),
-            MediaRead { registers } => (0, registers as u32),
-            MediaWrite { registers } => (registers as u32, 0),
+            TypedRead { channels, .. } => (0, channels.count_ones() * component),
+            SamplerFlush | ImageFence | ScopedFence { .. } => (0, 1),
+            MediaRead { registers } | Block2dRead { registers, .. } => (0, registers as u32),
+            MediaWrite { registers } | Block2dWrite { registers, .. } => (registers as u32, 0),
             Other { desc, data, .. } => {
                 return Lengths {
                     header: desc >> 25 & 0xf,
@@ -405,7 +496,7 @@ impl Message {
             Barrier | EndOfThread => return Lengths { header: 1, address: 0, data: 0, response: 0 },
         };
         let rows = match self.op {
-            TypedWrite { coordinates, .. } => coordinates as u32,
+            TypedWrite { coordinates, .. } | TypedRead { coordinates, .. } => coordinates as u32,
             Sample { .. } => !self.header as u32,
             _ => 1,
         };
@@ -430,9 +521,13 @@ impl Message {
 
     /// The lane of a byte among components that each start a register, and have `slot` bytes for each lane.
     fn lane_at(&self, target: Target, byte: u32, slot: u32) -> Option<u32> {
-        let lanes = u32::from(self.lanes);
-        let component = (lanes * slot).next_multiple_of(target.register_bytes());
-        Some(byte.checked_rem(component)? / slot).filter(|&lane| lane < lanes)
+        let component = (self.room(target) * slot).next_multiple_of(target.register_bytes());
+        Some(byte.checked_rem(component)? / slot).filter(|&lane| lane < self.lanes.into())
+    }
+
+    /// The lanes that each component has room for: no fewer than a register has dwords.
+    const fn room(&self, target: Target) -> u32 {
+        (if self.lanes != 0 && self.lanes < target.native_width() { target.native_width() } else { self.lanes }) as u32
     }
 
     /// The room that one lane's address takes.
@@ -460,6 +555,8 @@ impl fmt::Display for Surface {
             Self::Stateless(Coherence::NonCoherent) => f.write_str("A32 non-coherent"),
             Self::A64(Coherence::Coherent) => f.write_str("A64"),
             Self::A64(Coherence::NonCoherent) => f.write_str("A64 non-coherent"),
+            Self::Bindless(dword) => write!(f, "bindless surface a0.{dword}"),
+            Self::Scratch(dword) => write!(f, "scratch surface a0.{dword}"),
         }
     }
 }
@@ -492,6 +589,25 @@ impl fmt::Display for Message {
                 write!(f, "typed write {} at {coordinates} coordinates", CHANNELS[usize::from(channels & 15)])?;
             }
             MediaRead { registers } | MediaWrite { registers } => write!(f, "media block {verb} x{registers}")?,
+            TypedRead { coordinates, channels } => {
+                write!(f, "typed read {} at {coordinates} coordinates", CHANNELS[usize::from(channels & 15)])?;
+            }
+            TransposedRead { bytes, count } | TransposedWrite { bytes, count } => {
+                write!(f, "transposed {verb} of {count} x {bytes} bytes")?;
+            }
+            Block2dRead { bytes, registers, .. } | Block2dWrite { bytes, registers } => {
+                write!(f, "2D block {verb} x{registers} of {bytes}-byte elements")?;
+            }
+            ScopedFence { scope, flush, typed } => {
+                let unit = if typed {
+                    "image "
+                } else if self.surface == Surface::Local {
+                    "local "
+                } else {
+                    ""
+                };
+                return write!(f, "{unit}fence, scope {scope:?}, flush {flush:?}");
+            }
             SamplerFlush => return f.write_str("sampler cache flush"),
             ImageFence => return f.write_str("render cache fence"),
             Other { sfid, desc, .. } => return write!(f, "{desc:#010x} to shared function {}", sfid.number()),
@@ -506,7 +622,8 @@ impl fmt::Display for Message {
         if self.lanes != 0 {
             write!(f, ", SIMD{}", self.lanes)?;
         }
-        write!(f, ", {}", self.surface)
+        write!(f, ", {}", self.surface)?;
+        if self.offset == 0 { Ok(()) } else { write!(f, " {:+}", self.offset) }
     }
 }
 
@@ -549,11 +666,12 @@ mod port1 {
 
 const OWORD_BYTES: u32 = 16;
 const FIRST_SPECIAL_INDEX: u8 = 240;
+const BINDLESS_INDEX: u8 = 252;
 const NON_COHERENT_INDEX: u8 = 253;
 const LOCAL_INDEX: u8 = 254;
 const COHERENT_INDEX: u8 = 255;
 const GATEWAY_BARRIER: u32 = 4;
-/// Asks the thread spawner to end the thread and leave its URB handle alone.
+/// Asks the thread spawner to end the thread and leave its URB handle alone. The gateway takes the same bits.
 const SPAWNER_END: u32 = 0x10;
 
 #[cfg(test)]
@@ -566,9 +684,9 @@ mod tests {
             |lanes| Message::new(MessageOp::UntypedWrite { channels: 7 }, Surface::A64(Coherence::Coherent), lanes);
         let parts = |lengths: Lengths| (lengths.address, lengths.data);
         assert_eq!(parts(store(16).lengths(Target::TGL)), (4, 6));
-        assert_eq!(parts(store(16).lengths(Target::LARGE)), (2, 3));
-        // Eight dwords fill half a register, and the next component starts another.
-        assert_eq!(parts(store(8).lengths(Target::LARGE)), (1, 3));
-        assert_eq!([28, 32, 68].map(|byte| store(8).data_lane(Target::LARGE, byte)), [Some(7), None, Some(1)]);
+        assert_eq!(parts(store(16).lengths(Target::BMG)), (2, 3));
+        // Eight lanes take the room of sixteen.
+        assert_eq!(parts(store(8).lengths(Target::BMG)), (2, 3));
+        assert_eq!([28, 32, 68].map(|byte| store(8).data_lane(Target::BMG, byte)), [Some(7), None, Some(1)]);
     }
 }

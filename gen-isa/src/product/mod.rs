@@ -115,6 +115,12 @@ impl Target {
             "9" | "9lp" => Some(Self::BXT),
             "11" | "11lp" => Some(Self::ICL),
             "12" | "12lp" | "xelp" => Some(Self::TGL),
+            "125" | "127" => Some(Self::XE_HPG_AND_LPG),
+            "xehpg" => Some(Self::DG2),
+            "xelpg" => Some(Self::MTL),
+            "20" | "xe2" | "xe2hpg" => Some(Self::BMG),
+            "xe2lpg" => Some(Self::LNL),
+            "30" | "xe3" | "xe3lpg" => Some(Self::PTL),
             _ => None,
         }
     }
@@ -122,12 +128,12 @@ impl Target {
 
 /// A name that belongs to no [`Target`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown target `{0}`; the targets are ivb, hsw, bdw, chv, skl, bxt, icl and tgl")]
+#[error("unknown target `{0}`; the targets are ivb, hsw, bdw, chv, skl, bxt, icl, tgl, dg2, mtl, lnl, bmg and ptl")]
 pub struct UnknownTarget(String);
 
 /// A name in lower case, without separators and the words that vendors' lists add at will.
 fn folded(name: &str) -> String {
-    let noise = [" ", "-", "_", ".", "(r)", "®", "intel", "graphics"];
+    let noise = [" ", "-", "_", ".", "(r)", "®", "(tm)", "™", "intel", "graphics", "gpu"];
     noise.iter().fold(
         name.to_ascii_lowercase(),
         |name, noise| if name.contains(noise) { name.replace(noise, "") } else { name },
@@ -182,12 +188,17 @@ mod tests {
             (Target::SKL, &["skl", "Kaby Lake", "coffee-lake", "8086:5916", "3E92", "Intel(R) UHD Graphics 620"]),
             (Target::BXT, &["apl", "gen9", "gen9lp"]),
             (Target::TGL, &["xe-lp", "gen12", "Gen12LP", "adl", "0x9A49", "Iris Xe", "UHD Graphics 770"]),
+            (Target::DG2, &["Xe-HPG", "acm", "0x56a0", "Intel(R) Arc(TM) A770 Graphics"]),
+            (Target::MTL, &["Xe-LPG", "Arrow Lake", "8086:7d55"]),
+            (Target::LNL, &["Lunar Lake", "0x64a0"]),
+            (Target::BMG, &["xe2", "Arc B580", "Arc Pro B60"]),
+            (Target::PTL, &["xe3", "wcl", "Intel(R) Arc(TM) B390 GPU"]),
         ];
         for (target, names) in names {
             names.iter().for_each(|name| assert_eq!(name.parse(), Ok(target), "{name}"));
         }
         Target::ALL.iter().for_each(|&target| assert_eq!(target.name().parse(), Ok(target)));
-        ["", "gen10", "dg2", "0x56a0", "1002:5916", "graphics", "UHD Graphics"]
+        ["", "gen10", "pvc", "0x0bd5", "1002:5916", "graphics", "UHD Graphics", "Arc Graphics"]
             .iter()
             .for_each(|name| assert!(name.parse::<Target>().is_err(), "{name}"));
     }

@@ -2,7 +2,7 @@
 //!
 //! Sources: PCI ids and names from Mesa's `crocus_pci_ids.h` and `iris_pci_ids.h` and the runtime's `devices_base.inl`.
 //! A group shares one subslice, so its threads are at most the subslice's EUs times their threads (Mesa's
-//! `intel_device_info.c`, and the runtime's `hw_info_*.cpp` for the GT1 parts of Gen9), and never over 64.
+//! `intel_device_info.c`, and the runtime's `hw_info_*.cpp` for the GT1 parts of Gen9), and up to Xe-LP never over 64.
 
 use super::{Part, Product};
 use crate::Target;
@@ -149,5 +149,62 @@ pub(super) static PRODUCTS: &[Product] = &[
         part(64, &["Iris Xe MAX 100 Graphics"], &[0x4909]),
         part(64, &["Iris Xe MAX Graphics"], &[0x4905]),
         part(64, &["Server GPU SG-18M"], &[0x4907]),
+    ] },
+    Product { target: Target::DG2, name: "Alchemist", aliases: &["acm", "ats-m"], parts: &[
+        part(128, &[], &[
+            0x4f80, 0x4f81, 0x4f82, 0x4f83, 0x4f84, 0x4f85, 0x4f86, 0x4f87, 0x4f88, 0x5695, 0x56a3, 0x56a4,
+        ]),
+        part(128, &["Arc A310 Graphics", "Arc A310 LP Graphics"], &[0x56a6]),
+        part(128, &["Arc A310E Graphics"], &[0x56bb]),
+        part(128, &["Arc A350E Graphics"], &[0x56bd]),
+        part(128, &["Arc A350M Graphics"], &[0x5694]),
+        part(128, &["Arc A370E Graphics"], &[0x56bc]),
+        part(128, &["Arc A370M Graphics"], &[0x5693]),
+        part(128, &["Arc A380 Graphics"], &[0x56a5]),
+        part(128, &["Arc A380E Graphics"], &[0x56ba]),
+        part(128, &["Arc A530M Graphics"], &[0x5697]),
+        part(128, &["Arc A550M Graphics"], &[0x5692]),
+        part(128, &["Arc A570M Graphics"], &[0x5696]),
+        part(128, &["Arc A580 Graphics"], &[0x56a2]),
+        part(128, &["Arc A580E Graphics"], &[0x56bf]),
+        part(128, &["Arc A730M Graphics"], &[0x5691]),
+        part(128, &["Arc A750 Graphics"], &[0x56a1]),
+        part(128, &["Arc A750E Graphics"], &[0x56be]),
+        part(128, &["Arc A760A Graphics"], &[0x56af]),
+        part(128, &["Arc A770 Graphics"], &[0x56a0]),
+        part(128, &["Arc A770M Graphics"], &[0x5690]),
+        part(128, &["Arc Pro A30M Graphics"], &[0x56b0]),
+        part(128, &["Arc Pro A40 Graphics", "Arc Pro A50 Graphics"], &[0x56b1]),
+        part(128, &["Arc Pro A60 Graphics"], &[0x56b3]),
+        part(128, &["Arc Pro A60M Graphics"], &[0x56b2]),
+        part(128, &["Data Center GPU Flex 140"], &[0x56c1]),
+        part(128, &["Data Center GPU Flex 170"], &[0x56c0]),
+        part(128, &["Data Center GPU Flex 170V"], &[0x56c2]),
+    ] },
+    Product { target: Target::MTL, name: "Meteor Lake", aliases: &[], parts: &[
+        part(128, &[], &[0x7d40, 0x7d45, 0x7d55, 0x7dd5]),
+    ] },
+    Product { target: Target::MTL, name: "Arrow Lake", aliases: &["arl"], parts: &[
+        part(128, &[], &[0x7d41, 0x7d51, 0x7d67, 0x7dd1]),
+    ] },
+    Product { target: Target::LNL, name: "Lunar Lake", aliases: &["lnl-m"], parts: &[
+        part(64, &[], &[0x6420, 0x64a0, 0x64b0]),
+    ] },
+    Product { target: Target::BMG, name: "Battlemage", aliases: &[], parts: &[
+        part(64, &[], &[0xe202, 0xe20d, 0xe210, 0xe215, 0xe216, 0xe220, 0xe221]),
+        part(64, &["Arc B570 Graphics"], &[0xe20c]),
+        part(64, &["Arc B580 Graphics"], &[0xe209, 0xe20b]),
+        part(64, &["Arc Pro B50 Graphics"], &[0xe212]),
+        part(64, &["Arc Pro B60 Graphics"], &[0xe211]),
+        part(64, &["Arc Pro B65 Graphics"], &[0xe222]),
+        part(64, &["Arc Pro B70 Graphics"], &[0xe223]),
+    ] },
+    Product { target: Target::PTL, name: "Panther Lake", aliases: &[], parts: &[
+        part(64, &[], &[0xb084, 0xb085, 0xb086, 0xb087, 0xb08f, 0xb090, 0xb0a0, 0xb0b0]),
+        part(64, &["Arc B370 GPU"], &[0xb081, 0xb083]),
+        part(64, &["Arc B390 GPU"], &[0xb080, 0xb082]),
+    ] },
+    Product { target: Target::PTL, name: "Wildcat Lake", aliases: &["wcl"], parts: &[
+        part(64, &[], &[0xfd80, 0xfd81]),
     ] },
 ];

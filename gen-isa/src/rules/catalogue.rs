@@ -69,8 +69,11 @@ rules! {
         "The channel offset is a multiple of 4 and of the width, and the lanes end by 32."
         "Mesa, brw_eu_validate.c (invalid_values)";
     NibbleOffset (Form)
-        "Before Gen8, only doubles take a channel offset that is no multiple of 8."
-        "IVB ISA, \"NibCtrl\"";
+        "Before Gen8, only doubles take a channel offset that is no multiple of 8, and from Xe2 nothing does."
+        "IVB ISA, \"NibCtrl\"; IGC, HWCaps.inc (hasNibCtrl)";
+    TokenExists (Form)
+        "The thread has the token: on Xe2, those from $16 come with 256 registers."
+        "IGC, G4_Kernel.cpp (GRFMode)";
     FlagBits (Form)
         "The lanes' bits lie within one flag register."
         "IVB ISA, \"Flag Register\"";
@@ -200,7 +203,7 @@ rules! {
         "A packed vector's result has no wider pitch than its elements, or some of those are skipped."
         "Mesa, brw_eu_validate.c (vector_immediate_restrictions)";
     MixedFloatExists (Form)
-        "On Broadwell, only `mov` mixes singles and halves."
+        "On Broadwell and from Xe-HPG, only `mov` mixes singles and halves."
         "Mesa, brw_eu_validate.c (operand types); IGC, HWCaps.inc";
     MixedFloatIndirect (Form)
         "Where singles and halves mix, no source is indirect."
@@ -229,6 +232,30 @@ rules! {
         "On low-power parts, a 64-bit operation or dword multiply uses no architecture register and no dependency \
          control."
         "Broxton PRM vol. 6, \"Register Region Restrictions\"; Mesa, brw_eu_validate.c";
+    AlignedRegions (Form)
+        "From Xe-HPG, the vectors of an operation with a float result or a 64-bit operand have the result's pitch and \
+         offset. Halves and bfloats that meet singles may be packed instead, in the matching half of a register."
+        "Mesa, brw_eu_validate.c (special requirements); IGC, HWConformity.cpp (fixUnalignedRegions)";
+    AlignedArf (Form)
+        "From Xe-HPG, such an operation names no architecture register but null and the accumulators."
+        "Mesa, brw_eu_validate.c (special requirements)";
+    FloatAddressedRows (Form)
+        "From Xe-HPG, floats and qwords do not have an address for each row."
+        "Mesa, brw_eu_validate.c (special requirements)";
+    ScalarByteToFloat (FormErratum)
+        "From Xe-HPG, a scalar byte is not converted to a float."
+        "IGC, HWCaps.inc (noScalarByteToFloat)";
+    NarrowPacking (Form)
+        "From Xe2, where integer results are under 4 bytes apart, a source of bytes or words that is spread more widely \
+         starts at the result's offset times the ratio of their pitches."
+        "Mesa, brw_inst.cpp (has_subdword_integer_region_restriction); IGC, HWConformity.cpp (fixByteXBarRestriction)";
+    SelectAlignment (FormErratum)
+        "On Xe2, a `sel` from dwords to words writes at a multiple of 8 bytes."
+        "Wa_18027439769; IGC, HWConformity.cpp";
+    ByteResultSource1 (FormErratum)
+        "On Xe2, the second source of a result of bytes is no odd word where those are 4 apart, and no spread word \
+         where they are 2 apart."
+        "Wa_14017715663 and Wa_16012383669; IGC, HWConformity.cpp";
     OperandTypes (Form)
         "The operands have types that the opcode takes."
         "IVB ISA, chapter 6; IGA's models";
@@ -275,14 +302,17 @@ rules! {
         "`math` works on direct general registers, and from Gen8 immediates."
         "IVB ISA, \"math\"; Mesa, brw_eu_emit.c (gfx6_math)";
     MathWidth (Width)
-        "`math` has at most 16 lanes, and integer division at most 8."
+        "`math` has at most the lanes of two registers of singles, and integer division at most 8."
         "IVB ISA, \"math\"; Mesa, brw_fs.cpp (get_lowered_simd_width)";
     QuotientAndRemainder (FormErratum)
         "On Gen8, one `math` does not give both a quotient and a remainder."
         "Broadwell PRM vol. 15";
     HalfMathWidth (WidthErratum)
-        "`math` on halves has at most 8 lanes."
+        "`math` on halves has at most 8 lanes, or from Xe2 16."
         "Mesa, brw_fs.cpp (get_lowered_simd_width)";
+    HalfMathScalar (FormErratum)
+        "From Xe2, `math` on several lanes has no scalar half as a source."
+        "Wa_22016140776; IGC, HWConformity.cpp";
     BitFieldWidth (Width)
         "On Haswell, `bfi1` and `bfi2` have at most 8 lanes."
         "Mesa, brw_fs.cpp (get_lowered_simd_width)";
@@ -293,7 +323,7 @@ rules! {
     TernaryRegions (Form)
         "Up to Gen9, the vectors of a three-source instruction are packed and aligned to 16 bytes, and \
          before Gen9 its scalars to 4. From Gen11 its \
-         result is aligned to 8, with stride 1 or 2."
+         result has stride 1 or 2, and up to Xe-LP is aligned to 8."
         "IVB ISA, \"Three-Source Instructions\"; IGC, HWConformity.cpp";
     TernaryLane (Form)
         "Up to Gen9, width 1 of three sources runs in its result's lane of a group, so past the first it needs \
@@ -303,11 +333,20 @@ rules! {
         "On Ivy Bridge, a three-source instruction writes one register. Up to Gen11, it has at most 16 lanes with a \
          condition."
         "Mesa, brw_fs.cpp (get_fpu_lowered_simd_width)";
+    MatrixShape (Form)
+        "`dpas` has 1 to 8 rows, a lane for each dword of a register, and no predicate."
+        "IGC, DPAS.md; Mesa, brw_eu_validate.c";
+    MatrixOperands (Form)
+        "The matrices of `dpas` lie in general registers, each from the start of a row, and have no modifier."
+        "IGC, DPAS.md; Mesa, brw_eu_validate.c";
+    MatrixTypes (Form)
+        "`dpas` sums integers of up to 8 bits into dwords, or one type of float into singles, or from Xe2 into that type."
+        "IGC, DPAS.md and HWCaps.inc (hasBFDstforDPAS)";
     SendOperands (Form)
         "A payload is in the general registers, as is any response but an atomic's, each from a register's start."
         "Mesa, brw_eu_validate.c (send_restrictions)";
     SendLengths (Form)
-        "A payload has a register or more, a response at most 16, and both end within the register file."
+        "A payload has a register or more, a response at most 16 or from the load/store cache 32, and both end within the register file."
         "IVB ISA, \"send\"";
     MessageLengths (Form)
         "The lengths in a descriptor are those of its message."
@@ -325,13 +364,22 @@ rules! {
         "On Gen11, a send from r2, or one whose response overlaps its payload, has `{NoPreempt}`."
         "Wa_2201039848, Ice Lake PRM vol. 14; IGC, HWCaps.inc (needsNoPreemptR2ForSend)";
     PayloadOverlap (Form)
-        "The two payloads of a split send do not overlap."
-        "Mesa, brw_eu_validate.c (send_restrictions)";
+        "Up to Xe-LP, the two payloads of a split send do not overlap."
+        "Mesa, brw_eu_validate.c (send_restrictions); IGC, HWCaps.inc (noSrc0Src1OverlapSend)";
+    ResponseOverlap (FormErratum)
+        "On Meteor Lake, a response does not overlap its payload."
+        "IGC, HWCaps.inc (WaDisableSendSrcDstOverlap)";
+    DescriptorBits (FormErratum)
+        "On Xe2, bits 15:12 of an immediate extended descriptor are not 0xB."
+        "Wa_14020375314; IGC, TranslateSendRaw.cpp";
+    FenceDiscard (FormErratum)
+        "On Xe2, no fence discards."
+        "Wa_22017182272; IGC, HWCaps.inc (needLSCFenceDiscardWA)";
     LastRegisterResponse (Form)
         "From Gen8, a response that overlaps its payload does not reach the last register."
         "Mesa, brw_eu_validate.c (send_restrictions)";
     EndOfThread (Form)
-        "A thread ends with a payload in the last 16 registers, and no response."
+        "A thread ends with no response, and up to Xe2 with a payload in the last 16 registers."
         "Mesa, brw_eu_validate.c (send_restrictions)";
     JumpWidth (Form)
         "`jmpi` has width 1."

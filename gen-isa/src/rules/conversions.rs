@@ -1,6 +1,6 @@
 //! Rules about operands of different types, and about 64-bit operations on low-power parts.
 
-use super::facts::{BYTES, Facts, HALF, INTEGERS, PACKED, QWORDS, SINGLE, Span, WIDE, is};
+use super::facts::{BFLOAT, BYTES, Facts, HALF, INTEGERS, PACKED, QWORDS, SINGLE, Span, WIDE, is};
 use super::{Rule, Rules};
 use crate::{Generation, Opcode, Options};
 
@@ -20,7 +20,8 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
 #[inline(always)]
 fn check_narrowing(f: &Facts<'_>, broken: &mut Rules) {
     let (size, pitch, is_byte) = (f.execution_size(), f.dst_pitch(), f.dst_is(BYTES));
-    if f.is_mixed_float() && f.target.has_mixed_float() || f.is_ternary && !f.target.has_align1_ternary() {
+    let packs_floats = f.is_mixed_float() && (f.target.has_mixed_float() || f.target.has_aligned_regions());
+    if packs_floats || f.dst_is(BFLOAT) || f.is_ternary && !f.target.has_align1_ternary() {
         return;
     }
     if is_byte && pitch == 1 {
@@ -51,7 +52,9 @@ fn check_special_types(f: &Facts<'_>, broken: &mut Rules) {
     let is_packed = f.dst_is(HALF) && pitch == 2;
     broken.flag(Rule::MixedFloatExists, !f.target.has_mixed_float() && f.opcode != Opcode::Mov);
     broken.flag(Rule::MixedFloatIndirect, f.any_source(|source| source.operand.is_indirect()));
-    if f.target.has_mixed_float() && f.lanes > 8 && (f.dst_is(SINGLE) || is_packed) {
+    if f.target.has_aligned_regions() {
+        broken.flag(Rule::MixedFloatWidth, is_packed && f.lanes > f.target.native_width());
+    } else if f.target.has_mixed_float() && f.lanes > 8 && (f.dst_is(SINGLE) || is_packed) {
         let has_half_register = f.any_source(|source| is(source.operand, HALF) && !source.operand.is_imm());
         let only_widens = f.dst_is(SINGLE) && (f.opcode == Opcode::Mov || f.is_ternary && !has_half_register);
         broken.flag(Rule::MixedFloatWidth, !only_widens);

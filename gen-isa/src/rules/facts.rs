@@ -151,6 +151,8 @@ pub(super) const DWORDS: u32 = types(&[Type::UD, Type::D]);
 pub(super) const QWORDS: u32 = types(&[Type::UQ, Type::Q]);
 pub(super) const INTEGERS: u32 = BYTES | WORDS | DWORDS | QWORDS;
 pub(super) const HALF: u32 = types(&[Type::HF]);
+pub(super) const BFLOAT: u32 = types(&[Type::BF]);
+pub(super) const SHORT_FLOAT: u32 = HALF | BFLOAT;
 pub(super) const SINGLE: u32 = types(&[Type::F, Type::VF, Type::NF]);
 pub(super) const DOUBLE: u32 = types(&[Type::DF]);
 pub(super) const WIDE: u32 = QWORDS | DOUBLE;
@@ -281,7 +283,10 @@ impl<'a> Facts<'a> {
     pub fn execution_size(&self) -> u32 {
         if self.source_types & WIDE != 0 && self.generation != Generation::Gen7 {
             8
-        } else if self.source_types & (WIDE | DWORDS | SINGLE) != 0 || self.is_mixed_float() {
+        } else if self.source_types & (WIDE | DWORDS | SINGLE) != 0
+            || self.is_mixed_float()
+            || self.all_types & BFLOAT != 0
+        {
             4
         } else {
             2

@@ -1,8 +1,8 @@
 //! Rules about the execution state, the kinds and places of operands, and branches.
 
-use super::facts::{BYTES, DOUBLE, Facts, HALF, INTEGERS, PACKED, SINGLE, Span, is};
+use super::facts::{BFLOAT, BYTES, DOUBLE, Facts, HALF, INTEGERS, PACKED, SINGLE, Span, is};
 use super::{Rule, Rules};
-use crate::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Target, Type, Workaround};
+use crate::{Arf, Generation, Instruction, Opcode, Operand, Options, Place, Target, Token, Type, Workaround};
 
 /// `lanes` is the instruction's width, given apart so that it can be a constant.
 #[inline(always)]
@@ -21,6 +21,9 @@ pub(super) fn check_state(target: Target, instruction: &Instruction, lanes: u8, 
     let last_bit = 16 * u32::from(state.flag.half()) + offset + width;
     broken.flag(Rule::FlagBits, uses_flag && (last_bit > 32 || u32::from(state.flag.index()) >= target.flag_count()));
     broken.flag(Rule::Align16Exists, instruction.options.has(Options::ALIGN16) && !target.has_align16());
+    broken.flag(Rule::NibbleOffset, offset % 8 != 0 && target.native_width() > 8);
+    let lacks_token = |token: Token| target.has_software_scoreboard() && u32::from(token.id()) >= target.token_count();
+    broken.flag(Rule::TokenExists, instruction.swsb.token.is_some_and(lacks_token));
     if !target.has_simd32() {
         broken.flag(Rule::NibbleOffset, offset % 8 != 0 && !has_double());
         broken.flag(
@@ -47,7 +50,11 @@ pub(super) fn check_operands(f: &Facts<'_>, broken: &mut Rules) {
 
 #[inline(always)]
 pub(super) fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
-    broken.flag(Rule::NullSource, source.operand.is_null());
+    // IGC's idle `add` reads null.
+    broken.flag(
+        Rule::NullSource,
+        source.operand.is_null() && !(f.instruction.dst.is_null() && f.target.needs(Workaround::SeparateMultiplies)),
+    );
     check_place(f, source, broken);
 }
 
@@ -65,11 +72,11 @@ fn check_place(f: &Facts<'_>, span: &Span<'_>, broken: &mut Rules) {
 }
 
 /// Integer and single types that some target lacks.
-const RARE: u32 = super::facts::types(&[Type::Q, Type::UQ, Type::NF]);
+const RARE: u32 = super::facts::types(&[Type::Q, Type::UQ, Type::NF, Type::VF]);
 
 fn check_rare_types(f: &Facts<'_>, broken: &mut Rules) {
     let is_impossible = |operand: &Operand| {
-        let excluded = if operand.is_imm() { BYTES } else { PACKED };
+        let excluded = if operand.is_imm() { BYTES | BFLOAT } else { PACKED };
         let is_gen7_double = operand.is_imm() && operand.ty() == Type::DF && !f.target.has_fp64();
         !f.target.has_type(operand.ty())
             || is(operand, excluded)

@@ -11,10 +11,12 @@
 //! assert!(rules::is_legal(Target::SKL, &Instruction::mov(ExecState::new(8), doubles(10), doubles(20))));
 //! ```
 
+mod alignment;
 mod catalogue;
 mod conversions;
 mod facts;
 mod general;
+mod matrices;
 mod opcodes;
 mod regions;
 mod sends;
@@ -147,6 +149,8 @@ fn check_any(target: Target, instruction: &Instruction) -> Rules {
         sends::check(target, instruction, info, &mut broken);
     } else if instruction.opcode.is_alu() {
         check_arithmetic(&Facts::new(target, instruction), &mut broken);
+    } else if let Some(shape) = instruction.matrix_shape() {
+        matrices::check(target, instruction, shape, &mut broken);
     } else {
         general::check_branch(target, instruction, &mut broken);
     }
@@ -170,6 +174,7 @@ fn check_arithmetic(f: &Facts<'_>, broken: &mut Rules) {
     regions::check(f, broken);
     conversions::check(f, broken);
     opcodes::check(f, broken);
+    alignment::check(f, broken);
     // Not a loop, as the compiler would not unroll one that is this large.
     check_source_at(f, 0, broken);
     check_source_at(f, 1, broken);
@@ -193,6 +198,9 @@ fn check_source_at(f: &Facts<'_>, index: usize, broken: &mut Rules) {
 fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
     general::check_source(f, source, broken);
     regions::check_source(f, source, broken);
+    if f.target.has_aligned_regions() {
+        alignment::check_source(f, source, broken);
+    }
 }
 
 /// Every rule that makes the instruction illegal as it stands.
@@ -237,7 +245,7 @@ mod tests {
     fn the_rules_follow_the_targets_register_file() {
         let floats = |number| Operand::grf(number, Type::F);
         let wide = Instruction::mov(ExecState::new(32), floats(254), floats(10));
-        assert!(objections(Target::LARGE, &wide).is_empty());
+        assert!(objections(Target::BMG.with_register_count(256), &wide).is_empty());
         assert!(
             [Rule::TwoRegisters, Rule::RegisterBounds].iter().all(|&it| objections(Target::TGL, &wide).contains(it))
         );

@@ -1,6 +1,6 @@
 //! Rules of particular opcodes.
 
-use super::facts::{BYTES, DOUBLE, DWORDS, Facts, HALF, INTEGERS, QWORDS, SINGLE, WORDS, is};
+use super::facts::{BFLOAT, BYTES, DOUBLE, DWORDS, Facts, HALF, INTEGERS, QWORDS, SINGLE, WORDS, is};
 use super::{Rule, Rules};
 use crate::Opcode::*;
 use crate::{Generation, MathFn, Options, Type, Workaround};
@@ -10,13 +10,16 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
     let (state, has_condition) = (f.instruction.state, f.instruction.cond_mod.is_some());
     let (sources, results) = allowed_types(f);
     broken.flag(Rule::OperandTypes, f.source_types & !sources != 0 || !f.dst_is(results));
-    let works_on_bits = matches!(f.opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl);
+    let works_on_bits = matches!(f.opcode, Bfe | Bfi1 | Bfi2 | Bfrev | Cbit | Fbh | Fbl | Bfn);
     if f.src(0).has_modifier() | f.src(1).has_modifier() | f.src(2).has_modifier() {
         broken.flag(Rule::SourceModifier, works_on_bits || refuses_modifier(f));
         broken.flag(Rule::RotateNegation, matches!(f.opcode, Rol | Ror));
     }
     broken.flag(Rule::Saturation, state.saturate && (works_on_bits || refuses_saturation(f)));
-    broken.flag(Rule::Condition, has_condition && (works_on_bits || matches!(f.opcode, Mach | Movi | Smov)));
+    broken.flag(
+        Rule::Condition,
+        has_condition && (works_on_bits && f.opcode != Bfn || matches!(f.opcode, Mach | Macl | Movi | Smov)),
+    );
     match f.opcode {
         Cmp | Cmpn => check_compare(f, broken),
         Sel => broken.flag(Rule::Condition, has_condition == state.is_predicated()),
@@ -35,11 +38,18 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
     const NARROW: u32 = BYTES | WORDS | DWORDS;
     let both = |set| (set, set);
     let from_gen11 = |set| if f.before(Generation::Gen11) { 0 } else { set };
+    let logical = if f.target.has_int64_logic() { ANY } else { !QWORDS };
     match f.opcode {
-        Not | And | Or | Xor | Shl | Shr | Asr => both(INTEGERS),
-        Rol | Ror => both(WORDS | DWORDS),
+        Mov | Mul | Mad | Add if f.all_types & BFLOAT != 0 => both(BFLOAT | SINGLE),
+        _ if f.all_types & BFLOAT != 0 => both(0),
+        Not | And | Or | Xor => both(INTEGERS & logical),
+        Sel | Cmp | Cmpn => (logical, ANY),
+        Shl | Shr | Asr => both(INTEGERS),
+        Rol | Ror => both(WORDS | DWORDS | if f.before(Generation::Xe2) { 0 } else { QWORDS }),
+        Add3 | Bfn => both(WORDS | DWORDS),
+        Srnd => (SINGLE | WORDS | DWORDS, HALF),
         Avg | Lzd | Cbit | Sad2 | Sada2 => both(NARROW),
-        Mach => (NARROW, DWORDS),
+        Mach | Macl => (NARROW, DWORDS),
         Addc | Subb => (DWORDS | WORDS, DWORDS),
         Bfe | Bfi2 | Dp4a => both(DWORDS),
         // The manual has dwords only, but IGC gives `fbl` words.
@@ -65,7 +75,7 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
 
 #[inline(always)]
 fn refuses_saturation(f: &Facts<'_>) -> bool {
-    let from_gen12 = matches!(f.opcode, Lzd | Mach) && !f.before(Generation::Gen12);
+    let from_gen12 = matches!(f.opcode, Lzd | Mach | Macl) && !f.before(Generation::Gen12);
     from_gen12 || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn | Addc | Frc | Rol | Ror | Smov)
 }
 
@@ -122,7 +132,9 @@ fn check_math(f: &Facts<'_>, broken: &mut Rules) {
     let takes_immediates = !f.before(Generation::Gen8) && !function.is_macro();
     let has_other_source = f.any_source(|it| !(it.operand.is_grf() || it.operand.is_imm() && takes_immediates));
     broken.flag(Rule::MathOperands, has_other_source || !f.instruction.dst.is_grf());
-    broken.flag(Rule::MathWidth, f.lanes > if function.is_integer() { 8 } else { 16 });
+    broken.flag(Rule::MathWidth, f.lanes > if function.is_integer() { 8 } else { 2 * f.target.native_width() });
     broken.flag(Rule::QuotientAndRemainder, function == MathFn::IntDivRem && f.generation == Generation::Gen8);
-    broken.flag(Rule::HalfMathWidth, f.lanes > 8 && f.all_types & HALF != 0);
+    broken.flag(Rule::HalfMathWidth, f.lanes > f.target.native_width() && f.all_types & HALF != 0);
+    let has_scalar_half = f.lanes > 1 && f.any_source(|it| is(it.operand, HALF) && !it.is_vector());
+    broken.flag(Rule::HalfMathScalar, has_scalar_half && f.target.needs(Workaround::NoScalarHalfMath));
 }

@@ -202,10 +202,11 @@ fn check_align1_ternary(f: &Facts<'_>, broken: &mut Rules) {
         dst.is_grf() || dst.is_accumulator() || dst.is_null(),
         f.src(0).is_grf() || is_short(f.src(0)) || f.src(0).is_accumulator() && first_may_accumulate,
         f.src(1).is_grf() || f.src(1).is_accumulator() && is(f.src(1), SINGLE | DWORDS | WORDS | super::facts::HALF),
-        f.src(2).is_grf() || is_short(f.src(2)),
+        f.src(2).is_grf() || is_short(f.src(2)) || f.src(2).is_accumulator() && !f.before(Generation::Xe2),
     ];
     broken.flag(Rule::TernaryOperands, fit != [true; 4]);
-    let dst_fits = f.dst.start.is_multiple_of(8) && matches!(dst.region().stride(f.lanes), Some(1 | 2));
+    let alignment = if f.before(Generation::XeHpg) { 8 } else { 2 };
+    let dst_fits = f.dst.start.is_multiple_of(alignment) && matches!(dst.region().stride(f.lanes), Some(1 | 2));
     broken.flag(Rule::TernaryRegions, !dst_fits);
 }
 

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::{Rule, Rules};
 use crate::{
-    Generation, Instruction, Message, MessageOp, Operand, Options, Place, SendInfo, Surface, Target, Workaround,
+    Flush, Generation, Instruction, Message, MessageOp, Operand, Options, Place, SendInfo, Surface, Target, Workaround,
 };
 
 /// The registers of a payload or response. An unknown length counts as one register.
@@ -25,23 +25,36 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
     let is_whole = |operand: &Operand| operand.is_grf() && operand.byte_in_register(target) == 0;
     // IGT's kernels name an accumulator where there is no response.
     let is_unused = dst.is_null() || dst.is_accumulator() && info.response_registers() == Some(0);
-    let are_placed = is_whole(src0) && (is_whole(dst) || is_unused) && (is_whole(src1) || src1.is_null());
+    let is_gathered = instruction.gathers_payload() && src1.is_null() && target.has_gather_send();
+    let are_placed =
+        (is_whole(src0) || is_gathered) && (is_whole(dst) || is_unused) && (is_whole(src1) || src1.is_null());
     broken.flag(Rule::SendOperands, !are_placed || !src1.is_null() && !target.has_split_send());
 
     let (sent, more, received) = (info.src0_registers(), info.src1_registers(), info.response_registers());
     let (first, second) = (registers(target, src0, sent), registers(target, src1, more));
-    let response = registers(target, dst, received);
+    let response =
+        registers(target, dst, received.map(|_| instruction.bytes_written(target) / target.register_bytes()));
     let leaves_file = first.end.max(second.end).max(response.end) > target.register_count();
     let lacks_second = src1.is_null() && more.is_some_and(|length| length > 0);
-    broken.flag(Rule::SendLengths, leaves_file || lacks_second || sent == Some(0) || received > Some(16));
+    broken.flag(
+        Rule::SendLengths,
+        leaves_file || lacks_second || sent == Some(0) || received > Some(16) && !target.has_load_store_cache(),
+    );
     if let (Some(message), Some(sent), Some(more)) = (Message::of(target, instruction), sent, more) {
         let lengths = message.lengths(target);
-        broken.flag(Rule::MessageLengths, sent + more != lengths.payload() || received != Some(lengths.response));
+        // A load with no response only prefetches.
+        let prefetches = message.uses_load_store_cache(target) && received == Some(0) && dst.is_null();
+        let responds = received == Some(lengths.response.min(31)) || prefetches;
+        broken.flag(Rule::MessageLengths, sent + more != lengths.payload() || !responds);
         check_message(target, instruction, &message, broken);
     }
 
-    broken.flag(Rule::PayloadOverlap, overlap(&first, &second));
-    let is_fragile = first.start == 2 || overlap(&first, &response) || overlap(&second, &response);
+    broken.flag(Rule::PayloadOverlap, overlap(&first, &second) && target.generation() < Generation::XeHpg);
+    let overwrites = overlap(&first, &response) || overlap(&second, &response);
+    broken.flag(Rule::ResponseOverlap, overwrites && target.needs(Workaround::SeparateResponse));
+    let has_bad_bits = info.ex_desc.bits().is_some_and(|bits| bits >> 12 & 15 == 0xb);
+    broken.flag(Rule::DescriptorBits, has_bad_bits && target.needs(Workaround::AvoidDescriptorBits));
+    let is_fragile = first.start == 2 || overwrites;
     let may_be_preempted = target.generation() == Generation::Gen11 && !instruction.options.has(Options::NO_PREEMPT);
     broken.flag(Rule::SendPreemption, is_fragile && may_be_preempted);
     let reaches_last = response.end == target.register_count() && target.generation() >= Generation::Gen8;
@@ -52,7 +65,10 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
 
 fn check_message(target: Target, instruction: &Instruction, message: &Message, broken: &mut Rules) {
     broken.flag(Rule::MessageWidth, message.lanes != 0 && instruction.state.width > message.lanes);
-    let needs_response = message.lengths(target).response > 0 && !matches!(message.op, MessageOp::Atomic { .. });
+    let is_optional = matches!(message.op, MessageOp::Atomic { .. }) || message.uses_load_store_cache(target);
+    let needs_response = message.lengths(target).response > 0 && !is_optional;
+    let discards = matches!(message.op, MessageOp::ScopedFence { flush: Flush::Discard, .. });
+    broken.flag(Rule::FenceDiscard, discards && target.needs(Workaround::AvoidDescriptorBits));
     broken.flag(Rule::SendOperands, needs_response && instruction.dst.is_null());
     if matches!(message.surface, Surface::Stateless(_)) {
         let moves_bytes = matches!(message.op, MessageOp::ByteRead { .. } | MessageOp::ByteWrite { .. });

@@ -73,7 +73,18 @@ fn of_result(plan: &Plan, a: Tracked<u64>, b: Tracked<u64>, c: Tracked<u64>) -> 
         Shl => in_a << (b & count),
         Shr if !plan.sources[0].operand.is_accumulator() => (in_a & type_mask(plan.sources[0].ty())) >> (b & count),
         Shr | Asr => (in_a as i64 >> (b & count)) as u64,
-        Add | Mul | Mad | Mac => upwards(any),
+        Add | Add3 | Mul | Mad | Mac | Macl => upwards(any),
+        Bfn => {
+            // A bit is undefined if the entries that its sources may pick differ.
+            let may_be = |bits: u64, undefined: u64, set: u8| undefined | if set & 1 != 0 { bits } else { !bits };
+            let picks = |index: u8| {
+                may_be(a, in_a, index) & may_be(b, in_b, index >> 1) & may_be(c.bits, c.undefined, index >> 2)
+            };
+            let may_give = |bit| {
+                (0..8).filter(|index| instruction.control() >> index & 1 == bit).fold(0, |any, it| any | picks(it))
+            };
+            may_give(0) & may_give(1)
+        }
         _ => everything(any),
     }
 }

@@ -13,8 +13,8 @@ pub(super) struct Recipe {
     pub condition: Condition,
     /// Whether the lanes are unsigned, where that shows.
     pub is_unsigned: bool,
-    /// The bits of a shift's count that matter.
-    pub count_mask: u8,
+    /// The bits of a shift's count that matter, or the truth table of `bfn`.
+    pub control: u8,
     /// The bits of the type that is rotated, or that a logical shift fills with zeros from the top.
     pub type_bits: u8,
 }
@@ -49,6 +49,9 @@ pub(super) enum IntegerOp {
     RotateLeft,
     RotateRight,
     Add,
+    AddThree,
+    /// Each bit by the truth table.
+    LookUp,
     Average,
     Multiply,
     /// By the low word of `b`.
@@ -127,6 +130,14 @@ impl Recipe {
             RotateLeft => self.rotate(a, b),
             RotateRight => self.rotate(a, zero - b),
             Add => a + b,
+            AddThree => a + b + c,
+            LookUp => {
+                let entry = |index: u32| a.truth(self.control >> index & 1 != 0);
+                let by_two = |first| {
+                    b.choose(a.choose(entry(first + 3), entry(first + 2)), a.choose(entry(first + 1), entry(first)))
+                };
+                c.choose(by_two(4), by_two(0))
+            }
             Average => (a + b + one).shift_right(one),
             Multiply => a * b,
             MultiplyByWord => a * (b & a.constant(0xffff)),
@@ -148,7 +159,7 @@ impl Recipe {
 
     #[inline(always)]
     fn count<T: Integers>(&self, count: T) -> T {
-        count & count.constant(self.count_mask.into())
+        count & count.constant(self.control.into())
     }
 
     #[inline(always)]

@@ -66,14 +66,18 @@ impl Plan {
             sources.push(Access::source(target, &instruction, source)?);
         }
         let accumulator = || Access::implicit_accumulator(target, &instruction, accumulator_type(&instruction));
-        if matches!(instruction.opcode, Opcode::Mac | Opcode::Mach) {
+        if matches!(instruction.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl) {
             sources.push(accumulator()?);
         }
         let side = match instruction.math_function() {
             Some(MathFn::IntDivRem) => {
                 Some(Access::destination(target, &instruction, instruction.dst.offset(target.register_bytes()))?)
             }
-            _ => instruction.state.acc_write.then(accumulator).transpose()?,
+            _ => {
+                let always_writes = !target.has_accumulator_write_control()
+                    && matches!(instruction.opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb);
+                (instruction.state.acc_write || always_writes).then(accumulator).transpose()?
+            }
         };
         let (dst, class) = (Access::destination(target, &instruction, instruction.dst)?, classify(&instruction));
         Ok(Self { target, accuracy, instruction, class, unmasked: unmasked_lanes(&instruction), dst, sources, side })
@@ -132,7 +136,11 @@ impl Plan {
             operation,
             condition: Condition::new(self.instruction.cond_mod),
             is_unsigned: false,
-            count_mask: self.count_mask(),
+            control: if self.instruction.opcode == Opcode::Bfn {
+                self.instruction.control()
+            } else {
+                self.count_mask()
+            },
             type_bits: 8 * sizes.fold(1, u32::max) as u8,
         }
     }
@@ -159,6 +167,9 @@ impl Plan {
             Rol => Op::RotateLeft,
             Ror => Op::RotateRight,
             Add => Op::Add,
+            Add3 => Op::AddThree,
+            Bfn => Op::LookUp,
+            Macl => Op::CompleteProduct,
             Avg => Op::Average,
             Mul if has_narrow_multiplier && self.sources[1].ty().bytes() == 4 => Op::MultiplyByWord,
             Mul => Op::Multiply,
@@ -275,7 +286,7 @@ impl Plan {
 
     fn floats_in(&self, format: Format) -> Option<Vectorization> {
         let carrier = match format {
-            Format::Half => return None,
+            Format::Brain | Format::Half => return None,
             Format::Single => Carrier::Dword,
             Format::Double => Carrier::Qword,
         };
@@ -326,7 +337,9 @@ fn restate(target: Target, instruction: &Instruction) -> Outcome<Instruction> {
     use Opcode::*;
     let mut instruction = pairs::by_lane(target, instruction)?;
     match instruction.opcode {
-        Movi | Sad2 | Sada2 | Dp4 | Dph | Dp3 | Dp2 | Line | Pln => fault!(Unsupported, "`{}`", instruction.opcode),
+        Movi | Sad2 | Sada2 | Dp4 | Dph | Dp3 | Dp2 | Line | Pln | Srnd => {
+            fault!(Unsupported, "`{}`", instruction.opcode)
+        }
         F32to16 => (instruction.opcode, instruction.dst) = (Mov, instruction.dst.with_type(Type::HF)),
         F16to32 => (instruction.opcode, instruction.src[0]) = (Mov, instruction.src[0].with_type(Type::HF)),
         Dim => instruction.opcode = Mov,
@@ -361,6 +374,7 @@ fn classify(instruction: &Instruction) -> Class {
         None => Class::Integer,
         Some(_) if opcode == Mov && !keeps_bits => Class::Convert,
         Some(format) if instruction.is_macro() => Class::Extended(format),
+        Some(Format::Brain) => Class::Float(Format::Single),
         Some(format) => Class::Float(format.max(widening.unwrap_or(format))),
     }
 }

@@ -6,13 +6,15 @@
 use std::cmp::Ordering;
 
 use gen_isa::{Generation, Target, Type};
-use rustc_apfloat::ieee::{Double, Half, Quad, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
 use rustc_apfloat::{Float, FloatConvert, Round, Status};
 
 use crate::registers::{CONTROL, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Format {
+    /// Bfloat.
+    Brain,
     Half,
     Single,
     Double,
@@ -58,7 +60,7 @@ impl Modes {
 
     #[inline(always)]
     pub(super) fn flushes(self, format: Format) -> bool {
-        self.control & [HALF_DENORMALS, SINGLE_DENORMALS, DOUBLE_DENORMALS][format as usize] == 0
+        self.control & [SINGLE_DENORMALS, HALF_DENORMALS, SINGLE_DENORMALS, DOUBLE_DENORMALS][format as usize] == 0
     }
 }
 
@@ -66,6 +68,7 @@ impl Format {
     #[inline]
     pub fn of(ty: Type) -> Option<Self> {
         match ty {
+            Type::BF => Some(Self::Brain),
             Type::HF => Some(Self::Half),
             Type::F | Type::VF => Some(Self::Single),
             Type::DF => Some(Self::Double),
@@ -75,19 +78,20 @@ impl Format {
 
     /// The bits of the significand.
     pub fn precision(self) -> u32 {
-        [11, 24, 53][self as usize]
+        [8, 11, 24, 53][self as usize]
     }
 
     /// The smallest positive number that is not denormal.
     #[inline]
     pub fn least_normal(self) -> f64 {
-        [1.0 / 16384.0, f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE][self as usize]
+        [f32::MIN_POSITIVE.into(), 1.0 / 16384.0, f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE][self as usize]
     }
 
     /// What `bits` stand for.
     #[inline]
     pub fn value(self, bits: u64) -> f64 {
         match self {
+            Self::Brain => half::bf16::from_bits(bits as u16).to_f64(),
             Self::Half => half::f16::from_bits(bits as u16).to_f64(),
             Self::Single => f32::from_bits(bits as u32).into(),
             Self::Double => f64::from_bits(bits),
@@ -100,6 +104,7 @@ impl Format {
         match self {
             Self::Double => value.to_bits(),
             Self::Single => self.direct((value as f32).to_bits().into(), value, modes),
+            Self::Brain => half::bf16::from_f32(single_to_odd(value)).to_bits().into(),
             Self::Half => self.direct(half::f16::from_f32(single_to_odd(value)).to_bits().into(), value, modes),
         }
     }
@@ -122,12 +127,13 @@ impl Format {
 
     pub fn round_from<T>(self, value: T, modes: Modes) -> u64
     where
-        T: FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double>,
+        T: FloatConvert<BFloat> + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double>,
     {
         fn bits<T: FloatConvert<U>, U: Float>(value: T, modes: Modes) -> u64 {
             value.convert_r(modes.rounding(), &mut false).value.to_bits() as u64
         }
         match self {
+            Self::Brain => bits::<T, BFloat>(value, modes),
             Self::Half => bits::<T, Half>(value, modes),
             Self::Single => bits::<T, Single>(value, modes),
             Self::Double => bits::<T, Double>(value, modes),

@@ -64,7 +64,7 @@ impl Order {
     pub fn finish_message(&mut self, by: Accessor, op: MessageOp, has_response: bool) {
         let marks = &mut self.threads[usize::from(by.thread)];
         self.now += 1;
-        if self.trusts_lock_step || matches!(op, MessageOp::Fence { .. }) {
+        if self.trusts_lock_step || matches!(op, MessageOp::Fence { .. } | MessageOp::ScopedFence { .. }) {
             marks.fence = self.now;
         }
         if matches!(op, MessageOp::Atomic { .. }) {

@@ -9,9 +9,6 @@ use super::{Buffer, Ram, Reach, within};
 use crate::error::{Outcome, fault};
 use crate::registers::{Tracked, garbage};
 
-/// Only 16 bits of a local address count: IGC sets a higher one in pointers, to tell offset 0 from null.
-const LOCAL_ADDRESS_MASK: u32 = 0xffff;
-
 /// A thread's own memory.
 #[derive(Default)]
 pub(crate) struct ThreadMemory {
@@ -39,14 +36,6 @@ pub(crate) enum Space {
     Stateless {
         is_64_bit: bool,
     },
-}
-
-impl Space {
-    /// The bits of an address's low dword that count.
-    #[inline(always)]
-    pub fn address_mask(self) -> u32 {
-        if matches!(self, Self::Local) { LOCAL_ADDRESS_MASK } else { !0 }
-    }
 }
 
 /// The memory that holds some bytes, and their indices in it.
@@ -209,7 +198,7 @@ impl<'b> Port<'_, 'b> {
                 within(address, length, buffer.size()).map(|range| Found::Buffer(buffer, range))
             }
             Space::Local => {
-                let range = self.local.reach(address & u64::from(LOCAL_ADDRESS_MASK), length)?;
+                let range = self.local.reach(address, length)?;
                 Some(Found::Ram(self.local, range))
             }
             Space::Scratch => {

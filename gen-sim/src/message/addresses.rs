@@ -6,11 +6,10 @@ use gen_isa::{Message, MessageOp, Surface};
 
 use super::Send;
 use crate::error::{Outcome, fault};
-use crate::memory::Space;
 use crate::registers::{Registers, Tracked, lane_mask, lanes_of};
 use crate::vector::load_vector;
 
-/// The byte address of each lane of a scattered message. All are read first, as the response may overwrite them.
+/// The byte address of each of up to 16 lanes of a scattered message. All are read first, as the response may overwrite them.
 pub(super) struct Addresses<S: Simd> {
     /// The lanes that take part, and have yet to be served.
     pub lanes: u32,
@@ -19,31 +18,37 @@ pub(super) struct Addresses<S: Simd> {
 }
 
 impl<S: Simd> Addresses<S> {
-    /// Those of the lanes of `mask`, which must be multiples of `alignment`.
+    /// Those of the lanes of `mask` from `first_lane` on, which must be multiples of `alignment`.
     #[inline(always)]
-    pub fn read(simd: S, send: &Send, registers: &Registers, space: Space, mask: u32, alignment: u32) -> Outcome<Self> {
-        let Message { op, surface, lanes, header, .. } = send.message;
+    pub fn read(
+        simd: S,
+        send: &Send,
+        registers: &Registers,
+        first_lane: usize,
+        mask: u32,
+        alignment: u32,
+    ) -> Outcome<Self> {
+        let Message { op, surface, lanes, header, offset, .. } = send.message;
         let header = if header { Header::read(send, registers)? } else { Header::NONE };
-        let (lanes, zero) = (mask & header.lanes & lane_mask(lanes.min(16)), u32x16::splat(simd, 0));
-        let (bytes, undefined) = (&registers.bytes, &registers.undefined);
-        let first: Tracked<u32x16<S>> = Tracked {
-            bits: load_vector(simd, bytes, send.addresses),
-            undefined: load_vector(simd, undefined, send.addresses),
-        };
-        let (low, high, undefined) = if matches!(surface, Surface::A64(_)) {
-            let (low, high) = first.bits.deinterleave(load_vector::<S, u32x16<S>>(simd, bytes, send.addresses + 64));
-            let shadow =
-                first.undefined.deinterleave(load_vector::<S, u32x16<S>>(simd, undefined, send.addresses + 64));
-            (low, Some(high), shadow.0 | shadow.1)
+        let (lanes, zero) = ((mask & header.lanes & lane_mask(lanes)) >> first_lane & 0xffff, u32x16::splat(simd, 0));
+        let (bytes, undefined, is_wide) = (&registers.bytes, &registers.undefined, matches!(surface, Surface::A64(_)));
+        let at = send.addresses + first_lane * if is_wide { 8 } else { 4 };
+        let first: Tracked<u32x16<S>> =
+            Tracked { bits: load_vector(simd, bytes, at), undefined: load_vector(simd, undefined, at) };
+        let (low, high, undefined) = if is_wide {
+            let (low, high) = first.bits.deinterleave(load_vector::<S, u32x16<S>>(simd, bytes, at + 64));
+            let shadow = first.undefined.deinterleave(load_vector::<S, u32x16<S>>(simd, undefined, at + 64));
+            let (sum, extension) = (low + offset as u32, (offset >> 31) as u32);
+            (sum, Some(sum.simd_lt(low).select(high + 1, high) + extension), shadow.0 | shadow.1)
         } else {
             let counts_dwords = matches!(op, MessageOp::DwordRead { .. } | MessageOp::DwordWrite { .. });
-            let low = ((first.bits + header.offset) << (2 * u32::from(counts_dwords))) + header.base;
-            (low & space.address_mask(), None, first.undefined)
+            let low = ((first.bits + header.offset) << (2 * u32::from(counts_dwords))) + header.base + offset as u32;
+            (low & send.address_mask, None, first.undefined)
         };
         let addresses = Self { lanes, low, high };
         if lanes & !((undefined | low & (alignment - 1)).simd_eq(zero).to_bitmask() as u32) != 0 {
             let undefined = registers.doubts(lanes & !(undefined.simd_eq(zero).to_bitmask() as u32));
-            check(addresses.each(), lanes, undefined, alignment)?;
+            check(addresses.each(), first_lane, lanes, undefined, alignment)?;
         }
         Ok(addresses)
     }
@@ -75,12 +80,13 @@ pub(super) struct Batch<S: Simd> {
 }
 
 #[cold]
-fn check(addresses: [u64; 16], lanes: u32, undefined: u32, alignment: u32) -> Outcome {
-    if let Some(lane) = lanes_of(undefined).next() {
-        fault!(Undefined in undefined, "the address of lane {lane}");
+fn check(addresses: [u64; 16], first_lane: usize, lanes: u32, undefined: u32, alignment: u32) -> Outcome {
+    if let Some(lane) = lanes_of(undefined << first_lane).next() {
+        fault!(Undefined in undefined << first_lane, "the address of lane {lane}");
     }
     if let Some(lane) = lanes_of(lanes).find(|&lane| !addresses[lane].is_multiple_of(alignment.into())) {
-        fault!(Access in 1 << lane, "the address {:#x} of lane {lane} is no multiple of {alignment}", addresses[lane]);
+        let (address, lane) = (addresses[lane], first_lane + lane);
+        fault!(Access in 1 << lane, "the address {address:#x} of lane {lane} is no multiple of {alignment}");
     }
     Ok(())
 }
@@ -125,14 +131,28 @@ pub(super) fn of_block(send: &Send, registers: &Registers, is_aligned: bool) -> 
     let header = |index| send.header(registers, index, "an address");
     let address = match send.message.surface {
         Surface::A64(_) => u64::from(header(0)?) | u64::from(header(1)?) << 32,
-        _ => header(2)?
-            .wrapping_mul(if is_aligned { 16 } else { 1 })
-            .wrapping_add(stateless_base(send, registers)?)
-            .into(),
+        _ => {
+            let offset = header(2)?.wrapping_mul(if is_aligned { 16 } else { 1 });
+            (offset.wrapping_add(stateless_base(send, registers)?) & send.address_mask).into()
+        }
     };
     let alignment = if is_aligned { 16 } else { 4 };
     if address % alignment != 0 {
         fault!(Access, "the block's address {address:#x} is no multiple of {alignment}");
+    }
+    Ok(address)
+}
+
+/// The byte address of a transposed message.
+pub(super) fn of_transposed(send: &Send, registers: &Registers) -> Outcome<u64> {
+    let (low, offset) = (send.header(registers, 0, "an address")?, send.message.offset);
+    let address = match send.message.surface {
+        Surface::A64(_) => (u64::from(low) | u64::from(send.header(registers, 1, "an address")?) << 32)
+            .wrapping_add_signed(offset.into()),
+        _ => (low.wrapping_add_signed(offset) & send.address_mask).into(),
+    };
+    if address % 4 != 0 {
+        fault!(Access, "the block's address {address:#x} is no multiple of 4");
     }
     Ok(address)
 }

@@ -23,13 +23,13 @@ impl Transfer<'_, '_, '_> {
         let row = usize::from(self.send.message.lanes) * slot;
         let mut responses = [Tracked::default(); 16];
         for lane in lanes_of(lanes) {
-            let element = Element { space, address: addresses[lane], size, lane };
+            let element = Element { space, address: addresses[lane], size, lane: self.first_lane + lane };
             let old = self.watch(element, Kind::Atomic).and_then(|()| self.port.read(space, element.address, size));
-            let old = old.map_err(|problem| problem.in_lanes(1 << lane))?;
+            let old = old.map_err(|problem| problem.in_lanes(1 << element.lane))?;
             let mut undefined = if op == AtomicOp::Exchange { 0 } else { old.undefined };
             let mut operands = [0; 2];
             for (index, operand) in operands.iter_mut().enumerate().take(op.operand_count() as usize) {
-                let value = self.registers.element(self.send.data + index * row + lane * slot, size);
+                let value = self.registers.element(self.send.data + index * row + element.lane * slot, size);
                 (*operand, undefined) = (value.bits, undefined | value.undefined);
             }
             let bits = update(op, old.bits, operands, size) & size_mask(size);
@@ -42,7 +42,7 @@ impl Transfer<'_, '_, '_> {
             responses[lane] = if op == AtomicOp::PreDec { Tracked { bits, ..old } } else { old };
         }
         for lane in lanes_of(lanes).filter(|_| self.send.response.length > 0) {
-            let at = self.send.response.start + lane * slot;
+            let at = self.send.response.start + (self.first_lane + lane) * slot;
             self.registers.spoil(at, slot);
             self.registers.set_element(at, size, responses[lane]);
         }
@@ -73,6 +73,9 @@ fn update(op: AtomicOp, old: u64, [a, b]: [u64; 2], size: usize) -> u64 {
         AtomicOp::FMax => float(old).max(float(a)).to_bits().into(),
         AtomicOp::FMin => float(old).min(float(a)).to_bits().into(),
         AtomicOp::FCompareExchange => pick(float(old) == float(a), b),
+        AtomicOp::FAdd => (float(old) + float(a)).to_bits().into(),
+        AtomicOp::FSub => (float(old) - float(a)).to_bits().into(),
+        AtomicOp::Load => old,
         _ => a,
     }
 }

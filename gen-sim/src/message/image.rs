@@ -11,7 +11,8 @@ use crate::image::Images;
 #[inline(always)]
 pub(crate) fn is_for_images(op: MessageOp) -> bool {
     use MessageOp::*;
-    matches!(op, Sample { .. } | SamplerFlush | TypedWrite { .. } | ImageFence | MediaRead { .. } | MediaWrite { .. })
+    matches!(op, Sample { .. } | SamplerFlush | TypedRead { .. } | TypedWrite { .. } | ImageFence)
+        || matches!(op, MediaRead { .. } | MediaWrite { .. })
 }
 
 impl Transfer<'_, '_, '_> {
@@ -22,10 +23,11 @@ impl Transfer<'_, '_, '_> {
             self.join_payloads();
         }
         let message = self.send.message;
-        let Surface::Bound(index) = message.surface else { fault!(Unsupported, "the message `{message}`") };
+        let Surface::Bound(index) = self.surface()? else { fault!(Unsupported, "the message `{message}`") };
         match message.op {
             MessageOp::Sample { lookup, sampler, parameters, channels } => {
-                let sampler = lookup.filters().then(|| images.sampler(sampler)).transpose()?;
+                let sampler =
+                    lookup.filters().then(|| images.sampler(sampler + self.first_sampler(target)?)).transpose()?;
                 let query = Query { lookup, sampler, parameters: parameters.into(), channels: channels.into() };
                 self.sample(target, images.surface(index)?, query, lanes)
             }
@@ -35,9 +37,14 @@ impl Transfer<'_, '_, '_> {
                 let lanes = lanes & slots >> (8 * u32::from(high_slots));
                 self.write_texels(images.surface(index)?, coordinates.into(), channels, lanes)
             }
-            MessageOp::MediaRead { registers } | MessageOp::MediaWrite { registers } => {
-                self.media_block(images.surface(index)?, usize::from(registers) * target.register_bytes() as usize)
+            MessageOp::TypedRead { coordinates, channels } => {
+                self.read_texels(images.surface(index)?, coordinates.into(), channels, lanes)
             }
+            MessageOp::MediaRead { registers } | MessageOp::MediaWrite { registers } => self.media_block(
+                target,
+                images.surface(index)?,
+                usize::from(registers) * target.register_bytes() as usize,
+            ),
             fence => {
                 if fence == MessageOp::SamplerFlush {
                     self.port.own.stale_texels.clear();
@@ -46,5 +53,12 @@ impl Transfer<'_, '_, '_> {
                 Ok(())
             }
         }
+    }
+
+    /// The entry of the sampler table from which the descriptor counts: the first, unless the header has a handle.
+    fn first_sampler(&self, target: Target) -> Outcome<u8> {
+        let may_be_bindless = self.send.message.header && target.has_load_store_cache();
+        let pointer = if may_be_bindless { self.send.header(self.registers, 3, "the sampler")? } else { 0 };
+        Ok(if pointer & 1 == 0 { 0 } else { (pointer >> 5).min(16) as u8 })
     }
 }

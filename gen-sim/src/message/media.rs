@@ -1,5 +1,6 @@
 //! Media block messages, which move a rectangle of an image's bytes whatever its format.
 
+use gen_isa::Target;
 use gen_zebin::ImageType;
 
 use super::pattern::CACHE_LINE;
@@ -12,10 +13,12 @@ use crate::memory::Space;
 impl Transfer<'_, '_, '_> {
     /// Moves a block that has `length` bytes of registers. A read outside the image repeats the texel at the edge,
     /// and a write there is dropped.
-    pub(super) fn media_block(&mut self, surface: BoundImage, length: usize) -> Outcome {
+    pub(super) fn media_block(&mut self, target: Target, surface: BoundImage, length: usize) -> Outcome {
         let header = |dword| self.send.header(self.registers, dword, "the place of a block");
-        let (left, top, shape) = (i64::from(header(0)? as i32), i64::from(header(1)? as i32), header(2)?);
-        let (row_bytes, rows) = ((shape & 0x3f) as usize + 1, (shape >> 16 & 0x3f) as usize + 1);
+        let (first, rows_shift) = if target.has_data_port() { (0, 16) } else { (5, 8) };
+        let (left, top, shape) =
+            (i64::from(header(first)? as i32), i64::from(header(first + 1)? as i32), header(first + 2)?);
+        let (row_bytes, rows) = ((shape & 0x3f) as usize + 1, (shape >> rows_shift & 0x3f) as usize + 1);
         let (pitch, is_write) = (row_bytes.next_power_of_two().max(4), self.send.message.writes_memory());
         let start = if is_write { self.send.data } else { self.send.response.start };
         if surface.image.ty() != ImageType::Image2d {

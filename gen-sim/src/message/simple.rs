@@ -3,7 +3,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, u32x16};
-use gen_isa::{Message, MessageOp, Surface, Target};
+use gen_isa::{Message, MessageOp, Surface, Target, Workaround};
 
 use super::Send;
 use super::elements::Shape;
@@ -17,13 +17,14 @@ impl Send {
     pub fn is_simple(&self, target: Target) -> bool {
         let Message { op, surface, lanes, header, .. } = self.message;
         let is_untyped = match op {
-            MessageOp::UntypedRead { channels } => channels != 0,
+            MessageOp::UntypedRead { channels } => channels != 0 && self.response.length > 0,
             MessageOp::UntypedWrite { channels } => matches!(channels, 0b1 | 0b11 | 0b111 | 0b1111),
             _ => false,
         };
         let is_direct =
             matches!(surface, Surface::Bound(_)) || surface == Surface::Local && !target.has_manual_slm_index();
-        is_untyped && is_direct && matches!(lanes, 8 | 16) && !header && !self.is_torn
+        let is_exact = !target.needs(Workaround::ResponseInAllLanes);
+        is_untyped && is_direct && is_exact && matches!(lanes, 8 | 16) && !header && !self.is_torn
     }
 }
 
@@ -37,6 +38,8 @@ pub(crate) struct Simple {
     is_write: bool,
     /// Where the addresses lie in the register file.
     addresses: usize,
+    offset: u32,
+    address_mask: u32,
     shape: Shape,
 }
 
@@ -54,7 +57,16 @@ impl Simple {
             if let Surface::Bound(index) = surface { (*surfaces.get(usize::from(index))?)? } else { Space::Local };
         let shape = Shape { size: 4, elements: channels.into(), first_slot, row: 4 * usize::from(width) };
         let (lanes, addresses) = (mask & lane_mask(width), in_file(send.addresses));
-        (lanes != 0).then_some(Self { lanes, index, space, is_write, addresses, shape })
+        (lanes != 0).then_some(Self {
+            lanes,
+            index,
+            space,
+            is_write,
+            addresses,
+            offset: send.message.offset as u32,
+            address_mask: send.address_mask,
+            shape,
+        })
     }
 
     /// Serves it for one thread, and returns its turns at memory if it `counts_turns`. It does nothing and returns
@@ -69,7 +81,8 @@ impl Simple {
         counts_turns: bool,
     ) -> Option<u32> {
         let Self { lanes, space, shape, .. } = self;
-        let addresses = load_vector::<S, u32x16<S>>(simd, &registers.bytes, self.addresses) & space.address_mask();
+        let addresses =
+            (load_vector::<S, u32x16<S>>(simd, &registers.bytes, self.addresses) + self.offset) & self.address_mask;
         let undefined: u32x16<S> = load_vector(simd, &registers.undefined, self.addresses);
         if lanes & !((undefined | addresses & 3).simd_eq(0).to_bitmask() as u32) != 0 {
             return None;

@@ -1,7 +1,7 @@
 //! Messages that read or write a texel for each lane.
 
 use gen_isa::{Lookup, Target};
-use gen_zebin::{Filter, Sampler};
+use gen_zebin::{Filter, Image, Sampler};
 use smallvec::SmallVec;
 
 use super::pattern::CACHE_LINE;
@@ -34,7 +34,7 @@ impl Transfer<'_, '_, '_> {
             fault!(Illegal, "the sampler returns {} channels, not {}", kept.len(), query.channels);
         }
         let first = usize::from(message.header) * target.register_bytes() as usize;
-        let mut colours = [None; 16];
+        let mut colours = [None; 32];
         for lane in lanes_of(lanes) {
             let (mut coordinates, mut level, mut undefined) = ([0; 3], 0, 0);
             for (n, &axis) in query.lookup.parameters(target).iter().enumerate().take(query.parameters) {
@@ -46,6 +46,7 @@ impl Transfer<'_, '_, '_> {
             }
             colours[lane] = match query.sampler {
                 _ if undefined != 0 => None,
+                _ if query.lookup == Lookup::Size => Some(size_of(&surface.image)),
                 Some(sampler) => self.filter(surface, sampler, coordinates.map(f32::from_bits), lane)?,
                 None if level != 0 => Some(Format::of(&surface.image).border()),
                 None => self.fetch(surface, coordinates.map(|it| (it as i32).into()), lane)?,
@@ -93,6 +94,37 @@ impl Transfer<'_, '_, '_> {
         Ok(self.port.readable(space, address, &Reach::dense(size)).map(|texel| format.decode(texel.bytes)))
     }
 
+    /// The load/store cache sees the thread's own writes.
+    pub(super) fn read_texels(&mut self, surface: BoundImage, coordinates: usize, channels: u8, lanes: u32) -> Outcome {
+        let (row, mut colours) = (4 * usize::from(self.send.message.lanes), [None; 32]);
+        for lane in lanes_of(lanes) {
+            let place = self.texel_place(surface, coordinates, lane)?;
+            colours[lane] = self.fetch(BoundImage { is_updated: false, ..surface }, place, lane)?;
+        }
+        for (n, channel) in lanes_of(channels.into()).enumerate() {
+            for (lane, at) in lanes_of(lanes).map(|lane| (lane, self.send.response.start + n * row + 4 * lane)) {
+                match colours[lane] {
+                    Some(colour) => self.registers.set_dword(at, colour[channel]),
+                    None => self.registers.spoil(at, 4),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The coordinates of a lane of a typed message.
+    fn texel_place(&self, surface: BoundImage, coordinates: usize, lane: usize) -> Outcome<[i64; 3]> {
+        let (row, mut place) = (4 * usize::from(self.send.message.lanes), [0; 3]);
+        for (axis, coordinate) in place.iter_mut().enumerate().take(coordinates.min(surface.image.size().len())) {
+            let given = self.registers.dword(self.send.addresses + axis * row + 4 * lane);
+            if self.registers.doubts(given.undefined) != 0 {
+                fault!(Undefined in 1 << lane, "the texel that lane {lane} {}", if self.send.message.writes_memory() { "writes" } else { "reads" });
+            }
+            *coordinate = given.bits.into();
+        }
+        Ok(place)
+    }
+
     /// A write outside the image is dropped. A channel that the image has and the message lacks becomes undefined.
     pub(super) fn write_texels(
         &mut self,
@@ -105,15 +137,7 @@ impl Transfer<'_, '_, '_> {
         let (space, size) = (Space::Buffer(surface.buffer), surface.image.channel_type().bytes() as usize);
         let mut lines = SmallVec::<[u64; 8]>::new();
         for lane in lanes_of(lanes) {
-            let mut place = [0; 3];
-            for (axis, coordinate) in place.iter_mut().enumerate().take(coordinates.min(surface.image.size().len())) {
-                let given = self.registers.dword(self.send.addresses + axis * row + 4 * lane);
-                if self.registers.doubts(given.undefined) != 0 {
-                    fault!(Undefined in 1 << lane, "the texel that lane {lane} writes");
-                }
-                *coordinate = given.bits.into();
-            }
-            let Some(start) = surface.offset(place) else { continue };
+            let Some(start) = surface.offset(self.texel_place(surface, coordinates, lane)?) else { continue };
             for position in 0..surface.image.order().channels() as usize {
                 let channel = format.channel_at(position);
                 let given = match channels >> channel & 1 {
@@ -134,4 +158,11 @@ impl Transfer<'_, '_, '_> {
         self.turns += lines.len() as u32;
         Ok(())
     }
+}
+
+/// What `resinfo` gives. An array's layers follow its last axis.
+fn size_of(image: &Image) -> Colour {
+    let mut sizes = [0, 0, 0, 1];
+    sizes.iter_mut().zip(image.size()).for_each(|(size, &given)| *size = given);
+    sizes
 }

@@ -1,7 +1,7 @@
 //! Serving a message to memory.
 
 use fearless_simd::Simd;
-use gen_isa::MessageOp;
+use gen_isa::{MessageOp, Surface, Target};
 
 use super::Send;
 use super::addresses::{self, Addresses, Batch};
@@ -12,7 +12,7 @@ use crate::check::races::{Kind, Races};
 use crate::error::{Outcome, fault};
 use crate::memory::{Port, Reach, Space};
 use crate::operand::size_mask;
-use crate::registers::{Registers, STAGE, Tracked, lane_mask, lanes_of};
+use crate::registers::{ADDRESS, Registers, STAGE, Tracked, lane_mask, lanes_of};
 
 /// The bytes of an hword, in which the descriptor of a scratch block message counts its offset and its length.
 const SCRATCH_UNIT: u32 = 32;
@@ -25,6 +25,8 @@ pub(crate) struct Transfer<'a, 'p, 'b> {
     pub patterns: &'a mut Patterns,
     /// The index of the instruction.
     pub index: usize,
+    /// The first of the 16 lanes that are being served.
+    pub first_lane: usize,
     pub watch: Option<Watch<'a>>,
     pub counts_turns: bool,
     /// The turns that it has taken at memory, as [`gen_isa::Timing::of_message`] counts them.
@@ -44,7 +46,7 @@ enum Batches<S: Simd> {
     /// bits as far as the block goes.
     Block {
         address: u64,
-        dwords: u64,
+        dwords: u128,
         /// Where the first lies in the register file.
         slot: usize,
     },
@@ -66,43 +68,119 @@ impl Transfer<'_, '_, '_> {
             QwordRead { count } | QwordWrite { count } => (8, lane_mask(count), 8),
             Atomic { op, bytes, .. } if !op.is_float() || bytes == 4 => (bytes, 1, bytes),
             BlockRead { .. } | BlockWrite { .. } | ScratchRead { .. } | ScratchWrite { .. } => (4, 1, 4),
-            Fence { .. } => {
+            TransposedRead { .. } | TransposedWrite { .. } => (4, 1, 4),
+            Block2dRead { .. } | Block2dWrite { .. } => return self.rectangles(),
+            Fence { .. } | ScopedFence { .. } => {
                 self.registers.spoil(self.send.response.start, self.send.response.length);
                 return Ok(());
             }
             _ => fault!(Unsupported, "the message `{message}`"),
         };
-        let is_scratch = matches!(message.op, ScratchRead { .. } | ScratchWrite { .. });
-        let space = if is_scratch { Space::Scratch } else { self.port.space(message.surface)? };
-        let first_slot = if message.writes_memory() { self.send.data } else { self.send.response.start };
-        let mut batches = match message.lanes {
-            0 => self.block(mask).map(|(address, dwords)| Batches::Block { address, dwords, slot: first_slot })?,
-            _ => Batches::Scattered(Addresses::read(simd, self.send, self.registers, space, mask, alignment.into())?),
-        };
-        if let (Atomic { op, .. }, Batches::Scattered(addresses)) = (message.op, &batches) {
-            return self.atomic(space, op, size.into(), addresses.lanes, &addresses.each());
+        let is_write = message.writes_memory();
+        if !is_write && self.send.response.length == 0 {
+            // A prefetch.
+            return Ok(());
         }
-        let row = usize::from(message.lanes) * usize::from(size.max(4));
-        let mut shape = Shape { size: size.into(), elements, first_slot, row };
-        while let Some(batch) = batches.next(simd, &mut shape).filter(|_| elements != 0) {
-            self.serve(simd, space, batch, shape)?;
+        let is_scratch = matches!(message.op, ScratchRead { .. } | ScratchWrite { .. });
+        let space = if is_scratch { Space::Scratch } else { self.space()? };
+        let first_slot = if is_write { self.send.data } else { self.send.response.start };
+        let (size, slot) = (usize::from(size), usize::from(size.max(4)));
+        let mut shape = Shape { size, elements, first_slot, row: usize::from(message.lanes) * slot };
+        // The load/store cache takes a lone element from any address.
+        let is_free = self.send.uses_cache && elements == 1 && !matches!(message.op, Atomic { .. });
+        let alignment = if is_free { 1 } else { alignment.into() };
+        let (mut batches, mut upper) = (None, None);
+        if message.lanes == 0 {
+            batches =
+                Some(self.block(mask).map(|(address, dwords)| Batches::Block { address, dwords, slot: first_slot })?);
+        }
+        for (half, first_lane) in [(&mut batches, 0), (&mut upper, 16)] {
+            if first_lane < message.lanes.into() {
+                *half = Some(Batches::Scattered(Addresses::read(
+                    simd,
+                    self.send,
+                    self.registers,
+                    first_lane,
+                    mask,
+                    alignment,
+                )?));
+            }
+        }
+        while let Some(half) = &mut batches {
+            if let (Atomic { op, .. }, Batches::Scattered(addresses)) = (message.op, &*half) {
+                self.atomic(space, op, size, addresses.lanes, &addresses.each())?;
+            } else {
+                while let Some(batch) = half.next(simd, &mut shape).filter(|_| elements != 0) {
+                    self.serve(simd, space, batch, shape)?;
+                }
+            }
+            (batches, self.first_lane, shape.first_slot) = (upper.take(), 16, first_slot + 16 * slot);
+        }
+        if self.send.uses_cache && size < 4 && self.send.response.length > 0 {
+            self.clear_rest_of_slots(size, mask);
         }
         Ok(())
     }
 
+    /// The memory that the message addresses.
+    #[inline(always)]
+    fn space(&self) -> Outcome<Space> {
+        let Surface::Scratch(dword) = self.send.message.surface else { return self.port.space(self.surface()?) };
+        let handle = self.handle(dword)?;
+        if self.port.own.scratch_address.is_some_and(|address| address >> 10 != (handle >> 6).into()) {
+            fault!(Access, "a0.{dword} does not hold the scratch surface of r0.5");
+        }
+        Ok(Space::Scratch)
+    }
+
+    /// The message's surface, or for a bindless one the entry of the binding table that has the same state.
+    #[inline(always)]
+    pub(super) fn surface(&self) -> Outcome<Surface> {
+        let Surface::Bindless(dword) = self.send.message.surface else { return Ok(self.send.message.surface) };
+        match self.handle(dword)? {
+            handle if handle & !0x3fc0 == 0 => Ok(Surface::Bound((handle >> 6) as u8)),
+            handle => fault!(Access, "no surface has the handle {handle:#x}"),
+        }
+    }
+
+    fn handle(&self, dword: u8) -> Outcome<u32> {
+        let handle = self.registers.dword(ADDRESS + 4 * usize::from(dword & 7));
+        if self.registers.doubts(handle.undefined) != 0 {
+            fault!(Undefined, "the surface in a0.{dword}");
+        }
+        Ok(handle.bits)
+    }
+
+    fn clear_rest_of_slots(&mut self, size: usize, mask: u32) {
+        for at in lanes_of(mask).map(|lane| self.send.response.start + 4 * lane) {
+            self.registers.set_element(at, 4, self.registers.element(at, size));
+        }
+    }
+
+    /// Makes what the lanes outside `mask` have of the response undefined.
+    pub fn spoil_disabled_lanes(&mut self, target: Target, mask: u32) {
+        let (message, response) = (self.send.message, self.send.response);
+        for at in (0..response.length).step_by(4).filter(|_| !mask & lane_mask(message.lanes) != 0) {
+            if message.data_lane(target, at as u32).is_some_and(|lane| mask >> lane & 1 == 0) {
+                self.registers.spoil(response.start + at, 4);
+            }
+        }
+    }
+
     #[cold]
     pub(super) fn join_payloads(&mut self) {
-        let [first, second] = self.send.payloads;
-        for file in [&mut self.registers.bytes, &mut self.registers.undefined] {
-            file.copy_within(first.range(), STAGE);
-            file.copy_within(second.range(), STAGE + first.length);
+        let mut end = STAGE;
+        for source in self.send.sources() {
+            self.registers.bytes.copy_within(source.range(), end);
+            self.registers.undefined.copy_within(source.range(), end);
+            end += source.length;
         }
     }
 
     /// The address of a block, and its dwords that are moved. An oword block ignores the mask.
-    fn block(&self, mask: u32) -> Outcome<(u64, u64)> {
+    fn block(&self, mask: u32) -> Outcome<(u64, u128)> {
         use MessageOp::*;
-        let first_dwords = |count: u32| u64::MAX >> (64 - count.clamp(1, 64));
+        let first_dwords = |count: u32| u128::MAX >> (128 - count.clamp(1, 128));
         match self.send.message.op {
             BlockRead { owords, aligned, .. } => {
                 Ok((addresses::of_block(self.send, self.registers, aligned)?, first_dwords(4 * u32::from(owords))))
@@ -112,9 +190,14 @@ impl Transfer<'_, '_, '_> {
             }
             ScratchRead { registers, offset, per_dword } | ScratchWrite { registers, offset, per_dword } => {
                 self.check_scratch_header()?;
-                let dwords = scratch_dwords(mask, per_dword) & first_dwords(SCRATCH_UNIT / 4 * u32::from(registers));
+                let dwords =
+                    u128::from(scratch_dwords(mask, per_dword)) & first_dwords(SCRATCH_UNIT / 4 * u32::from(registers));
                 Ok((u64::from(offset) * u64::from(SCRATCH_UNIT), dwords))
             }
+            TransposedRead { bytes, count } | TransposedWrite { bytes, count } => Ok((
+                addresses::of_transposed(self.send, self.registers)?,
+                first_dwords(u32::from(bytes / 4) * u32::from(count)),
+            )),
             _ => fault!(Unsupported, "the message `{}`", self.send.message),
         }
     }
@@ -168,9 +251,9 @@ impl Transfer<'_, '_, '_> {
         for lane in lanes_of(reach.lanes) {
             for (offset, slots) in shape.rows() {
                 let address = address.wrapping_add(u64::from(reach.offsets[lane]) + offset as u64);
-                let element = Element { space, address, size: shape.size, lane };
+                let element = Element { space, address, size: shape.size, lane: self.first_lane + lane };
                 let outcome = self.serve_element(element, slots + lane * shape.slot());
-                outcome.map_err(|problem| if has_lanes { problem.in_lanes(1 << lane) } else { problem })?;
+                outcome.map_err(|problem| if has_lanes { problem.in_lanes(1 << element.lane) } else { problem })?;
             }
         }
         Ok(())

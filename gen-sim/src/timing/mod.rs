@@ -28,6 +28,8 @@ pub enum Bound {
     Arithmetic,
     /// The math pipe is busy.
     Math,
+    /// The matrix unit is busy.
+    Matrix,
     /// The data port is busy.
     DataPort,
     /// Local memory is busy, where it has a port of its own.
@@ -47,6 +49,7 @@ impl fmt::Display for Bound {
         f.write_str(match self {
             Self::Arithmetic => "arithmetic",
             Self::Math => "the math pipe",
+            Self::Matrix => "the matrix unit",
             Self::DataPort => "the data port",
             Self::LocalMemory => "local memory",
             Self::Sampler => "the sampler",

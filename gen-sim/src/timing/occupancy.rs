@@ -6,10 +6,9 @@ use gen_isa::Generation;
 
 use crate::job::Job;
 
-const THREADS_PER_EU: u32 = 7;
-/// A subslice has these for each of its EUs.
-const LOCAL_BYTES_PER_EU: u32 = 8 << 10;
-const BARRIERS_PER_EU: u32 = 2;
+/// A subslice has these for every 8 lanes of its EUs.
+const LOCAL_BYTES_PER_8_LANES: u32 = 8 << 10;
+const BARRIERS_PER_8_LANES: u32 = 2;
 
 /// Why an EU holds fewer threads than it could.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,19 +44,20 @@ pub(crate) struct Occupancy {
 
 impl Occupancy {
     pub fn of(job: &Job<'_>) -> Self {
-        let (generation, group) = (job.code.target.generation(), job.masks.len() as u32);
-        let eus = if generation == Generation::Gen12 { 16 } else { 8 };
+        let (target, group) = (job.code.target, job.masks.len() as u32);
+        let (generation, eus, resident) = (target.generation(), target.eus_per_subslice(), target.threads_per_eu());
+        let eights = eus * u32::from(target.native_width()) / 8;
         let (has_barrier, has_local_memory) = (job.code.has_barrier(), job.local_bytes > 0);
         let allocation =
             job.local_bytes.next_power_of_two().max(if generation >= Generation::Gen9 { 1024 } else { 4096 });
         let with_groups = |groups: u32| f64::from(groups.max(1) * group) / f64::from(eus);
         let limits = [
             (Limit::Launch, Some(job.groups as f64 * f64::from(group))),
-            (Limit::GroupSize, (has_barrier || has_local_memory).then(|| with_groups(THREADS_PER_EU * eus / group))),
-            (Limit::LocalMemory, has_local_memory.then(|| with_groups(LOCAL_BYTES_PER_EU * eus / allocation))),
-            (Limit::Barriers, has_barrier.then(|| with_groups(BARRIERS_PER_EU * eus))),
+            (Limit::GroupSize, (has_barrier || has_local_memory).then(|| with_groups(resident * eus / group))),
+            (Limit::LocalMemory, has_local_memory.then(|| with_groups(LOCAL_BYTES_PER_8_LANES * eights / allocation))),
+            (Limit::Barriers, has_barrier.then(|| with_groups(BARRIERS_PER_8_LANES * eights))),
         ];
-        let full = Self { threads: THREADS_PER_EU.into(), limit: None };
+        let full = Self { threads: resident.into(), limit: None };
         limits.into_iter().fold(full, |least, (limit, threads)| match threads {
             Some(threads) if threads < least.threads => Self { threads: threads.max(1.0), limit: Some(limit) },
             _ => least,

@@ -9,9 +9,11 @@ const SATURATION: f64 = 0.75;
 
 /// The cycles for which each of an EU's units is busy.
 pub(crate) struct Load {
-    /// The average over the arithmetic pipes, or that of the only one which takes integers, if that is more.
+    /// The average over the arithmetic pipes, or that of the only one which takes integers, if that is more. Of separate
+    /// pipes, it is the busier.
     pub arithmetic: u64,
     pub math: u64,
+    pub matrix: u64,
     pub data_port: u64,
     pub local_memory: u64,
     pub sampler: u64,
@@ -21,22 +23,26 @@ impl Load {
     /// Before Gen12 there are two pipes, which take instructions of different threads. One of them does the math too.
     pub fn new(target: Target, Demand { busy, .. }: &Demand) -> Self {
         let arithmetic = match target.generation() {
+            // They take a register of lanes in a cycle each, and the front end feeds both.
+            _ if target.has_separate_pipes() => busy[Unit::Alu].max(busy[Unit::Integer]),
             Generation::Gen12 => busy[Unit::Alu],
             _ => (busy[Unit::Alu] + busy[Unit::Integer] + busy[Unit::Math]).div_ceil(2).max(busy[Unit::Integer]),
         };
         Self {
             arithmetic,
             math: busy[Unit::Math],
+            matrix: busy[Unit::Matrix],
             data_port: busy[Unit::DataPort],
             local_memory: busy[Unit::LocalMemory],
             sampler: busy[Unit::Sampler],
         }
     }
 
-    fn by_bound(&self) -> [(u64, Bound); 5] {
+    fn by_bound(&self) -> [(u64, Bound); 6] {
         [
             (self.arithmetic, Bound::Arithmetic),
             (self.math, Bound::Math),
+            (self.matrix, Bound::Matrix),
             (self.data_port, Bound::DataPort),
             (self.local_memory, Bound::LocalMemory),
             (self.sampler, Bound::Sampler),

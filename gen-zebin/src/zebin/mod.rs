@@ -1,7 +1,7 @@
 //! Intel's container: an ELF file with a section of code for each kernel, and YAML that describes them.
 //!
 //! The format is specified in IGC, `IGC/ZEBinWriter/zebin/spec/`. We write `.ze_info` version 1.15, and use only what
-//! Intel's runtime 22.43 knows.
+//! Intel's runtime 22.43 knows, or from Xe-HPG on what 26.27 does.
 
 #[cfg(feature = "read")]
 mod read_elf;
@@ -26,6 +26,10 @@ const DATA_SECTIONS: [(SegmentId, &str); 3] = [
     (SegmentId::Globals, ".data.global"),
     (SegmentId::Strings, ".data.const.string"),
 ];
+/// Zeros that follow a segment's data.
+#[cfg(feature = "read")]
+const ZERO_SECTIONS: [(SegmentId, &str); 2] =
+    [(SegmentId::Constants, ".bss.const"), (SegmentId::Globals, ".bss.global")];
 const NOTES: &str = ".note.intelgt.compat";
 
 const NOTE_OWNER: &[u8; 8] = b"IntelGT\0";
@@ -40,7 +44,7 @@ const RELOCATION_TYPES: [(RelocationKind, u32); 3] =
     [(RelocationKind::Address64, 1), (RelocationKind::Low32, 2), (RelocationKind::High32, 3)];
 
 /// The `arg_type` of each field that belongs to no argument.
-const IMPLICIT_FIELDS: [(Content, &str); 8] = [
+const IMPLICIT_FIELDS: [(Content, &str); 10] = [
     (Content::GlobalOffset, "global_id_offset"),
     (Content::GlobalSize, "global_size"),
     (Content::LocalSize, "local_size"),
@@ -49,6 +53,8 @@ const IMPLICIT_FIELDS: [(Content, &str); 8] = [
     (Content::Dimensions, "work_dimensions"),
     (Content::PrivateBase, "private_base_stateless"),
     (Content::PrintfBuffer, "printf_buffer"),
+    (Content::ConstantsBase, "const_base"),
+    (Content::GlobalsBase, "global_base"),
 ];
 
 const IMAGE_TYPES: [(ImageType, &str); 8] = [
@@ -87,11 +93,24 @@ pub(crate) fn needs_escape(c: char) -> bool {
 }
 
 /// The `GFXCORE_FAMILY` number of each target (IGC, `inc/common/igfxfmid.h`).
-const CORES: [(&str, u32); 8] =
-    [("ivb", 9), ("hsw", 10), ("bdw", 11), ("chv", 11), ("skl", 12), ("bxt", 12), ("icl", 15), ("tgl", 18)];
+const CORES: [(&str, u32); 13] = [
+    ("ivb", 9),
+    ("hsw", 10),
+    ("bdw", 11),
+    ("chv", 11),
+    ("skl", 12),
+    ("bxt", 12),
+    ("icl", 15),
+    ("tgl", 18),
+    ("dg2", 3079),
+    ("mtl", 3079),
+    ("bmg", 3081),
+    ("lnl", 3081),
+    ("ptl", 7680),
+];
 
 /// The `PRODUCT_FAMILY` numbers of the same file, each with a name of its target.
-const PRODUCTS: [(&str, u32); 16] = [
+const PRODUCTS: [(&str, u32); 22] = [
     ("Broadwell", 16),
     ("Cherry View", 17),
     ("Skylake", 18),
@@ -108,6 +127,12 @@ const PRODUCTS: [(&str, u32); 16] = [
     ("Alder Lake", 32),
     ("Alder Lake", 33),
     ("DG1", 1210),
+    ("Alchemist", 1270),
+    ("Meteor Lake", 1272),
+    ("Arrow Lake", 1273),
+    ("Battlemage", 1274),
+    ("Lunar Lake", 1275),
+    ("Panther Lake", 1300),
 ];
 
 /// The notes by which the runtime decides whether a file suits a GPU. They name one core family, and may narrow that
@@ -122,8 +147,9 @@ fn compatibility(target: Target) -> [(u32, u32); 3] {
         (0, FROM_REVISION_4)
     } else {
         // No note can name Skylake, Kaby Lake and Coffee Lake together, so a bare `skl` stays with its core family.
-        let mut products = target.products();
-        let only = target.product().or(products.next().filter(|_| products.next().is_none()));
+        // Meteor Lake's code would break Alchemist, which shares its core family, so a bare `mtl` names its first product.
+        let is_ambiguous = target.products().nth(1).is_some() && !target.has_load_store_cache();
+        let only = target.product().or(target.products().next().filter(|_| !is_ambiguous));
         (only.map_or(0, |product| number(&PRODUCTS, product.name())), 0)
     };
     [(NOTE_PRODUCT, product), (NOTE_CORE, core), (NOTE_METADATA, revisions)]

@@ -10,6 +10,7 @@ use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTabl
 use object::{LittleEndian, SectionIndex, SymbolIndex};
 
 use super::*;
+use crate::bind::SEGMENT_BYTES;
 use crate::{Error, Program, Relocation, Segment, SegmentId};
 
 type Header = FileHeader64<LittleEndian>;
@@ -17,6 +18,9 @@ const LE: LittleEndian = LittleEndian;
 
 /// Sections that share a segment each start at a multiple of OpenCL's largest alignment, that of `long16`.
 const DATA_ALIGNMENT: usize = 128;
+
+/// How far the payload in memory lies behind what a debugger or a stack needs. Without those it is 0, as the code has it.
+const PAYLOAD_SHIFT: &[u8] = b"__INTEL_PATCH_CROSS_THREAD_OFFSET_OFF_R0";
 
 impl From<object::Error> for Malformed {
     fn from(error: object::Error) -> Self {
@@ -115,20 +119,30 @@ impl<'a> Reader<'a> {
             .map(|(index, kernel)| ([TEXT_PREFIX.as_bytes(), kernel.name.as_bytes()].concat(), index))
             .collect();
         let prints = program.kernels.iter().any(|kernel| kernel.prints());
-        for (section, place) in self.sections.iter().zip(&mut self.places) {
-            let (name, content) = (self.sections.section_name(LE, section)?, section.data(LE, self.bytes)?);
+        let mut data = Vec::new();
+        for ((index, section), place) in self.sections.iter().enumerate().zip(&mut self.places) {
+            let name = self.sections.section_name(LE, section)?;
             if let Some(kernel) = kernels.remove(name) {
-                program.kernels[kernel].code.bytes = content.to_vec();
+                program.kernels[kernel].code.bytes = section.data(LE, self.bytes)?.to_vec();
                 *place = Some(Place::Code { kernel });
-            } else if let Some(segment) = data_segment(name) {
-                // IGC takes any table of bytes for a string, so only a program that prints has real ones.
-                let segment = if segment == SegmentId::Strings && !prints { SegmentId::Constants } else { segment };
-                let bytes = &mut segment_mut(program, segment).bytes;
-                let start = bytes.len().next_multiple_of(DATA_ALIGNMENT);
-                bytes.resize(start, 0);
-                bytes.extend_from_slice(content);
-                *place = Some(Place::Data { segment, start });
+            } else if let Some(segment) = segment_named(&DATA_SECTIONS, name).or(segment_named(&ZERO_SECTIONS, name)) {
+                data.push((segment, segment_named(&ZERO_SECTIONS, name).is_some(), index, section));
             }
+        }
+        // A segment's base is that of its data, which its zeros follow at once.
+        data.sort_by_key(|&(segment, is_zeros, ..)| (segment == SegmentId::Strings, is_zeros));
+        for (segment, is_zeros, index, section) in data {
+            // IGC takes any table of bytes for a string, so only a program that prints has real ones.
+            let segment = if segment == SegmentId::Strings && !prints { SegmentId::Constants } else { segment };
+            let bytes = &mut segment_mut(program, segment).bytes;
+            let start = bytes.len().next_multiple_of(if is_zeros { 1 } else { DATA_ALIGNMENT });
+            let end = (start as u64).saturating_add(if is_zeros { section.sh_size(LE) } else { 0 });
+            if is_zeros && end > SEGMENT_BYTES {
+                return Err(malformed(format!("its variables take {end} bytes, and the limit is {SEGMENT_BYTES}")));
+            }
+            bytes.resize(end as usize, 0);
+            bytes.extend_from_slice(section.data(LE, self.bytes)?);
+            self.places[index] = Some(Place::Data { segment, start });
         }
         match kernels.keys().next() {
             Some(name) => Err(malformed(format!("the section {} is missing", String::from_utf8_lossy(name)))),
@@ -166,6 +180,10 @@ impl<'a> Reader<'a> {
             with_addend.iter().map(|entry| (entry.r_offset.get(LE), entry.r_info.get(LE), entry.r_addend.get(LE))),
         );
         for (offset, info, addend) in entries {
+            if self.symbols.symbol_name(LE, self.symbols.symbol(SymbolIndex((info >> 32) as usize))?)? == PAYLOAD_SHIFT
+            {
+                continue;
+            }
             let (segment, start) = match place {
                 Place::Code { kernel } => (&mut program.kernels[kernel].code, 0),
                 Place::Data { segment, start } => (segment_mut(program, segment), start),
@@ -200,8 +218,8 @@ fn addend_in_place(segment: &Segment, relocation: &Relocation) -> i64 {
     if relocation.kind == RelocationKind::High32 { value << 32 } else { value }
 }
 
-fn data_segment(section: &[u8]) -> Option<SegmentId> {
-    DATA_SECTIONS.iter().find(|(_, name)| name.as_bytes() == section).map(|&(id, _)| id)
+fn segment_named(table: &[(SegmentId, &str)], section: &[u8]) -> Option<SegmentId> {
+    table.iter().find(|(_, name)| name.as_bytes() == section).map(|&(id, _)| id)
 }
 
 fn segment_mut(program: &mut Program, id: SegmentId) -> &mut Segment {

@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
+use gen_isa::payload::INLINE_BYTES;
 use gen_isa::{Part, Product, Target};
 
 use super::yaml::Node;
@@ -71,6 +72,7 @@ fn kernel(target: Target, node: &Node<'_>, details: &[Node<'_>]) -> Result<Kerne
     payload.iter().try_for_each(|entry| payload_argument(&mut kernel, entry, !details.is_empty()))?;
     node.items("binding_table_indices").iter().try_for_each(|entry| surface(&mut kernel, entry))?;
     node.items("per_thread_memory_buffers").iter().try_for_each(|entry| memory(&mut kernel, entry))?;
+    number_bindless(&mut kernel, node)?;
     kernel.samplers = node.items("inline_samplers").iter().map(inline_sampler).collect::<Result<_, _>>()?;
     Ok(kernel)
 }
@@ -79,6 +81,13 @@ fn execution_environment(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Err
     kernel.uses_barrier = node.or_default::<u32>("barrier_count")? > 0;
     kernel.uses_global_atomics = node.or_default("has_global_atomics")?;
     kernel.local_bytes = node.or_default("slm_size")?;
+    kernel.registers = node.optional("grf_count")?.unwrap_or(kernel.registers);
+    kernel.entry_with_local_ids = node.or_default("offset_to_skip_per_thread_data_load")?;
+    kernel.takes_inline_data = match node.or_default("inline_data_payload_size")? {
+        0 => false,
+        INLINE_BYTES => true,
+        size => return Err(node.error(format!("{size} bytes of inline data are not supported"))),
+    };
     kernel.requires_simd = node.or_default::<u32>("required_sub_group_size")? > 0;
     kernel.required_group_size = match node.items("required_work_group_size") {
         [] => None,
@@ -92,9 +101,11 @@ fn local_ids(target: Target, kernel: &mut Kernel, entries: &[Node<'_>]) -> Resul
     kernel.uses_local_ids = !entries.is_empty();
     for entry in entries {
         let size: u32 = entry.or_default("size")?;
-        if entry.word("arg_type") != "local_id" || size != kernel.payload_layout(target).per_thread_bytes() {
-            return Err(entry.error("the only per-thread data supported is `local_id` for three axes"));
+        let axis = kernel.payload_layout(target).registers_per_axis() * target.register_bytes();
+        if entry.word("arg_type") != "local_id" || ![1, 2, 3].map(|axes| axis.saturating_mul(axes)).contains(&size) {
+            return Err(entry.error("the only per-thread data supported is `local_id`, for one to three axes"));
         }
+        kernel.local_id_axes = size / axis.max(1);
     }
     Ok(())
 }
@@ -139,6 +150,7 @@ fn payload_argument(kernel: &mut Kernel, entry: &Node<'_>, sizes_known: bool) ->
     let (offset, mut size): (u32, u32) = (entry.or_default("offset")?, entry.or_default("size")?);
     let content = match entry.word("arg_type") {
         "arg_bypointer" => pointer(kernel, entry)?,
+        "inline_sampler" => Content::SamplerHandle(entry.require("sampler_index")?.value()?),
         "buffer_address" => Content::Address(argument(kernel, entry, "arg_index")?.0),
         "buffer_offset" => Content::SurfaceOffset(argument(kernel, entry, "arg_index")?.0),
         "arg_byvalue" => {
@@ -168,28 +180,44 @@ fn payload_argument(kernel: &mut Kernel, entry: &Node<'_>, sizes_known: bool) ->
 
 fn pointer(kernel: &mut Kernel, entry: &Node<'_>) -> Result<Content, Error> {
     let (index, argument) = argument(kernel, entry, "arg_index")?;
+    let content = if entry.word("addrmode") == "bindless" { Content::Handle(index) } else { Content::Address(index) };
     let access = match (entry.word("addrmode"), entry.word("addrspace"), entry.word("access_type")) {
         ("slm", ..) => {
             argument.kind = ArgumentKind::Local { align: entry.optional("slm_alignment")?.unwrap_or(16) };
             return Ok(Content::LocalOffset(index));
         }
-        ("stateful", "image", _) => {
+        ("stateful" | "bindless", "image", _) => {
             let (ty, access) =
                 (meaning(&IMAGE_TYPES, entry, "image_type")?, meaning(&ACCESS_TYPES, entry, "access_type")?);
             argument.kind = ArgumentKind::Image { ty, access, surface: None };
-            return Ok(Content::Address(index));
+            return Ok(content);
         }
-        ("stateful", "sampler", _) => {
+        ("stateful" | "bindless", "sampler", _) => {
             argument.kind = ArgumentKind::Sampler { index: entry.optional("sampler_index")? };
-            return Ok(Content::Address(index));
+            return Ok(content);
         }
-        ("stateful" | "stateless", "constant", _) => Access::Constant,
-        ("stateful" | "stateless", "global", "readonly") => Access::ReadOnly,
-        ("stateful" | "stateless", "global", _) => Access::ReadWrite,
+        ("stateful" | "stateless" | "bindless", "constant", _) => Access::Constant,
+        ("stateful" | "stateless" | "bindless", "global", "readonly") => Access::ReadOnly,
+        ("stateful" | "stateless" | "bindless", "global", _) => Access::ReadWrite,
         (mode, space, _) => return Err(entry.error(format!("`{mode}` arguments in `{space}` are not supported"))),
     };
     argument.kind = ArgumentKind::Buffer { access, surface: None };
-    Ok(Content::Address(index))
+    Ok(content)
+}
+
+/// Gives each argument that the code reaches by a handle the next index, so that a dispatch lists its state.
+fn number_bindless(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Error> {
+    let mut next = kernel.arguments.iter().filter_map(Argument::surface).max().map_or(0, |last| usize::from(last) + 1);
+    for field in &kernel.fields {
+        if let Content::Handle(argument) = field.content
+            && let ArgumentKind::Buffer { surface, .. } | ArgumentKind::Image { surface, .. } =
+                &mut kernel.arguments[argument as usize].kind
+        {
+            *surface = Some(u8::try_from(next).map_err(|_| node.error("it has too many bindless surfaces"))?);
+            next += 1;
+        }
+    }
+    Ok(())
 }
 
 fn surface(kernel: &mut Kernel, entry: &Node<'_>) -> Result<(), Error> {

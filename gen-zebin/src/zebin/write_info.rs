@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
 use gen_isa::Target;
+use gen_isa::payload::INLINE_BYTES;
 
 use super::{ACCESS_TYPES, ADDRESS_MODES, IMAGE_TYPES, IMPLICIT_FIELDS, VERSION, needs_escape, word_for};
 use crate::{Access, AccessQualifier, Argument, ArgumentKind, Binding, Content, Field, Kernel, Program};
@@ -37,6 +38,10 @@ pub(super) fn write(text: &mut String, program: &Program) {
 
 fn kernel(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     out.pair("name", Quoted(&kernel.name));
+    if kernel.entry_with_local_ids != 0 {
+        // The hardware could number the work-items in another order than the code takes them to have.
+        out.map("user_attributes", |out| out.word("intel_reqd_workgroup_walk_order", "[ 0, 1, 2 ]"));
+    }
     out.map("execution_env", |out| execution_environment(out, target, kernel));
     let placeholders =
         (0..).zip(&kernel.arguments).filter_map(|(index, argument)| placeholder(kernel, index, argument));
@@ -47,8 +52,8 @@ fn kernel(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
         out.pair("offset", 0);
         out.pair("size", kernel.payload_layout(target).per_thread_bytes());
     });
-    let surfaces =
-        kernel.arguments.iter().enumerate().filter_map(|(index, argument)| Some((argument.surface()?, index)));
+    let bound = (0..).zip(&kernel.arguments).filter(|&(index, _)| !kernel.has_field(Content::Handle(index)));
+    let surfaces = bound.filter_map(|(index, argument)| Some((argument.surface()?, index)));
     out.list("binding_table_indices", surfaces, |out, (surface, index)| {
         out.pair("bti_value", surface);
         out.pair("arg_index", index);
@@ -73,7 +78,10 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     }
     // A thread that may be preempted must leave r0 intact, which a `Kernel` does not promise.
     out.word("disable_mid_thread_preemption", "true");
-    out.pair("grf_count", target.register_count());
+    if target.register_counts().nth(1).is_some() {
+        out.pair("eu_thread_count", kernel.target(target).threads_per_eu());
+    }
+    out.pair("grf_count", kernel.registers);
     let takes_addresses = kernel.fields.iter().any(|field| matches!(field.content, Content::Address(_)));
     if takes_addresses && kernel.arguments.iter().all(|argument| argument.surface().is_none()) {
         out.word("has_4gb_buffers", "true");
@@ -84,6 +92,12 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     }
     if kernel.uses_global_atomics {
         out.word("has_global_atomics", "true");
+    }
+    if kernel.takes_inline_data {
+        out.pair("inline_data_payload_size", INLINE_BYTES);
+    }
+    if kernel.entry_with_local_ids != 0 {
+        out.pair("offset_to_skip_per_thread_data_load", kernel.entry_with_local_ids);
     }
     if kernel.requires_simd {
         out.pair("required_sub_group_size", kernel.simd);
@@ -114,7 +128,8 @@ fn placeholder(kernel: &Kernel, index: u32, argument: &Argument) -> Option<Field
 
 fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset, size, .. }: Field) {
     let kind = match content {
-        Content::Address(_) | Content::LocalOffset(_) => "arg_bypointer",
+        Content::Address(_) | Content::Handle(_) | Content::LocalOffset(_) => "arg_bypointer",
+        Content::SamplerHandle(_) => "inline_sampler",
         Content::SurfaceOffset(_) => "buffer_offset",
         Content::Value { .. } => "arg_byvalue",
         Content::Property { property, .. } => property.name(),
@@ -123,22 +138,32 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
     out.word("arg_type", kind);
     out.pair("offset", offset);
     out.pair("size", size);
+    if let Content::SamplerHandle(index) = content {
+        out.word("addrmode", "bindless");
+        out.word("addrspace", "sampler");
+        out.pair("sampler_index", index);
+    }
     let Some(index) = content.argument() else { return };
+    let mode = match content {
+        Content::Handle(_) => "bindless",
+        _ if size == 0 => "stateful",
+        _ => "stateless",
+    };
     out.pair("arg_index", index);
     match (content, kernel.arguments[index as usize].kind) {
-        (Content::Address(_), ArgumentKind::Buffer { access, .. }) => {
-            out.word("addrmode", if size == 0 { "stateful" } else { "stateless" });
+        (Content::Address(_) | Content::Handle(_), ArgumentKind::Buffer { access, .. }) => {
+            out.word("addrmode", mode);
             out.word("addrspace", if access == Access::Constant { "constant" } else { "global" });
             out.word("access_type", if access == Access::ReadWrite { "readwrite" } else { "readonly" });
         }
-        (Content::Address(_), ArgumentKind::Image { ty, access, .. }) => {
-            out.word("addrmode", "stateful");
+        (Content::Address(_) | Content::Handle(_), ArgumentKind::Image { ty, access, .. }) => {
+            out.word("addrmode", mode);
             out.word("addrspace", "image");
             out.word("access_type", word_for(&ACCESS_TYPES, access));
             out.word("image_type", word_for(&IMAGE_TYPES, ty));
         }
-        (Content::Address(_), ArgumentKind::Sampler { index }) => {
-            out.word("addrmode", "stateful");
+        (Content::Address(_) | Content::Handle(_), ArgumentKind::Sampler { index }) => {
+            out.word("addrmode", mode);
             out.word("addrspace", "sampler");
             out.word("access_type", "readwrite");
             index.into_iter().for_each(|index| out.pair("sampler_index", index));
