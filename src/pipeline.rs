@@ -48,7 +48,7 @@ impl Pipeline {
         let mut observe_ir = |name, ir: &gen_ir::Function| observe(Pass { function: Some(ir), ..Pass::new(name) });
         let optimised = context.optimise(kernel, &mut observe_ir)?;
         let lowered = context.lower(optimised, &mut observe_ir)?;
-        let width = context.width(&lowered)?;
+        let mut width = context.width(&lowered)?;
         observe(Pass::new("analyse"));
 
         let mut select = |width, selected: &mut Selected| -> Result<(), Error> {
@@ -57,10 +57,11 @@ impl Pipeline {
             Ok(())
         };
         select(width, selected)?;
-        if width.can_narrow()
+        while width.can_narrow()
             && let Some(narrower) = width.narrowed(machine.pressure(&mut selected.function)?)
         {
-            select(narrower, selected)?;
+            width = narrower;
+            select(width, selected)?;
         }
         for &pass in gen_mir::Pass::ALL {
             machine.run(pass, &mut selected.function)?;

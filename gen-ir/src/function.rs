@@ -228,6 +228,11 @@ impl Function {
         self.kernel.as_deref()
     }
 
+    /// The same, to be changed. Its parameters must keep their types.
+    pub fn kernel_mut(&mut self) -> Option<&mut Kernel> {
+        self.kernel.as_mut().map(Arc::make_mut)
+    }
+
     /// Its private memory.
     pub fn slots(&self) -> impl ExactSizeIterator<Item = (SlotId, Slot)> {
         self.slots.iter().map(|(id, slot)| (id, *slot))

@@ -85,7 +85,7 @@ intrinsics! {
     /// Of an image and three coordinates: the red, green, blue and alpha of that texel, or outside the image those of
     /// the border. They are integers if the format holds those, and else the bits of floats.
     ///
-    /// A write to the image is seen only after a [`Fence::Global`](crate::Fence::Global). But in a shader's image, which
+    /// A write to the image is seen only after a [`Fence::Group`](crate::Fence::Group). But in a shader's image, which
     /// has a [binding](crate::Param::binding), a work-item sees its own at once.
     ImageRead "image_read" [I32; 4] -> [I32; 4], READS;
     /// Of an image of floats, a sampler and three coordinates: the colour there. A layer is rounded and clamped.

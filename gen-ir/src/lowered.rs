@@ -24,6 +24,8 @@ pub enum Provided {
     FirstLocalId(Axis),
     /// The thread's scratch space and its id.
     ThreadState,
+    /// The number of the hardware thread, where that is not in its state.
+    ThreadNumber,
     /// The address of private memory.
     PrivateBase,
     /// The bytes of private memory that each thread has.
@@ -127,6 +129,7 @@ impl fmt::Display for Provided {
             }
             Self::FirstLocalId(axis) => write!(f, "first_local_id.{}", ["x", "y", "z"][axis as usize]),
             Self::ThreadState => f.write_str("thread_state"),
+            Self::ThreadNumber => f.write_str("thread_number"),
             Self::PrivateBase => f.write_str("private_base"),
             Self::PrivateStride => f.write_str("private_stride"),
             Self::PrintfBuffer => f.write_str("printf_buffer"),

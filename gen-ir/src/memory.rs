@@ -122,7 +122,9 @@ pub enum Fence {
     None,
     /// Local memory.
     Local,
-    /// Global and local memory.
+    /// Global and local memory, as the work-group sees them.
+    Group,
+    /// Global and local memory, as all work-items see them.
     Global,
 }
 

@@ -199,7 +199,13 @@ impl Instruction {
     /// What follows a barrier message and waits for the other threads: `wait n0.0` or `sync.bar`.
     pub const fn barrier_wait(target: Target) -> Self {
         if Opcode::Sync.exists_on(target) {
-            return Self::sync(SyncFn::Barrier);
+            // From Xe2, IGC names the barrier.
+            let id = if target.generation() as u8 >= crate::Generation::Xe2 as u8 {
+                Operand::imm(0, Type::UD)
+            } else {
+                Operand::NONE
+            };
+            return Self { src: [id, Operand::NONE, Operand::NONE], ..Self::sync(SyncFn::Barrier) };
         }
         let notification = Operand::arf(Arf::N0, Type::UD).scalar();
         Self { src: [notification, Operand::NONE, Operand::NONE], ..Self::new(Opcode::Wait, ExecState::SCALAR) }

@@ -284,6 +284,12 @@ impl Opcode {
         matches!(self.format(), Format::Unary | Format::Binary | Format::Ternary)
     }
 
+    /// Whether all that it does is to compute a destination from sources: lane by lane, or as matrices.
+    #[inline]
+    pub const fn computes(self) -> bool {
+        self.is_alu() || matches!(self.format(), Format::Matrix)
+    }
+
     /// Whether it is `not`, `and`, `or` or `xor`.
     #[inline]
     pub const fn is_logic(self) -> bool {

@@ -12,7 +12,7 @@ use crate::passes::preschedule::Prescheduler;
 use crate::passes::pressure::Pressure;
 use crate::passes::schedule::Scheduler;
 use crate::passes::split::Splitter;
-use crate::passes::{branches, expand, reserve, workarounds};
+use crate::passes::{align, branches, expand, reserve, workarounds};
 use crate::verify::Verifier;
 
 /// Turns functions into machine code, for any targets. It keeps its memory from one to the next.
@@ -81,6 +81,7 @@ impl Context {
 
     fn pass(&mut self, pass: Pass, function: &mut Function) -> Result<(), Error> {
         match pass {
+            Pass::Align => align::run(function)?,
             Pass::Preschedule => self.prescheduler.run(function, self.options),
             Pass::Reserve => reserve::run(function)?,
             Pass::AllocateFlags => self.allocate.flags(function, self.options)?,

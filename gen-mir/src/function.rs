@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 
 use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
-use gen_isa::payload::{Content, Field, Layout};
+use gen_isa::payload::{Content, Field, INLINE_BYTES, Layout};
 use gen_isa::{Target, Type};
 use gen_regalloc::Shape;
 
@@ -150,18 +150,31 @@ impl Function {
         Layout::new(self.target, self.width.into(), self.frame.uses_local_ids)
     }
 
+    /// The bytes of cross-thread data that lie in memory, where the kernel [loads its own](Target::loads_own_payload).
+    pub(crate) fn indirect_bytes(&self) -> u32 {
+        let end = self.frame.fields.iter().map(|field| field.offset.saturating_add(field.size)).max().unwrap_or(0);
+        end.saturating_sub(1) / INLINE_BYTES * INLINE_BYTES
+    }
+
     /// The offset of a field in the cross-thread data. It is added if it is new.
     pub fn field(&mut self, content: Content, size: u32) -> u32 {
         if let Some(field) = self.frame.fields.iter().find(|field| field.content == content) {
             return field.offset;
         }
-        // A field that is larger than a register has its last one to itself.
-        let room = |size: u32| match size > self.target.register_bytes() {
-            true => self.target.registers_for(size).saturating_mul(self.target.register_bytes()),
-            false => size,
+        // A field that is larger than the inline data has its registers to itself.
+        let (layout, unit) = (self.payload(), self.target.register_bytes());
+        let next_register = |offset: u32| match offset {
+            0 if unit == INLINE_BYTES => 0,
+            _ => offset
+                .saturating_sub(INLINE_BYTES)
+                .checked_next_multiple_of(unit)
+                .unwrap_or(u32::MAX)
+                .saturating_add(INLINE_BYTES),
         };
-        let end = self.frame.fields.last().map_or(0, |last| last.offset.saturating_add(room(last.size)));
-        let offset = self.payload().field_offset(end, size);
+        let is_large = |size: u32| size > INLINE_BYTES;
+        let (end, last) =
+            self.frame.fields.last().map_or((0, 0), |last| (last.offset.saturating_add(last.size), last.size));
+        let offset = layout.field_offset(if is_large(last) || is_large(size) { next_register(end) } else { end }, size);
         self.frame.fields.push(Field::new(content, offset, size));
         offset
     }
@@ -212,7 +225,7 @@ impl Function {
     pub fn push(&mut self, block: Block, inst: Inst) {
         self.is_checked = false;
         if let Some((register, shape)) = inst.regs[0].expand().and_then(|reg| self.regs.get_mut(reg))
-            && !register.keeps_to_lanes(shape, &inst.machine)
+            && !register.keeps_to_lanes(self.target, shape, &inst.machine)
         {
             *shape = shape.lanes(0);
         }

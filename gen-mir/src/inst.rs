@@ -6,7 +6,7 @@ use cranelift_entity::packed_option::PackedOption;
 use gen_isa::{self as isa, ExecState, Instruction, MessageError, Opcode, Target};
 
 use crate::id::{Label, VReg};
-use crate::memory::Message;
+use crate::memory::{Hints, Message};
 
 /// An operand of the machine's, which may lie in a virtual register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,10 +163,29 @@ impl Inst {
         response: Operand,
         payload: &[Operand],
     ) -> Result<Self, MessageError> {
-        let mut inst = Self::from(message.lower(target, state)?).with_kind(Kind::Message(message));
+        let mut inst = Self::from(message.lower(target, state, Hints::default())?).with_kind(Kind::Message(message));
         inst.set_operand(0, response);
         (1..).zip(payload.iter().take(2)).for_each(|(n, piece)| inst.set_operand(n, piece.map(isa::Operand::scalar)));
         Ok(inst)
+    }
+
+    /// This message with other hints. Any other instruction stays as it is.
+    ///
+    /// # Errors
+    /// The target cannot take them.
+    pub fn with_hints(mut self, target: Target, hints: Hints) -> Result<Self, MessageError> {
+        if let (Kind::Message(message), true) = (self.kind, hints != Hints::default())
+            && let Some(info) = message.lower(target, self.machine.state, hints)?.send_info()
+        {
+            self.machine = self.machine.with_send_info(info);
+        }
+        Ok(self)
+    }
+
+    /// See [`Inst::with_hints`].
+    pub fn hints(&self, target: Target) -> Hints {
+        let message = isa::Message::of(target, &self.machine).filter(|_| matches!(self.kind, Kind::Message(_)));
+        message.map_or_else(Hints::default, |it| Hints { offset: it.offset, caching: it.caching })
     }
 
     /// A pseudo-instruction with no operands, which runs once for the thread.

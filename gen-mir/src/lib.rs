@@ -25,7 +25,7 @@ pub use flow::{Exits, ThreadGraph};
 pub use function::{Frame, Function, Statistics};
 pub use id::{Block, Label, VReg};
 pub use inst::{Divergence, Inst, Kind, Operand, Segment};
-pub use memory::{Data, ImageOperation, Message, MessageLayout, Operation, Space};
+pub use memory::{Data, Hints, ImageOperation, Message, MessageLayout, Operation, Space};
 pub use options::Options;
 pub use pass::Pass;
 pub use passes::{Code, Pressure, Relocation};

@@ -4,6 +4,8 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Pass {
+    /// Copies each source that the target cannot read where it lies, beside its instruction's result.
+    Align,
     /// Reorders the blocks that would spill, so that fewer registers are live.
     Preschedule,
     /// Gives virtual registers to the temporaries that later passes will need, while there is still time.
@@ -28,12 +30,13 @@ impl Pass {
     /// Every pass, in order.
     pub const ALL: &'static [Self] = {
         use Pass::*;
-        &[Preschedule, Reserve, AllocateFlags, Allocate, Expand, Split, Schedule, LowerBranches, Workarounds]
+        &[Align, Preschedule, Reserve, AllocateFlags, Allocate, Expand, Split, Schedule, LowerBranches, Workarounds]
     };
 
     /// Its name in text, such as `lower-branches`.
     pub const fn name(self) -> &'static str {
         const NAMES: &[&str] = &[
+            "align",
             "preschedule",
             "reserve",
             "allocate-flags",

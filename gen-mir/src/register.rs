@@ -1,6 +1,6 @@
 //! What a virtual register is like.
 
-use gen_isa::{ExecState, Instruction, Target};
+use gen_isa::{ExecState, Instruction, Target, Workaround};
 use gen_regalloc::Shape;
 
 /// What a virtual register holds.
@@ -107,14 +107,15 @@ impl Register {
 
     /// Whether an instruction that writes it changes only the elements of the active lanes.
     #[inline]
-    pub(crate) fn keeps_to_lanes(&self, shape: &Shape, writer: &Instruction) -> bool {
+    pub(crate) fn keeps_to_lanes(&self, target: Target, shape: &Shape, writer: &Instruction) -> bool {
         let RegisterKind::Lanes { first, count, pitch } = self.kind else { return false };
         let (ExecState { width, offset, no_mask, .. }, dst) = (writer.state, &writer.dst);
         let stride = if writer.opcode.is_send() { 4 } else { dst.region().element(1) << dst.ty().log2_bytes() };
         let start = u32::from(offset.wrapping_sub(first)) * stride;
         let is_own =
             dst.byte_offset().checked_rem(shape.part_bytes()).is_some_and(|at| at.wrapping_sub(start) < stride);
-        !no_mask && stride == u32::from(pitch) && is_own && (width == count || !writer.opcode.is_send())
+        let is_whole = width == count && !target.needs(Workaround::ResponseInAllLanes);
+        !no_mask && stride == u32::from(pitch) && is_own && (is_whole || !writer.opcode.is_send())
     }
 
     /// What the allocator must know of it, in a function whose flags have `flag_bytes`.

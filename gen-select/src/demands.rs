@@ -18,7 +18,8 @@ pub(crate) fn forced_width(context: &Context, kernel: &Kernel) -> Option<u32> {
 pub(crate) fn least_width(context: &Context, kernel: &Kernel) -> u32 {
     let threads = context.target.max_threads_per_group();
     let holds_group = |&width: &u32| group_items(kernel).unwrap_or(0) <= u64::from(threads * width);
-    forced_width(context, kernel).or_else(|| [8, 16].into_iter().find(holds_group)).unwrap_or(widest(context))
+    let mut narrower = [8, 16].into_iter().filter(|&width| width >= context.target.native_width().into());
+    forced_width(context, kernel).or_else(|| narrower.find(holds_group)).unwrap_or(widest(context))
 }
 
 /// The work-items of a full group, if the kernel demands a size.

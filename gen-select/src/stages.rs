@@ -96,7 +96,7 @@ impl Context<'_> {
     /// # Errors
     /// The kernel needs something that the target lacks, or its arguments pass a limit.
     pub fn select(&self, kernel: &Lowered, width: Width, selected: &mut Selected) -> Result<(), Error> {
-        selected.function.reset(self.target, width.lanes());
+        selected.function.reset(self.target.with_register_count(width.registers()), width.lanes());
         let needs = select::select(kernel, &mut selected.function, &mut selected.tables)?;
         let frame = &kernel.frame;
         selected.params.clone_from(&frame.params);

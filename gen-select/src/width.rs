@@ -1,11 +1,13 @@
-//! Choosing the SIMD width.
+//! Choosing the SIMD width, and with it the size of the register file.
 //!
-//! An estimate of the register pressure, from the IR, rules out the widths that cannot fit. The kernel is selected at
-//! the widest of the others, and the pressure of that machine IR decides between it and the next.
+//! The choices are ranked by the work-items that an EU then holds. An estimate of the register pressure, from the IR,
+//! rules out those that cannot fit. The kernel is selected for the best of the others, and the pressure of that machine
+//! IR decides between it and a later one.
 
 use alloc::format;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
 use gen_ir::backend::Location;
@@ -25,53 +27,109 @@ const INSTRUCTIONS_PER_ACCESS: i64 = 30;
 /// piece, for every thread id.
 const USUAL_PRIVATE_BYTES: u64 = 1 << 30;
 
-/// The SIMD width for a kernel.
+/// The most register files that a target has, times the widths.
+const MAX_CHOICES: usize = 16;
+/// A larger register file is not chosen if a group could then have fewer work-items, unless the kernel states its size.
+const USUAL_GROUP_ITEMS: u64 = 512;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Choice {
+    lanes: u8,
+    registers: u16,
+}
+
+/// The SIMD width for a kernel, and the size of its register file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Width {
-    lanes: u8,
-    /// The width to take instead if the pressure is too high, if there is one.
-    narrower: Option<u8>,
+    /// This choice, and then those to take instead if the pressure is too high.
+    choices: [Option<Choice>; MAX_CHOICES],
     may_spill: bool,
 }
 
 impl Width {
+    fn new(mut choices: impl Iterator<Item = Choice>, may_spill: bool) -> Self {
+        Self { choices: [(); MAX_CHOICES].map(|()| choices.next()), may_spill }
+    }
+
     /// The work-items in a hardware thread.
     pub fn lanes(self) -> u8 {
-        self.lanes
+        self.choices[0].unwrap_or_default().lanes
     }
 
-    /// Whether the kernel could be narrower.
+    /// The general registers of a hardware thread.
+    pub fn registers(self) -> u32 {
+        self.choices[0].unwrap_or_default().registers.into()
+    }
+
+    /// Whether the kernel could be narrower, or have more registers.
     pub fn can_narrow(self) -> bool {
-        self.narrower.is_some()
+        self.choices[1].is_some()
     }
 
-    /// The width to take instead, if the kernel's machine IR has too high a `pressure` at this one.
+    /// The choice to take instead, if the kernel's machine IR has too high a `pressure` with this one. Once it is
+    /// narrower, only its register file may grow.
     pub fn narrowed(self, pressure: Pressure) -> Option<Self> {
         // Code that may not spill needs slack, for the gaps between values of different sizes.
-        let slack = if self.may_spill { 0 } else { pressure.available / 8 };
+        let wanted = pressure.live + if self.may_spill { 0 } else { pressure.available / 8 };
+        let (lanes, others) = (self.lanes(), self.choices[1..].iter().flatten().copied());
         // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16.
-        let is_worth_spills = self.may_spill && self.lanes == 16 && pressure.hides_spills;
-        let suits = pressure.live + slack <= pressure.available || is_worth_spills;
-        Some(Self { lanes: self.narrower.filter(|_| !suits)?, narrower: None, ..self })
+        let is_worth_spills = self.may_spill && lanes == 16 && pressure.hides_spills;
+        if wanted <= pressure.available || is_worth_spills {
+            return None;
+        }
+        let needed = wanted + self.registers().saturating_sub(pressure.available);
+        let helps =
+            |choice: &Choice| choice.lanes < lanes || choice.lanes == lanes && needed <= choice.registers.into();
+        let next = others.clone().find(helps).or(others.clone().rfind(|choice| choice.lanes == lanes))?;
+        let later = others.filter(|choice| choice.lanes == next.lanes && choice.registers >= next.registers);
+        Some(Self::new(later, self.may_spill))
     }
 }
 
 pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Error> {
-    let (target, widths, may_spill) = (context.target, possible(context, lowered)?, context.options.scratch);
-    let file = context.options.registers.unwrap_or(u32::MAX).min(target.register_count());
-    let per_lane = if widths.len() > 1 { bytes_per_lane(lowered) } else { 0 };
+    let (target, choices, may_spill) = (context.target, ranked(context, lowered)?, context.options.scratch);
+    let per_lane = if choices.len() > 1 { bytes_per_lane(lowered) } else { 0 };
     let shared = lowered.frame.shared_register_bytes(target.register_bytes());
     let estimate =
         |width: u8| (per_lane.saturating_mul(width.into()).saturating_add(shared) / target.register_bytes()) + OVERHEAD;
-    let may_fit = |&width: &u8| match estimate(width) {
-        registers if registers <= file => true,
-        registers if width == 16 && may_spill => {
-            registers <= file * 5 / 4 || registers <= 4 * file && is_mostly_arithmetic(lowered)
+    let may_fit = |&Choice { lanes, registers }: &Choice| {
+        let file = context.options.registers.unwrap_or(u32::MAX).min(registers.into());
+        match estimate(lanes) {
+            registers if registers <= file => true,
+            registers if lanes == 16 && may_spill => {
+                registers <= file * 5 / 4 || registers <= 4 * file && is_mostly_arithmetic(lowered)
+            }
+            _ => false,
         }
-        _ => false,
     };
-    let chosen = widths.iter().position(may_fit).unwrap_or(widths.len() - 1);
-    Ok(Width { lanes: widths[chosen], narrower: widths.get(chosen + 1).copied(), may_spill })
+    let chosen = choices.iter().position(may_fit).unwrap_or(choices.len() - 1);
+    Ok(Width::new(choices[chosen..].iter().copied(), may_spill))
+}
+
+/// The possible choices, the best first. There is at least one.
+fn ranked(context: &Context, lowered: &Lowered) -> Result<Vec<Choice>, Error> {
+    let (usual, widths) = (context.target, possible(context, lowered)?);
+    let with = |registers: u32| usual.with_register_count(registers);
+    let group = lowered.function.kernel().and_then(group_items).unwrap_or(USUAL_GROUP_ITEMS);
+    let mut choices = Vec::new();
+    for file in usual.register_counts().map(with) {
+        // A file is no use if a larger one has room for as many threads.
+        let larger = with(file.register_count() + 1);
+        if larger.register_count() > file.register_count() && larger.threads_per_eu() == file.threads_per_eu() {
+            continue;
+        }
+        let holds_group = |&&lanes: &&u8| {
+            let threads = file.max_threads_per_group();
+            threads >= usual.max_threads_per_group() || u64::from(threads * u32::from(lanes)) >= group
+        };
+        let registers = file.register_count() as u16;
+        choices.extend(widths.iter().filter(holds_group).map(|&lanes| Choice { lanes, registers }));
+    }
+    // Among equals, more threads hide latency better, and need no change of the EU's mode; but SIMD8 wastes issue slots.
+    choices.sort_by_key(|&Choice { lanes, registers }| {
+        (Reverse(u32::from(lanes) * with(registers.into()).threads_per_eu()), lanes == 8, registers)
+    });
+    Ok(choices)
 }
 
 /// Whether the data port has the time for many spills.
@@ -92,7 +150,8 @@ fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
     {
         return Err(Error::Unsupported(format!("SIMD{asked} for a kernel that requires sub-groups of {required}")));
     }
-    let exists = |width: u32| width == 8 || width == 16 || width == 32 && target.has_simd32();
+    let exists =
+        |width: u32| width == 8 && target.native_width() == 8 || width == 16 || width == 32 && target.has_simd32();
     let mut widths: Vec<u8> = match kernel.and_then(|kernel| forced_width(context, kernel)) {
         Some(width) if !exists(width) => return Err(Error::Unsupported(format!("SIMD{width}"))),
         Some(width) => vec![width as u8],

@@ -232,6 +232,7 @@ impl AddressSpace {
         addresses.private = self.allocate(u64::from(kernel.private_bytes) * self.thread_ids);
         addresses.constants = self.allocate_pages(program.constants.bytes.len() as u64);
         addresses.globals = self.allocate_pages(program.globals.bytes.len() as u64);
+        addresses.sizes = [&program.constants, &program.globals].map(|segment| segment.bytes.len() as u64);
         if kernel.prints() {
             addresses.printf = self.allocate_pages(printf::BUFFER_BYTES as u64);
         }

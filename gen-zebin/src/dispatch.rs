@@ -118,7 +118,7 @@ impl Dispatch {
             first_id: grid.offset,
             local_bytes,
             scratch_bytes: scratch_allocation(target, kernel.scratch_bytes)?,
-            surfaces: surfaces(kernel, &bound),
+            surfaces: surfaces(kernel, &bound, addresses),
             images: images(kernel, &bound),
             samplers: samplers(kernel, &bound),
             cross_thread,
@@ -281,7 +281,7 @@ fn scratch_allocation(target: Target, bytes: u32) -> Result<u32, String> {
     }
 }
 
-fn surfaces(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<Surface> {
+fn surfaces(kernel: &Kernel, bound: &[Bound<'_>], addresses: &Addresses) -> Vec<Surface> {
     let buffers = kernel.arguments.iter().zip(bound).filter_map(|(argument, &value)| match value {
         Bound::Buffer(Span { address, size, .. }) => {
             Some(Surface { index: argument.surface()?, address, size: size.next_multiple_of(4) })
@@ -289,7 +289,11 @@ fn surfaces(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<Surface> {
         _ => None,
     });
     let everything = kernel.address_space_surface.map(|index| Surface { index, address: 0, size: ADDRESS_SPACE_BYTES });
-    buffers.chain(everything).collect()
+    let segments = [(kernel.constants_surface, addresses.constants), (kernel.globals_surface, addresses.globals)];
+    let segments = (segments.into_iter().zip(addresses.sizes)).filter_map(|((index, address), size)| {
+        Some(Surface { index: index?, address, size: size.next_multiple_of(4) })
+    });
+    buffers.chain(everything).chain(segments).collect()
 }
 
 fn images(kernel: &Kernel, bound: &[Bound<'_>]) -> Vec<ImageSurface> {

@@ -56,6 +56,10 @@ pub struct Kernel {
     /// On Gen7, the binding-table index of a surface over the whole address space, through which the code reaches
     /// whatever it knows by address. [`Dispatch::surfaces`](crate::Dispatch::surfaces) has it.
     pub address_space_surface: Option<u8>,
+    /// The binding-table index at which the code expects the program's constants, if it does.
+    pub constants_surface: Option<u8>,
+    /// The same for the program's variables.
+    pub globals_surface: Option<u8>,
     /// The source's constant samplers, each with its place in the sampler table.
     pub samplers: Vec<(u8, Sampler)>,
     /// The only work-group size that the kernel may run with.
@@ -114,6 +118,8 @@ impl Kernel {
             private_bytes: 0,
             scratch_bytes: 0,
             address_space_surface: None,
+            constants_surface: None,
+            globals_surface: None,
             samplers: Vec::new(),
             required_group_size: None,
             requires_simd: false,

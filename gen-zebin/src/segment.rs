@@ -102,6 +102,8 @@ pub struct Addresses {
     pub constants: u64,
     /// Where [`Program::globals`](crate::Program::globals) lies.
     pub globals: u64,
+    /// The sizes of those two, for a kernel that reaches them through [surfaces](crate::Kernel::constants_surface).
+    pub sizes: [u64; 2],
     /// Where the private memory lies: [`Kernel::private_bytes`](crate::Kernel::private_bytes) for every hardware thread
     /// id.
     pub private: u64,

@@ -63,12 +63,14 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         private_bytes,
         scratch_bytes,
         address_space_surface,
+        constants_surface,
+        globals_surface,
         required_group_size,
         requires_simd,
         lines: _,
     } = kernel;
     writeln!(f, "\n    let mut kernel = Kernel::new({name:?}, {simd});")?;
-    let settings: [(&str, &dyn fmt::Debug); 13] = [
+    let settings: [(&str, &dyn fmt::Debug); 15] = [
         ("uses_local_ids", uses_local_ids),
         ("local_id_axes", local_id_axes),
         ("entry_with_local_ids", entry_with_local_ids),
@@ -80,6 +82,8 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         ("private_bytes", private_bytes),
         ("scratch_bytes", scratch_bytes),
         ("address_space_surface", address_space_surface),
+        ("constants_surface", constants_surface),
+        ("globals_surface", globals_surface),
         ("required_group_size", required_group_size),
         ("requires_simd", requires_simd),
     ];

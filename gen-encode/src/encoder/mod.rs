@@ -237,6 +237,19 @@ impl Encoder {
         }
     }
 
+    /// Pads with idle instructions up to a multiple of `bytes`, which is taken to be one of 16.
+    pub fn align(&mut self, bytes: usize) {
+        let size = |offset: usize| if offset.is_multiple_of(16) { Options::NO_COMPACT } else { Options::NONE };
+        for _ in 0..(self.offset().next_multiple_of(bytes.max(1)) - self.offset()).div_ceil(16) {
+            let idle = if Opcode::Sync.exists_on(self.target) {
+                Instruction::sync(gen_isa::SyncFn::Nop)
+            } else {
+                Instruction::NOP
+            };
+            self.emit(idle.with_options(size(self.offset())));
+        }
+    }
+
     /// Refuses a branch that needs labels, and notes any use of the accumulator.
     #[inline]
     fn admit(&mut self, instruction: &Instruction) -> bool {

@@ -75,9 +75,9 @@ impl Cursor<'_> {
 
     /// Reads a literal and its type. `start` is where its sign was.
     #[inline(never)]
-    pub(super) fn immediate(&mut self, start: usize, negative: bool) -> Parsed<Operand> {
+    pub(super) fn immediate(&mut self, start: usize, negative: bool, usual: Option<Type>) -> Parsed<Operand> {
         let literal = self.literal()?;
-        let ty = self.required_type()?;
+        let ty = self.type_or(usual)?;
         let bits = match float_format(ty) {
             Some(format) => {
                 float_literal(literal, ty, format).map(|bits| bits ^ u64::from(negative) << (8 * ty.bytes() - 1))

@@ -152,7 +152,7 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    fn type_or(&mut self, usual: Option<Type>) -> Parsed<Type> {
+    pub(super) fn type_or(&mut self, usual: Option<Type>) -> Parsed<Type> {
         match usual {
             Some(usual) => Ok(self.optional_type()?.unwrap_or(usual)),
             None => self.required_type(),
@@ -194,7 +194,7 @@ impl Cursor<'_> {
         let start = self.position();
         let (negate, abs, minus) = (self.eat(b'~'), self.eat_word("(abs)"), self.eat(b'-'));
         if self.at_literal() {
-            return Ok(self.immediate(start, minus)?.with_modifiers(negate, abs));
+            return Ok(self.immediate(start, minus, None)?.with_modifiers(negate, abs));
         }
         self.rewind(start);
         self.source(&Instruction::new(Opcode::Mov, ExecState::new(8)), None)
@@ -209,7 +209,7 @@ impl Cursor<'_> {
         if self.peek() != b'r' {
             let minus = self.eat(b'-');
             if self.at_literal() {
-                return self.aside(|cursor| cursor.immediate(start, minus));
+                return self.aside(|cursor| cursor.immediate(start, minus, usual));
             }
             (negate, abs) = (minus || self.eat(b'~'), self.eat_word("(abs)"));
         }

@@ -357,6 +357,9 @@ impl<'a> Printer<'a> {
     fn sync(&mut self, instruction: &Instruction) {
         let (source, count) = (&instruction.src[0], self.target.with_register_count(u32::MAX).token_count());
         match source.imm_bits() {
+            Some(id) if instruction.sync_function() == Some(gen_isa::SyncFn::Barrier) && source.ty() == Type::UD => {
+                push_value(self.gap().out, id, Type::UD);
+            }
             Some(tokens @ 1..) if source.ty() == Type::UD && tokens >> count == 0 => {
                 let mut separator = '(';
                 self.gap();

@@ -69,7 +69,7 @@ impl Spelled for Access {
 }
 
 spelled!(Axis { X "x" Y "y" Z "z" });
-spelled!(Fence { None "none" Local "local" Global "global" });
+spelled!(Fence { None "none" Local "local" Group "group" Global "global" });
 spelled!(ImageType {
     Image1d "image1d" Image1dArray "image1d_array" Image1dBuffer "image1d_buffer" Image2d "image2d"
     Image2dArray "image2d_array" Image2dDepth "image2d_depth" Image2dArrayDepth "image2d_array_depth" Image3d "image3d"

@@ -156,12 +156,12 @@ impl Message {
     pub const fn uses_load_store_cache(&self, target: Target) -> bool {
         match self.op {
             TransposedRead { .. } | TransposedWrite { .. } | Block2dRead { .. } | Block2dWrite { .. } => true,
-            ScopedFence { .. } | TypedRead { .. } => true,
+            ScopedFence { .. } => true,
             UntypedRead { .. } | UntypedWrite { .. } | ByteRead { .. } | ByteWrite { .. } | Atomic { .. } => {
                 target.has_load_store_cache()
             }
             QwordRead { .. } | QwordWrite { .. } | Fence { .. } | ImageFence => target.has_load_store_cache(),
-            TypedWrite { .. } | MediaRead { .. } | MediaWrite { .. } => !target.has_data_port(),
+            TypedRead { .. } | TypedWrite { .. } | MediaRead { .. } | MediaWrite { .. } => !target.has_data_port(),
             _ => false,
         }
     }
@@ -217,8 +217,8 @@ impl Message {
             Ok(rectangle | code_of(&ELEMENT_BYTES, bytes, "size")? << 9)
         };
         Ok(match self.op {
-            UntypedRead { channels: channels @ (1 | 3 | 7 | 15) }
-            | UntypedWrite { channels: channels @ (1 | 3 | 7 | 15) } => {
+            UntypedRead { channels: channels @ (1 | 3 | 7 | 15 | 255) }
+            | UntypedWrite { channels: channels @ (1 | 3 | 7 | 15 | 255) } => {
                 plain | address | vector(4, channels.count_ones() as u8)?
             }
             UntypedRead { channels }
@@ -305,7 +305,7 @@ fn untyped_op(info: &SendInfo) -> Option<MessageOp> {
     let (size, count) = (desc as usize >> 9 & 7, COUNTS[desc as usize >> 12 & 7]);
     let (bytes, channels, transposed) = (*ELEMENT_BYTES.get(size)?, (desc >> 12 & 15) as u8, desc & TRANSPOSED != 0);
     let (received, sent) = (info.response_registers()? as u8, info.src1_registers().unwrap_or(0) as u8);
-    let first_channels = || (count <= 4).then(|| (1 << count) - 1);
+    let first_channels = || (count <= 8).then(|| u8::MAX >> (8 - count));
     Some(match (desc & 0x3f, size) {
         (LOAD_2D, 0..4) => {
             let registers = received + u8::from(received == 31);

@@ -12,6 +12,7 @@ use crate::{Generation, Sfid, Target};
 const MEDIA_READ: u32 = 4;
 const FENCE: u32 = 7;
 const MEDIA_WRITE: u32 = 10;
+const TYPED_READ: u32 = 5;
 const TYPED_WRITE: u32 = 13;
 /// The bit of a fence that asks for a response.
 const COMMIT: u32 = 1 << 13;
@@ -94,6 +95,12 @@ impl Message {
                 let slots = if high_slots { 2 } else { u32::from(target.has_data_cache1()) };
                 (port, TYPED_WRITE << 14 | slots << 12 | u32::from(!channels & 15) << 8)
             }
+            TypedRead { coordinates, channels } => {
+                require(self.lanes == 8 && target.has_load_store_cache(), Unsupported("such typed reads"))?;
+                require((1..=4).contains(&coordinates), Invalid("coordinate count"))?;
+                require((1..16).contains(&channels), Invalid("channel mask"))?;
+                (port, TYPED_READ << 14 | 1 << 12 | u32::from(!channels & 15) << 8)
+            }
             ImageFence => {
                 require(port == Sfid::RENDER_CACHE, Unsupported("fence for images alone"))?;
                 (port, FENCE << 14 | COMMIT)
@@ -146,6 +153,9 @@ pub(super) fn of_port(target: Target, desc: u32, more: u32) -> Option<(MessageOp
             let coordinates = components(target, 8, sent)?.checked_sub(channels.count_ones() as u8)?;
             let is_low = slots == u32::from(target.has_data_cache1());
             (is_low || slots == 2).then_some((TypedWrite { coordinates, channels, high_slots: !is_low }, 8))?
+        }
+        TYPED_READ if control >> 12 == 1 => {
+            (TypedRead { coordinates: components(target, 8, sent)?, channels: !(control >> 8) as u8 & 15 }, 8)
         }
         FENCE if control == COMMIT => (ImageFence, 0),
         MEDIA_READ if control == 0 => (MediaRead { registers: received as u8 }, 0),

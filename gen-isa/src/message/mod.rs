@@ -128,7 +128,7 @@ impl AtomicOp {
 pub enum MessageOp {
     /// Reads up to four dwords a lane from a dword-aligned byte address.
     UntypedRead {
-        /// Bit `n` is set to read the dword at `address + 4n`.
+        /// Bit `n` is set to read the dword at `address + 4n`. The load/store cache also takes all eight.
         channels: u8,
     },
     /// Writes up to four dwords a lane at a dword-aligned byte address.
@@ -284,7 +284,7 @@ pub enum MessageOp {
         /// Whether the header's bits 15:8 stand for the lanes, rather than 7:0.
         high_slots: bool,
     },
-    /// Reads a texel for each lane through the load/store cache, which converts it as the sampler does.
+    /// From Xe-HPG: reads a texel for each lane past the sampler, and converts it as that does.
     TypedRead {
         /// As for `TypedWrite`.
         coordinates: u8,
@@ -568,6 +568,7 @@ impl fmt::Display for Message {
             ["", "x", "y", "xy", "z", "xz", "yz", "xyz", "w", "xw", "yw", "xyw", "zw", "xzw", "yzw", "xyzw"];
         let verb = if self.writes_memory() { "write" } else { "read" };
         match self.op {
+            UntypedRead { channels: 255 } | UntypedWrite { channels: 255 } => write!(f, "untyped {verb} x8")?,
             UntypedRead { channels } | UntypedWrite { channels } => {
                 write!(f, "untyped {verb} {}", CHANNELS[usize::from(channels & 15)])?;
             }

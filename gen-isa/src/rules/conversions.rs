@@ -28,7 +28,9 @@ fn check_narrowing(f: &Facts<'_>, broken: &mut Rules) {
         return broken.flag(Rule::PackedBytes, !f.is_raw_move());
     }
     broken.flag(Rule::NarrowingStride, pitch != size && !(is_byte && (pitch > size || f.is_raw_move())));
-    broken.flag(Rule::NarrowingAlignment, f.dst.start % size > u32::from(is_byte));
+    // From Xe2 a byte may be any of its dword's (IGC, `supportsByteDestinationSubreg2Or3`).
+    let last_byte = if f.target.has_narrow_packing_limits() { 3 } else { 1 };
+    broken.flag(Rule::NarrowingAlignment, f.dst.start % size > if is_byte { last_byte } else { 0 });
 }
 
 fn check_special_types(f: &Facts<'_>, broken: &mut Rules) {

@@ -1,13 +1,9 @@
 //! The data port's family of messages, from Gen7 to Xe-LP.
 
-use gen_isa::{
-    self as isa, Coherence, ExecState, Instruction, MessageError, MessageOp, Operand, Surface, Target, Type,
-};
+use gen_isa::{self as isa, Coherence, MessageOp, Surface, Target};
 
-use super::message::{Data, ImageOperation, Message, MessageLayout, Operation, Space};
-
-/// The unit in which block messages count.
-const OWORD_BYTES: u8 = 16;
+use super::message::{Data, ImageOperation, Message, Operation, Space};
+use super::{OWORD_BYTES, SCRATCH_DWORD};
 
 pub(super) fn max_lanes(target: Target, message: Message) -> u8 {
     match message {
@@ -18,42 +14,13 @@ pub(super) fn max_lanes(target: Target, message: Message) -> u8 {
     }
 }
 
-pub(super) fn layout(target: Target, message: Message, lanes: u8) -> MessageLayout {
-    let typed = describe(target, message, lanes);
-    let (lengths, is_wide) = (typed.lengths(target), matches!(typed.surface, Surface::A64(_)));
-    let counts_owords = matches!(typed.op, MessageOp::BlockRead { aligned: true, .. } | MessageOp::BlockWrite { .. });
-    MessageLayout {
-        lanes: typed.lanes,
-        address: lengths.header + lengths.address,
-        data: lengths.data,
-        response: lengths.response,
-        is_split: lengths.data > 0 && target.has_split_send(),
-        address_byte: if is_wide { 0 } else { 8 },
-        address_shift: if counts_owords && !is_wide { OWORD_BYTES.ilog2() } else { 0 },
-    }
-}
-
-pub(super) fn lower(target: Target, message: Message, state: ExecState) -> Result<Instruction, MessageError> {
-    if let Message::Access(Operation::LoadBlock(bytes) | Operation::StoreBlock(bytes), _) = message
-        && !bytes.is_multiple_of(OWORD_BYTES)
-    {
-        return Err(MessageError::Invalid("block size"));
-    }
-    let typed = describe(target, message, state.width);
-    let is_split = target.has_split_send() && typed.lengths(target).data > 0;
-    let info = if is_split { typed.split_send_info(target)? } else { typed.send_info(target)? };
-    let data = if is_split { Operand::grf(0, Type::UD) } else { Operand::NONE };
-    let mut send = Instruction::send(target, state, Operand::null(Type::UD), Operand::NONE, data, info);
-    send.src[1] = Operand::NONE;
-    Ok(send)
-}
-
-fn describe(target: Target, message: Message, lanes: u8) -> isa::Message {
+pub(super) fn describe(target: Target, message: Message, lanes: u8) -> isa::Message {
     let (operation, space) = match message {
         Message::Access(operation, space) => (operation, space),
         Message::Fill { registers, offset } => return isa::Message::scratch_read(registers, offset),
         Message::Spill { registers, offset } => return isa::Message::scratch_write(registers, offset),
         Message::Fence { local } => return isa::Message::fence(local),
+        Message::GroupFence => return isa::Message::fence(false),
         Message::Image(operation, index) => return describe_image(target, operation, index, lanes),
         Message::ImageFence => return isa::Message::new(MessageOp::ImageFence, Surface::Bound(0), 0),
         Message::SamplerFlush => return isa::Message::new(MessageOp::SamplerFlush, Surface::Bound(0), 0),
@@ -76,13 +43,17 @@ fn describe(target: Target, message: Message, lanes: u8) -> isa::Message {
         }
         Operation::StoreBlock(bytes) => MessageOp::BlockWrite { owords: bytes / OWORD_BYTES },
     };
-    let surface = match space {
+    isa::Message::new(op, surface(space), lanes)
+}
+
+pub(super) fn surface(space: Space) -> Surface {
+    match space {
         Space::Surface(index) => Surface::Bound(index),
+        Space::Scratch => Surface::Scratch(SCRATCH_DWORD),
         Space::Local => Surface::Local,
         Space::Flat32 => Surface::Stateless(Coherence::Coherent),
         Space::Flat64 | Space::Near64 => Surface::A64(Coherence::Coherent),
-    };
-    isa::Message::new(op, surface, lanes)
+    }
 }
 
 fn describe_image(target: Target, operation: ImageOperation, index: u8, lanes: u8) -> isa::Message {

@@ -1,6 +1,6 @@
 //! What a message asks for.
 
-use gen_isa::{AtomicOp, Lookup, Sfid};
+use gen_isa::{AtomicOp, Caching, Lookup, Sfid};
 
 /// The memory that a message addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub enum Space {
     Flat64,
     /// As `Flat64`, with a promise that all lanes' addresses have the same high dword. Some targets are then quicker.
     Near64,
+    /// With a load/store cache, the thread's scratch space, by 32-bit offset.
+    Scratch,
 }
 
 impl Space {
@@ -54,7 +56,8 @@ pub enum Operation {
         /// Whether the old value is wanted.
         returns: bool,
     },
-    /// Loads 16, 32, 64 or 128 bytes at one address, which is a multiple of 4; in local memory, of 16.
+    /// Loads 16, 32, 64 or 128 bytes at one address, which is a multiple of 4; in the data port's local memory, of
+    /// 16. The load/store cache also takes 4, 8 and 12.
     LoadBlock(u8),
     /// Stores as many at one address, which is a multiple of 16.
     StoreBlock(u8),
@@ -100,14 +103,14 @@ pub enum Message {
     Fill {
         /// How many.
         registers: u8,
-        /// Where, in registers.
+        /// Where, in registers. The load/store cache takes that from its payload instead.
         offset: u16,
     },
     /// Writes whole registers to scratch space.
     Spill {
         /// How many.
         registers: u8,
-        /// Where, in registers.
+        /// Where, in registers. The load/store cache takes that from its payload instead.
         offset: u16,
     },
     /// Orders the thread's accesses. The payload is r0, and the fence is over when the response has been read.
@@ -115,6 +118,8 @@ pub enum Message {
         /// Whether it is for local memory alone, on a target that fences that separately.
         local: bool,
     },
+    /// As `Fence` for global memory, but only the work-group need see the order.
+    GroupFence,
     /// As `Fence`, for the writes to images on a target that fences those separately.
     ImageFence,
     /// Makes the sampler see the writes that have been fenced. It is sent and awaited as a fence is.
@@ -145,6 +150,22 @@ impl Message {
     }
 }
 
+/// What an access can tell the load/store cache. The default is all that the data port takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hints {
+    /// The bytes to add to each address, where [`Message::takes_offset`]. A 32-bit address must not be negative
+    /// without them.
+    pub offset: i32,
+    /// What the caches keep.
+    pub caching: Caching,
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self { offset: 0, caching: Caching::DEFAULT }
+    }
+}
+
 /// Where a message has what. Sizes count registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -159,7 +180,7 @@ pub struct MessageLayout {
     pub response: u32,
     /// Whether the data is the send's second source. Otherwise it follows the addresses in the first.
     pub is_split: bool,
-    /// For a block, the byte of the header that takes its address.
+    /// For a block, the byte of the header that takes its address, or in an image its first column.
     pub address_byte: u32,
     /// For a block, by how many bits its address is shifted right.
     pub address_shift: u32,

@@ -8,6 +8,7 @@ use cranelift_entity::PrimaryMap;
 use gen_encode::Encoder;
 use gen_isa::Target;
 
+use super::payload::{ENTRY_ALIGN, load_local_ids};
 use crate::error::Error;
 use crate::function::Function;
 use crate::id::Label;
@@ -27,6 +28,9 @@ pub struct Code {
     pub bytes: Vec<u8>,
     /// How many instructions there are.
     pub instructions: usize,
+    /// The offset at which a thread starts if the hardware has made its local ids, where a kernel
+    /// [loads its own payload](Target::loads_own_payload).
+    pub entry_with_local_ids: u32,
     /// The dwords that a loader must fill in.
     pub relocations: Vec<Relocation>,
     /// The offsets at which [`Inst::line`](crate::Inst::line) changes, each with the new number.
@@ -65,6 +69,9 @@ impl Emitter {
         encoder.reset(function.target);
         labels.clear();
         (0..function.labels).for_each(|_| _ = labels.push(encoder.label()));
+        load_local_ids(function)?.iter().for_each(|inst| encoder.emit(inst.machine));
+        encoder.align(ENTRY_ALIGN);
+        code.entry_with_local_ids = encoder.offset() as u32;
         for inst in function.all_insts() {
             if let Some(line) = inst.line.filter(|&line| code.lines.last().is_none_or(|&(_, last)| last != line)) {
                 code.lines.pop_if(|&mut (offset, _)| offset == encoder.offset() as u32);

@@ -2,11 +2,14 @@
 
 use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Options, Region, Type};
 
+use super::address::AddressRegister;
+use super::payload::load_arguments;
 use super::reserved::last_register;
 use super::scratch::copy_header;
 use super::turns;
 use crate::error::Error;
 use crate::function::{Cursor, Function};
+use crate::id::Block;
 use crate::inst::{Inst, Kind};
 use crate::memory::Message;
 
@@ -14,7 +17,13 @@ const ADDRESS: Operand = Operand::arf(Arf::A0, Type::UW);
 
 pub(crate) fn run(function: &mut Function) -> Result<(), Error> {
     let private_bytes = function.frame.private_bytes;
+    let (mut arguments, mut address) = (load_arguments(function)?, AddressRegister::new(function));
     function.rewrite(|cursor| {
+        if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
+            arguments.drain(..).for_each(|inst| cursor.add(inst));
+            address.prologue(cursor);
+        }
+        address.prepare(cursor);
         let inst = cursor.inst();
         match inst.kind {
             Kind::IndexedRead | Kind::IndexedWrite => indexed_move(cursor),

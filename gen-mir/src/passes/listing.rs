@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use gen_isa::{Format, Opcode};
+use gen_isa::{Format, Opcode, Workaround};
 use gen_regalloc::{self as regalloc, Listing, Reg, Role};
 
 use crate::error::{Error, Location};
@@ -182,7 +182,10 @@ fn may_share_with_result(function: &Function, inst: &Inst, n: usize, source: VRe
         // It reads its payload again after a part of the response.
         Kind::InTurns(_) => return false,
         Kind::IndexedRead | Kind::IndexedWrite => return width == 1,
-        _ if width == 1 || inst.machine.opcode.is_send() => return true,
+        _ if inst.machine.opcode.is_send() => return !function.target.needs(Workaround::SeparateResponse),
+        // The sums are read row by row, and the factors again for each.
+        _ if inst.machine.opcode.format() == Format::Matrix => return n == 1 && inst.form(0).ty() == inst.form(1).ty(),
+        _ if width == 1 => return true,
         _ if inst.form(n).is_scalar() => return false,
         _ => {}
     }

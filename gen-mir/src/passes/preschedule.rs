@@ -298,7 +298,7 @@ fn is_fixed(inst: &Inst) -> bool {
             let has_result = machine.dst.is_grf()
                 || machine.writes_flag()
                 || [Arf::F0, Arf::ACC0, Arf::A0].into_iter().any(is_known);
-            !machine.opcode.is_alu() || !has_result
+            !machine.opcode.computes() || !has_result
         }
     }
 }

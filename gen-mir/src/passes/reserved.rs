@@ -10,7 +10,7 @@ use crate::function::Function;
 use crate::options::Options;
 
 /// The most that one message spills or fills: what a block message holds.
-pub(super) const SPILL_BYTES: u32 = 128;
+pub(super) const SPILL_REGISTERS: u32 = 4;
 
 /// All the dwords of one register, whatever the mask.
 pub(super) fn whole_register(target: Target) -> ExecState {
@@ -30,7 +30,7 @@ pub(super) fn near_header(target: Target) -> Operand {
     if target.has_split_send() {
         header()
     } else {
-        Operand::grf((target.register_count() - 1 - target.registers_for(SPILL_BYTES)) as u16, Type::UD)
+        Operand::grf((target.register_count() - 1 - SPILL_REGISTERS) as u16, Type::UD)
     }
 }
 
@@ -40,7 +40,7 @@ pub(super) fn far_header(target: Target) -> Operand {
 }
 
 fn spill_registers(target: Target) -> u32 {
-    if target.has_split_send() { 1 } else { 2 + target.registers_for(SPILL_BYTES) }
+    if target.has_split_send() { 1 } else { 2 + SPILL_REGISTERS }
 }
 
 /// Where each lane's next block is noted, on targets without `goto`.

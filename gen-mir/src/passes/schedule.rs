@@ -17,8 +17,8 @@ use crate::id::InstId;
 use crate::inst::{Inst, Kind};
 use crate::memory::{ImageOperation, Message, Space};
 
-/// Memory takes part as four more registers, whose accesses need only issue in order. Spills alone use scratch block
-/// messages, so those meet no other access. Nothing is ordered with the sampler.
+/// Memory takes part as four more registers, whose accesses need only issue in order. Spills have memory of their
+/// own, so they meet no other access. Nothing is ordered with the sampler.
 const GLOBAL: usize = RegisterSet::CAPACITY;
 const LOCAL: usize = GLOBAL + 1;
 const SCRATCH: usize = GLOBAL + 2;
@@ -55,7 +55,7 @@ impl Node {
             _ => return None,
         };
         let (instruction, footprint) = (&inst.machine, Footprint::of(target, &inst.machine));
-        let only_waits = memory.is_none() && (footprint.writes.is_empty() || !instruction.opcode.is_alu());
+        let only_waits = memory.is_none() && (footprint.writes.is_empty() || !instruction.opcode.computes());
         let is_chained = instruction.options.has(Options::ATOMIC | Options::NO_DD_CHECK | Options::NO_DD_CLEAR);
         let is_fixed =
             only_waits || is_chained || (footprint.reads | footprint.writes).intersects(RegisterSet::CONTROL);
@@ -80,7 +80,7 @@ fn memory_of(message: Message) -> Option<usize> {
         Message::Image(ImageOperation::Sample { .. }, _) => Some(SAMPLED),
         Message::Access(..) | Message::Image(..) => Some(GLOBAL),
         Message::Fill { .. } | Message::Spill { .. } => Some(SCRATCH),
-        Message::Fence { .. } | Message::ImageFence | Message::SamplerFlush => None,
+        Message::Fence { .. } | Message::GroupFence | Message::ImageFence | Message::SamplerFlush => None,
         Message::Other { .. } | Message::Barrier | Message::EndOfThread => None,
     }
 }

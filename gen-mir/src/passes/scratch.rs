@@ -1,17 +1,18 @@
-//! Where spills lie in the thread's memory, and the data port's messages that move registers there and back.
+//! Where spills lie in the thread's memory, and the messages that move registers there and back.
 //!
-//! Scratch space holds private variables, if they are there, and then spills. Scratch block messages reach its first
-//! 4096 registers. *Far* spills lie beyond that, or beyond all the scratch space that a target has. They take block
+//! Scratch space holds private variables, if they are there, and then spills. The load/store cache reaches all
+//! of it, by an address in the last register. The data port's scratch block messages reach its first 4096 registers.
+//! *Far* spills lie beyond that, or beyond all the scratch space that a target has. They take block
 //! messages with a header of their own, which points to scratch space or to private memory.
 
 use gen_isa::payload::Content;
 use gen_isa::{ExecState, Instruction, Opcode, Operand, Type};
 
-use super::reserved::{SPILL_BYTES, far_header, header, near_header, whole_register};
+use super::reserved::{SPILL_REGISTERS, far_header, header, last_register, near_header, whole_register};
 use crate::error::Error;
 use crate::function::{Cursor, Function};
 use crate::inst::Inst;
-use crate::memory::{Message, Operation, Space};
+use crate::memory::{Hints, Message, Operation, Space};
 
 /// How far the offset of a scratch block message reaches, in registers.
 const NEAR_REGISTERS: u32 = 4096;
@@ -45,7 +46,8 @@ impl SpillArea {
     pub(super) fn new(function: &mut Function, bytes: u32) -> Result<Self, Error> {
         let (target, unit) = (function.target, function.target.register_bytes());
         let (limit, start) = (target.max_scratch_bytes(), function.frame.scratch_bytes.next_multiple_of(unit));
-        let near = bytes.min((NEAR_REGISTERS * unit).min(limit).saturating_sub(start));
+        let reach = if target.has_load_store_cache() { u32::MAX } else { (NEAR_REGISTERS * unit).min(limit) };
+        let near = bytes.min(reach.saturating_sub(start));
         let mut this = Self { bytes, start, near, far: start, private_base: None };
         let mut needed = u64::from(start) + u64::from(bytes);
         if near < bytes && !target.has_a64() {
@@ -64,6 +66,9 @@ impl SpillArea {
     /// Sets the headers up, before anything else can overwrite the payload.
     pub(super) fn prologue(&self, cursor: &mut Cursor) {
         let target = cursor.function.target;
+        if self.bytes > 0 && target.has_message_offsets() {
+            set_address(cursor, 0);
+        }
         if self.bytes > 0 && near_header(target) != header() {
             copy_header(cursor, near_header(target));
         }
@@ -102,9 +107,41 @@ impl SpillArea {
         let unit = cursor.function.target.register_bytes();
         while !slots.is_empty() {
             let end = if slots.start < self.near { slots.end.min(self.near) } else { slots.end };
-            let registers = 1 << ((end - slots.start).min(SPILL_BYTES) / unit).ilog2();
-            self.send(cursor, direction, address, slots.start, registers)?;
+            let registers = 1 << ((end - slots.start) / unit).min(SPILL_REGISTERS).ilog2();
+            let send = if cursor.function.target.has_load_store_cache() { Self::send_to_cache } else { Self::send };
+            send(self, cursor, direction, address, slots.start, registers)?;
             (address, slots.start) = (address + u32::from(registers) * unit, slots.start + u32::from(registers) * unit);
+        }
+        Ok(())
+    }
+
+    /// Where a message can add an offset, the address stays 0 between them.
+    fn send_to_cache(
+        &self,
+        cursor: &mut Cursor,
+        direction: Direction,
+        address: u32,
+        slot: u32,
+        registers: u8,
+    ) -> Result<(), Error> {
+        let (target, place) = (cursor.function.target, self.start + slot);
+        let (data, offset) =
+            (Operand::grf_at(address, Type::UD).normalised(target), (place / target.register_bytes()) as u16);
+        let (message, response, sent) = match direction {
+            Direction::Spill => (Message::Spill { registers, offset }, Operand::null(Type::UD), data),
+            Direction::Fill => (Message::Fill { registers, offset }, data, Operand::NONE),
+        };
+        let is_offset = target.has_message_offsets() && message.takes_offset(target, place as i32);
+        if !is_offset {
+            set_address(cursor, place);
+        }
+        let hints = Hints { offset: if is_offset { place as i32 } else { 0 }, ..Hints::default() };
+        let send =
+            Inst::message(target, message, whole(1), response.into(), &[last_register(target).into(), sent.into()]);
+        let send = send.and_then(|send| send.with_hints(target, hints));
+        cursor.add(send.map_err(|cause| Error::invalid(cursor.location(), cause))?);
+        if !is_offset && target.has_message_offsets() {
+            set_address(cursor, 0);
         }
         Ok(())
     }
@@ -148,6 +185,10 @@ impl SpillArea {
         }
         Ok(())
     }
+}
+
+fn set_address(cursor: &mut Cursor, address: u32) {
+    cursor.add(Instruction::mov(ExecState::SCALAR, last_register(cursor.function.target), address.into()));
 }
 
 pub(super) fn copy_header(cursor: &mut Cursor, to: Operand) {

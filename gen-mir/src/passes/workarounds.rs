@@ -6,9 +6,10 @@
 
 use alloc::vec::Vec;
 
+use gen_encode::errata;
 use gen_isa::{
-    self as isa, Arf, CondMod, ExecState, Flag, Instruction, MathFn, Opcode, Operand, Options, Surface, Target, Type,
-    Workaround,
+    self as isa, Arf, CondMod, ExecState, Flag, Flush, Instruction, MathFn, MessageOp, Opcode, Operand, Options, Pipe,
+    Scope, Surface, Target, Type, Workaround,
 };
 
 use super::reserved::{header, last_register};
@@ -25,6 +26,7 @@ struct Survey {
     has_lane_addresses: bool,
     writes_global: bool,
     writes_local: bool,
+    writes_past_l1: bool,
     writes_accumulator: bool,
     /// A bit for each flag register, set if a block ends with a write to it that nothing has read.
     unread_flags: u32,
@@ -55,6 +57,8 @@ impl Survey {
                 *if message.surface == Surface::Local { &mut survey.writes_local } else { &mut survey.writes_global } =
                     true;
             }
+            survey.writes_past_l1 |= target.needs(Workaround::FenceUncachedWrites)
+                && isa::Message::of(target, inst).is_some_and(|message| errata::bypasses_l1(target, &message));
         }
         survey
     }
@@ -69,6 +73,8 @@ struct Patcher {
     follows_long_math: bool,
     /// Whether there is no instruction yet.
     is_at_start: bool,
+    /// The last instruction of the integer pipe, where that matters.
+    last_integer: Option<Instruction>,
 }
 
 impl Patcher {
@@ -114,9 +120,34 @@ impl Patcher {
         let diverges = matches!(next.opcode, Opcode::If | Opcode::Goto | Opcode::Break | Opcode::While);
         let loads = next.opcode.is_send() && !next.dst.is_null();
         if self.target.needs(Workaround::DropKeptSources) && next.state.is_predicated() && (diverges || loads) {
-            let words = last_register(self.target).with_type(Type::W);
-            let select = Instruction::ternary(Opcode::Csel, ExecState::new(4).unmasked(), words, words, words, words);
-            self.push(select.with_cond_mod(CondMod::Eq));
+            self.idle_select();
+        }
+    }
+
+    fn idle_select(&mut self) {
+        let words = last_register(self.target).with_type(Type::W);
+        let select = Instruction::ternary(Opcode::Csel, ExecState::new(4).unmasked(), words, words, words, words);
+        self.push(select.with_cond_mod(CondMod::Eq));
+    }
+
+    fn separate_multiplies(&mut self, next: &Instruction) {
+        if self.target.needs(Workaround::SeparateMultiplies)
+            && next.pipe(self.target) == Some(Pipe::Integer)
+            && let Some(last) = self.last_integer.replace(*next)
+            && errata::gets_kept_factor(self.target, &last, next)
+        {
+            let null = Operand::null(Type::UD);
+            self.push(Instruction::binary(Opcode::Add, ExecState::SCALAR, null, header().scalar(), 0u32.into()));
+        }
+    }
+
+    fn complete_uncached_writes(&mut self, payload: Operand) {
+        let op = MessageOp::ScopedFence { scope: Scope::Tile, flush: Flush::Wait, typed: false };
+        if self.survey.writes_past_l1
+            && let Ok(info) = isa::Message::new(op, Surface::Bound(0), 0).send_info(self.target)
+        {
+            self.push(Instruction::send(self.target, ExecState::SCALAR, header(), payload, Operand::NONE, info));
+            self.push(Instruction::mov(ExecState::new(8).unmasked(), Operand::null(Type::UD), header()));
         }
     }
 
@@ -155,7 +186,12 @@ impl Patcher {
             self.read_flags();
             self.clear_accumulator();
             self.complete_writes(inst.src[0]);
+            self.complete_uncached_writes(inst.src[0]);
+            if self.target.needs(Workaround::IdleBeforeLargeEnd) && self.target.register_count() == 256 {
+                self.idle_select();
+            }
         }
+        self.separate_multiplies(inst);
         if inst.opcode.is_send() {
             self.reset_notification(inst);
         }
@@ -166,7 +202,8 @@ impl Patcher {
 
 pub(crate) fn run(function: &mut Function, splitter: &mut Splitter) -> Result<(), Error> {
     let (target, survey) = (function.target, Survey::new(function));
-    let mut patcher = Patcher { target, survey, added: Vec::new(), follows_long_math: false, is_at_start: true };
+    let mut patcher =
+        Patcher { target, survey, added: Vec::new(), follows_long_math: false, is_at_start: true, last_integer: None };
     function.rewrite(|cursor: &mut Cursor| {
         if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
             patcher.reset_addresses();

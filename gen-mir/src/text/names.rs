@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 
 use gen_isa::payload::{Content, Property};
-use gen_isa::{AtomicOp, Lookup, Sfid};
+use gen_isa::{AtomicOp, Caching, Lookup, Sfid};
 
 use crate::inst::{Divergence, Segment};
 use crate::memory::{Data, ImageOperation, Message, Operation, Space};
@@ -13,9 +13,22 @@ pub(super) const DIVERGENCES: [(&str, Divergence); 3] =
     [("divergent", Divergence::Divergent), ("uniform", Divergence::Uniform), ("first_lane", Divergence::FirstLane)];
 pub(super) const SEGMENTS: [(&str, Segment); 3] =
     [("constants", Segment::Constants), ("globals", Segment::Globals), ("strings", Segment::Strings)];
-const SPACES: [(&str, Space); 4] =
-    [("local", Space::Local), ("flat32", Space::Flat32), ("flat64", Space::Flat64), ("near64", Space::Near64)];
-const SIGNALS: [(&str, Message); 6] = [
+pub(super) const CACHINGS: [(&str, Caching); 5] = [
+    ("uncached", Caching::UNCACHED),
+    ("l3_only", Caching::L3_ONLY),
+    ("cached", Caching::CACHED),
+    ("constant", Caching::CONSTANT),
+    ("write_back", Caching::WRITE_BACK),
+];
+const SPACES: [(&str, Space); 5] = [
+    ("local", Space::Local),
+    ("scratch", Space::Scratch),
+    ("flat32", Space::Flat32),
+    ("flat64", Space::Flat64),
+    ("near64", Space::Near64),
+];
+const SIGNALS: [(&str, Message); 7] = [
+    ("group_fence", Message::GroupFence),
     ("image_fence", Message::ImageFence),
     ("sampler_flush", Message::SamplerFlush),
     ("fence", Message::Fence { local: false }),

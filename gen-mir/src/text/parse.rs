@@ -12,11 +12,12 @@ use gen_isa::{
     Target,
 };
 
-use super::names::{DIVERGENCES, SEGMENTS, content_named, message_named, named};
+use super::names::{CACHINGS, DIVERGENCES, SEGMENTS, content_named, message_named, named};
 use crate::error::Error;
 use crate::function::Function;
 use crate::id::{Block, Label, VReg};
 use crate::inst::{Inst, Kind, Operand};
+use crate::memory::Hints;
 use crate::pass::Pass;
 use crate::register::Register;
 
@@ -89,8 +90,12 @@ impl Parser {
         match (words, self.functions.last_mut()) {
             ([], _) => {}
             (["function", target, "simd", width, rest @ ..], _) => {
-                let mut function =
-                    Function::new(target.parse::<Target>().map_err(|cause| cause.to_string())?, number(width)?);
+                let target = target.parse::<Target>().map_err(|cause| cause.to_string())?;
+                let (target, rest) = match rest {
+                    ["registers", count, rest @ ..] => (target.with_register_count(number(count)?), rest),
+                    _ => (target, rest),
+                };
+                let mut function = Function::new(target, number(width)?);
                 function.last_pass = match *rest {
                     [] => None,
                     ["after", name] if let Some(pass) = Pass::named(name) => Some(pass),
@@ -176,6 +181,7 @@ fn instruction(function: &mut Function, block: Block, words: &[&str]) -> Parsed<
         guards.split('&').try_for_each(|it| guard(&mut inst, it))?;
     }
     let (mut operands, mut labels, mut edges) = (0, Vec::new(), Vec::new());
+    let mut hints = Hints::default();
     for word in words {
         if let Some((condition, flag)) = bracketed(word).filter(|&(name, _)| name != "abs") {
             let known = CondMod::ALL.iter().find(|known| known.name() == condition);
@@ -183,6 +189,10 @@ fn instruction(function: &mut Function, block: Block, words: &[&str]) -> Parsed<
             set_flag(&mut inst, flag)?;
         } else if let Some(options) = word.strip_prefix('{').and_then(|it| it.strip_suffix('}')) {
             options.split(',').try_for_each(|name| option(&mut inst.machine, name))?;
+        } else if let Some(offset) = word.strip_prefix("offset=") {
+            hints.offset = number(offset)?;
+        } else if let Some(policy) = word.strip_prefix("caching=") {
+            hints.caching = named(&CACHINGS, policy).map_or_else(|| expected("a policy", policy), Ok)?;
         } else if let Some(line) = word.strip_prefix('@') {
             inst.line = Some(number(line)?);
         } else if inst.kind.is_terminator() && edges.len() < 2 {
@@ -206,7 +216,7 @@ fn instruction(function: &mut Function, block: Block, words: &[&str]) -> Parsed<
     if inst.kind.is_terminator() {
         function.set_successors(block, edges.iter().map(|(to, arguments)| (*to, &arguments[..])));
     }
-    function.push(block, inst);
+    function.push(block, inst.with_hints(function.target, hints).map_err(|cause| format!("`{name}`: {cause}"))?);
     Ok(())
 }
 
@@ -249,6 +259,9 @@ fn mnemonic(target: Target, name: &str, state: ExecState) -> Parsed<Inst> {
         ([_, sfid, desc, ex_desc], Some(opcode)) if opcode.is_send() => {
             let info = SendInfo::new(Sfid::from_number(number(sfid)?), descriptor(desc)?, descriptor(ex_desc)?);
             Instruction::new(opcode, state).with_send_info(info).into()
+        }
+        ([_, control], Some(opcode @ (Opcode::Bfn | Opcode::Dpas))) => {
+            Instruction::new(opcode, state).with_control(number(control)?).into()
         }
         ([_], Some(opcode)) if !opcode.is_send() && !matches!(opcode, Opcode::Math | Opcode::Sync) => {
             Instruction::new(opcode, state).into()

@@ -6,18 +6,22 @@ use alloc::vec::Vec;
 use core::fmt::{self, Write};
 
 use gen_encode::text::display_operand;
-use gen_isa::{self as isa, Descriptor, Flag, Opcode, Target};
+use gen_isa::{self as isa, Caching, Descriptor, Flag, Opcode, Target};
 
-use super::names::{DIVERGENCES, SEGMENTS, content_name, message_name, name_in};
+use super::names::{CACHINGS, DIVERGENCES, SEGMENTS, content_name, message_name, name_in};
 use crate::flow::ThreadGraph;
 use crate::function::Function;
 use crate::id::{Block, VReg};
 use crate::inst::{Inst, Kind, Operand};
+use crate::memory::Hints;
 use crate::register::{Register, RegisterKind};
 
 impl fmt::Display for Function {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "function {} simd {}", self.target.full_name(), self.width)?;
+        if self.target.register_counts().count() > 1 {
+            write!(f, " registers {}", self.target.register_count())?;
+        }
         self.last_pass.map_or(Ok(()), |pass| write!(f, " after {}", pass.name()))?;
         f.write_char('\n')?;
         frame(f, self)?;
@@ -88,6 +92,9 @@ fn words(function: &Function, block: Block, inst: &Inst) -> Vec<String> {
     let operands = inst.operands();
     let count = operands.iter().rposition(|&it| it != isa::Operand::NONE.into()).map_or(0, |last| last + 1);
     words.extend(operands[..count].iter().map(|&it| operand(function.target, it)));
+    let Hints { offset, caching } = inst.hints(function.target);
+    words.extend((offset != 0).then(|| format!("offset={offset}")));
+    words.extend((caching != Caching::DEFAULT).then(|| format!("caching={}", name_in(&CACHINGS, &caching))));
     match inst.kind {
         Kind::Label(label) => words.push(label.to_string()),
         Kind::Goto([jip, uip]) => {
@@ -139,7 +146,9 @@ fn mnemonic(inst: &Inst) -> String {
                 .map(|it| format!("{}.{}.{}", it.sfid.number(), descriptor(it.desc), descriptor(it.ex_desc)));
             let function = machine.math_function().map(|it| it.name()).or(machine.sync_function().map(|it| it.name()));
             let name = Opcode::name(machine.opcode);
-            send.or(function.map(Into::into)).map_or(name.into(), |rest| format!("{name}.{rest}"))
+            let has_control = matches!(machine.opcode, Opcode::Bfn | Opcode::Dpas);
+            let control = has_control.then(|| machine.control().to_string());
+            send.or(function.map(Into::into)).or(control).map_or(name.into(), |rest| format!("{name}.{rest}"))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Payloads, and the messages that take them.
 
 use gen_isa::Type;
-use gen_mir::{Data, Inst, Message, Operation, Register, Space};
+use gen_mir::{Data, Hints, Inst, Message, Operation, Register, Space};
 
 use super::{Builder, Kind, Value};
 
@@ -59,13 +59,19 @@ impl Builder<'_> {
     /// Sends a message under the present state. Its payload is in the one or two pieces that its
     /// [layout](Message::layout) describes.
     pub fn send(&mut self, message: Message, response: Value, payload: &[Value]) {
+        self.send_with(message, Hints::default(), response, payload);
+    }
+
+    /// As [`Builder::send`], with hints for the load/store cache.
+    pub fn send_with(&mut self, message: Message, hints: Hints, response: Value, payload: &[Value]) {
         let first = self.state.exec.offset;
         let whole = |value: Value| {
             if value.kind == Kind::Scalar { value.as_kind(Kind::Raw) } else { value }.view(Type::UD, 0).operand(first)
         };
         let pieces = [0, 1].map(|n| payload.get(n).map_or(Value::NONE.operand(0), |&piece| whole(piece)));
-        match Inst::message(self.target, message, self.state.exec, whole(response), &pieces) {
-            Ok(send) => self.push(send),
+        let send = Inst::message(self.target, message, self.state.exec, whole(response), &pieces);
+        match send.and_then(|send| send.with_hints(self.target, hints)) {
+            Ok(send) => self.with(|state| state.width(send.machine.state.width), |builder| builder.push(send)),
             Err(cause) => self.fail(format_args!("{message:?}: {cause}")),
         }
     }
@@ -73,6 +79,11 @@ impl Builder<'_> {
     /// The bytes of each component of a message for `lanes` lanes.
     pub(crate) fn component_bytes(&self, lanes: u8) -> u32 {
         (Type::UD.bytes() * u32::from(lanes)).next_multiple_of(self.target.register_bytes())
+    }
+
+    /// How many of those components some `registers` hold.
+    pub(crate) fn components_in(&self, registers: u32, lanes: u8) -> u32 {
+        registers * self.target.register_bytes() / self.component_bytes(lanes.max(1))
     }
 
     /// Dword `index` of each lane, in a payload or a response for `lanes` lanes.

@@ -24,9 +24,6 @@ pub use self::value::Value;
 pub(crate) use self::value::{Kind, Place};
 use crate::error::Error;
 
-/// The most lanes in one instruction. A SIMD32 value is two of half the width, as messages want it.
-const MAX_LANES: u8 = 16;
-
 /// Writes a [`Function`] of machine IR.
 ///
 /// Instructions take their lanes, mask and predicate from a [`State`], which [`Builder::with`] changes for a scope. One
@@ -64,7 +61,7 @@ impl<'f> Builder<'f> {
             arguments: Default::default(),
             fault: None,
         };
-        if !matches!(width, 8 | 16 | 32) {
+        if !matches!(width, 8 | 16 | 32) || width < target.native_width() {
             builder.fail(format_args!("there is no SIMD{width}"));
         }
         builder
@@ -170,7 +167,7 @@ impl<'f> Builder<'f> {
         let spans = [&dst].into_iter().chain(sources).filter(|value| value.kind == Kind::Lanes).map(|value| value.span);
         // A test of scalars needs no register for its lanes.
         let is_of_scalars = dst.op.is_null() && sources.iter().all(|it| it.kind == Kind::Scalar || it.is_imm());
-        self.in_pieces(spans.fold(if is_of_scalars { self.width } else { MAX_LANES }, u8::min), |builder| {
+        self.in_pieces(spans.fold(if is_of_scalars { self.width } else { self.max_lanes() }, u8::min), |builder| {
             let first = builder.state.exec.offset;
             builder
                 .push(template.with_operands(dst.operand(first), &values.map(|it| it.operand(first))[..sources.len()]));

@@ -26,9 +26,9 @@ impl Builder<'_> {
     /// The start of a field of the cross-thread data, as a scalar. The field is added to the frame if it is new.
     pub fn field(&mut self, content: Content, size: u32, ty: Type) -> Value {
         let (offset, unit) = (self.function.field(content, size), self.target.register_bytes());
-        let first = self.function.payload().first_cross_thread_register() + offset / unit;
-        let registers = self.given(first, self.target.registers_for(size).max(1));
-        registers.as_kind(Kind::Scalar).map(|op| op.with_type(ty).offset(offset % unit))
+        let address = self.function.payload().address(offset);
+        let registers = self.given(address / unit, self.target.registers_for(size).max(1));
+        registers.as_kind(Kind::Scalar).map(|op| op.with_type(ty).offset(address % unit))
     }
 
     /// Adds a field that the driver wants, though the code does not read it.

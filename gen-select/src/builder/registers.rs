@@ -3,7 +3,7 @@
 use gen_isa::{Flag, Operand, Predicate, Type};
 use gen_mir::{self as mir, Inst, Register, RegisterKind};
 
-use super::{Builder, Kind, MAX_LANES, Value};
+use super::{Builder, Kind, Value};
 
 impl Builder<'_> {
     /// A register with one value for the whole thread.
@@ -51,7 +51,12 @@ impl Builder<'_> {
 
     /// The lanes in one instruction and one virtual register.
     pub(crate) fn span(&self) -> u8 {
-        self.width.min(MAX_LANES)
+        self.width.min(self.max_lanes())
+    }
+
+    /// The most lanes in one instruction or message: two registers of dwords. A wider value is in two halves.
+    pub(super) fn max_lanes(&self) -> u8 {
+        2 * self.target.native_width()
     }
 
     pub(crate) fn flag_type(&self) -> Type {

@@ -2,7 +2,7 @@
 
 use gen_isa::{CondMod, Opcode, Predicate, Type};
 
-use super::{Builder, Kind, Value};
+use super::{Builder, Kind, State, Value};
 
 impl Builder<'_> {
     /// A uniform condition: whether `a` and `b` compare so in any active lane.
@@ -37,11 +37,21 @@ impl Builder<'_> {
         self.test(Opcode::Cmp, CondMod::Eq, [self.header(0).view(Type::UW, 0); 2]);
     }
 
-    pub(crate) fn if_any(&self, votes: Value) -> Value {
-        votes.as_kind(Kind::Flag(Predicate::any(self.width)))
+    pub(crate) fn if_any(&mut self, votes: Value) -> Value {
+        self.tally(votes, Predicate::any(self.width), CondMod::Ne, 0)
     }
 
-    pub(crate) fn if_all(&self, votes: Value) -> Value {
-        votes.as_kind(Kind::Flag(Predicate::all(self.width)))
+    pub(crate) fn if_all(&mut self, votes: Value) -> Value {
+        self.tally(votes, Predicate::all(self.width), CondMod::Eq, u64::MAX)
+    }
+
+    /// The votes as a `predicate` reads them; or without such predicates, whether they compare so with `bits`.
+    fn tally(&mut self, votes: Value, predicate: Predicate, condition: CondMod, bits: u64) -> Value {
+        if self.target.has_predicate_groups() {
+            return votes.as_kind(Kind::Flag(predicate));
+        }
+        let (number, lanes) = (self.scalar(votes.ty()), State::new(self.width).unmasked());
+        self.mov(number, votes);
+        self.with(|_| lanes, |builder| builder.compare(condition, number, Value::imm(bits, number.ty())))
     }
 }

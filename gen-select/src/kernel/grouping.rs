@@ -191,6 +191,7 @@ fn can_move(function: &Function, member: &Member, to: u32, obstacles: &[Obstacle
 /// Whether a block can be read from an address of this alignment.
 fn reads_blocks(target: Target, memory: Memory, align: u32) -> bool {
     match memory {
+        Memory::Local if target.has_load_store_cache() => align >= 4,
         Memory::Surface { .. } | Memory::A64 { .. } | Memory::Page { .. } => align >= 4,
         Memory::Local => align >= 16 && target.has_local_blocks(),
         _ => false,

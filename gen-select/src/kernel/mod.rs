@@ -1,6 +1,7 @@
 //! A lowered kernel, with all the analyses that hold of it at any width.
 
 pub(crate) mod grouping;
+pub(crate) mod joins;
 mod layout;
 mod progressions;
 mod usage;
@@ -36,7 +37,7 @@ impl Lowered {
         let rows = frame.row_lanes.map(|_| Progressions::new(&function, &cfg, &uniformity, is_convergent));
         let groups =
             Groups::new(&function, &cfg, &uniformity, target, |block| rows.as_ref().filter(|_| is_convergent(block)));
-        let usage = Usage::new(&function, &cfg, &uniformity, &layout, groups);
+        let usage = Usage::new(target, &function, &cfg, &uniformity, &layout, groups);
         Ok(Self { function, cfg, frame, uniformity, layout, usage })
     }
 }

@@ -6,9 +6,11 @@ use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::backend::DefBlocks;
 use gen_ir::{Block, Function, Id, Op, Terminator, Type};
+use gen_isa::{Opcode, Target};
 use hashbrown::{HashMap, HashSet};
 
 use super::grouping::Groups;
+use super::joins::Joins;
 use super::layout::Layout;
 
 /// The longest chain of lazy instructions, which bounds the selector's recursion.
@@ -36,6 +38,7 @@ struct Sent {
 
 pub(crate) struct Usage {
     pub(crate) groups: Groups,
+    pub(crate) joins: Joins,
     facts: SecondaryMap<Id, Facts>,
     /// Each phi's operands, by edge and then in the order of the phis.
     sent: Vec<Sent>,
@@ -47,6 +50,7 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(crate) fn new(
+        target: Target,
         function: &Function,
         cfg: &Cfg,
         uniformity: &Uniformity,
@@ -113,7 +117,17 @@ impl Usage {
         }
         sent.sort_by_key(|sent| sent.edge);
         results.sort_unstable();
+        let (mut joins, has_joins) = (Joins::default(), Opcode::Add3.exists_on(target));
         for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
+            if has_joins && facts[id].count > 0 {
+                let depth = |id: Id| function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
+                let is_free = |arg: Id| facts[arg].count == 1 && !facts[arg].elsewhere && depth(arg) < MAX_LAZY_DEPTH;
+                joins.absorb_operands(function, id, is_free);
+                let depths = [0, 1].map(|n| function[id].args().get(n).map(|&arg| (arg, depth(arg))));
+                for (arg, depth) in depths.into_iter().flatten().filter(|&(arg, _)| joins.is_absorbed(arg)) {
+                    facts[arg].lazy = depth + 1;
+                }
+            }
             let depth = function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
             let may_saturate = facts[id].is_floored && matches!(function[id].op(), Op::FAdd | Op::FMul | Op::Fma);
             if !facts[id].elsewhere && depth < MAX_LAZY_DEPTH && (may_saturate || can_fold(function, id)) {
@@ -121,7 +135,7 @@ impl Usage {
             }
         }
         sink_updates(function, cfg, &defs, &mut facts);
-        Self { facts, sent, results, groups, shared_constants: shared_constants(function, cfg) }
+        Self { facts, sent, results, groups, joins, shared_constants: shared_constants(function, cfg) }
     }
 
     #[inline]

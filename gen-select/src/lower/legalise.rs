@@ -5,7 +5,7 @@ use gen_ir::backend::{Rule, Uses, Writer};
 use gen_ir::{Function, Id, Inst, IntCond, Op, Type};
 use gen_isa::Target;
 
-use super::{float, intrinsics, narrow, wide};
+use super::{divide, float, intrinsics, narrow, wide};
 use crate::Error;
 
 pub(super) struct Legalise<'a> {
@@ -48,6 +48,9 @@ impl<'a> Legalise<'a> {
             _ if ty.is_int() && ty != Type::I64 => {
                 let count = matches!(op, Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl) && out.ty(last) == Type::I64;
                 let low = count.then(|| [a, out.op(Op::Low, [last])]);
+                if matches!(op, Op::DivS | Op::DivU | Op::RemS | Op::RemU) && !self.target.has_integer_division() {
+                    return divide::through_floats(out, op, a, last);
+                }
                 return narrow::integer(out, op, ty, low.as_ref().map_or(args, |args| args));
             }
             _ if ty != Type::I64 => return out.inst(op, ty, args),

@@ -57,18 +57,23 @@ impl Routine {
     fn of(function: &Function, id: Id, target: Target) -> Option<Self> {
         use Op::*;
         let (op, ty, args) = (function[id].op(), function[id].ty(), function[id].args());
+        let double = || {
+            let from = function[*args.first()?].ty();
+            (ty == Type::F64 || from == Type::F64).then_some(Self::Double { op, ty, from, operands: args.len() })
+        };
         match op {
             DivS | DivU | RemS | RemU if ty == Type::I64 => {
                 let has_narrow_divisor = function[args[1]].op() == SExt && matches!(op, DivS | RemS);
                 Some(Self::Divide { op, has_narrow_divisor })
             }
+            FDiv | Sqrt if !target.has_division_macros() => double(),
+            FToS | FToU | SToF | UToF if !target.has_int64() && [ty, function[args[0]].ty()].contains(&Type::I64) => {
+                double()
+            }
             _ if target.has_fp64() => None,
             // These only move bits.
             Select | Bitcast | Low | High | Pack | Load(_) | Store(_) | Shuffle | BroadcastFirst => None,
-            _ => {
-                let from = function[*args.first()?].ty();
-                (ty == Type::F64 || from == Type::F64).then_some(Self::Double { op, ty, from, operands: args.len() })
-            }
+            _ => double(),
         }
     }
 

@@ -2,8 +2,10 @@
 
 mod addresses;
 mod arrays;
+mod divide;
 mod float;
 mod frame;
+mod halves;
 mod handles;
 mod images;
 mod intrinsics;
@@ -35,6 +37,7 @@ pub(crate) use self::images::{Image, lost_handle};
 pub(crate) use self::intrinsics::dot_signs;
 use self::legalise::Legalise;
 use self::objects::Objects;
+pub(crate) use self::offsets::is_never_negative;
 use self::pointers::Pointers;
 pub(crate) use self::uniform::uniformity;
 use self::work_item::UniformIds;
@@ -50,6 +53,9 @@ pub(crate) struct Legalised {
 type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer) -> Result<Legalised, Error> {
+    if halves::share_threads(&mut function, context.target)? {
+        observe("halves", &function);
+    }
     let bindings = images::bind(&mut function)?.inspect(|_| observe("images", &function)).unwrap_or_default();
     if library::call_library(&mut function, context.target)? {
         observe("library", &function);

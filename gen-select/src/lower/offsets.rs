@@ -7,7 +7,7 @@
 use alloc::vec::Vec;
 
 use cranelift_entity::SecondaryMap;
-use gen_ir::backend::Uses;
+use gen_ir::backend::{Provided, Uses};
 use gen_ir::{Function, Id, Op, Type};
 
 /// The greatest constant that counts as a part of a position: a group's size, or a stride within a work-item's data.
@@ -66,13 +66,18 @@ fn upper_bound(function: &Function, id: Id, depth: u32) -> u64 {
     })
 }
 
+/// Whether a dword, as the base of an address, has not wrapped below zero.
+pub(crate) fn is_never_negative(function: &Function, id: Id) -> bool {
+    function.known_zeros(id) & Type::I32.sign_bit() != 0 || is_position(function, id, MAX_DEPTH)
+}
+
 /// Whether a dword is built by sums, products and counting from the launch's ids and sizes and small constants, as
 /// `int i = get_global_id(0)` and `4 * i + 1` are. Like IGC, we take such a value not to overflow an `int`.
 fn is_position(function: &Function, id: Id, depth: u32) -> bool {
     let (inst, is_term) = (&function[id], |term: Id| depth > 0 && is_position(function, term, depth - 1));
     inst.ty() == Type::I32
         && match inst.op() {
-            Op::Builtin(_) => true,
+            Op::Builtin(_) | Op::Lowered(Provided::FirstLocalId(_) | Provided::LocalOffset(_)) => true,
             Op::Const(value) => value <= SMALL,
             Op::Add | Op::Or | Op::Mul => inst.args().iter().all(|&term| is_term(term)),
             Op::Shl => {

@@ -326,11 +326,15 @@ impl Pointers<'_> {
 
     /// The private memory at `within` of the work-item whose own starts at `frame` of the thread's.
     fn in_thread_memory(&self, out: &mut Writer, frame: Id, within: Id) -> Address {
-        let state = provided(out, Provided::ThreadState, Type::I32);
+        let (target, state) = (self.context.target, provided(out, Provided::ThreadState, Type::I32));
         let thread = if self.frame.private_in_scratch {
-            out.op_with(Op::And, state, SCRATCH_POINTER)
+            // The load/store cache's surface starts with the thread's own.
+            out.op_with(Op::And, state, if target.has_load_store_cache() { 0 } else { SCRATCH_POINTER })
         } else {
-            let id = out.op_with(Op::And, state, self.context.target.thread_id_mask().into());
+            let id = match target.thread_id_fields() {
+                [] => out.op_with(Op::And, state, target.thread_id_mask().into()),
+                _ => provided(out, Provided::ThreadNumber, Type::I32),
+            };
             let stride = provided(out, Provided::PrivateStride, Type::I32);
             let [id, stride] = [id, stride].map(|factor| out.convert(Op::ZExt, Type::I64, factor));
             let (base, distance) = (self.given_address(out, Provided::PrivateBase), out.op(Op::Mul, [id, stride]));

@@ -1,6 +1,7 @@
 //! Fences and barriers, and how a message is sent for the thread as a whole.
 
 use gen_ir::{Fence, Id, Op};
+use gen_isa::payload::THREAD_COUNT_BYTE;
 use gen_isa::{Instruction, Opcode, Type};
 use gen_mir::Message;
 
@@ -8,6 +9,8 @@ use super::Selector;
 use crate::builder::{Builder, Value};
 use crate::demands::group_items;
 
+/// The bytes of a barrier message that count the threads which signal and which wait.
+const BARRIER_COUNTS: u32 = 10;
 /// For how many instructions an unused flag is kept.
 const MAX_FLAG_IDLE: usize = 12;
 
@@ -46,18 +49,20 @@ impl Selector<'_> {
 
     fn complete_writes(&mut self, memory: Fence) {
         let (target, has_images) = (self.out.target, self.frame.bindings.has_updated_images());
-        let is_separate = target.has_local_fence();
+        let (is_separate, is_global) = (target.has_local_fence(), memory >= Fence::Group);
+        let has_image_fence = !target.has_data_cache1() || target.has_load_store_cache();
+        let global = if memory == Fence::Global { Message::Fence { local: false } } else { Message::GroupFence };
         self.send_and_wait([
-            (memory == Fence::Global || memory == Fence::Local && !is_separate, Message::Fence { local: false }),
+            (is_global || memory == Fence::Local && !is_separate, global),
             (is_separate && memory != Fence::None, Message::Fence { local: true }),
-            (memory == Fence::Global && has_images && !target.has_data_cache1(), Message::ImageFence),
+            (is_global && has_images && has_image_fence, Message::ImageFence),
         ]);
     }
 
     /// Images are read through the sampler, whose caches do not see writes.
     fn flush_sampler(&mut self, memory: Fence) {
         self.send_and_wait([(
-            memory == Fence::Global && self.frame.bindings.has_updated_images(),
+            memory >= Fence::Group && self.frame.bindings.has_updated_images(),
             Message::SamplerFlush,
         )]);
     }
@@ -93,6 +98,13 @@ impl Selector<'_> {
 
     fn new_barrier_payload(&mut self) -> Value {
         let payload = self.out.one_register(Type::UD);
+        if self.out.target.has_counted_barriers() {
+            // All of the group's threads signal, and all wait.
+            let threads = self.out.header(0).map(|op| op.with_type(Type::UB).offset(THREAD_COUNT_BYTE));
+            self.speculatively(8, |out| out.mov(payload, 0u32.into()));
+            self.speculatively(2, |out| out.mov(payload.map(|op| op.with_type(Type::UB).at(BARRIER_COUNTS)), threads));
+            return payload;
+        }
         let sources = [self.out.header(2), self.out.target.barrier_id_mask().into()];
         self.speculatively(8, |out| out.op(Opcode::And, payload, sources));
         payload

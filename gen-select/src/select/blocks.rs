@@ -1,7 +1,7 @@
 //! Loads of consecutive bytes, which the thread sends as a whole.
 
 use gen_isa::{Opcode, Type};
-use gen_mir::{Data, Message, Operation, Register};
+use gen_mir::{Data, Hints, Message, Operation, Register};
 
 use super::Selector;
 use super::memory::{Address, Response};
@@ -43,7 +43,8 @@ impl Selector<'_> {
         if layout.address_shift > 0 {
             self.out.op(Opcode::Shr, slot, [slot, layout.address_shift.into()]);
         }
-        self.load_for_thread(8, address, |out| out.send(message, whole, &[header]));
+        let hints = Hints { offset: 0, caching: self.caching(address) };
+        self.load_for_thread(8, address, |out| out.send_with(message, hints, whole, &[header]));
     }
 
     /// Reads 8 to 64 bytes from a uniform 32-bit address into consecutive registers, with a lane for each dword.
@@ -63,7 +64,10 @@ impl Selector<'_> {
         for first in (0..u32::from(lanes)).step_by(at_once.into()) {
             let addresses = self.out.raw(4 * u32::from(at_once), Type::UD);
             self.speculatively(at_once, |out| out.op(Opcode::Add, addresses, [start, offsets.map(|op| op.at(first))]));
-            self.load_for_thread(at_once, address, |out| out.send(message, whole.map(|op| op.at(first)), &[addresses]));
+            let hints = Hints { offset: 0, caching: self.caching(address) };
+            self.load_for_thread(at_once, address, |out| {
+                out.send_with(message, hints, whole.map(|op| op.at(first)), &[addresses])
+            });
         }
         Response { whole, lanes: 0 }
     }

@@ -1,7 +1,7 @@
 //! Correctly rounded division and square root of doubles.
 //!
 //! `math.invm` or `math.rsqtm` gives a first guess, and sets the flag where that is already the result. Steps of `madm`
-//! refine it, four lanes at a time, with the `mme` accumulators keeping what does not fit a double's exponent. The
+//! refine it, a few lanes at a time, with the `mme` accumulators keeping what does not fit a double's exponent. The
 //! steps are those of Intel's manuals, as IGC emits them.
 
 use gen_ir::{Id, Op};
@@ -12,7 +12,7 @@ use crate::builder::{Builder, Kind, Value};
 
 /// Writes `a + b * c`, extended by accumulator `mme`.
 fn step(out: &mut Builder, mme: u8, sources: [Value; 3]) -> Value {
-    let dst = extended(out.one_register(Type::DF), mme);
+    let dst = extended(out.raw(Type::DF.bytes() * u32::from(out.state.exec.width), Type::DF), mme);
     out.op(Opcode::Madm, dst, sources);
     dst
 }
@@ -30,13 +30,14 @@ impl Selector<'_> {
             *source = self.in_lanes(plain, uniform);
         }
         let [a, b] = sources;
-        let mut constant = |number: f64| self.in_lanes(Value::physical(number.into()), true);
+        let lanes = if uniform || self.out.target.has_align16() { 4 } else { self.out.target.native_width() };
+        let mut constant = |number: f64| self.repeated(Value::physical(number.into()), lanes);
         let (zero, one) = (constant(0.0), constant(1.0));
         let fractions = (inst.op() == Op::Sqrt).then(|| (constant(0.5), constant(1.5)));
         let function = if fractions.is_some() { MathFn::Rsqrtm } else { MathFn::Invm };
         let guess = Instruction::math(function, ExecState::SCALAR, Operand::NONE, Operand::NONE, Operand::NONE);
         let dst = if uniform { self.out.one_register(Type::DF) } else { self.out.vector(Type::DF) };
-        let four_lanes = |out: &mut Builder| {
+        let some_lanes = |out: &mut Builder| {
             let (done, y0) = (out.flag(), extended(dst, 0));
             out.with(|state| state.setting(done), |out| out.emit(guess, y0, &sources[..inst.args().len()]));
             out.with(
@@ -52,7 +53,7 @@ impl Selector<'_> {
         };
         self.out.with(
             |state| if uniform { state.lanes(4, 0).unmasked() } else { state },
-            |out| out.in_pieces(4, four_lanes),
+            |out| out.in_pieces(lanes, some_lanes),
         );
         if uniform { dst.as_kind(Kind::Scalar) } else { dst }
     }

@@ -135,12 +135,17 @@ impl Selector<'_> {
         }
     }
 
+    /// Registers with so many copies of a uniform value.
+    pub(super) fn repeated(&mut self, value: Value, count: u8) -> Value {
+        let copies = self.out.raw(value.ty().bytes() * u32::from(count), value.ty());
+        self.out.with(|state| state.lanes(count, 0).unmasked(), |out| out.mov(copies, value));
+        copies
+    }
+
     /// A source with an element for each lane; for a `uniform` instruction, four elements.
     pub(super) fn in_lanes(&mut self, value: Value, uniform: bool) -> Value {
         if uniform {
-            let four = self.out.one_register(value.ty());
-            self.out.with(|state| state.lanes(4, 0).unmasked(), |out| out.mov(four, value));
-            return four;
+            return self.repeated(value, 4);
         }
         if !value.is_uniform() {
             return value;

@@ -83,16 +83,17 @@ impl Selector<'_> {
     fn write_texel(&mut self, index: u8, coordinates: &[Id], channels: &[Id]) {
         let operation = ImageOperation::Write { coordinates: coordinates.len() as u8, channels: channels.len() as u8 };
         let (target, message) = (self.out.target, Message::Image(operation, index));
-        let lanes = message.max_lanes(target);
+        let lanes = message.max_lanes(target).min(self.out.span());
         let (layout, sender) = (message.layout(target, lanes), Sender::Lanes(lanes));
-        let header = layout.address - coordinates.len() as u32;
+        let [address, values] = [layout.address, layout.data].map(|registers| self.out.components_in(registers, lanes));
+        let header = address - coordinates.len() as u32;
         let (first, second) = match layout.is_split {
-            true => (self.out.data_payload(sender, layout.address), self.out.data_payload(sender, layout.data)),
-            false => (self.out.unlaned_payload(sender, layout.address + layout.data), Value::NONE),
+            true => (self.out.data_payload(sender, address), self.out.data_payload(sender, values)),
+            false => (self.out.unlaned_payload(sender, address + values), Value::NONE),
         };
         // One message after the other, so that a wide kernel does not hold all the payloads at once.
         for lane in (0..self.out.width).step_by(lanes.into()) {
-            let data = if layout.is_split { second } else { self.out.component(first, lanes, layout.address) };
+            let data = if layout.is_split { second } else { self.out.component(first, lanes, address) };
             if header > 0 {
                 self.out.with(|state| state.lanes(lanes, lane).unmasked(), |out| out.mov(first, 0u32.into()));
                 self.out.mov(first.lane(lane + PIXEL_MASK), 0xFFFFu32.into());

@@ -17,6 +17,11 @@ impl Selector<'_> {
         if let Some(view) = self.extracted(id) {
             return view;
         }
+        if self.is_ternary(id) {
+            let dst = self.ternary_result(id, Type::UD);
+            self.ternary(dst, id);
+            return dst;
+        }
         let (inst, dst) = (&self.function[id], self.fresh(id));
         let (op, ty) = (inst.op(), inst.ty());
         let signed = dst.view(int_type(ty, true), 0);
@@ -258,7 +263,9 @@ impl Selector<'_> {
         let through_accumulator = |out: &mut Builder, dst: Value, first: Value, second: Value| {
             let low = if target.multiplies_by_low_word() { second } else { second.view(Type::UW, 0) };
             out.op(Opcode::Mul, Value::physical(Operand::arf(Arf::ACC0, ty)), [first, low]);
-            out.emit(Instruction::new(Opcode::Mach, ExecState::SCALAR.writing_accumulator()), dst, &[first, second]);
+            let mut high = Instruction::new(Opcode::Mach, ExecState::SCALAR);
+            high.state.acc_write = target.has_accumulator_write_control();
+            out.emit(high, dst, &[first, second]);
         };
         if dst.is_uniform() {
             // The accumulator's element must line up with the destination's.
@@ -266,7 +273,7 @@ impl Selector<'_> {
             self.out.writing(aligned, |out| through_accumulator(out, aligned, first, second));
             return aligned;
         }
-        self.out.in_pieces(8, |out| {
+        self.out.in_pieces(target.native_width(), |out| {
             let lane = u32::from(out.state.exec.offset);
             if lane == 0 || target.has_integer_accumulator_quarters() {
                 return through_accumulator(out, dst, first, second);

@@ -134,7 +134,8 @@ impl Selector<'_> {
         let (target, thread) = (self.out.target, Value::physical(gen_isa::Operand::grf(0, Type::UD)));
         let layout = message.layout(target, 0);
         let header = if layout.data > 0 && !layout.is_split { bytes } else { self.out.one_register(Type::UD) };
-        let dword = |n: u32| header.as_kind(Kind::Scalar).map(|op| op.with_type(Type::D).at(n));
+        let dword =
+            |n: u32| header.as_kind(Kind::Scalar).map(|op| op.with_type(Type::D).offset(layout.address_byte).at(n));
         self.speculatively(8, |out| out.mov(header, thread));
         for (n, (start, offset)) in (0..).zip(origin.into_iter().zip([column, row])) {
             let start = self.int_source(start, true).lane(0);
@@ -143,7 +144,8 @@ impl Selector<'_> {
                 None => self.out.op(Opcode::Add, dword(n), [start, Value::imm(offset.into(), Type::D)]),
             }
         }
-        self.out.mov(dword(2), ((shape.rows - 1) << 16 | (shape.row_bytes - 1)).into());
+        let rows_shift = if target.has_data_port() { 16 } else { 8 };
+        self.out.mov(dword(2), ((shape.rows - 1) << rows_shift | (shape.row_bytes - 1)).into());
         let data = bytes.map(|op| op.offset(target.register_bytes()));
         self.if_any_lane(8, |out| match layout.data {
             0 => out.send(message, data, &[header]),

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use gen_ir::backend::{Memory, split_address};
 use gen_ir::{self as ir, Id, Op};
 use gen_isa::{AtomicOp, Opcode, Type};
-use gen_mir::{self as mir, Data, Message, Operation, Space};
+use gen_mir::{self as mir, Data, Hints, Message, Operation, Space};
 
 use super::Selector;
 use super::operand::raw_type;
@@ -20,6 +20,7 @@ pub(super) struct Address {
     pub(super) id: Id,
     pub(super) base: Option<Id>,
     pub(super) offset: i64,
+    pub(super) is_volatile: bool,
 }
 
 impl Address {
@@ -61,6 +62,7 @@ impl Selector<'_> {
             id: self.function[first.id].args()[0],
             base: first.base,
             offset: first.offset,
+            is_volatile: inst.op().effects().intersects(ir::Effects::VOLATILE),
         };
         let bytes = (last.offset - first.offset) as u32 + last.bytes;
         let offset_of = |member: &Member| (member.offset - first.offset) as u32;
@@ -122,7 +124,7 @@ impl Selector<'_> {
         // The message wants the value to compare with first.
         let data = [(args[args.len() - 1], 0), (args[1], 4)];
         let (base, offset) = split_address(self.function, args[0]);
-        let address = Address { memory: space.memory(), id: args[0], base, offset };
+        let address = Address { memory: space.memory(), id: args[0], base, offset, is_volatile: false };
         self.needs.global_atomics |= address.memory != Memory::Local;
         let operation = Operation::Atomic { op, bytes: ty.bytes() as u8, returns: self.usage.count(id) > 0 };
         let data = &data[..op.operand_count() as usize];
@@ -137,11 +139,13 @@ impl Selector<'_> {
     fn wide_atomic(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Value {
         let (target, space) = (self.out.target, self.space(address));
         let message = Message::Access(operation, space);
-        let lanes = message.max_lanes(target);
+        let lanes = message.max_lanes(target).min(self.out.span());
         let (layout, sender) = (message.layout(target, lanes), Sender::Lanes(lanes));
-        let first = self.out.address_payload(sender, space, if layout.is_split { 0 } else { layout.data });
+        let [values, results] =
+            [layout.data, layout.response].map(|registers| self.out.components_in(registers, lanes));
+        let first = self.out.address_payload(sender, space, if layout.is_split { 0 } else { values });
         self.write_address(first, address);
-        let second = if layout.is_split { self.out.unlaned_payload(sender, layout.data) } else { Value::NONE };
+        let second = if layout.is_split { self.out.unlaned_payload(sender, values) } else { Value::NONE };
         let qwords = |payload: Value, n: u32| payload.map(|op| op.with_type(Type::UQ).offset(8 * u32::from(lanes) * n));
         for (n, &(id, _)) in (0..).zip(data) {
             let (slot, [low, high]) =
@@ -150,7 +154,7 @@ impl Selector<'_> {
             self.out.mov(slot.view(Type::UD, 4), high);
         }
         let returns = layout.response > 0;
-        let response = if returns { self.out.unlaned_payload(sender, layout.response) } else { Value::null(Type::UD) };
+        let response = if returns { self.out.unlaned_payload(sender, results) } else { Value::null(Type::UD) };
         self.out.in_pieces(lanes, |out| out.send(message, response, &[first, second]));
         if !returns {
             return response;
@@ -165,8 +169,9 @@ impl Selector<'_> {
     /// Sends a message with one address, once for the thread.
     fn for_thread(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
         let message = Message::Access(operation, self.space(address));
+        let hints = Hints { offset: 0, caching: self.caching(address) };
         let (payload, response) = self.write_payload(message, Sender::Thread, address, data);
-        let send = |out: &mut Builder| out.send(message, response.whole, &payload);
+        let send = |out: &mut Builder| out.send_with(message, hints, response.whole, &payload);
         match !message.writes_memory() && address.is_safe_to_speculate() {
             true => self.speculatively(1, send),
             false => self.if_any_lane(1, send),
@@ -178,13 +183,13 @@ impl Selector<'_> {
     fn for_lanes(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
         let (message, span) = (Message::Access(operation, self.space(address)), self.out.span());
         let lanes = message.max_lanes(self.out.target).min(span);
+        let (address, hints) = self.hinted(message, address);
         let (payload, response) = self.write_payload(message, Sender::Lanes(lanes), address, data);
-        self.out.in_pieces(lanes, |out| out.send(message, response.whole, &payload));
+        self.out.in_pieces(lanes, |out| out.send_with(message, hints, response.whole, &payload));
         if lanes == span || response.whole.kind == Kind::Physical {
             return response;
         }
-        let count = message.layout(self.out.target, lanes).response * self.out.target.register_bytes()
-            / self.out.component_bytes(lanes);
+        let count = self.out.components_in(message.layout(self.out.target, lanes).response, lanes);
         let whole = self.out.data_payload(Sender::Lanes(span), count);
         (0..count).for_each(|n| {
             self.out.mov(self.out.component(whole, span, n), self.out.component(response.whole, lanes, n))
@@ -203,7 +208,7 @@ impl Selector<'_> {
     ) -> ([Value; 2], Response) {
         let (target, space) = (self.out.target, self.space(address));
         let layout = message.layout(target, if let Sender::Lanes(lanes) = sender { lanes } else { 1 });
-        let count = |registers: u32| registers * target.register_bytes() / self.out.component_bytes(layout.lanes);
+        let count = |registers: u32| self.out.components_in(registers, layout.lanes);
         let [addresses, values, results] = [layout.address, layout.data, layout.response].map(count);
         let joined = if layout.is_split { 0 } else { values };
 
@@ -232,6 +237,7 @@ impl Selector<'_> {
             Memory::Surface { index, .. } => Space::Surface(index),
             Memory::Local => Space::Local,
             Memory::A64 { .. } if !self.uniformity.is_uniform_at(self.cfg, address.id, self.block) => Space::Flat64,
+            Memory::Private if self.out.target.has_load_store_cache() => Space::Scratch,
             wide if wide.is_wide() => Space::Near64,
             _ => {
                 self.needs.address_space = true;
@@ -284,6 +290,7 @@ impl Selector<'_> {
                 base,
                 Value::imm(address.offset as u64, if address.offset < 0 { Type::D } else { Type::UD }),
             ),
+            Some(_) if !dst.is_uniform() && self.is_ternary(address.id) => self.ternary(dst, address.id),
             Some(base) => {
                 let source = self.int_source(base, true);
                 let sources = [self.in_register(base, source), Value::imm(address.offset as u64, Type::D)];

@@ -13,6 +13,7 @@ mod convert;
 mod double;
 mod float;
 mod funnel;
+mod hints;
 mod image;
 mod indirect;
 mod integer;
@@ -23,6 +24,7 @@ mod operand;
 mod payload;
 mod send;
 mod subgroup;
+mod ternary;
 
 use alloc::format;
 use alloc::vec::Vec;

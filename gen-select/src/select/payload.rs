@@ -78,7 +78,10 @@ impl Selector<'_> {
                 _ if self.usage.count(id) == 0 => {}
                 Op::Builtin(Builtin::Lane) => _ = self.value(id),
                 Op::Lowered(
-                    Provided::SegmentAddress { .. } | Provided::StringsAddress { .. } | Provided::PrivateStride,
+                    Provided::SegmentAddress { .. }
+                    | Provided::StringsAddress { .. }
+                    | Provided::PrivateStride
+                    | Provided::ThreadNumber,
                 ) => _ = self.value(id),
                 _ => {}
             }
@@ -149,6 +152,7 @@ impl Selector<'_> {
                 Provided::LocalOffset(param) => (Content::LocalOffset(param), 4, 0),
                 Provided::PrivateBase => (Content::PrivateBase, ty.bytes(), 0),
                 Provided::ThreadState => return self.out.header(5),
+                Provided::ThreadNumber => return self.thread_number(),
                 Provided::SegmentAddress { constant, high } => {
                     return self.patched(mir::Kind::Address { segment: segment(constant), offset: 0, high });
                 }
@@ -164,6 +168,20 @@ impl Selector<'_> {
             _ => return self.unexpected(id),
         };
         self.out.field(content, size, raw_type(ty)).map(|op| op.at(index))
+    }
+
+    fn thread_number(&mut self) -> Value {
+        let (fields, number) = (self.out.target.thread_id_fields(), self.out.scalar(Type::UD));
+        self.out.mov(number, 0u32.into());
+        for field in fields {
+            let (state, part) =
+                (Value::physical(Operand::arf(field.register, Type::UD).scalar()), self.out.scalar(Type::UD));
+            self.out.op(Opcode::Shr, part, [state, field.shift.into()]);
+            self.out.op(Opcode::And, part, [part, ((1u32 << field.bits) - 1).into()]);
+            self.out.op(Opcode::Mul, part, [part, (field.weight as u16).into()]);
+            self.out.op(Opcode::Add, number, [number, part]);
+        }
+        number
     }
 
     /// The hidden argument with a buffer's size.

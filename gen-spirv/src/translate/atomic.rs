@@ -46,12 +46,15 @@ impl<'e> Translator<'_, 'e> {
     }
 
     pub(super) fn barrier(&mut self, instruction: Instruction<'_>) -> Result<()> {
-        let (waits, semantics) = match *instruction.operands {
-            [scope, _, semantics] => (self.is_work_group(scope)?, semantics),
-            _ => (false, exactly::<2>(instruction.operands)?[1]),
+        let (waits, [scope, semantics]) = match *instruction.operands {
+            [waiting, scope, semantics] => (self.is_work_group(waiting)?, [scope, semantics]),
+            _ => (false, exactly(instruction.operands)?),
         };
+        let scope = self.module.integer_constant(scope).ok().and_then(|scope| Scope::from_u32(scope as u32));
+        let widest =
+            if matches!(scope, Some(Scope::Workgroup | Scope::Subgroup)) { Fence::Group } else { Fence::Global };
         // A sub-group is one hardware thread, and has nothing to wait for.
-        match fence_of(self.semantics(semantics)) {
+        match fence_of(self.semantics(semantics)).min(widest) {
             fence if waits => self.e.effect(Ir::Barrier(fence)),
             fence => self.fence(fence),
         }

@@ -195,7 +195,7 @@ impl<'m> Translator<'m, '_> {
             ControlBarrier | MemoryBarrier => self.barrier(instruction),
             GroupAsyncCopy => self.async_copy(instruction),
             GroupWaitEvents => {
-                self.e.effect(gen_ir::Op::Barrier(gen_ir::Fence::Global));
+                self.e.effect(gen_ir::Op::Barrier(gen_ir::Fence::Group));
                 Ok(())
             }
             SampledImage | Image | ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQueryOrder

@@ -172,6 +172,11 @@ fn payload_argument(kernel: &mut Kernel, entry: &Node<'_>, sizes_known: bool) ->
             None => return Err(entry.error(format!("arguments of type `{other}` are not supported"))),
         },
     };
+    match content {
+        Content::ConstantsBase => kernel.constants_surface = entry.optional("bti_value")?,
+        Content::GlobalsBase => kernel.globals_surface = entry.optional("bti_value")?,
+        _ => {}
+    }
     if size > 0 {
         kernel.fields.push(Field::new(content, offset, size));
     }

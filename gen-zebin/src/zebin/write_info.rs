@@ -138,6 +138,12 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
     out.word("arg_type", kind);
     out.pair("offset", offset);
     out.pair("size", size);
+    match (content, kernel.constants_surface, kernel.globals_surface) {
+        (Content::ConstantsBase, Some(index), _) | (Content::GlobalsBase, _, Some(index)) => {
+            out.pair("bti_value", index)
+        }
+        _ => {}
+    }
     if let Content::SamplerHandle(index) = content {
         out.word("addrmode", "bindless");
         out.word("addrspace", "sampler");
