@@ -143,6 +143,7 @@ pub(crate) fn kernel(module: &Module, function: &Function, selected: &Selected, 
     kernel.registers = selected.function.target().register_count();
     kernel.uses_barrier = selected.uses_barrier;
     kernel.uses_global_atomics = selected.uses_global_atomics;
+    kernel.uses_matrix_unit = selected.uses_matrix_unit;
     kernel.local_bytes = selected.local_bytes;
     kernel.private_bytes = frame.private_bytes;
     kernel.scratch_bytes = frame.scratch_bytes;

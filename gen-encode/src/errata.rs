@@ -78,6 +78,9 @@ pub enum Erratum {
     /// See [`Workaround::SeparateMultiplies`].
     #[error("the multiply may get the second source that the last integer instruction kept [Wa_18035690555]")]
     KeptFactor,
+    /// See [`Workaround::DropKeptMatrix`].
+    #[error("`dpas` may get the right factor that the last one kept, and needs an idle one before it [Wa_18023229625]")]
+    KeptMatrix,
 }
 
 /// The errata of a decoded kernel that the order of its instructions shows. Those that take the scoreboard's analysis
@@ -141,6 +144,16 @@ pub fn gets_kept_factor(target: Target, previous: &Instruction, instruction: &In
             .is_some_and(|(a, b)| a.start() <= b.end() && b.start() <= a.end())
 }
 
+/// Whether `instruction` needs an idle `dpas` before it. `previous` is the last `dpas` since any branch or label. See
+/// [`Workaround::DropKeptMatrix`].
+pub fn gets_kept_matrix(previous: Option<&Instruction>, instruction: &Instruction) -> bool {
+    let [sum, right, _] = instruction.src;
+    let is_idle = sum.is_null() && right.with_type(instruction.dst.ty()) == instruction.dst.with_region(right.region());
+    instruction.matrix_shape().is_some_and(|shape| shape.rows == 8)
+        && !is_idle
+        && previous.is_none_or(|previous| previous.src[1] == right && !previous.options.has(Options::ATOMIC))
+}
+
 /// Whether each lane's second source lies where its result does.
 fn has_flat_factor(target: Target, Instruction { dst, src, state, .. }: &Instruction) -> bool {
     let pitch = |it: &Operand| it.region().stride(state.width).map(|stride| u32::from(stride) * it.ty().bytes());
@@ -177,6 +190,7 @@ struct History<'a> {
     /// The last opcode but `sync`.
     last_operation: Option<Opcode>,
     last_integer: Option<&'a Instruction>,
+    last_product: Option<&'a Instruction>,
     has_reset_notification: bool,
     has_reset_addresses: bool,
     /// By flag register.
@@ -234,6 +248,7 @@ impl<'a> History<'a> {
             instruction.pipe(target) == Some(Pipe::Integer) && gets_kept_factor(target, previous, instruction)
         };
         demand(Workaround::SeparateMultiplies, Erratum::KeptFactor, self.last_integer.is_some_and(is_stale));
+        demand(Workaround::DropKeptMatrix, Erratum::KeptMatrix, gets_kept_matrix(self.last_product, instruction));
 
         let may_have_no_lanes = state.is_predicated() || !state.no_mask && state.offset != 0;
         demand(Workaround::StartWithLanes, Erratum::StartWithoutLanes, self.previous.is_none() && may_have_no_lanes);
@@ -259,6 +274,9 @@ impl<'a> History<'a> {
         self.last_operation = Some(*opcode).filter(|&opcode| opcode != Opcode::Sync).or(self.last_operation);
         if instruction.pipe(target) == Some(Pipe::Integer) {
             self.last_integer = Some(instruction);
+        }
+        if opcode.is_branch() || instruction.matrix_shape().is_some() {
+            self.last_product = Some(instruction).filter(|_| !opcode.is_branch());
         }
         let is_unconditional = state.no_mask && !state.is_predicated();
         let is_clear = *opcode == Opcode::Mov && src[0].imm_bits() == Some(0) && is_unconditional;

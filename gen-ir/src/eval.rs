@@ -37,6 +37,8 @@ pub(crate) fn evaluate_intrinsic(which: Intrinsic, result: usize, operands: &[u6
             let mask = ((1 << count) - 1) << offset;
             operands[0] & !mask | operands[1] << offset & mask
         }
+        Intrinsic::ToBfloat if f32::from_bits(operands[0] as u32).is_nan() => operands[0] >> 16 | 0x40,
+        Intrinsic::ToBfloat => (operands[0] + 0x7FFF + (operands[0] >> 16 & 1)) >> 16,
         Intrinsic::MulWideS => (Type::I32.signed(operands[0]) * Type::I32.signed(operands[1])) as u64 >> (32 * result),
         Intrinsic::MulWideU => (operands[0] * operands[1]) >> (32 * result),
         _ => return None,

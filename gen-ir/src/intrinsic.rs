@@ -77,6 +77,26 @@ intrinsics! {
     MulWideS "mul_wide_s" (I32, I32) -> (I32, I32), NONE;
     /// The low and the high half of the unsigned product.
     MulWideU "mul_wide_u" (I32, I32) -> (I32, I32), NONE;
+    /// The nearest `bfloat16`, which is the high half of an `f32`. A NaN stays one.
+    ToBfloat "to_bfloat" (F32) -> (I16), NONE;
+
+    /// Of two constant [factors](crate::matrix::Factor), the right matrix's column in 8 dwords, and for each of 1 to 8
+    /// rows the left matrix's part and a sum: each row's sum, plus its product with the column.
+    ///
+    /// The whole sub-group runs it, at the width that the target's matrix unit has. A row is 32 bytes, of which each
+    /// work-item has its equal share in the low bits of its part. Sums of floats are the bits of an `f32`, and are
+    /// rounded in any order.
+    MatrixMad "matrix_mad" [I32; 12] + 14 -> [I32; 8], CONVERGENT;
+    /// Of a matrix in global memory, a column, a row and a constant [rectangle](crate::matrix::Rectangle): the
+    /// work-item's values of that, which are 0 outside the matrix.
+    ///
+    /// A matrix is its address, a multiple of 64; its width in bytes, a multiple of 4 from 64 up; its height; and its
+    /// pitch, a multiple of 16. The column starts a dword. A whole sub-group of 16 runs it with the same operands.
+    RectangleRead "rectangle_read" (Ptr, I32, I32, I32, I32, I32, I32, I32, I32, I32, I32) -> [I32; 64], READS | CONVERGENT;
+    /// As [`Intrinsic::RectangleRead`], followed by the values: writes what lies within the matrix.
+    RectangleWrite "rectangle_write" (Ptr, I32, I32, I32, I32, I32, I32, I32, I32, I32, I32) + 8 -> (), WRITES | CONVERGENT;
+    /// As [`Intrinsic::RectangleRead`], into the caches alone. It counts as a write, so that it stays where it is.
+    RectanglePrefetch "rectangle_prefetch" (Ptr, I32, I32, I32, I32, I32, I32, I32, I32, I32, I32) -> (), WRITES | CONVERGENT;
 
     /// Of an image: its texels along each [coordinate](crate::ImageType::coordinates), and 1 for those that it lacks.
     ImageSize "image_size" (I32) -> [I32; 3], NONE;
@@ -128,6 +148,11 @@ impl Intrinsic {
         use Intrinsic::*;
         matches!(self, ImageSize | ImageFormat | ImageRead | ImageWrite | ImageBlockRead | ImageBlockWrite)
             || self.takes_sampler()
+    }
+
+    /// Whether it moves a rectangle of a matrix.
+    pub const fn takes_rectangle(self) -> bool {
+        matches!(self, Self::RectangleRead | Self::RectangleWrite | Self::RectanglePrefetch)
     }
 
     /// Whether its second operand is a sampler.

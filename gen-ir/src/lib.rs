@@ -41,6 +41,7 @@ mod intrinsic;
 mod kernel;
 mod line;
 mod lowered;
+pub mod matrix;
 mod memory;
 mod module;
 mod op;

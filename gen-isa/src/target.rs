@@ -362,7 +362,7 @@ const DG2: Row = Row {
     max_threads_per_group: 128,
     thread_id_mask: 0xfff,
     thread_id_fields: &[id(Arf::SR0, 0, 3, 1), id(Arf::SR0, 4, 2, 8), id(Arf::SR0, 7, 7, 32)],
-    workarounds: XE_HPG | Workaround::set(&[FenceUncachedWrites, WaitBeforeEnd, InstructionAfterEnd]),
+    workarounds: XE_HPG | Workaround::set(&[FenceUncachedWrites, DropKeptMatrix, WaitBeforeEnd, InstructionAfterEnd]),
     ..TGL
 };
 const MTL: Row = Row {

@@ -88,6 +88,9 @@ pub enum Workaround {
     /// A `sel` from dwords to words writes at a multiple of 8 bytes, and a result of bytes takes no odd or spread word
     /// as its second source (`Wa_18027439769`, `Wa_14017715663` and `Wa_16012383669`; IGC, `HWConformity.cpp`).
     AlignNarrowResults,
+    /// `dpas` of 8 rows may get the right factor that the last one kept from the same registers. Where that may be, an
+    /// idle one on other registers comes first (`Wa_18023229625`; IGC, `createADummyDpasRSWAInst`).
+    DropKeptMatrix,
 }
 
 impl Workaround {

@@ -15,9 +15,11 @@ enum Support {
     /// Where there are 64-bit addresses. Elsewhere its macro is not defined, but its types and functions are declared:
     /// source that uses them unasked still parses, so the compiler can refuse the one kernel and compile the others.
     WithA64,
+    WithMatrixUnit,
+    With2dBlocks,
 }
 
-use Support::{Always, WithA64, WithDoubles};
+use Support::{Always, With2dBlocks, WithA64, WithDoubles, WithMatrixUnit};
 
 /// Each extension, with the first version of the language that has it.
 const EXTENSIONS: &[(&str, Version, Support)] = &[
@@ -45,6 +47,9 @@ const EXTENSIONS: &[(&str, Version, Support)] = &[
     ("cl_intel_subgroups", Version::V1_2, Always),
     ("cl_intel_subgroups_short", Version::V1_2, Always),
     ("cl_intel_media_block_io", Version::V1_2, Always),
+    ("cl_intel_bfloat16_conversions", Version::V1_2, Always),
+    ("cl_intel_subgroup_matrix_multiply_accumulate", Version::V1_2, WithMatrixUnit),
+    ("cl_intel_subgroup_2d_block_io", Version::V1_2, With2dBlocks),
     ("cl_khr_3d_image_writes", Version::V1_0, Always),
     ("cl_khr_depth_images", Version::V1_2, Always),
     ("cl_khr_int64_base_atomics", Version::V1_0, WithA64),
@@ -146,6 +151,8 @@ impl Device {
             && match support {
                 Always => true,
                 WithDoubles => self.has_doubles,
+                WithMatrixUnit => self.target.has_matrix_unit(),
+                With2dBlocks => self.target.has_2d_blocks(),
                 WithA64 => self.target.has_a64() || if_declared,
             }
     }

@@ -32,7 +32,7 @@ const CLANG_DECLARATIONS: &str = "#include <opencl-c.h>\n";
 
 const TRANSLATOR_OPTIONS: [&str; 2] = [
     "--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io,+SPV_KHR_bit_instructions,+SPV_EXT_shader_atomic_float_add,\
-     +SPV_EXT_shader_atomic_float_min_max",
+     +SPV_EXT_shader_atomic_float_min_max,+SPV_INTEL_bfloat16_conversion",
     "--preserve-ocl-kernel-arg-type-metadata-through-string",
 ];
 

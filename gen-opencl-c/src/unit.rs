@@ -18,6 +18,7 @@ const BUILTINS: &str = concat!(
     include_str!("../include/atomics.h"),
     include_str!("../include/dot_product.h"),
     include_str!("../include/fences.h"),
+    include_str!("../include/matrices.h"),
     include_str!("../include/media_blocks.h"),
     include_str!("../include/sub_groups.h"),
 );

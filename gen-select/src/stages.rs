@@ -42,6 +42,8 @@ pub struct Selected {
     pub uses_barrier: bool,
     /// Whether the code has atomics on global memory.
     pub uses_global_atomics: bool,
+    /// Whether it multiplies matrices.
+    pub uses_matrix_unit: bool,
     tables: Tables,
 }
 
@@ -56,6 +58,7 @@ impl Default for Selected {
             address_space_surface: None,
             uses_barrier: false,
             uses_global_atomics: false,
+            uses_matrix_unit: false,
             tables: Tables::default(),
         }
     }
@@ -106,6 +109,7 @@ impl Context<'_> {
         selected.local_bytes = frame.local_bytes;
         selected.address_space_surface = frame.address_space_surface.filter(|_| needs.address_space);
         (selected.uses_barrier, selected.uses_global_atomics) = (needs.barrier, needs.global_atomics);
+        selected.uses_matrix_unit = needs.matrix_unit;
         Ok(())
     }
 

@@ -170,7 +170,8 @@ impl Code {
             (Opcode::Nop | Opcode::Sync, _) => Action::Nothing,
             _ if opcode.is_send() => Action::Send(Send::new(target, instruction, None)?.map(Box::new)),
             _ if let Some(shape) = instruction.matrix_shape() => {
-                Action::Matrices(Box::new(Matrices::new(target, instruction, shape)?))
+                let next = self.ops.get(index + 1).map(|next| &next.instruction);
+                Action::Matrices(Box::new(Matrices::new(target, instruction, shape, next)?))
             }
             _ if opcode.format() == Format::Branch => {
                 Action::Branch(Branch::new(target, instruction, *offset, size_at)?)

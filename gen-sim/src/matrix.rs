@@ -3,7 +3,7 @@
 //! That does not say how floats are rounded. Here each of the eight steps adds its exact products to the sum, and rounds
 //! once to a single.
 
-use gen_isa::{ExecState, Instruction, MatrixShape, Opcode, Operand, Target, Type};
+use gen_isa::{ExecState, Instruction, MatrixShape, Opcode, Operand, Options, Target, Type};
 use half::{bf16, f16};
 
 use crate::error::{Outcome, fault};
@@ -19,12 +19,19 @@ pub(crate) struct Matrices {
     state: ExecState,
     shape: MatrixShape,
     register_bytes: usize,
+    /// Whether it is chained to one that has the same destination, which reads its sources before this has written.
+    is_overtaken: bool,
     /// Of the destination, and of each source.
     types: [Type; 4],
 }
 
 impl Matrices {
-    pub fn new(target: Target, instruction: &Instruction, shape: MatrixShape) -> Outcome<Self> {
+    pub fn new(
+        target: Target,
+        instruction: &Instruction,
+        shape: MatrixShape,
+        next: Option<&Instruction>,
+    ) -> Outcome<Self> {
         let Instruction { opcode, state, dst, src, .. } = *instruction;
         if opcode == Opcode::Dpasw {
             fault!(Unsupported, "`dpasw`");
@@ -43,12 +50,17 @@ impl Matrices {
             state,
             shape,
             register_bytes: target.register_bytes() as usize,
+            is_overtaken: instruction.options.has(Options::ATOMIC)
+                && next.is_some_and(|next| next.matrix_shape() == Some(shape) && next.dst == dst),
             types: [dst, src[0], src[1], src[2]].map(|matrix| matrix.ty()),
         })
     }
 
     /// All sources are read before anything is written. One undefined bit spoils a sum.
     pub fn multiply(&self, registers: &mut Registers) {
+        if self.is_overtaken {
+            return;
+        }
         let [rows, columns, inner] = [self.shape.rows, self.shape.columns, self.shape.inner].map(|size| size as usize);
         let ([dst_type, sum_type, b_type, a_type], [sum, b, a]) = (self.types, self.sources);
         let size = dst_type.bytes() as usize;

@@ -46,6 +46,8 @@ pub struct Kernel {
     pub uses_barrier: bool,
     /// Whether the code has atomics on global memory.
     pub uses_global_atomics: bool,
+    /// Whether it has `dpas`. The driver must then turn the systolic mode on, and fused EUs off.
+    pub uses_matrix_unit: bool,
     /// Bytes of the kernel's own local variables. Local arguments follow them, so this is a multiple of each one's
     /// alignment.
     pub local_bytes: u32,
@@ -114,6 +116,7 @@ impl Kernel {
             registers: 128,
             uses_barrier: false,
             uses_global_atomics: false,
+            uses_matrix_unit: false,
             local_bytes: 0,
             private_bytes: 0,
             scratch_bytes: 0,

@@ -59,6 +59,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         registers,
         uses_barrier,
         uses_global_atomics,
+        uses_matrix_unit,
         local_bytes,
         private_bytes,
         scratch_bytes,
@@ -70,7 +71,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         lines: _,
     } = kernel;
     writeln!(f, "\n    let mut kernel = Kernel::new({name:?}, {simd});")?;
-    let settings: [(&str, &dyn fmt::Debug); 15] = [
+    let settings: [(&str, &dyn fmt::Debug); 16] = [
         ("uses_local_ids", uses_local_ids),
         ("local_id_axes", local_id_axes),
         ("entry_with_local_ids", entry_with_local_ids),
@@ -78,6 +79,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         ("registers", registers),
         ("uses_barrier", uses_barrier),
         ("uses_global_atomics", uses_global_atomics),
+        ("uses_matrix_unit", uses_matrix_unit),
         ("local_bytes", local_bytes),
         ("private_bytes", private_bytes),
         ("scratch_bytes", scratch_bytes),

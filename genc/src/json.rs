@@ -42,6 +42,7 @@ fn kernel(target: Target, kernel: &Kernel) -> Value {
         "takes_inline_data": kernel.takes_inline_data,
         "registers": kernel.registers,
         "uses_barrier": kernel.uses_barrier,
+        "uses_matrix_unit": kernel.uses_matrix_unit,
         "uses_global_atomics": kernel.uses_global_atomics,
         "local_bytes": kernel.local_bytes,
         "private_bytes": kernel.private_bytes,

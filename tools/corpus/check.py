@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cases
 import outside
-from outside import FRONT_ENDS, TARGETS, Failed, call
+from outside import FRONT_ENDS, TARGETS, Failed, call, tool
 
 EMULATED = {"fp16", "fp64"}
 
@@ -27,8 +27,10 @@ def check_target(genc: Path, case: cases.Case, module: Path, target: str, launch
         raise Failed(faults[0])
     if module.stem == FRONT_ENDS[0]:
         call(genc, "disasm", zebin, "--target", target, "-o", listing)
-        call("iga64", "-a", f"-p={platform}", listing, "-o", folder / "again.bin")
-        if device and "Binary is VALID" not in call("ocloc", "validate", "-file", zebin).stdout:
+        call(tool("iga64", target), "-a", f"-p={platform}", listing, "-o", folder / "again.bin")
+        # The validator takes every register for 32 bytes, and so refuses some of IGC's own kernels for Xe2.
+        can_validate = device and platform not in ("2", "3")
+        if can_validate and "Binary is VALID" not in call(tool("ocloc", target), "validate", "-file", zebin).stdout:
             raise Failed("ocloc finds the zebin invalid")
 
 

@@ -27,7 +27,14 @@ TARGETS: dict[str, tuple[str | None, str, set[str]]] = {
     "bxt": ("bxt", "9", set()),
     "icl": ("icllp", "11", {"fp64"}),
     "tgl": ("tgllp", "12p1", {"fp64"}),
+    "dg2": ("dg2", "12p71", {"fp64"}),
+    "mtl": ("mtl", "12p71", set()),
+    "lnl": ("lnl-m", "2", set()),
+    "bmg": ("bmg", "2", set()),
+    "ptl": ("ptl", "3", set()),
 }
+# The targets that only the tools from `tools/current-igc` know.
+CURRENT = {"dg2", "mtl", "lnl", "bmg", "ptl"}
 FRONT_ENDS = ("intel", "clang", "plain")
 
 
@@ -35,10 +42,16 @@ class Failed(Exception):
     """A command ended badly, or a result is wrong."""
 
 
+def tool(name: str, target: str) -> str:
+    """The `ocloc` or `iga64` that knows the target."""
+    return str(Path(__file__).resolve().parents[2] / "target/current-igc/bin" / name) if target in CURRENT else name
+
+
 def call(*command: object) -> subprocess.CompletedProcess[str]:
     words = [str(word) for word in command]
     if not shutil.which(words[0]):
         remedy = f"install Debian's {PACKAGES[words[0]]}" if words[0] in PACKAGES else "build it first"
+        remedy = "run tools/current-igc" if "current-igc" in words[0] else remedy
         raise SystemExit(f"{words[0]} is missing: {remedy}")
     done = subprocess.run(words, capture_output=True, text=True)
     if done.returncode:

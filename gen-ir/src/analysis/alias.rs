@@ -59,6 +59,7 @@ impl Location {
             Op::Atomic(_, space) => return Some(all_of(space)),
             // An image may be made of a buffer.
             Op::Intrinsic(which, _) if which.takes_image() && !inst.op.is_pure() => return Some(all_of(Space::Global)),
+            Op::Intrinsic(which, _) if which.takes_rectangle() => return Some(all_of(Space::Global)),
             op if op.has_effect() || op.effects().intersects(Effects::READS) => return Some(Self::ANYWHERE),
             _ => return None,
         };

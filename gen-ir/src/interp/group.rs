@@ -9,8 +9,8 @@ use alloc::vec::Vec;
 use super::item::{Item, Pause};
 use super::state::State;
 use super::visit::{Observer, Visit};
-use super::{Fault, FaultKind, subgroup};
-use crate::Op;
+use super::{Fault, FaultKind, matrix, subgroup};
+use crate::{Intrinsic, Op};
 
 pub(super) fn run(state: &mut State<'_>, observer: &mut Observer<'_>) -> Result<(), Fault> {
     let count = state.launch.local.iter().product();
@@ -42,6 +42,9 @@ fn advance<'a>(state: &mut State<'a>, items: &mut [Item<'a>], observer: &mut Obs
     if pause == Pause::Subgroup {
         let first = lanes.trailing_zeros() as usize;
         match items[first].waiting().0 {
+            Op::Intrinsic(Intrinsic::MatrixMad, _) => {
+                matrix::multiply(state.width, items, lanes).map_err(|fault| items[first].blame(state, fault))?
+            }
             Op::Intrinsic(..) => {
                 subgroup::send(state, items, lanes).map_err(|fault| items[first].blame(state, fault))?
             }

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::datum::{Datum, compute, compute_intrinsic};
 use super::state::{Passed, State};
-use super::{Fault, FaultKind, image};
+use super::{Fault, FaultKind, image, matrix};
 use crate::analysis::Cfg;
 use crate::{Access, AtomicOp, Block, Function, FunctionId, Id, Inst, IntCond, Intrinsic, Op, Space, Terminator, Type};
 
@@ -216,7 +216,9 @@ impl<'a> Item<'a> {
             }
             Op::Fence(_) => a,
             Op::CallResult(index) => self.frame.results[&inst.args[0]][index as usize],
-            Op::Intrinsic(which, list) if !matches!(which, Intrinsic::Send | Intrinsic::SendRead) => {
+            Op::Intrinsic(which, list)
+                if !matches!(which, Intrinsic::Send | Intrinsic::SendRead | Intrinsic::MatrixMad) =>
+            {
                 let results = self.intrinsic(state, which, &self.frame.list(function.list(list)))?;
                 self.complete_intrinsic(results);
                 return Ok(());
@@ -236,6 +238,7 @@ impl<'a> Item<'a> {
         Ok(match which {
             Intrinsic::PrintfBuffer => Vec::from([Datum::known(state.printf.buffer(&mut state.memory))]),
             Intrinsic::PrintfString => Vec::from([state.printf.string(&state.memory, operands[0])]),
+            _ if which.takes_rectangle() => matrix::transfer(state, which, operands, self.index % state.width)?,
             _ if which.takes_image() => image::execute(state, which, operands, self.index % state.width)?,
             _ => compute_intrinsic(which, operands),
         })

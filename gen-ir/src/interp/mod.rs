@@ -30,6 +30,7 @@ mod group;
 mod image;
 mod item;
 mod launch;
+mod matrix;
 mod memory;
 mod printf;
 mod sampling;

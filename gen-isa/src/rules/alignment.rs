@@ -1,6 +1,6 @@
 //! Rules about how a source lies beside the result, on parts whose pipes cannot move data between lanes at will.
 
-use super::facts::{BYTES, DWORDS, Facts, INTEGERS, SHORT_FLOAT, SINGLE, Span, WIDE, WORDS, is};
+use super::facts::{BFLOAT, BYTES, DWORDS, Facts, INTEGERS, SHORT_FLOAT, SINGLE, Span, WIDE, WORDS, is};
 use super::{Rule, Rules};
 use crate::{Arf, Opcode, Workaround};
 
@@ -56,6 +56,8 @@ fn is_aligned(f: &Facts<'_>, source: &Span<'_>) -> bool {
     match (pitch, f.dst_pitch()) {
         (2, 4) if is(source.operand, SHORT_FLOAT) && f.dst_is(SINGLE) => agree(source.start % half, f.dst.start / 2),
         (4, 2) if is(source.operand, SINGLE) && f.dst_is(SHORT_FLOAT) => agree(source.start / 2, f.dst.start % half),
+        (4, 4) if is(source.operand, SINGLE) && f.dst_is(BFLOAT) => agree(source.start, f.dst.start & !2),
+        (4, 4) if is(source.operand, BFLOAT) && f.dst_is(SINGLE) => agree(source.start & !2, f.dst.start),
         (pitch, wanted) => pitch == wanted && agree(source.start, f.dst.start),
     }
 }

@@ -42,6 +42,10 @@ pub(super) fn describe(target: Target, message: Message, lanes: u8) -> isa::Mess
             MessageOp::BlockRead { owords: bytes / OWORD_BYTES, aligned: space == Space::Local, constant: false }
         }
         Operation::StoreBlock(bytes) => MessageOp::BlockWrite { owords: bytes / OWORD_BYTES },
+        Operation::LoadRectangle { bytes, transposed, packed, registers } => {
+            MessageOp::Block2dRead { bytes, transposed, packed, registers }
+        }
+        Operation::StoreRectangle { bytes, registers } => MessageOp::Block2dWrite { bytes, registers },
     };
     isa::Message::new(op, surface(space), lanes)
 }

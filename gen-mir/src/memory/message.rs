@@ -61,6 +61,24 @@ pub enum Operation {
     LoadBlock(u8),
     /// Stores as many at one address, which is a multiple of 16.
     StoreBlock(u8),
+    /// Loads rectangles of a matrix, as [`gen_isa::MessageOp::Block2dRead`] does.
+    LoadRectangle {
+        /// The size of an element.
+        bytes: u8,
+        /// Whether columns become rows.
+        transposed: bool,
+        /// Whether each dword gets a column's elements from consecutive rows.
+        packed: bool,
+        /// The size of the response. With none, it only prefetches.
+        registers: u8,
+    },
+    /// Stores one.
+    StoreRectangle {
+        /// The size of an element.
+        bytes: u8,
+        /// The size of the data.
+        registers: u8,
+    },
 }
 
 /// What a message does with an image.
@@ -141,7 +159,10 @@ impl Message {
     /// Whether it changes memory.
     pub const fn writes_memory(self) -> bool {
         match self {
-            Self::Access(operation, _) => !matches!(operation, Operation::Load(_) | Operation::LoadBlock(_)),
+            Self::Access(operation, _) => !matches!(
+                operation,
+                Operation::Load(_) | Operation::LoadBlock(_) | Operation::LoadRectangle { registers: 1.., .. }
+            ),
             Self::Image(operation, _) => {
                 matches!(operation, ImageOperation::Write { .. } | ImageOperation::WriteBlock(_))
             }

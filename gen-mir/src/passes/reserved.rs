@@ -1,9 +1,9 @@
 //! The registers that are kept out of allocation, for code that is written after it.
 //!
 //! r0 keeps the thread's header, and the last register ends the thread. Below the last come any more that spill code
-//! needs, and then the lanes' parking places.
+//! needs, the matrix of an idle `dpas`, and then the lanes' parking places.
 
-use gen_isa::{ExecState, Flag, Operand, Target, Type};
+use gen_isa::{ExecState, Flag, Opcode, Operand, Target, Type, Workaround};
 use gen_regalloc::File;
 
 use crate::function::Function;
@@ -11,6 +11,7 @@ use crate::options::Options;
 
 /// The most that one message spills or fills: what a block message holds.
 pub(super) const SPILL_REGISTERS: u32 = 4;
+const MATRIX_REGISTERS: u32 = 8;
 
 /// All the dwords of one register, whatever the mask.
 pub(super) fn whole_register(target: Target) -> ExecState {
@@ -43,6 +44,16 @@ fn spill_registers(target: Target) -> u32 {
     if target.has_split_send() { 1 } else { 2 + SPILL_REGISTERS }
 }
 
+/// The matrix on which an idle `dpas` works, which lies right below the last register.
+pub(super) fn idle_matrix(target: Target) -> Operand {
+    Operand::grf((target.register_count() - 1 - MATRIX_REGISTERS) as u16, Type::F)
+}
+
+fn idle_registers(function: &Function) -> u32 {
+    let multiplies = || function.insts.values().any(|inst| inst.machine.opcode == Opcode::Dpas);
+    if function.target.needs(Workaround::DropKeptMatrix) && multiplies() { MATRIX_REGISTERS } else { 0 }
+}
+
 /// Where each lane's next block is noted, on targets without `goto`.
 #[derive(Clone, Copy)]
 pub(super) struct Parking {
@@ -58,7 +69,7 @@ impl Parking {
         let (target, ty) = (function.target, if function.blocks().len() > 0xFFFF { Type::UD } else { Type::UW });
         let bytes = ty.bytes() * u32::from(function.width);
         let may_park = function.thread.may_park();
-        let above = if options.scratch { spill_registers(target) } else { 1 };
+        let above = if options.scratch { spill_registers(target) } else { 1 } + idle_registers(function);
         let first_register =
             target.register_count() - above - if may_park { target.registers_for(bytes + 2) } else { 0 };
         let blocks = Operand::grf(first_register as u16, ty);

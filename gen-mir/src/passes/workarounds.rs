@@ -12,7 +12,7 @@ use gen_isa::{
     Scope, Surface, Target, Type, Workaround,
 };
 
-use super::reserved::{header, last_register};
+use super::reserved::{header, idle_matrix, last_register};
 use super::split::Splitter;
 use crate::error::Error;
 use crate::function::{Cursor, Function};
@@ -75,6 +75,8 @@ struct Patcher {
     is_at_start: bool,
     /// The last instruction of the integer pipe, where that matters.
     last_integer: Option<Instruction>,
+    /// The last `dpas` since any branch or label.
+    last_product: Option<Instruction>,
 }
 
 impl Patcher {
@@ -141,6 +143,19 @@ impl Patcher {
         }
     }
 
+    fn drop_kept_matrix(&mut self, next: &Instruction) {
+        if !self.target.needs(Workaround::DropKeptMatrix) {
+            return;
+        }
+        if errata::gets_kept_matrix(self.last_product.as_ref(), next) {
+            let (sums, halves) = (idle_matrix(self.target), idle_matrix(self.target).with_type(Type::HF));
+            self.push(Instruction::dpas(next.control(), next.state, sums, Operand::null(Type::F), halves, halves));
+        }
+        if next.opcode.is_branch() || next.opcode == Opcode::Dpas {
+            self.last_product = Some(*next).filter(|_| !next.opcode.is_branch());
+        }
+    }
+
     fn complete_uncached_writes(&mut self, payload: Operand) {
         let op = MessageOp::ScopedFence { scope: Scope::Tile, flush: Flush::Wait, typed: false };
         if self.survey.writes_past_l1
@@ -192,6 +207,7 @@ impl Patcher {
             }
         }
         self.separate_multiplies(inst);
+        self.drop_kept_matrix(inst);
         if inst.opcode.is_send() {
             self.reset_notification(inst);
         }
@@ -202,14 +218,22 @@ impl Patcher {
 
 pub(crate) fn run(function: &mut Function, splitter: &mut Splitter) -> Result<(), Error> {
     let (target, survey) = (function.target, Survey::new(function));
-    let mut patcher =
-        Patcher { target, survey, added: Vec::new(), follows_long_math: false, is_at_start: true, last_integer: None };
+    let mut patcher = Patcher {
+        target,
+        survey,
+        added: Vec::new(),
+        follows_long_math: false,
+        is_at_start: true,
+        last_integer: None,
+        last_product: None,
+    };
     function.rewrite(|cursor: &mut Cursor| {
         if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
             patcher.reset_addresses();
         }
-        if !matches!(cursor.inst().kind, Kind::Label(_)) {
-            patcher.before(&cursor.inst().machine);
+        match cursor.inst().kind {
+            Kind::Label(_) => patcher.last_product = None,
+            _ => patcher.before(&cursor.inst().machine),
         }
         patcher.added.drain(..).try_for_each(|inst| splitter.add(cursor, inst))?;
         cursor.keep();

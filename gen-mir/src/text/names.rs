@@ -27,6 +27,9 @@ const SPACES: [(&str, Space); 5] = [
     ("flat64", Space::Flat64),
     ("near64", Space::Near64),
 ];
+/// Whether a rectangle is transposed, and whether it is packed.
+const RECTANGLES: [(&str, (bool, bool)); 3] =
+    [("rectangle", (false, false)), ("transposed", (true, false)), ("packed", (false, true))];
 const SIGNALS: [(&str, Message); 7] = [
     ("group_fence", Message::GroupFence),
     ("image_fence", Message::ImageFence),
@@ -83,6 +86,10 @@ pub(super) fn message_name(message: Message) -> String {
         }
         Operation::LoadBlock(bytes) => format!("load.block.{bytes}"),
         Operation::StoreBlock(bytes) => format!("store.block.{bytes}"),
+        Operation::LoadRectangle { bytes, transposed, packed, registers } => {
+            format!("load.{}.{bytes}x{registers}", name_in(&RECTANGLES, &(transposed, packed)))
+        }
+        Operation::StoreRectangle { bytes, registers } => format!("store.rectangle.{bytes}x{registers}"),
     };
     match space {
         Space::Surface(index) => format!("{operation}.surface.{index}"),
@@ -144,6 +151,19 @@ pub(super) fn message_named(words: &[&str]) -> Option<Message> {
         ("atomic" | "atomic64", "fetch" | "only") => {
             let &op = AtomicOp::ALL.iter().find(|&&op| atomic_name(op) == which)?;
             Operation::Atomic { op, bytes: if verb == "atomic" { 4 } else { 8 }, returns: what == "fetch" }
+        }
+        ("load", _) if let Some((transposed, packed)) = named(&RECTANGLES, what) => {
+            let (bytes, registers) = which.split_once('x')?;
+            Operation::LoadRectangle {
+                bytes: bytes.parse().ok()?,
+                transposed,
+                packed,
+                registers: registers.parse().ok()?,
+            }
+        }
+        ("store", "rectangle") => {
+            let (bytes, registers) = which.split_once('x')?;
+            Operation::StoreRectangle { bytes: bytes.parse().ok()?, registers: registers.parse().ok()? }
         }
         ("load", "bytes") => Operation::Load(Data::Bytes(which.parse().ok()?)),
         ("load", "dwords") => Operation::Load(Data::Dwords(which.parse().ok()?)),

@@ -1,10 +1,13 @@
 //! Intrinsics in terms of plain operations, where the target has no instruction for them.
 
+use alloc::format;
+
 use gen_ir::backend::Writer;
-use gen_ir::{Id, Intrinsic, Op, Type};
+use gen_ir::{FloatCond, Function, Id, Intrinsic, Op, Type};
 use gen_isa::{Opcode, Target};
 
 use super::wide::dword;
+use crate::error::Error;
 
 /// Whether the bytes of each factor of a dot product are signed.
 pub(crate) fn dot_signs(which: Intrinsic) -> Option<[bool; 2]> {
@@ -35,7 +38,37 @@ pub(super) fn intrinsic(out: &mut Writer, target: Target, which: Intrinsic, args
             let parts = [out.op(Op::And, [base, outside]), out.op(Op::And, [field, mask])];
             out.op(Op::Or, parts)
         }
+        (Intrinsic::ToBfloat, &[float]) if !target.has_bfloat() => to_bfloat(out, float),
         _ => out.intrinsic(which, args),
+    }
+}
+
+fn to_bfloat(out: &mut Writer, float: Id) -> Id {
+    let bits = out.convert(Op::Bitcast, Type::I32, float);
+    let kept = out.op_with(Op::ShrU, bits, 16);
+    let terms = [out.op_with(Op::Add, bits, 0x7FFF), out.op_with(Op::And, kept, 1)];
+    let (rounded, quiet) = (out.op(Op::Add, terms), out.op_with(Op::Or, bits, 0x40 << 16));
+    let is_number = out.op(Op::FCmp(FloatCond::Eq), [float, float]);
+    let chosen = out.op(Op::Select, [is_number, rounded, quiet]);
+    let high = out.op_with(Op::ShrU, chosen, 16);
+    out.convert(Op::Trunc, Type::I16, high)
+}
+
+/// Refuses the intrinsics for matrices where the target lacks them, and gives a kernel that has them their width.
+pub(super) fn demand_matrix_width(function: &mut Function, target: Target) -> Result<(), Error> {
+    let needs_unit = |&id: &Id| match function[id].op() {
+        Op::Intrinsic(which @ Intrinsic::MatrixMad, _) => Some((which, target.has_matrix_unit())),
+        Op::Intrinsic(which, _) if which.takes_rectangle() => Some((which, target.has_2d_blocks())),
+        _ => None,
+    };
+    let used = function.blocks().flat_map(|block| function.insts(block)).filter_map(needs_unit);
+    let (Some((which, exists)), Some(kernel)) = (used.min_by_key(|&(_, exists)| exists), function.kernel_mut()) else {
+        return Ok(());
+    };
+    match *kernel.subgroup_width.get_or_insert(target.native_width().into()) {
+        _ if !exists => Err(Error::Unsupported(format!("`{}`", which.name()))),
+        width if width == target.native_width().into() => Ok(()),
+        width => Err(Error::Unsupported(format!("`{}` in sub-groups of {width}", which.name()))),
     }
 }
 

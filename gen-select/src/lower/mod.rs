@@ -53,6 +53,7 @@ pub(crate) struct Legalised {
 type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer) -> Result<Legalised, Error> {
+    intrinsics::demand_matrix_width(&mut function, context.target)?;
     if halves::share_threads(&mut function, context.target)? {
         observe("halves", &function);
     }

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gen_ir::analysis::Cfg;
 use gen_ir::backend::{Origins, split_address};
-use gen_ir::{Function, Id, Op, Space, Type};
+use gen_ir::{Function, Id, Intrinsic, Op, Space, Type};
 
 /// The most bytes that one message loads for a lane.
 const MERGED_BYTES: i64 = 16;
@@ -119,6 +119,10 @@ impl Objects {
             Op::Atomic(..) => (4, 4, true),
             Op::ICmp(_) if self.root(args[0]) == self.root(args[1]) => return,
             _ if self.root(id).is_some() => return,
+            Op::Intrinsic(Intrinsic::RectangleWrite, _) => {
+                self.mark(function, function.operands(id)[0], true, false);
+                return self.expose(function, function.operands(id)[0], false);
+            }
             op => {
                 let escapes = !Origins::is_derivation(op) && !matches!(op, Op::ICmp(_) | Op::InSpace(_));
                 return function.for_each_operand(id, |operand| self.expose(function, operand, escapes));

@@ -112,6 +112,11 @@ impl Rule for Pointers<'_> {
             }
             Op::Intrinsic(Intrinsic::PrintfBuffer, _) => self.given_address(out, Provided::PrintfBuffer),
             Op::Intrinsic(Intrinsic::PrintfString, _) => self.string(out, self.old.operands(old)[0], args[0]),
+            Op::Intrinsic(which, _) if which.takes_rectangle() => {
+                let (address, mut operands) = (self.number(out, self.old.operands(old)[0], args[0]), args.to_vec());
+                operands[0] = out.convert(Op::Bitcast, Type::Ptr, address);
+                out.intrinsic(which, &operands)
+            }
             Op::PtrAdd => out.inst(Op::Add, ty, args),
             Op::ICmp(cond)
                 if self.objects.root(olds[0]).is_some_and(|root| Some(root) == self.objects.root(olds[1])) =>

@@ -27,6 +27,11 @@ impl Selector<'_> {
                 self.out.op(Opcode::Bfi2, dst, sources);
                 dst
             }
+            (Intrinsic::ToBfloat, &[float]) => {
+                let (source, dst) = (self.materialise(float).view(Type::F, 0), self.fresh(id));
+                self.out.mov(dst.view(Type::BF, 0), source);
+                dst
+            }
             _ => self.unexpected(id),
         }
     }

@@ -18,6 +18,7 @@ mod image;
 mod indirect;
 mod integer;
 mod intrinsic;
+mod matrix;
 mod media;
 mod memory;
 mod operand;
@@ -63,6 +64,7 @@ pub(crate) struct Needs {
     pub(crate) address_space: bool,
     pub(crate) barrier: bool,
     pub(crate) global_atomics: bool,
+    pub(crate) matrix_unit: bool,
 }
 
 struct Selector<'a> {
@@ -158,6 +160,8 @@ impl<'a> Selector<'a> {
             Op::PtrAdd | Op::Pack => self.wide(id),
             Op::Select => self.choose(id),
             Op::Intrinsic(which, _) if which.takes_image() => return self.image(id, which),
+            Op::Intrinsic(which, _) if which.takes_rectangle() => return self.rectangle(id, which),
+            Op::Intrinsic(Intrinsic::MatrixMad, _) => return self.matrix_product(id),
             Op::Intrinsic(Intrinsic::Send | Intrinsic::SendRead, _) => return self.raw_send(id),
             Op::Intrinsic(which, _) => self.intrinsic(id, which),
             op if op.is_subgroup() => self.subgroup(id),

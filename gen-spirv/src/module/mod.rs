@@ -132,7 +132,21 @@ pub(crate) struct Module<'m> {
     has_strings: bool,
     /// The LLVM translator's functions for `llvm.umul.with.overflow`.
     overflow_helpers: BTreeSet<Id>,
+    /// The imported functions that stand for instructions.
+    instructions: BTreeMap<Id, Op>,
 }
+
+/// The instructions for matrix units, with their names.
+pub(crate) const SYSTOLIC: [(&str, Op); 8] = [
+    ("SubgroupMatrixMultiplyAccumulateINTEL", Op::SubgroupMatrixMultiplyAccumulateINTEL),
+    ("Subgroup2DBlockLoadINTEL", Op::Subgroup2DBlockLoadINTEL),
+    ("Subgroup2DBlockLoadTransformINTEL", Op::Subgroup2DBlockLoadTransformINTEL),
+    ("Subgroup2DBlockLoadTransposeINTEL", Op::Subgroup2DBlockLoadTransposeINTEL),
+    ("Subgroup2DBlockPrefetchINTEL", Op::Subgroup2DBlockPrefetchINTEL),
+    ("Subgroup2DBlockStoreINTEL", Op::Subgroup2DBlockStoreINTEL),
+    ("ConvertFToBF16INTEL", Op::ConvertFToBF16INTEL),
+    ("ConvertBF16ToFINTEL", Op::ConvertBF16ToFINTEL),
+];
 
 fn check_memory_model([addressing, memory]: [u32; 2]) -> Result<()> {
     match (AddressingModel::from_u32(addressing), MemoryModel::from_u32(memory)) {
@@ -171,6 +185,7 @@ impl<'m> Module<'m> {
             has_strings: false,
             function_lines: BTreeMap::new(),
             overflow_helpers: BTreeSet::new(),
+            instructions: BTreeMap::new(),
         };
         let mut next = binary.first()?;
         while let Some(instruction) = next {
@@ -234,7 +249,7 @@ impl<'m> Module<'m> {
                 return Err(unsupported!("composites that are continued in another instruction"));
             }
             op if op.is_annotation() => {
-                self.note_overflow_helper(instruction);
+                self.note_linkage(instruction);
                 self.decorations.read(instruction)?;
             }
             op if op.is_type() || op == Op::TypeForwardPointer => self.read_type(instruction)?,
@@ -291,14 +306,24 @@ impl<'m> Module<'m> {
         (is_value && matches!(self.definition(ty), Definition::Type(_))).then_some(id)
     }
 
-    fn note_overflow_helper(&mut self, annotation: Instruction<'_>) {
+    fn note_linkage(&mut self, annotation: Instruction<'_>) {
         if let (Op::Decorate, &[id, kind, ref name @ ..]) = (annotation.op, annotation.operands)
             && kind == Decoration::LinkageAttributes as u32
-            && name.first() == Some(&u32::from_le_bytes(*b"spir"))
-            && binary::string(name).starts_with("spirv.llvm_umul_with_overflow_")
         {
-            self.overflow_helpers.insert(id);
+            let name = binary::string(name);
+            if name.starts_with("spirv.llvm_umul_with_overflow_") {
+                self.overflow_helpers.insert(id);
+            }
+            let unmangled = name.trim_start_matches("_Z").trim_start_matches(|it: char| it.is_ascii_digit());
+            let named =
+                |&&(own, _): &&(&str, Op)| unmangled.strip_prefix("__spirv_").is_some_and(|it| it.starts_with(own));
+            self.instructions.extend(SYSTOLIC.iter().find(named).map(|&(_, op)| (id, op)));
         }
+    }
+
+    /// The instruction for which a function stands. An LLVM translator leaves such calls where it is too old to know it.
+    pub(crate) fn instruction_of(&self, function: Id) -> Option<Op> {
+        self.instructions.get(&function).copied()
     }
 
     /// Whether a function stands for `llvm.umul.with.overflow`. The LLVM translator gives it a body that tests the

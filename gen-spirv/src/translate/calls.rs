@@ -94,6 +94,9 @@ impl<'m, 'e> Translator<'m, 'e> {
             let [.., both] = self.map_pair(operands, |[x, y]| Ok([x * y, x.binary(Ir::MulHiU, y).ne(0)]))?;
             return self.define(id, ty, both).map(|()| instruction.end());
         }
+        if let Some(op) = self.module.instruction_of(function) {
+            return self.systolic_call(op, [ty, id], operands).map(|()| instruction.end());
+        }
         if self.active.contains(&function) {
             return Err(unsupported!("recursion: `{}` calls itself", self.module.name(function)));
         }

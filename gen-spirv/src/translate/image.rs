@@ -57,7 +57,7 @@ impl<'e> Translator<'_, 'e> {
     }
 
     /// The first `count` components of a vector as `ty`, and then zeros.
-    fn coordinates(&mut self, id: Id, count: usize, ty: Type) -> Result<[Val<'e>; 3]> {
+    pub(super) fn coordinates(&mut self, id: Id, count: usize, ty: Type) -> Result<[Val<'e>; 3]> {
         let given = self.span(id)?.part(0, count)?;
         let component = |axis: usize| self.scalars[given.range()].get(axis).map(|each| each.to(ty));
         Ok([0, 1, 2].map(|axis| component(axis).unwrap_or_else(|| self.e.constant(ty, 0))))

@@ -23,6 +23,7 @@ mod memory;
 mod opencl;
 mod shared;
 mod subgroup;
+mod systolic;
 mod tables;
 mod values;
 mod variables;
@@ -42,7 +43,7 @@ use self::interface::Interface;
 use self::shared::Shared;
 use crate::binary::{self, Id, Instruction};
 use crate::error::{Error, Result, malformed, unsupported};
-use crate::module::{Definition, EntryPoint, InstructionSet, Line, Module};
+use crate::module::{Definition, EntryPoint, InstructionSet, Line, Module, SYSTOLIC};
 use crate::{limits, operations};
 
 fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Result<gen_ir::Function> {
@@ -206,6 +207,7 @@ impl<'m> Translator<'m, '_> {
             | SubgroupImageBlockWriteINTEL
             | SubgroupImageMediaBlockReadINTEL
             | SubgroupImageMediaBlockWriteINTEL => self.image_block(instruction).and_then(|()| self.stay_in_loops()),
+            op if SYSTOLIC.iter().any(|&(_, known)| known == op) => self.systolic(instruction),
             op if group::is_collective(op) => self.collective(instruction).and_then(|()| self.stay_in_loops()),
             op if subgroup::is_exchange(op) => self.exchange(instruction).and_then(|()| self.stay_in_loops()),
             _ => self.arithmetic(instruction),

@@ -79,6 +79,7 @@ fn kernel(target: Target, node: &Node<'_>, details: &[Node<'_>]) -> Result<Kerne
 
 fn execution_environment(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Error> {
     kernel.uses_barrier = node.or_default::<u32>("barrier_count")? > 0;
+    kernel.uses_matrix_unit = node.or_default("has_dpas")?;
     kernel.uses_global_atomics = node.or_default("has_global_atomics")?;
     kernel.local_bytes = node.or_default("slm_size")?;
     kernel.registers = node.optional("grf_count")?.unwrap_or(kernel.registers);

@@ -90,6 +90,12 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     if kernel.arguments.iter().any(is_updated) {
         out.word("has_fence_for_image_access", "true");
     }
+    if kernel.uses_matrix_unit {
+        out.word("has_dpas", "true");
+        if target.has_fused_eus() {
+            out.word("require_disable_eufusion", "true");
+        }
+    }
     if kernel.uses_global_atomics {
         out.word("has_global_atomics", "true");
     }

@@ -64,6 +64,11 @@ impl Settings {
         }
     }
 
+    /// Whether the target has no such width, so that the kernel must require it of its sub-groups.
+    pub fn has_half_threads(&self) -> bool {
+        (1..self.target.native_width().into()).contains(&self.simd)
+    }
+
     pub fn items(&self) -> u32 {
         self.groups * self.local.iter().product::<u32>()
     }

@@ -1,5 +1,6 @@
 //! Runs a case in the interpreter and, compiled, in the simulator.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 
@@ -63,10 +64,25 @@ impl Case {
     pub fn compile(&self) -> Result<Program, Failure> {
         let Settings { target, simd, optimises, registers, .. } = self.settings;
         let given = |number: u32| Some(number).filter(|&number| number != 0);
-        let options = Options::new().check(true).simd(given(simd)).registers(given(registers)).level(level(optimises));
+        let mut module = Cow::Borrowed(&self.module);
+        if self.settings.has_half_threads() {
+            let (id, kernel) = module
+                .functions()
+                .find(|(_, it)| it.name() == KERNEL)
+                .ok_or("no kernel")
+                .map_err(Failure::at(Stage::Compiler))?;
+            let mut kernel = kernel.clone();
+            kernel.kernel_mut().into_iter().for_each(|it| it.subgroup_width = Some(simd));
+            module.to_mut().define_function(id, kernel);
+        }
+        let options = Options::new()
+            .check(true)
+            .simd(given(simd).filter(|_| !self.settings.has_half_threads()))
+            .registers(given(registers))
+            .level(level(optimises));
         let options = options.large_buffers(self.settings.has_large_buffers);
         let compile = || {
-            let compiled = Compiler::new(target).options(options).compile(&self.module);
+            let compiled = Compiler::new(target).options(options).compile(&module);
             compiled
                 .map(|compiled| compiled.program)
                 .map_err(|error| error.to_string().replace(&format!("kernel `{KERNEL}` for {target}: "), ""))
@@ -81,7 +97,7 @@ impl Case {
     /// Checks that the compiled kernel leaves in its buffers what the interpreter does.
     pub fn check(&self) -> Result<(), Failure> {
         let program = self.compile()?;
-        let width = program.kernels[0].simd;
+        let width = if self.settings.has_half_threads() { self.settings.simd } else { program.kernels[0].simd };
         let expected = interpret(&self.module, &self.settings, width, None).map_err(Failure::at(Stage::Generator))?;
         let got = self.simulate(Simulator::new(self.settings.target).strict(true).timing(false), &program)?;
         let Some(difference) = difference(&got, &expected) else {
@@ -105,8 +121,12 @@ impl Case {
         let Settings { is_fused, local, offset, .. } = self.settings;
         let grid = Grid::new(&self.settings.global()).local(&local).offset(&[offset]);
         let mut arguments = arguments(&self.module, &self.settings);
-        let simulator =
-            simulator.workers(1).step_limit(STEP_LIMIT).fuse_threads(is_fused).math(MathAccuracy::WorstCase);
+        let simulator = simulator
+            .generate_local_ids(self.settings.data % 2 == 0)
+            .workers(1)
+            .step_limit(STEP_LIMIT)
+            .fuse_threads(is_fused)
+            .math(MathAccuracy::WorstCase);
         let report = simulator.run(program, KERNEL, &grid, &mut arguments).map_err(Failure::at(Stage::Simulator))?;
         arguments.push(sorted_lines(&report.printed.text));
         Ok(arguments)

@@ -38,7 +38,7 @@ pub fn reduce(seed: u64, targets: &[Target], is_interesting: impl Fn(&Case) -> b
         |settings| settings.registers = 0,
         |settings| settings.is_fused = false,
         |settings| settings.has_large_buffers = false,
-        |settings| settings.simd = 8,
+        |settings| settings.simd = settings.target.native_width().into(),
     ];
     // A smaller program may allow plainer settings, and those a smaller program.
     for _ in 0..2 {
