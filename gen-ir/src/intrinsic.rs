@@ -92,7 +92,7 @@ intrinsics! {
     ///
     /// A matrix is its address, a multiple of 64; its width in bytes, a multiple of 4 from 64 up; its height; and its
     /// pitch, a multiple of 16. The column starts a dword. A whole sub-group of 16 runs it with the same operands.
-    RectangleRead "rectangle_read" (Ptr, I32, I32, I32, I32, I32, I32, I32, I32, I32, I32) -> [I32; 64], READS | CONVERGENT;
+    RectangleRead "rectangle_read" (Ptr, I32, I32, I32, I32, I32, I32, I32, I32, I32, I32) -> [I32; 128], READS | CONVERGENT;
     /// As [`Intrinsic::RectangleRead`], followed by the values: writes what lies within the matrix.
     RectangleWrite "rectangle_write" (Ptr, I32, I32, I32, I32, I32, I32, I32, I32, I32, I32) + 8 -> (), WRITES | CONVERGENT;
     /// As [`Intrinsic::RectangleRead`], into the caches alone. It counts as a write, so that it stays where it is.

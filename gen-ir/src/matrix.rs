@@ -53,8 +53,8 @@ pub enum Arrangement {
 /// What [`Intrinsic::RectangleRead`](crate::Intrinsic::RectangleRead) and its kin move.
 ///
 /// Each line is padded with zeros to a power of two, and the lines follow each other. Work-items take that in turns: an
-/// element each, or if a line has more than they are, an equal share of it. A share is one value, or with 8 bytes two.
-/// Each rectangle starts a new round.
+/// element each, or if a line has more than they are, an equal share of it, up to a dword. That is one value. Each
+/// rectangle starts a new round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Rectangle {
@@ -78,9 +78,7 @@ pub struct Share {
     pub rectangle: u32,
     /// The byte of its lines at which the first work-item's value starts.
     pub start: u32,
-    /// How much later each next work-item's does.
-    pub pitch: u32,
-    /// The size of a value.
+    /// The size of a value. The next work-item's follows it.
     pub bytes: u32,
 }
 
@@ -128,12 +126,9 @@ impl Rectangle {
     /// Each of a work-item's values, in order.
     pub fn shares(self) -> impl Iterator<Item = Share> + Clone {
         let [element, length, _] = self.lines();
-        let pitch = element * length.div_ceil(Self::LANES);
-        let rounds = (0..self.bytes()).step_by((pitch * Self::LANES) as usize);
-        let starts = rounds.flat_map(move |round| (round..round + pitch).step_by(4));
-        (0..self.count).flat_map(move |rectangle| {
-            starts.clone().map(move |start| Share { rectangle, start, pitch, bytes: pitch.min(4) })
-        })
+        let bytes = (element * length.div_ceil(Self::LANES)).min(4);
+        let starts = (0..self.bytes()).step_by((bytes * Self::LANES) as usize);
+        (0..self.count).flat_map(move |rectangle| starts.clone().map(move |start| Share { rectangle, start, bytes }))
     }
 
     /// The row of a byte of the lines, and its byte in that row, unless it is padding.

@@ -82,8 +82,8 @@ __GEN_INSTRUCTION void __spirv_Subgroup2DBlockStoreINTEL(int, int, int, int, __p
 __GEN_READS(8, 32, 1, ushort) __GEN_READS(8, 32, 2, ushort)
 __GEN_READS(16, 16, 1, ushort) __GEN_READS(16, 16, 2, ushort)
 __GEN_READS(32, 8, 1, uint) __GEN_READS(32, 8, 2, uint) __GEN_READS(32, 16, 1, uint)
-__GEN_READ(8, 8, 16, 4, uchar) __GEN_READ(8, 16, 16, 4, uchar)
-__GEN_PREFETCH(8, 32, 16, 1) __GEN_PREFETCH(8, 32, 16, 2) __GEN_PREFETCH(8, 32, 16, 4)
+__GEN_READ(8, 8, 16, 4, uchar) __GEN_READ(8, 16, 16, 4, uchar) __GEN_READ(8, 32, 16, 4, uchar)
+__GEN_PREFETCH(8, 32, 16, 1) __GEN_PREFETCH(8, 32, 16, 2)
 
 __GEN_LOAD(read_transform, Transform, 8, 32, 16, 1, uint)
 __GEN_LOAD(read_transform, Transform, 8, 32, 16, 2, uint)

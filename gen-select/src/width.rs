@@ -7,7 +7,7 @@
 use alloc::format;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
+use core::cmp::{Ordering, Reverse};
 
 use cranelift_entity::SecondaryMap;
 use gen_ir::backend::Location;
@@ -44,13 +44,15 @@ pub struct Width {
     /// This choice, and then those to take instead if the pressure is too high.
     choices: [Option<Choice>; MAX_CHOICES],
     may_spill: bool,
+    /// Whether SIMD16 with some spills beats the next choice.
+    shuns_simd8: bool,
+}
+
+fn listed(mut choices: impl Iterator<Item = Choice>) -> [Option<Choice>; MAX_CHOICES] {
+    [(); MAX_CHOICES].map(|()| choices.next())
 }
 
 impl Width {
-    fn new(mut choices: impl Iterator<Item = Choice>, may_spill: bool) -> Self {
-        Self { choices: [(); MAX_CHOICES].map(|()| choices.next()), may_spill }
-    }
-
     /// The work-items in a hardware thread.
     pub fn lanes(self) -> u8 {
         self.choices[0].unwrap_or_default().lanes
@@ -66,23 +68,26 @@ impl Width {
         self.choices[1].is_some()
     }
 
-    /// The choice to take instead, if the kernel's machine IR has too high a `pressure` with this one. Once it is
-    /// narrower, only its register file may grow.
+    /// The choice to take instead, if the kernel's machine IR has too high a `pressure` with this one. Any further one
+    /// has more registers.
     pub fn narrowed(self, pressure: Pressure) -> Option<Self> {
         // Code that may not spill needs slack, for the gaps between values of different sizes.
         let wanted = pressure.live + if self.may_spill { 0 } else { pressure.available / 8 };
         let (lanes, others) = (self.lanes(), self.choices[1..].iter().flatten().copied());
-        // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16.
-        let is_worth_spills = self.may_spill && lanes == 16 && pressure.hides_spills;
+        let is_worth_spills = self.shuns_simd8 && lanes == 16 && pressure.hides_spills;
         if wanted <= pressure.available || is_worth_spills {
             return None;
         }
         let needed = wanted + self.registers().saturating_sub(pressure.available);
-        let helps =
-            |choice: &Choice| choice.lanes < lanes || choice.lanes == lanes && needed <= choice.registers.into();
+        let helps = |choice: &Choice| match (choice.lanes.cmp(&lanes), u32::from(choice.registers)) {
+            (Ordering::Less, _) => true,
+            (Ordering::Equal, registers) => needed <= registers,
+            // Its scalars do not double, and a few spills cost less than half the lanes.
+            (Ordering::Greater, registers) => needed * u32::from(choice.lanes / lanes) <= registers * 5 / 4,
+        };
         let next = others.clone().find(helps).or(others.clone().rfind(|choice| choice.lanes == lanes))?;
-        let later = others.filter(|choice| choice.lanes == next.lanes && choice.registers >= next.registers);
-        Some(Self::new(later, self.may_spill))
+        let later = others.skip_while(|&choice| choice != next).filter(|&it| it == next || it.registers > next.registers);
+        Some(Self { choices: listed(later), ..self })
     }
 }
 
@@ -92,18 +97,21 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
     let shared = lowered.frame.shared_register_bytes(target.register_bytes());
     let estimate =
         |width: u8| (per_lane.saturating_mul(width.into()).saturating_add(shared) / target.register_bytes()) + OVERHEAD;
+    // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16. But where
+    // pipes are separate, the threads of an EU issue side by side.
+    let shuns_simd8 = may_spill && !target.has_separate_pipes();
     let may_fit = |&Choice { lanes, registers }: &Choice| {
         let file = context.options.registers.unwrap_or(u32::MAX).min(registers.into());
         match estimate(lanes) {
             registers if registers <= file => true,
             registers if lanes == 16 && may_spill => {
-                registers <= file * 5 / 4 || registers <= 4 * file && is_mostly_arithmetic(lowered)
+                registers <= file * 5 / 4 || shuns_simd8 && registers <= 4 * file && is_mostly_arithmetic(lowered)
             }
             _ => false,
         }
     };
     let chosen = choices.iter().position(may_fit).unwrap_or(choices.len() - 1);
-    Ok(Width::new(choices[chosen..].iter().copied(), may_spill))
+    Ok(Width { choices: listed(choices[chosen..].iter().copied()), may_spill, shuns_simd8 })
 }
 
 /// The possible choices, the best first. There is at least one.
@@ -125,9 +133,9 @@ fn ranked(context: &Context, lowered: &Lowered) -> Result<Vec<Choice>, Error> {
         let registers = file.register_count() as u16;
         choices.extend(widths.iter().filter(holds_group).map(|&lanes| Choice { lanes, registers }));
     }
-    // Among equals, more threads hide latency better, and need no change of the EU's mode; but SIMD8 wastes issue slots.
+    // Among equals, more threads hide latency better, and need no change of the EU's mode.
     choices.sort_by_key(|&Choice { lanes, registers }| {
-        (Reverse(u32::from(lanes) * with(registers.into()).threads_per_eu()), lanes == 8, registers)
+        (Reverse(u32::from(lanes) * with(registers.into()).threads_per_eu()), registers)
     });
     Ok(choices)
 }

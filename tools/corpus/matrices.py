@@ -64,12 +64,12 @@ def products(lanes: int) -> Iterator[tuple[str, Kernel]]:
 
 
 def shares(block: Any, verb: str, value: Any) -> Any:
-    """Each work-item's values of one block, as SPV_INTEL_2d_block_io assigns them."""
+    """Each work-item's values of one block, as SPV_INTEL_2d_block_io assigns them; but as in IGC, a dword at most."""
     if verb == "read_transform":
         stacked = 4 // block.itemsize
         block = block.reshape(-1, stacked, block.shape[1]).transpose(0, 2, 1).copy().view(np.uint32)[:, :, 0]
     lines = np.ascontiguousarray(block.T if verb == "read_transpose" else block)
-    each, flat = max(1, lines.shape[1] // 16), lines.ravel()
+    each, flat = min(max(1, lines.shape[1] // 16), 4 // lines.itemsize), lines.ravel()
     padded = np.pad(flat, (0, -flat.size % 16))
     return padded.reshape(-1, 16, each).transpose(1, 0, 2).copy().reshape(16, -1).view(value)
 

@@ -71,7 +71,7 @@ pub(super) fn transfer(
     for share in shape.shares().filter(|_| which != Intrinsic::RectanglePrefetch) {
         let (mut value, sent) = (Datum::default(), given.next().copied().unwrap_or(Datum::unspecified(Type::I32)));
         for byte in 0..share.bytes {
-            let Some((row, within)) = shape.place(share.start + lane * share.pitch + byte) else { continue };
+            let Some((row, within)) = shape.place(share.start + lane * share.bytes + byte) else { continue };
             let left = (x + i64::from(share.rectangle * shape.columns)) * i64::from(shape.element_bytes);
             let (column, row) = (left + i64::from(within), y + i64::from(row));
             if !(0..width).contains(&column) || !(0..height).contains(&row) {

@@ -180,7 +180,9 @@ impl<'f> Builder<'f> {
         let State { exec, flag } = self.state;
         inst.machine.state = if inst.machine.state.acc_write { exec.writing_accumulator() } else { exec };
         inst.line = self.line;
-        if exec.offset.saturating_add(exec.width) > self.width {
+        if exec.offset.saturating_add(exec.width)
+            > if exec.no_mask { self.width.max(self.max_lanes()) } else { self.width }
+        {
             self.fail("an instruction has lanes that the function lacks");
         }
         let uses_flag = exec.is_predicated() || inst.machine.writes_flag();

@@ -11,8 +11,10 @@ use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::backend::{Location, Memory, split_address};
 use gen_ir::{Function, Id, Op};
 use gen_isa::Target;
+use gen_mir::{Data, Message, Operation, Space};
 
 use super::progressions::Progressions;
+use crate::lower::is_never_negative;
 
 /// How many instructions may lie between the accesses of a group, whose values are all live meanwhile.
 const MAX_DISTANCE: u32 = 400;
@@ -49,6 +51,8 @@ pub(crate) struct Member {
     pub(crate) align: u32,
     /// That of its group, if it is the first.
     pub(crate) form: Form,
+    /// Whether its message adds `offset` itself, if it is the first.
+    pub(crate) is_displaced: bool,
 }
 
 impl Member {
@@ -108,6 +112,9 @@ impl Groups {
             let first_store = this.members.len();
             this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| member.is_store)));
             this.form(function, first_store, &all, |_| Form::Components);
+        }
+        if target.has_message_offsets() {
+            this.members.iter_mut().for_each(|member| member.is_displaced = can_displace(function, target, member));
         }
         this
     }
@@ -170,7 +177,8 @@ fn member(function: &Function, &Obstacle { time, id, .. }: &Obstacle) -> Option<
     let (stored, align) = (inst.args().get(1), 1 << function.known_zeros(address).trailing_ones().min(8));
     let (bytes, align) = (function[*stored.unwrap_or(&id)].ty().bytes(), access.align().max(align));
     let (is_store, form) = (stored.is_some(), Form::Components);
-    let member = Member { memory, base, epoch: time, offset, time, is_store, id, bytes, align, form };
+    let member =
+        Member { memory, base, epoch: time, offset, time, is_store, id, bytes, align, form, is_displaced: false };
     (!memory.is_in_registers()).then_some(member)
 }
 
@@ -186,6 +194,23 @@ fn can_move(function: &Function, member: &Member, to: u32, obstacles: &[Obstacle
     let [from, until] = [to, member.time].map(|time| obstacles.partition_point(|each| each.time < time));
     location.is_constant() && !member.is_store
         || until - from <= MAX_CROSSED && !obstacles[from..until].iter().any(|each| each.location.may_alias(&location))
+}
+
+/// Whether a message can take the base as its address, and add the offset.
+fn can_displace(function: &Function, target: Target, member: &Member) -> bool {
+    let space = match member.memory {
+        Memory::Surface { index, .. } => Space::Surface(index),
+        Memory::Local => Space::Local,
+        Memory::Private => Space::Scratch,
+        Memory::A64 { .. } => Space::Flat64,
+        _ => return false,
+    };
+    let (Some(base), Ok(offset)) = (member.base.filter(|_| member.offset != 0), i32::try_from(member.offset)) else {
+        return false;
+    };
+    // The hardware checks a 32-bit address against its bounds before it adds anything (IGC, `MatchImmOffsetLSC`).
+    Message::Access(Operation::Load(Data::Dwords(1)), space).takes_offset(target, offset)
+        && (member.memory.is_wide() || offset > 0 && is_never_negative(function, base))
 }
 
 /// Whether a block can be read from an address of this alignment.

@@ -29,6 +29,7 @@ fn family(function: &Function, id: Id) -> Option<Family> {
     let inst = &function[id];
     let constants = || inst.args().iter().filter_map(|&arg| function.constant(arg));
     match inst.op() {
+        Op::And | Op::Or | Op::Xor | Op::Not if inst.ty() == Type::I64 => Some(Family::Logic),
         _ if inst.ty() != Type::I32 || !constants().all(|bits| short_immediate(bits).is_some()) => None,
         Op::Add | Op::Sub if inst.args().iter().all(|&arg| function[arg].op() != Op::Select) => Some(Family::Sum),
         Op::And if constants().any(|bits| bits == 0xFF || bits == 0xFFFF) => None,

@@ -105,8 +105,8 @@ impl Usage {
                         args = &args[1..];
                         if let Some(first) = groups.led_by(id).first() {
                             let address = function[first.id].args()[0];
-                            let needed =
-                                if first.id == id || defs[address] != block { Some(address) } else { first.base };
+                            let is_whole = !first.is_displaced && (first.id == id || defs[address] != block);
+                            let needed = if is_whole { Some(address) } else { first.base };
                             needed.into_iter().for_each(|value| note(&mut facts, value, block, false));
                         }
                     }

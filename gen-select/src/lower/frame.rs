@@ -75,6 +75,8 @@ pub(crate) struct Frame {
     pub(crate) local_bytes: u32,
     /// Whether local memory starts with the lock of its 64-bit atomics.
     pub(super) has_lock: bool,
+    /// Whether each thread holds [two sub-groups](super::halves).
+    pub(crate) has_two_subgroups: bool,
     /// Bytes of private memory for each work-item.
     pub(crate) private_bytes: u32,
     /// How many of them lie together for each lane. The interleaved ones follow those of all lanes.

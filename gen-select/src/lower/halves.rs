@@ -1,6 +1,7 @@
 //! Sub-groups that are half as wide as the narrowest thread: a kernel that requires 8 where there is no SIMD8.
 //!
-//! Each thread then holds two sub-groups, and each operation among lanes keeps to its half.
+//! Each thread then holds two sub-groups, and each operation among lanes keeps to its half. Selection moves an
+//! image's blocks for each half in turn.
 
 use alloc::format;
 
@@ -21,6 +22,7 @@ pub(super) fn share_threads(function: &mut Function, target: Target) -> Result<b
     for &id in function.blocks().flat_map(|block| function.insts(block)) {
         if let Op::Intrinsic(which, _) = function[id].op()
             && which.effects().intersects(Effects::CONVERGENT)
+            && !which.takes_image()
         {
             return Err(Error::Unsupported(format!("`{}` in sub-groups of {half}", which.name())));
         }

@@ -1,11 +1,12 @@
 //! Legalisation: expanding what the target has no instruction for, while the simplifier can still see it and it can
 //! still spill.
 
+use cranelift_entity::EntitySet;
 use gen_ir::backend::{Rule, Uses, Writer};
 use gen_ir::{Function, Id, Inst, IntCond, Op, Type};
 use gen_isa::Target;
 
-use super::{divide, float, intrinsics, narrow, wide};
+use super::{divide, float, intrinsics, narrow, qwords, wide};
 use crate::Error;
 
 pub(super) struct Legalise<'a> {
@@ -13,6 +14,8 @@ pub(super) struct Legalise<'a> {
     old: &'a Function,
     /// The old function's use lists, if products may be fused into sums.
     contract: Option<Uses>,
+    /// The old function's 64-bit integers that are not split.
+    whole: EntitySet<Id>,
     pub(super) fault: Option<Error>,
 }
 
@@ -20,7 +23,13 @@ impl<'a> Legalise<'a> {
     pub(super) fn new(target: Target, old: &'a Function) -> Self {
         let has_products = || old.ids().any(|id| old[id].op() == Op::FMul);
         let contract = old.kernel().is_some_and(|kernel| kernel.contract) && has_products();
-        Self { target, old, contract: contract.then(|| Uses::new(old)), fault: None }
+        Self {
+            target,
+            old,
+            contract: contract.then(|| Uses::new(old)),
+            whole: qwords::whole_values(old, target),
+            fault: None,
+        }
     }
 
     pub(super) fn lower(&mut self, out: &mut Writer, op: Op, ty: Type, args: &[Id]) -> Id {
@@ -99,7 +108,10 @@ impl<'a> Legalise<'a> {
 }
 
 impl Rule for Legalise<'_> {
-    fn inst(&mut self, out: &mut Writer, _: Id, inst: &Inst, args: &[Id]) -> Id {
+    fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
+        if self.whole.contains(old) {
+            return out.inst(inst.op(), inst.ty(), args);
+        }
         if matches!(inst.op(), Op::Atomic(..)) && inst.ty() == Type::I64 && !self.target.has_a64() {
             self.fault.get_or_insert(Error::Unsupported("a 64-bit atomic on global memory".into()));
         }
@@ -112,10 +124,10 @@ impl Rule for Legalise<'_> {
     }
 
     /// Flags hold no boolean across a join, since lanes write them at different times: it travels as a word.
-    fn send(&mut self, out: &mut Writer, _: Id, _: Id, value: Id) -> (Id, Option<Id>) {
+    fn send(&mut self, out: &mut Writer, phi: Id, _: Id, value: Id) -> (Id, Option<Id>) {
         match out.ty(value) {
             Type::Bool => (out.convert(Op::ZExt, Type::I16, value), None),
-            Type::I64 => {
+            Type::I64 if !self.whole.contains(phi) => {
                 let [low, high] = wide::halves(out, value);
                 (low, Some(high))
             }

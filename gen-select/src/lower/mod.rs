@@ -16,6 +16,7 @@ mod narrow;
 mod objects;
 mod offsets;
 mod pointers;
+mod qwords;
 mod rows;
 mod subgroup;
 mod uniform;
@@ -54,7 +55,8 @@ type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer) -> Result<Legalised, Error> {
     intrinsics::demand_matrix_width(&mut function, context.target)?;
-    if halves::share_threads(&mut function, context.target)? {
+    let has_two_subgroups = halves::share_threads(&mut function, context.target)?;
+    if has_two_subgroups {
         observe("halves", &function);
     }
     let bindings = images::bind(&mut function)?.inspect(|_| observe("images", &function)).unwrap_or_default();
@@ -75,7 +77,7 @@ pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer
     let objects = Objects::new(&function, &cfg, origins);
     let mut attempt = |may_share| {
         let arrays = RegisterArrays::new(context, &function, &cfg, &objects, may_share);
-        let start = Frame { bindings: bindings.clone(), has_lock, ..Frame::default() };
+        let start = Frame { bindings: bindings.clone(), has_lock, has_two_subgroups, ..Frame::default() };
         let (frame, homes) = start.lay_out(context, &function, &objects, arrays)?;
         lower_with(context, &function, &cfg, &objects, frame, &homes, observe)
     };

@@ -1,7 +1,8 @@
 //! Keeping each sub-group within one row of its work-group.
 //!
 //! If a kernel demands a group size whose rows hold whole sub-groups, then a sub-group's ids in Y and Z are uniform,
-//! and those in X are consecutive. Rows of 16 allow that only up to SIMD16, which is worth it if loads become uniform.
+//! and those in X are consecutive. Rows of 16 allow that only up to SIMD16, which is worth it if loads become uniform,
+//! unless an instruction then fills only one register.
 
 use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::Cfg;
@@ -20,7 +21,8 @@ pub(super) fn row_lanes(context: &Context, function: &Function, cfg: &Cfg) -> Op
     if row.is_multiple_of(most) {
         return Some(most);
     }
-    let may_narrow = most > 16 && row.is_multiple_of(16) && least_width(context, kernel) <= 16;
+    let may_narrow =
+        most > 16 && context.target.native_width() < 16 && row.is_multiple_of(16) && least_width(context, kernel) <= 16;
     (may_narrow && gains_uniform_loads(function, cfg)).then_some(16)
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Every target gets this, also those with 64-bit instructions: those cost two instructions at SIMD16 anyway, loads
 //! and stores move planes of dwords, and the simplifier drops the high halves that indices and addresses never need.
+//! From Xe2, long computations [stay whole](super::qwords).
 
 use gen_ir::backend::Writer;
 use gen_ir::{FloatCond, Id, IntCond, Op, Type};

@@ -1,7 +1,7 @@
 //! Loads of consecutive bytes, which the thread sends as a whole.
 
 use gen_isa::{Opcode, Type};
-use gen_mir::{Data, Hints, Message, Operation, Register};
+use gen_mir::{Data, Message, Operation, Register};
 
 use super::Selector;
 use super::memory::{Address, Response};
@@ -36,15 +36,26 @@ impl Selector<'_> {
     fn send_block(&mut self, address: Address, bytes: u32, whole: Value, write: impl FnOnce(&mut Self, Value)) {
         let space = self.space(address);
         let message = Message::Access(Operation::LoadBlock(bytes as u8), space);
-        let (layout, header) = (message.layout(self.out.target, 0), self.out.one_register(Type::UD));
-        let ty = if space.address_bytes() == 8 { Type::UQ } else { Type::UD };
+        let header = self.block_header(message, address, write);
+        self.load_for_thread(8, address, |out| out.send_with(message, address.hints, whole, &[header]));
+    }
+
+    /// The load/store cache's header is only an address, so blocks at offsets from one base share it.
+    fn block_header(&mut self, message: Message, address: Address, write: impl FnOnce(&mut Self, Value)) -> Value {
+        let (target, key) = (self.out.target, (address.id, self.block));
+        let may_share = target.has_message_offsets() && address.offset == 0;
+        if let Some((_, header)) = self.last_block_header.filter(|&(known, _)| may_share && known == key) {
+            return header;
+        }
+        let (layout, header) = (message.layout(target, 0), self.out.one_register(Type::UD));
+        let ty = if self.space(address).address_bytes() == 8 { Type::UQ } else { Type::UD };
         let slot = header.as_kind(Kind::Scalar).map(|op| op.with_type(ty).offset(layout.address_byte));
         write(self, slot);
         if layout.address_shift > 0 {
             self.out.op(Opcode::Shr, slot, [slot, layout.address_shift.into()]);
         }
-        let hints = Hints { offset: 0, caching: self.caching(address) };
-        self.load_for_thread(8, address, |out| out.send_with(message, hints, whole, &[header]));
+        self.last_block_header = may_share.then_some((key, header));
+        header
     }
 
     /// Reads 8 to 64 bytes from a uniform 32-bit address into consecutive registers, with a lane for each dword.
@@ -64,9 +75,8 @@ impl Selector<'_> {
         for first in (0..u32::from(lanes)).step_by(at_once.into()) {
             let addresses = self.out.raw(4 * u32::from(at_once), Type::UD);
             self.speculatively(at_once, |out| out.op(Opcode::Add, addresses, [start, offsets.map(|op| op.at(first))]));
-            let hints = Hints { offset: 0, caching: self.caching(address) };
             self.load_for_thread(at_once, address, |out| {
-                out.send_with(message, hints, whole.map(|op| op.at(first)), &[addresses])
+                out.send_with(message, address.hints, whole.map(|op| op.at(first)), &[addresses])
             });
         }
         Response { whole, lanes: 0 }

@@ -91,8 +91,7 @@ impl Selector<'_> {
         let data = self.out.raw(u32::from(registers) * target.register_bytes(), Type::UD);
         let places = shape.shares().map(|share| {
             let (start, ty) = (share.rectangle * each * target.register_bytes() + share.start, unsigned(share.bytes));
-            data.as_kind(Kind::Lanes)
-                .map(|op| op.with_type(ty).with_stride((share.pitch / share.bytes) as u8).offset(start))
+            data.as_kind(Kind::Lanes).map(|op| op.with_type(ty).offset(start))
         });
         let (transposed, packed) =
             (shape.arrangement == Arrangement::Columns, shape.arrangement == Arrangement::Packed);

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use gen_ir::backend::{Memory, split_address};
 use gen_ir::{self as ir, Id, Op};
-use gen_isa::{AtomicOp, Opcode, Type};
+use gen_isa::{AtomicOp, Caching, Opcode, Type};
 use gen_mir::{self as mir, Data, Hints, Message, Operation, Space};
 
 use super::Selector;
@@ -20,7 +20,8 @@ pub(super) struct Address {
     pub(super) id: Id,
     pub(super) base: Option<Id>,
     pub(super) offset: i64,
-    pub(super) is_volatile: bool,
+    /// What the message tells the load/store cache.
+    pub(super) hints: Hints,
 }
 
 impl Address {
@@ -57,13 +58,7 @@ impl Selector<'_> {
         }
         let members = self.usage.groups.led_by(id);
         let (Some(first), Some(last)) = (members.first(), members.last()) else { return };
-        let address = Address {
-            memory: first.memory,
-            id: self.function[first.id].args()[0],
-            base: first.base,
-            offset: first.offset,
-            is_volatile: inst.op().effects().intersects(ir::Effects::VOLATILE),
-        };
+        let address = self.address_of(first);
         let bytes = (last.offset - first.offset) as u32 + last.bytes;
         let offset_of = |member: &Member| (member.offset - first.offset) as u32;
         let channels = || members.iter().fold(0u8, |mask, member| mask | 1 << (offset_of(member) / 4));
@@ -102,6 +97,24 @@ impl Selector<'_> {
         }
     }
 
+    /// The address of a group's message.
+    fn address_of(&self, &Member { memory, id, base, offset, is_displaced, .. }: &Member) -> Address {
+        let caching = match memory {
+            Memory::Local | Memory::Private => Caching::DEFAULT,
+            _ if !self.out.target.has_load_store_cache() => Caching::DEFAULT,
+            // Each subslice has an L1 of its own, which does not see the others' writes.
+            _ if self.function[id].op().effects().intersects(ir::Effects::VOLATILE) => Caching::L3_ONLY,
+            _ if memory.is_constant() => Caching::CACHED,
+            _ => Caching::DEFAULT,
+        };
+        match base.filter(|_| is_displaced) {
+            Some(id) => Address { memory, id, base, offset: 0, hints: Hints { offset: offset as i32, caching } },
+            None => {
+                Address { memory, id: self.function[id].args()[0], base, offset, hints: Hints { offset: 0, caching } }
+            }
+        }
+    }
+
     pub(super) fn atomic(&mut self, id: Id, how: ir::AtomicOp, space: ir::Space) -> Value {
         let (ty, args) = (self.function[id].ty(), self.function[id].args());
         let step = self.function.constant(args[1]).map(|bits| ty.signed(bits));
@@ -124,7 +137,7 @@ impl Selector<'_> {
         // The message wants the value to compare with first.
         let data = [(args[args.len() - 1], 0), (args[1], 4)];
         let (base, offset) = split_address(self.function, args[0]);
-        let address = Address { memory: space.memory(), id: args[0], base, offset, is_volatile: false };
+        let address = Address { memory: space.memory(), id: args[0], base, offset, hints: Hints::default() };
         self.needs.global_atomics |= address.memory != Memory::Local;
         let operation = Operation::Atomic { op, bytes: ty.bytes() as u8, returns: self.usage.count(id) > 0 };
         let data = &data[..op.operand_count() as usize];
@@ -169,9 +182,8 @@ impl Selector<'_> {
     /// Sends a message with one address, once for the thread.
     fn for_thread(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
         let message = Message::Access(operation, self.space(address));
-        let hints = Hints { offset: 0, caching: self.caching(address) };
         let (payload, response) = self.write_payload(message, Sender::Thread, address, data);
-        let send = |out: &mut Builder| out.send_with(message, hints, response.whole, &payload);
+        let send = |out: &mut Builder| out.send_with(message, address.hints, response.whole, &payload);
         match !message.writes_memory() && address.is_safe_to_speculate() {
             true => self.speculatively(1, send),
             false => self.if_any_lane(1, send),
@@ -183,9 +195,8 @@ impl Selector<'_> {
     fn for_lanes(&mut self, operation: Operation, address: Address, data: &[Datum]) -> Response {
         let (message, span) = (Message::Access(operation, self.space(address)), self.out.span());
         let lanes = message.max_lanes(self.out.target).min(span);
-        let (address, hints) = self.hinted(message, address);
         let (payload, response) = self.write_payload(message, Sender::Lanes(lanes), address, data);
-        self.out.in_pieces(lanes, |out| out.send_with(message, hints, response.whole, &payload));
+        self.out.in_pieces(lanes, |out| out.send_with(message, address.hints, response.whole, &payload));
         if lanes == span || response.whole.kind == Kind::Physical {
             return response;
         }

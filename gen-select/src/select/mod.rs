@@ -13,7 +13,6 @@ mod convert;
 mod double;
 mod float;
 mod funnel;
-mod hints;
 mod image;
 mod indirect;
 mod integer;
@@ -23,6 +22,7 @@ mod media;
 mod memory;
 mod operand;
 mod payload;
+mod qword;
 mod send;
 mod subgroup;
 mod ternary;
@@ -90,6 +90,8 @@ struct Selector<'a> {
     funnel_masks: [Option<(Block, Value)>; 32],
     /// The lane that the last shuffle read and that shuffle's block, with the lane's offset in a row.
     last_lane_offset: Option<((Id, Block), Value)>,
+    /// The address of the last block and the block of code that loaded it, with its header.
+    last_block_header: Option<((Id, Block), Value)>,
     /// The last flag of the active lanes, with the block and the position at which it was last used.
     last_active: Option<(Block, usize, Value)>,
     /// The payload of the barrier message, where one serves them all.
@@ -123,6 +125,7 @@ pub(crate) fn select(kernel: &Lowered, output: &mut gen_mir::Function, tables: &
         dword_offsets: None,
         funnel_masks: [None; 32],
         last_lane_offset: None,
+        last_block_header: None,
         last_active: None,
         barrier_payload: None,
     };
@@ -169,6 +172,7 @@ impl<'a> Selector<'a> {
             Op::FConvert | Op::FToS | Op::FToU | Op::SToF | Op::UToF => self.convert(id),
             _ if inst.ty() == gen_ir::Type::Bool => self.boolean(id),
             _ if inst.ty().is_float() => self.float(id),
+            _ if inst.ty() == gen_ir::Type::I64 => self.qword(id),
             _ => self.integer(id),
         };
         self.define(id, value);

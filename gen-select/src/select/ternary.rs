@@ -20,10 +20,18 @@ impl Selector<'_> {
                 .any(|&arg| self.function[arg].op() != Op::Not || self.function[arg].args().iter().any(is_pending))
     }
 
+    /// The three inputs, of which some may be one.
+    fn inputs(&self, id: Id) -> [Id; 3] {
+        let mut all = self.usage.joins.inputs(self.function, id).unwrap_or_default().iter().cycle();
+        [(); 3].map(|()| all.next().unwrap_or(id))
+    }
+
+    pub(super) fn truth_table_of(&self, id: Id) -> ([Id; 3], u8) {
+        (self.inputs(id), self.truth_table(id, self.inputs(id)))
+    }
+
     pub(super) fn ternary(&mut self, dst: Value, id: Id) {
-        let Some(inputs) = self.usage.joins.inputs(self.function, id) else { unreachable!("`Joins` has checked them") };
-        let (dst, mut all) = (dst.view(Type::D, 0), inputs.iter().cycle());
-        let mut ids = [(); 3].map(|()| all.next().unwrap_or(id));
+        let (dst, mut ids) = (dst.view(Type::D, 0), self.inputs(id));
         // The second source cannot be an immediate.
         let second = [1, 0, 2].into_iter().find(|&n| self.function.constant(ids[n]).is_none()).unwrap_or(1);
         ids.swap(1, second);

@@ -119,9 +119,7 @@ impl<'e> Translator<'_, 'e> {
             *size = self.module.integer_constant(id)? as u32;
         }
         let shape = Rectangle::new(described).filter(|shape| shape.is_writable() || which != Intrinsic::RectangleWrite);
-        let Some(shape) =
-            shape.filter(|shape| own.is_none() || shape.shares().count() <= Intrinsic::RectangleRead.results().len())
-        else {
+        let Some(shape) = shape else {
             let [bytes, columns, rows, count, _] = described;
             return Err(unsupported!("{count} blocks of {rows} rows of {columns} elements of {bytes} bytes"));
         };
@@ -143,7 +141,7 @@ impl<'e> Translator<'_, 'e> {
             })
         });
         if which == Intrinsic::RectangleRead {
-            let read = self.e.intrinsic::<64>(which, &args);
+            let read = self.e.intrinsic::<128>(which, &args);
             values.zip(read).for_each(|((address, ty, access), value)| address.store(value.unsigned_to(ty), access));
         } else {
             args.extend(values.map(|(address, ty, access)| address.load(ty, access).unsigned_to(Type::I32)));
