@@ -95,9 +95,8 @@ fn check_values(text: &str, module: &Module) {
             .unwrap();
         assert_eq!(expected[..first.len()], first, "in the interpreter");
 
-        for &target in
-            if only.is_empty() { Target::ALL } else { &only }.iter().filter(|target| width < 32 || target.has_simd32())
-        {
+        let has_width = |it: &&Target| width >= it.native_width().into() && (width < 32 || it.has_simd32());
+        for &target in if only.is_empty() { Target::ALL } else { &only }.iter().filter(has_width) {
             let usual = Options::new().simd(Some(width)).check(true);
             for options in [usual, usual.level(Level::Quick), usual.large_buffers(true).scratch(false)] {
                 let program = Compiler::new(target).options(options).compile(module).unwrap().program;

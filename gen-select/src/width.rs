@@ -36,6 +36,8 @@ const USUAL_GROUP_ITEMS: u64 = 512;
 struct Choice {
     lanes: u8,
     registers: u16,
+    /// Whether it beats SIMD8 even with some spills.
+    is_worth_spills: bool,
 }
 
 /// The SIMD width for a kernel, and the size of its register file.
@@ -44,8 +46,6 @@ pub struct Width {
     /// This choice, and then those to take instead if the pressure is too high.
     choices: [Option<Choice>; MAX_CHOICES],
     may_spill: bool,
-    /// Whether SIMD16 with some spills beats the next choice.
-    shuns_simd8: bool,
 }
 
 fn listed(mut choices: impl Iterator<Item = Choice>) -> [Option<Choice>; MAX_CHOICES] {
@@ -74,19 +74,21 @@ impl Width {
         // Code that may not spill needs slack, for the gaps between values of different sizes.
         let wanted = pressure.live + if self.may_spill { 0 } else { pressure.available / 8 };
         let (lanes, others) = (self.lanes(), self.choices[1..].iter().flatten().copied());
-        let is_worth_spills = self.shuns_simd8 && lanes == 16 && pressure.hides_spills;
-        if wanted <= pressure.available || is_worth_spills {
+        let is_worth_spills = self.choices[0].is_some_and(|choice| choice.is_worth_spills);
+        if wanted <= pressure.available || is_worth_spills && pressure.hides_spills {
             return None;
         }
         let needed = wanted + self.registers().saturating_sub(pressure.available);
         let helps = |choice: &Choice| match (choice.lanes.cmp(&lanes), u32::from(choice.registers)) {
             (Ordering::Less, _) => true,
             (Ordering::Equal, registers) => needed <= registers,
-            // Its scalars do not double, and a few spills cost less than half the lanes.
-            (Ordering::Greater, registers) => needed * u32::from(choice.lanes / lanes) <= registers * 5 / 4,
+            (Ordering::Greater, registers) => {
+                choice.is_worth_spills && needed * u32::from(choice.lanes / lanes) <= registers * 5 / 4
+            }
         };
         let next = others.clone().find(helps).or(others.clone().rfind(|choice| choice.lanes == lanes))?;
-        let later = others.skip_while(|&choice| choice != next).filter(|&it| it == next || it.registers > next.registers);
+        let later =
+            others.skip_while(|&choice| choice != next).filter(|&it| it == next || it.registers > next.registers);
         Some(Self { choices: listed(later), ..self })
     }
 }
@@ -97,21 +99,18 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
     let shared = lowered.frame.shared_register_bytes(target.register_bytes());
     let estimate =
         |width: u8| (per_lane.saturating_mul(width.into()).saturating_add(shared) / target.register_bytes()) + OVERHEAD;
-    // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16. But where
-    // pipes are separate, the threads of an EU issue side by side.
-    let shuns_simd8 = may_spill && !target.has_separate_pipes();
-    let may_fit = |&Choice { lanes, registers }: &Choice| {
+    let may_fit = |&Choice { lanes, registers, is_worth_spills }: &Choice| {
         let file = context.options.registers.unwrap_or(u32::MAX).min(registers.into());
         match estimate(lanes) {
             registers if registers <= file => true,
             registers if lanes == 16 && may_spill => {
-                registers <= file * 5 / 4 || shuns_simd8 && registers <= 4 * file && is_mostly_arithmetic(lowered)
+                registers <= file * 5 / 4 || is_worth_spills && registers <= 4 * file && is_mostly_arithmetic(lowered)
             }
             _ => false,
         }
     };
     let chosen = choices.iter().position(may_fit).unwrap_or(choices.len() - 1);
-    Ok(Width { choices: listed(choices[chosen..].iter().copied()), may_spill, shuns_simd8 })
+    Ok(Width { choices: listed(choices[chosen..].iter().copied()), may_spill })
 }
 
 /// The possible choices, the best first. There is at least one.
@@ -131,10 +130,15 @@ fn ranked(context: &Context, lowered: &Lowered) -> Result<Vec<Choice>, Error> {
             threads >= usual.max_threads_per_group() || u64::from(threads * u32::from(lanes)) >= group
         };
         let registers = file.register_count() as u16;
-        choices.extend(widths.iter().filter(holds_group).map(|&lanes| Choice { lanes, registers }));
+        // At SIMD8 an instruction does half the work for the same issue, which SIMD32 does not gain over SIMD16. Where
+        // pipes are separate, threads issue side by side, and that only tells if they are few.
+        let shuns_simd8 = !usual.has_separate_pipes() || file.threads_per_eu() < usual.threads_per_eu();
+        let is_worth_spills = |lanes| lanes == 16 && context.options.scratch && shuns_simd8 && widths.contains(&8);
+        let choice = |&lanes: &u8| Choice { lanes, registers, is_worth_spills: is_worth_spills(lanes) };
+        choices.extend(widths.iter().filter(holds_group).map(choice));
     }
     // Among equals, more threads hide latency better, and need no change of the EU's mode.
-    choices.sort_by_key(|&Choice { lanes, registers }| {
+    choices.sort_by_key(|&Choice { lanes, registers, .. }| {
         (Reverse(u32::from(lanes) * with(registers.into()).threads_per_eu()), registers)
     });
     Ok(choices)

@@ -1,4 +1,5 @@
-//! 64-bit division estimates with floats, so it is run with the math unit at its worst, on quotients that are hard to hit.
+//! 64-bit division, and from Xe-HPG all division, estimates with floats. So it is run with the math unit at its
+//! worst, on quotients that are hard to hit.
 
 use gen_compiler::ir::{Builder, Kernel, Module, Op, Param, Space, Type};
 use gen_compiler::zebin::Grid;
@@ -49,6 +50,8 @@ fn check(module: &Module, mut operands: Vec<[u64; 2]>) {
         (Target::SKL, MathAccuracy::WorstCase),
         (Target::TGL, MathAccuracy::High),
         (Target::TGL, MathAccuracy::Low),
+        (Target::DG2, MathAccuracy::High),
+        (Target::BMG, MathAccuracy::Low),
     ];
     for (target, accuracy) in cases {
         let program = Compiler::new(target).compile(module).unwrap().program;
@@ -78,4 +81,35 @@ fn by_an_unsigned_dword() {
 fn by_a_signed_dword() {
     let both_signs = operands().into_iter().flat_map(|[x, y]| [[x, y], [x, y.wrapping_neg()]]);
     check(&module(Type::I32, Op::SExt), both_signs.filter(|&[_, y]| i32::try_from(y as i64).is_ok()).collect());
+}
+
+#[test]
+fn of_dwords_without_the_math_units_division() {
+    let text = "kernel k(rows: global) {
+        entry:
+            id: i64 = zext local_id.x
+            offset: i64 = mul id, 8
+            at_x: ptr = ptr_add rows, offset
+            at_y: ptr = ptr_add at_x, 4:i64
+            x: i32 = load.global at_x
+            y: i32 = load.global at_y
+            quotient: i32 = div_u x, y
+            remainder: i32 = rem_s x, y
+            store.global at_x, quotient
+            store.global at_y, remainder
+            return
+        }";
+    let fitting = operands().into_iter().filter_map(|[x, y]| Some([x as u32, u32::try_from(y).ok()?]));
+    let pairs: Vec<_> = fitting.filter(|&pair| pair != [1 << 31, u32::MAX]).step_by(7).collect();
+    for (target, accuracy) in [(Target::DG2, MathAccuracy::High), (Target::BMG, MathAccuracy::Low)] {
+        let program = Compiler::new(target).compile(&crate::module(text)).unwrap().program;
+        for pairs in pairs.chunks(512) {
+            let mut arguments =
+                [Argument::Buffer(pairs.as_flattened().iter().flat_map(|it| it.to_le_bytes()).collect())];
+            let grid = Grid::new(&[pairs.len() as u32]).local(&[pairs.len() as u32]);
+            Simulator::new(target).strict(true).math(accuracy).run(&program, "k", &grid, &mut arguments).unwrap();
+            let expected: Vec<_> = pairs.iter().flat_map(|&[x, y]| [x / y, (x as i32 % y as i32) as u32]).collect();
+            assert_eq!(crate::dwords(arguments[0].bytes()), expected, "on {target}");
+        }
+    }
 }

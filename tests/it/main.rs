@@ -7,10 +7,12 @@ mod growth;
 mod images;
 mod locks;
 mod machine_ir;
+mod matrices;
 mod misuse;
 mod printf;
 mod raw_send;
 mod refusals;
+mod register_files;
 mod scale;
 #[cfg(feature = "wgsl")]
 mod shaders;

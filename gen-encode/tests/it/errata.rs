@@ -8,6 +8,7 @@ use crate::{lines, parse};
 
 const END: &str = "(W) send (8|M0) null r112 0x27 0x02000010 {EOT}";
 const GEN12_END: &str = "(W) send.ts (8|M0) null r112 null 0x0 0x02000010 {EOT,@1}; nop";
+const GATEWAY_END: &str = "(W) send.gtwy (1|M0) null r127 null:0 0x0 0x02000010 {EOT,A@1}; nop";
 
 fn errata(target: Target, text: &str) -> Vec<Fault> {
     let code = assemble(target, text).unwrap_or_else(|error| panic!("{text}: {error}"));
@@ -17,7 +18,12 @@ fn errata(target: Target, text: &str) -> Vec<Fault> {
 
 /// The erratum of `text` without its part between `#` marks, which mends it.
 fn mended_by_the_marked_part(target: Target, text: &str) -> Erratum {
-    let text = text.replace("END", if target.has_software_scoreboard() { GEN12_END } else { END });
+    let end = match (target.has_counted_barriers(), target.has_software_scoreboard()) {
+        (true, _) => GATEWAY_END,
+        (_, true) => GEN12_END,
+        _ => END,
+    };
+    let text = text.replace("END", end);
     let [before, workaround, after] = text.split('#').collect::<Vec<_>>()[..] else { panic!("{text}") };
     assert_eq!(errata(target, &[before, workaround, after].concat()), [], "{text}");
     match errata(target, &[before, after].concat())[..] {
@@ -53,6 +59,57 @@ fn each_sequence_is_caught_without_its_workaround() {
     for (erratum, target, text) in cases {
         assert_eq!(mended_by_the_marked_part(target, text), erratum);
     }
+}
+
+#[test]
+fn each_sequence_is_caught_without_its_workaround_from_xe_hpg() {
+    use Erratum::*;
+    let cases = [
+        (
+            UnfencedUncachedWrite,
+            Target::DG2,
+            "send.ugm (8) null r2 null:0 0x0 0x62000508 {$0}; #(W) send.ugm (1) r9 r0 null:0 0x0 0x0210641F {$1};# END",
+        ),
+        (EndWithoutWait, Target::DG2, "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT#,A@1#}; nop"),
+        (NothingAfterEnd, Target::DG2, "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT,A@1}#; nop#"),
+        (StartWithoutLanes, Target::MTL, "#mov (16|M0) r2:d 0:d;# mov (16|M16) r4:d 0:d"),
+        (
+            OverwrittenHeader,
+            Target::MTL,
+            "mov (8) r0:d 0:d; (W) send.gtwy (1) null r2 null:0 0x0 0x02000004 {$0}; #(W) sync.bar 0x0;# nop",
+        ),
+        (AddressWriteWithoutWait, Target::DG2, "(W) mov (1) a0.0:uw 0:uw #{A@1}#"),
+        (
+            LargeEndWithoutIdle,
+            Target::MTL.with_register_count(256),
+            "#(W) csel (4) (eq)f0.0 r9:w r9:w r9:w r9:w;# (W) send.gtwy (1) null r255 null:0 0x0 0x02000010 {EOT}",
+        ),
+        (
+            KeptFactor,
+            Target::PTL,
+            "mul (16) r1:d r2:d r3.1<2;1,0>:w; #mov (16) r9:d 0:d;# mul (16) r4:d r2:d r3.0<2;1,0>:w",
+        ),
+        (
+            KeptMatrix,
+            Target::DG2,
+            "#dpas.8x8 (8) r100:f null:f r100:hf r100.0:hf {$0};# dpas.8x8 (8) r8:f r8:f r16:hf r24.0:hf {$1}",
+        ),
+    ];
+    for (erratum, target, text) in cases {
+        assert_eq!(mended_by_the_marked_part(target, text), erratum);
+    }
+}
+
+#[test]
+fn later_parts_need_waits_that_the_registers_do_not_show() {
+    let flag = "cmp (16) (lt)f0.0 null:f r2:f r4:f; cmp (16) (lt)f0.0 null:d r6:d r8:d #{F@1}#";
+    let address = "(W) mov (1) r1:f r[a0.0]<0;1,0>:f; (W) mov (1) a0.0:uw 0:uw #{F@1}#";
+    for (target, text) in [(Target::DG2, flag), (Target::BMG, address)] {
+        assert!(matches!(mended_by_the_marked_part(target, text), Erratum::UnorderedState(_)), "{text}");
+    }
+    let local = "send.slm (8) r4 r2 null:0 0x0 0x02100500 {$0}; #(W) sync.nop null {$0.dst};#
+        send.slm (8) null r6 r8:1 0x0 0x02000504 {$1}";
+    assert!(matches!(mended_by_the_marked_part(Target::MTL, local), Erratum::OvertakenLocalLoad(_)));
 }
 
 #[test]

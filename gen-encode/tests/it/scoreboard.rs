@@ -77,7 +77,7 @@ fn a_wait_that_can_be_skipped_is_repeated() {
 
 #[test]
 fn the_checker_names_what_is_missing() {
-    let distance = Hazard::Distance { register: 1, producer: 0, distance: 2 };
+    let distance = Hazard::Distance { register: 1, producer: 0, distance: 2, pipes: Default::default() };
     assert_eq!(hazards(&program("add 1 0 0; add 2 0 0; add 3 1 0 {@3}")), [(2, distance)]);
     assert_eq!(hazards(&program("load 1 0 {$3}; add 2 1 1 {$3.src}")), [(1, Hazard::Write { register: 1, token: 3 })]);
     assert_eq!(hazards(&program("store 1 2 {$3}; add 2 0 0")), [(1, Hazard::Read { register: 2, token: 3 })]);

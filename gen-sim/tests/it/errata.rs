@@ -54,3 +54,13 @@ fn the_lanes_of_an_a64_message_share_their_high_address_bits() {
     assert!(erratum(Target::TGL, &load(64), 8).unwrap().contains("47:32"));
     assert_eq!(erratum("rpl".parse().unwrap(), &load(64), 8), None);
 }
+
+#[test]
+fn on_meteor_lake_a_response_spoils_the_lanes_that_are_off() {
+    // The lanes from 4 keep an address in the register that the others load.
+    let body = "(W) mov (8) r10:ud 0:ud; (W) mov (8) r11:ud 0:ud; cmp (8) (lt)f0.0 null:d r1.0<1;1,0>:uw 4:w
+                (f0.0) send.ugm (8) r11 r10 null:0 0x0 0x62100500 {A@1,$0}; (W) sync.nop null {$0.dst}
+                send.ugm (8) r12 r11 null:0 0x0 0x62100500 {$1}";
+    assert_eq!(run(Target::DG2, body, 8, &[0]), Ok(vec![0]));
+    assert!(matches!(cause(run(Target::MTL, body, 8, &[0])), Cause::Undefined(_)));
+}

@@ -56,6 +56,7 @@ fn to_dwords(bytes: &[u8]) -> Vec<u32> {
 /// barrier, 64 bytes of local memory and 1 KB of scratch space.
 fn program(target: Target, body: &str) -> Program {
     let end = match target.has_software_scoreboard() {
+        true if target.has_counted_barriers() => "(W) send.gtwy (1|M0) null r112 null:0 0x0 0x02000010 {EOT,A@1}\nnop",
         true => "(W) send.ts (8|M0) null r112 null 0x0 0x02000010 {EOT,@1}\nnop",
         false => "(W) send (8|M0) null r112 0x27 0x02000010 {EOT}",
     };

@@ -16,6 +16,18 @@ fn an_in_order_result_needs_a_distance() {
 }
 
 #[test]
+fn a_result_of_another_pipe_needs_a_distance_in_that_pipe() {
+    let body = |wait: &str| format!("mov (8) r10:f 1.0:f; mov (8) r11:d 0:d; add (8) r12:d r10:d 1:d {{{wait}}}");
+    for wait in ["F@1", "A@1"] {
+        assert_eq!(run(Target::DG2, &body(wait), 8, &[0]), Ok(vec![0]));
+    }
+    for wait in ["I@1", "I@2", "F@2"] {
+        let problem = cause(run(Target::DG2, &body(wait), 8, &[0]));
+        assert!(matches!(&problem, Cause::Dependency(text) if text.ends_with("F@1")), "{problem}");
+    }
+}
+
+#[test]
 fn a_response_needs_its_token_to_be_read_or_overwritten() {
     needs("$3.dst", &format!("{LOAD}\nmov (8|M0) r12.0<1>:ud r11.0<8;8,1>:ud {{#}}"));
     needs("$3.dst", &format!("{LOAD}\nmov (8|M0) r11.0<1>:ud 0:ud {{#}}"));

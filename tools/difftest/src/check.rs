@@ -122,7 +122,7 @@ impl Case {
         let grid = Grid::new(&self.settings.global()).local(&local).offset(&[offset]);
         let mut arguments = arguments(&self.module, &self.settings);
         let simulator = simulator
-            .generate_local_ids(self.settings.data % 2 == 0)
+            .generate_local_ids(self.settings.data.is_multiple_of(2))
             .workers(1)
             .step_limit(STEP_LIMIT)
             .fuse_threads(is_fused)
