@@ -1,4 +1,4 @@
-//! A compiler back end for Intel Gen7 to Xe-LP GPUs: compute kernels in, machine code out.
+//! A compiler back end for Intel Gen7 to Xe3 GPUs: compute kernels in, machine code out.
 //!
 //! This crate is the pipeline. Each stage is a crate of its own, re-exported here under a short name.
 //!

@@ -24,7 +24,7 @@ pub struct Args {
     /// Compact every instruction that can be, not only those marked {Compacted}
     #[arg(long)]
     compact: bool,
-    /// On Gen12, work out the scoreboard annotations in place of those in the text
+    /// From Gen12, work out the scoreboard annotations in place of those in the text
     #[arg(long)]
     auto_deps: bool,
 }

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// Compiles, assembles, inspects and simulates kernels for Intel Gen7 to Xe-LP GPUs.
+/// Compiles, assembles, inspects and simulates kernels for Intel Gen7 to Xe3 GPUs.
 #[derive(Parser)]
 #[command(name = "genc", version, after_help = "Exit status: 0 success, 1 wrong or unsupported input, 2 usage.")]
 struct Cli {

@@ -105,8 +105,8 @@ def conversions(lanes: int) -> Iterator[tuple[str, Kernel]]:
     floats = rng.uniform(-1e9, 1e9, 4 * lanes).astype(np.float32)
     floats[:4] = np.array([0x3F808000, 0x3F818000, 0x7F7FFFFF, 0xFF800000], np.uint32).view(np.float32)
     high = bfloats(floats)
-    yield "narrow", ("d[i] = intel_convert_bfloat164_as_ushort4(a[i]);", {"ushort4 *d": result(high), "float4 *a": floats})
-    wide = result((high.astype(np.uint32) << 16).view(np.float32))
+    narrow, wide = result(high), result((high.astype(np.uint32) << 16).view(np.float32))
+    yield "narrow", ("d[i] = intel_convert_bfloat164_as_ushort4(a[i]);", {"ushort4 *d": narrow, "float4 *a": floats})
     yield "widen", ("d[i] = intel_convert_as_bfloat164_float4(a[i]);", {"float4 *d": wide, "ushort4 *a": high})
 
 

@@ -1,4 +1,4 @@
-//! The data port's family of messages, from Gen7 to Xe-LP.
+//! The data port's family of messages, from Gen7 to Xe3.
 
 use gen_isa::{self as isa, Coherence, MessageOp, Surface, Target};
 

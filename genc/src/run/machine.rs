@@ -47,7 +47,7 @@ pub(super) struct Options {
     /// Make errata faults, rather than warnings, also in code that was compiled before
     #[arg(long)]
     strict: bool,
-    /// Make pairs of threads follow one path, as Gen12's fused EUs do
+    /// Make pairs of threads follow one path, as the fused EUs of Xe-LP and Xe-HPG do
     #[arg(long)]
     fuse_threads: bool,
     /// Use at most this many host threads
