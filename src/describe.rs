@@ -139,7 +139,6 @@ pub(crate) fn kernel(module: &Module, function: &Function, selected: &Selected, 
     kernel.samplers = selected.samplers.iter().map(|&(index, constant)| (index, sampler(constant))).collect();
     kernel.uses_local_ids = frame.uses_local_ids;
     kernel.entry_with_local_ids = code.entry_with_local_ids;
-    kernel.takes_inline_data = selected.function.target().loads_own_payload();
     kernel.registers = selected.function.target().register_count();
     kernel.uses_barrier = selected.uses_barrier;
     kernel.uses_global_atomics = selected.uses_global_atomics;

@@ -38,7 +38,9 @@ fn repeated_sum(b: &mut Builder) {
 #[test]
 fn a_loop_runs_on_every_target_and_width() {
     let everywhere = Target::ALL.iter().flat_map(|&target| [8, 16, 32].map(|width| (target, width)));
-    for (target, width) in everywhere.filter(|&(target, width)| width < 32 || target.has_simd32()) {
+    let exists =
+        |&(target, width): &(Target, u8)| width >= target.native_width() && (width < 32 || target.has_simd32());
+    for (target, width) in everywhere.filter(exists) {
         let mut function = Function::new(target, width);
         function.frame.uses_local_ids = true;
         let mut builder = Builder::new(&mut function);

@@ -38,7 +38,8 @@ pub struct Kernel {
     /// Where the kernel [loads its own payload](Target::loads_own_payload): the offset at which a thread starts if the
     /// hardware has made its local ids. With 0, the hardware never makes them.
     pub entry_with_local_ids: u32,
-    /// There, whether the hardware delivers the start of the cross-thread data as inline data.
+    /// There, whether the hardware delivers the start of the cross-thread data as inline data. Code from `gen-mir`
+    /// expects it to, and other targets ignore this.
     pub takes_inline_data: bool,
     /// The general registers of each thread, one of [`Target::register_counts`].
     pub registers: u32,
@@ -112,7 +113,7 @@ impl Kernel {
             uses_local_ids: true,
             local_id_axes: 3,
             entry_with_local_ids: 0,
-            takes_inline_data: false,
+            takes_inline_data: true,
             registers: 128,
             uses_barrier: false,
             uses_global_atomics: false,

@@ -39,7 +39,7 @@ fn kernel(target: Target, kernel: &Kernel) -> Value {
         "uses_local_ids": kernel.uses_local_ids,
         "local_id_axes": kernel.local_id_axes,
         "entry_with_local_ids": kernel.entry_with_local_ids,
-        "takes_inline_data": kernel.takes_inline_data,
+        "takes_inline_data": kernel.takes_inline_data && target.loads_own_payload(),
         "registers": kernel.registers,
         "uses_barrier": kernel.uses_barrier,
         "uses_matrix_unit": kernel.uses_matrix_unit,

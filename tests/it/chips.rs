@@ -187,8 +187,9 @@ fn much_private_memory_gets_a_width_at_which_all_threads_can_have_theirs() {
         x: i32 = load.private q\nstore.global out, x";
     let private = |size: u32| module("", "out: global", &format!("slot big size {size} align 4"), body);
     for &target in Target::ALL {
-        let kernel = kernel(&private(200_000), target);
-        assert_eq!((kernel.simd, kernel.check_for_intel_runtime(target)), (8, Ok(())), "on {target}");
+        let (narrowest, ids) = (u32::from(target.native_width()), target.thread_id_mask() + 1);
+        let kernel = kernel(&private(200_000.min(u32::MAX / narrowest / ids - 1000)), target);
+        assert_eq!((kernel.simd, kernel.check_for_intel_runtime(target)), (narrowest, Ok(())), "on {target}");
     }
     assert_eq!(kernel(&private(4000), Target::SKL).simd, 32);
     let forced = Compiler::new(Target::TGL).options(Options::new().simd(Some(32))).compile(&private(200_000));

@@ -6,8 +6,9 @@ use gen_sim::{Cause, Error, Request};
 use super::*;
 
 /// Sends each lane's id, and stores the reply of the lane opposite.
-fn kernel(width: u32) -> String {
-    let descriptor = (width / 8) << 25 | (width / 8) << 20 | 0x42;
+fn kernel(target: Target, width: u32) -> String {
+    let registers = target.registers_for(4 * width);
+    let descriptor = registers << 25 | registers << 20 | 0x42;
     format!(
         "kernel k(out: global) subgroup_width {width} {{
         entry:
@@ -34,12 +35,12 @@ fn the_users_unit_answers() {
     };
     for width in [8, 16] {
         let wanted = Vec::from_iter((0..32).map(|id: u32| (id ^ (width - 1)).pow(2)));
-        for &target in Target::ALL {
+        for &target in Target::ALL.iter().filter(|target| u32::from(target.native_width()) <= width) {
             let mut arguments = [Argument::Buffer(vec![0; 128])];
-            run(Simulator::new(target).shared_function(&unit), target, &kernel(width), 32, &mut arguments);
+            run(Simulator::new(target).shared_function(&unit), target, &kernel(target, width), 32, &mut arguments);
             assert_eq!(dwords(arguments[0].bytes()), wanted, "on {target}");
         }
-        let (module, mut out) = (module(&kernel(width)), [0; 128]);
+        let (module, mut out) = (module(&kernel(Target::SKL, width)), [0; 128]);
         let squares = |_, _, payload: &[u32]| Some(payload.iter().map(|dword| dword * dword).collect());
         let interpreter = Interpreter::new(&module).unwrap().shared_functions(&squares);
         interpreter.run("k", &Launch::new([32, 1, 1], [32, 1, 1]), &mut [interp::Argument::Buffer(&mut out)]).unwrap();
@@ -49,7 +50,7 @@ fn the_users_unit_answers() {
 
 #[test]
 fn a_message_that_no_unit_knows_is_a_fault() {
-    let program = Compiler::new(Target::SKL).compile(&module(&kernel(8))).unwrap().program;
+    let program = Compiler::new(Target::SKL).compile(&module(&kernel(Target::SKL, 8))).unwrap().program;
     for simulator in [Simulator::new(Target::SKL), Simulator::new(Target::SKL).shared_function(&|_, _| false)] {
         let outcome = simulator.run(&program, "k", &Grid::new(&[8]), &mut [Argument::Buffer(vec![0; 32])]);
         let cause = Cause::Unsupported("the message 0x02100042 to shared function 8".into());
@@ -59,6 +60,8 @@ fn a_message_that_no_unit_knows_is_a_fault() {
 
 #[test]
 fn it_needs_a_fixed_width() {
-    let error = Compiler::new(Target::SKL).compile(&module(&kernel(8).replace("subgroup_width 8", ""))).unwrap_err();
+    let error = Compiler::new(Target::SKL)
+        .compile(&module(&kernel(Target::SKL, 8).replace("subgroup_width 8", "")))
+        .unwrap_err();
     assert!(error.to_string().contains("does not require sub-groups of 8 or 16"), "{error}");
 }

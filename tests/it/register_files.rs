@@ -17,7 +17,7 @@ fn kernel(count: u32, attributes: &str) -> String {
             {phis}
             {steps}
             next: i32 = add round, 1
-            more: bool = lt_u next, rounds
+            more: bool = icmp.lt_u next, rounds
             branch more, again, done
         done:
             s0: i32 = add next, 0
@@ -32,8 +32,8 @@ fn kernel(count: u32, attributes: &str) -> String {
 }
 
 #[test]
-fn the_file_is_the_smallest_that_holds_the_kernel() {
-    let cases = [(Target::DG2, 4, 128), (Target::DG2, 180, 256), (Target::BMG, 180, 256), (Target::PTL, 4, 32)];
+fn the_file_holds_the_kernel_and_leaves_room_for_the_most_threads() {
+    let cases = [(Target::DG2, 4, 128), (Target::DG2, 180, 256), (Target::BMG, 180, 256), (Target::PTL, 4, 96)];
     for (target, count, registers) in cases.into_iter().chain([(Target::PTL, 130, 160)]) {
         let text = kernel(count, "group_size 64 1 1");
         let kernel = &Compiler::new(target).compile(&module(&text)).unwrap().program.kernels[0];

@@ -44,11 +44,14 @@ fn reversal(count: u32) -> Module {
 }
 
 #[test]
-fn every_width_spills_on_every_target() {
+fn every_width_spills_what_the_largest_register_file_cannot_hold() {
     let module = shapes::module(Shape::Pressure, 400);
     for &target in Target::ALL {
-        for width in [8, 16, 32].into_iter().filter(|&width| width < 32 || target.has_simd32()) {
-            assert!(agrees(&module, ROW, target, Options::new().simd(Some(width))).summaries[0].spills > 0);
+        let exists = |&width: &u32| width >= target.native_width().into() && (width < 32 || target.has_simd32());
+        for width in [8, 16, 32].into_iter().filter(exists) {
+            let spills = agrees(&module, ROW, target, Options::new().simd(Some(width))).summaries[0].spills;
+            let fits = 4 * ROW * width < target.with_register_count(u32::MAX).register_file_bytes();
+            assert_eq!(spills == 0, fits, "SIMD{width} on {target}");
         }
     }
 }

@@ -44,6 +44,8 @@ pub(crate) struct Annotations {
     pairs: &'static [(Class, Pipes, Token, u32)],
     /// Whether any instruction can take a token, as doubles do on Meteor Lake.
     any_sets: bool,
+    /// Whether a send waits for nothing unless it takes a token, even at the end of the thread.
+    pub sends_set: bool,
 }
 
 pub(super) const GEN12: Annotations = Annotations {
@@ -56,6 +58,7 @@ pub(super) const GEN12: Annotations = Annotations {
         (Class::Math, Implied, SET, 0x80),
     ],
     any_sets: false,
+    sends_set: false,
 };
 
 pub(super) const XE_HPG: Annotations = Annotations {
@@ -94,6 +97,7 @@ pub(super) const XE3: Annotations = Annotations {
         (Class::Matrix, Implied, DST, 0x300),
     ],
     any_sets: false,
+    sends_set: true,
 };
 
 /// It lacks the scalar pipe.
@@ -125,15 +129,23 @@ impl Annotations {
         TABLES[index_of(target)]
     }
 
+    /// Whether this kind of instruction may do that with a token.
     #[inline(always)]
-    pub(crate) fn code(&self, class: Class, Swsb { distance, pipes, token, .. }: Swsb) -> Option<u32> {
-        let distance = (distance <= Swsb::MAX_DISTANCE).then_some(u32::from(distance))?;
+    fn allows(&self, class: Class, swsb: Swsb) -> bool {
+        match swsb.token {
+            Some(Token::Set(_)) => class != Class::InOrder || self.any_sets,
+            _ => !(self.sends_set && class == Class::Send) || swsb == Swsb::NONE,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn code(&self, class: Class, swsb @ Swsb { distance, pipes, token, .. }: Swsb) -> Option<u32> {
+        let distance = (distance <= Swsb::MAX_DISTANCE && self.allows(class, swsb)).then_some(u32::from(distance))?;
         let Some(token) = token else {
             return self.distances.iter().find(|row| row.0 == pipes).map(|row| row.1 | distance);
         };
         let (kind, id) = (numbered(token, 0), u32::from(token.id()));
         let code = match distance {
-            0 if kind == SET && class == Class::InOrder && !self.any_sets => return None,
             0 => self.tokens.iter().find(|row| row.0 == kind)?.1,
             _ => self.pairs.iter().find(|row| (row.0, row.1, row.2) == (class, pipes, kind))?.3,
         };
@@ -142,13 +154,17 @@ impl Annotations {
 
     #[inline(always)]
     pub(super) fn annotation(&self, class: Class, code: u32) -> Option<Swsb> {
+        self.meaning(class, code).filter(|&swsb| self.allows(class, swsb))
+    }
+
+    #[inline(always)]
+    fn meaning(&self, class: Class, code: u32) -> Option<Swsb> {
         if let Some(row) = self.distances.iter().find(|row| row.1 == code & !7) {
             return Some(Swsb::new(code as u8 & 7, None).in_pipes(row.0));
         }
         let (id, rest) = (code & ((1 << self.token_bits) - 1), code >> self.token_bits);
         if let Some(&(kind, _)) = self.tokens.iter().find(|row| row.1 == code - id) {
-            let is_allowed = kind != SET || class != Class::InOrder || self.any_sets;
-            return is_allowed.then_some(Swsb::new(0, Some(numbered(kind, id as u8))));
+            return Some(Swsb::new(0, Some(numbered(kind, id as u8))));
         }
         let row = self.pairs.iter().find(|row| row.0 == class && row.3 >> self.token_bits == rest & !7)?;
         Some(Swsb::new(rest as u8 & 7, Some(numbered(row.2, id as u8))).in_pipes(row.1))

@@ -79,12 +79,14 @@ impl Encoder {
             let low =
                 if self.target.multiplies_by_low_word() { b } else { low_words(&b).ok_or(ErrorKind::Multiply)? };
             steps.push(Instruction::binary(Opcode::Mul, all, accumulator, a, low));
-            if Opcode::Macl.exists_on(self.target) {
+            // A channel offset within a register would move `macl` along the accumulator.
+            if Opcode::Macl.exists_on(self.target) && part.state.offset % self.target.native_width() == 0 {
                 steps.push(Instruction::binary(Opcode::Macl, part.state, part.dst.with_type(Type::UD), a, b));
                 continue;
             }
+            let keeping = if self.target.has_accumulator_write_control() { all.writing_accumulator() } else { all };
             steps.extend([
-                Instruction::binary(Opcode::Mach, all.writing_accumulator(), Operand::null(Type::UD), a, b),
+                Instruction::binary(Opcode::Mach, keeping, Operand::null(Type::UD), a, b),
                 Instruction::mov(part.state, part.dst.with_type(Type::UD), accumulator),
             ]);
         }

@@ -327,7 +327,9 @@ impl Pending {
     /// Allows for another path. Returns whether that is news.
     fn merge(&mut self, other: &Self) -> bool {
         let before = (self.queues, self.behind, self.completion, self.reads);
-        (self.queues, self.behind) = (self.queues | other.queues, self.behind & other.behind);
+        // The order of a queue concerns only reads, so a path with none pending has no say in it.
+        let behind = |path: &Self| if path.access.reads.is_empty() { u32::MAX } else { path.behind };
+        (self.queues, self.behind) = (self.queues | other.queues, behind(self) & behind(other));
         (self.completion, self.reads) = (self.completion.merged(other.completion), self.reads.merged(other.reads));
         let grew = self.access.reads.add_all(&other.access.reads) | self.access.writes.add_all(&other.access.writes);
         self.parking.merge(&other.parking) || grew || before != (self.queues, self.behind, self.completion, self.reads)

@@ -297,7 +297,7 @@ impl Filler {
                 waits.remove(token.id().into());
                 instruction.swsb = swsb;
             }
-        } else if !instruction.ends_thread() {
+        } else if !instruction.ends_thread() || Annotations::of(target).sends_set {
             taken = Some(self.choose_token(target, &mut waits, must_run));
         }
         if let Some((room, before)) = self.previous.filter(|_| waits.tokens() != 0) {

@@ -96,9 +96,10 @@ impl Cursor<'_> {
 
     #[inline(always)]
     fn typed(&self, register: &Register, ty: Type) -> Parsed<Operand> {
-        let byte = u32::from(register.subregister) * if register.in_bytes { 1 } else { ty.bytes() };
-        if byte >= self.target.register_bytes() {
-            return Err(self.error_from(register.start, "the subregister lies outside the register"));
+        let bit = u32::from(register.subregister) * if register.in_bytes { 8 } else { ty.bits() };
+        let byte = bit / 8;
+        if byte >= self.target.register_bytes() || bit % 8 != 0 {
+            return Err(self.error_from(register.start, "the subregister is no byte of the register"));
         }
         Ok(register.operand.with_type(ty).offset(byte))
     }

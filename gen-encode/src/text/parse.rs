@@ -11,6 +11,7 @@ use super::ParseError;
 use super::cursor::{Cursor, Parsed};
 use super::names::receivers;
 use super::operand::drop_payload_regions;
+use crate::binary::layout::{LAYOUTS, index_of};
 
 /// Where the text names a label for JIP and for UIP.
 pub(super) type LabelSpans = [Option<Range<usize>>; 2];
@@ -174,7 +175,8 @@ impl Cursor<'_> {
     fn mnemonic(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         let start = self.position();
         let opcode = self.named("mnemonic", opcode_named)?;
-        if !opcode.exists_on(self.target) {
+        // As the decoder does, it takes what another part with this encoding has, and leaves that to the rules.
+        if !opcode.exists_on(LAYOUTS[index_of(self.target)].target) {
             return Err(
                 self.aside(|cursor| cursor.error_from(start, alloc::format!("{} has no `{opcode}`", cursor.target)))
             );

@@ -152,7 +152,7 @@ impl<'a> Printer<'a> {
         if operand.is_indirect() || (is_whole && byte == 0) {
             self
         } else if byte.trailing_zeros() >= size {
-            self.char('.').number(byte >> size)
+            self.char('.').number((8 * byte) >> operand.ty().bits().ilog2())
         } else {
             self.char('.').number(byte).char('b')
         }

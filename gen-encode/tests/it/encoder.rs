@@ -31,7 +31,9 @@ fn branches_stay_right_among_compacted_instructions() {
         let (back, ahead) = (encoder.label(), encoder.label());
         encoder.bind(back);
         encoder.jump(ahead);
-        (0..3).for_each(|index| encoder.binary(Opcode::Add, dwords(10 + index), dwords(2), dwords(3)));
+        encoder.with(ExecState::new(target.native_width()), |e| {
+            (0..3).for_each(|index| e.binary(Opcode::Add, dwords(10 + index), dwords(2), dwords(3)));
+        });
         encoder.bind(ahead);
         encoder.branch(Instruction::new(Opcode::While, ExecState::new(8)), back, back);
         let listing = lines(target, encoder.finish().unwrap());

@@ -109,11 +109,11 @@ fn a_message_is_refused_or_reads_back() {
                 message.split_send_info(target),
             );
             if let Ok(info) = message.send_info(target) {
-                let read = Message::decode(target, info.sfid, info.desc.bits().unwrap());
-                prop_assert_eq!(
-                    read.map(|read| (read.op, read.lengths(target))),
-                    Some((message.op, message.lengths(target)))
-                );
+                let read = Message::of_send(target, &info, message.lanes.max(1));
+                prop_assert_eq!(read.map(|read| read.lengths(target)), Some(message.lengths(target)));
+                // The load/store cache has one form for several of the data port's operations.
+                prop_assert_eq!(read.map(|read| read.send_info(target)), Some(Ok(info)));
+                prop_assert!(message.uses_load_store_cache(target) || read.is_some_and(|read| read.op == message.op));
             }
             Ok(())
         },

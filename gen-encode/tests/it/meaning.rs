@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 
 use gen_encode::{Decoder, Encoder, ErrorKind, SplitError, validate_strict};
-use gen_isa::rules::Rule;
+use gen_isa::rules::{Rule, Rules};
 use gen_isa::{
     Arf, CondMod, ExecState, Flag, Instruction, Message, MessageOp, Opcode, Operand, Predicate, Region, Surface,
     Target, Type,
@@ -231,7 +231,7 @@ impl Maker {
 
     fn registers(&mut self, target: Target, instruction: &Instruction) -> Registers {
         let mut registers = Registers::new(self.0.next_u32() | self.pick(&[0, !0]));
-        registers.set_general(0, &[0x5a; 4096]);
+        registers.set_general(0, &vec![0x5a; target.register_file_bytes() as usize]);
         (0..4).for_each(|index| registers.set_flag(Flag::from_index(index), self.0.next_u32() as u16));
         for operand in instruction.sources() {
             for at in (0..instruction.state.width.into()).filter_map(|lane| address(target, operand, lane)) {
@@ -279,14 +279,15 @@ fn an_accepted_instruction_does_what_its_operands_say() {
     );
 }
 
-/// r10 and r11 after `body`, which finds `input` in r20 and r21.
+/// The 64 bytes from r10 after `body`, which finds `input` over and over from r20.
 fn result(target: Target, input: [u8; 8], body: impl Fn(&mut Encoder)) -> Result<Vec<u8>, ErrorKind> {
     let (mut encoder, mut registers) = (Encoder::new(target), Registers::default());
     body(&mut encoder);
-    registers.set_general(320, &[0; 64]);
-    registers.set_general(640, &input.repeat(8));
+    let r10 = 10 * target.register_bytes() as usize;
+    registers.set_general(r10, &[0; 64]);
+    registers.set_general(2 * r10, &input.repeat(8));
     run(target, encoder.finish().map_err(|error| error.kind())?, &mut registers).unwrap();
-    Ok(registers.general()[320..384].to_vec())
+    Ok(registers.general()[r10..][..64].to_vec())
 }
 
 #[test]
@@ -327,12 +328,12 @@ fn a_double_is_one_lane_on_every_target() {
 
 #[test]
 fn a_send_has_no_more_lanes_than_its_message() {
-    let (load, register) =
-        (Message::new(MessageOp::UntypedRead { channels: 1 }, Surface::Local, 8), Operand::grf(10, Type::UD));
+    // The load/store cache takes its number of lanes from the instruction, so there the lengths disagree.
+    let is_too_wide = |rules: Rules| rules.contains(Rule::MessageWidth) || rules.contains(Rule::MessageLengths);
     for &target in Target::ALL {
-        let sent = result(target, [0; 8], |e| e.with(ExecState::new(16), |e| e.send(load, register, register)));
-        assert!(
-            matches!(sent, Err(ErrorKind::Split(SplitError::Illegal(rules))) if rules.contains(Rule::MessageWidth))
-        );
+        let (lanes, register) = (target.native_width(), Operand::grf(10, Type::UD));
+        let load = Message::new(MessageOp::UntypedRead { channels: 1 }, Surface::Local, lanes);
+        let sent = result(target, [0; 8], |e| e.with(ExecState::new(2 * lanes), |e| e.send(load, register, register)));
+        assert!(matches!(sent, Err(ErrorKind::Split(SplitError::Illegal(rules))) if is_too_wide(rules)));
     }
 }

@@ -1,7 +1,7 @@
 //! Decoding undoes encoding, expanding undoes compacting, and parsing undoes printing.
 
 use gen_encode::{DecodeError, compact, decode, encode, expand, strategy, text};
-use gen_isa::{Instruction, Message, Options, Target};
+use gen_isa::{ExecState, Instruction, Message, Operand, Options, Target, Type};
 use proptest::prelude::*;
 
 use crate::{for_all, sample, show};
@@ -81,9 +81,19 @@ fn short_input_is_an_error() {
 #[test]
 fn a_descriptor_decodes_to_its_message() {
     for_all(2000, strategy::message, |target, message| {
-        let info = message.send_info(target)?;
-        prop_assert_eq!(Message::decode(target, info.sfid, info.desc.bits().unwrap()), Some(message));
-        prop_assert_eq!(info.src0_registers(), Some(message.lengths(target).payload()));
+        let info = message.send_info(target).or_else(|_| message.split_send_info(target))?;
+        let register = Operand::grf(10, Type::UD);
+        let send =
+            Instruction::send(target, ExecState::new(message.lanes.max(1)), register, register, Operand::NONE, info);
+        let read = Message::of(target, &send).unwrap();
+        if message.uses_load_store_cache(target) {
+            // It has one form for several of the data port's operations.
+            prop_assert_eq!(read.split_send_info(target), message.split_send_info(target));
+        } else {
+            prop_assert_eq!(read, message);
+        }
+        let sent = info.src0_registers().zip(info.src1_registers()).map(|(first, second)| first + second);
+        prop_assert_eq!(sent, Some(message.lengths(target).payload()));
         Ok(())
     });
 }

@@ -77,7 +77,7 @@ fn a_wait_that_can_be_skipped_is_repeated() {
 
 #[test]
 fn the_checker_names_what_is_missing() {
-    let distance = Hazard::Distance { register: 1, producer: 0, distance: 2, pipes: Default::default() };
+    let distance = Hazard::Distance { register: 1, producer: 0, distance: 2, pipes: gen_isa::Pipes::Implied };
     assert_eq!(hazards(&program("add 1 0 0; add 2 0 0; add 3 1 0 {@3}")), [(2, distance)]);
     assert_eq!(hazards(&program("load 1 0 {$3}; add 2 1 1 {$3.src}")), [(1, Hazard::Write { register: 1, token: 3 })]);
     assert_eq!(hazards(&program("store 1 2 {$3}; add 2 0 0")), [(1, Hazard::Read { register: 2, token: 3 })]);
@@ -214,4 +214,27 @@ fn random_programs_are_filled_in_completely() {
         Ok(())
     });
     outcome.unwrap();
+}
+
+#[test]
+fn a_path_that_reads_nothing_does_not_hide_the_order_of_a_queue() {
+    let text = "(W&f0.0) jmpi other
+                mov (8|M0) r10:df 0.0:df {$1}
+                (W) jmpi both
+        other:  mov (8|M0) r10:df r20:df {$1}
+                mov (8|M0) r12:df r22:df {$2}
+        both:   (W) sync.nop null {$2.src}
+                mov (8|M0) r20:d 0:d";
+    let faults = |text: &str| gen_encode::validate(Target::MTL, &gen_encode::assemble(Target::MTL, text).unwrap());
+    assert_eq!(faults(text), []);
+    assert_eq!(faults(&text.replace("0.0:df", "r20:df")).len(), 1);
+}
+
+#[test]
+fn from_xe2_a_send_waits_only_beside_its_own_token() {
+    let end = "(W) send.gtwy (1|M0) null r127 null:0 0x0 0x02000010 {EOT,I@1}";
+    assert!(gen_encode::assemble(Target::DG2, end).is_ok() && gen_encode::assemble(Target::BMG, end).is_err());
+    let mut encoder = gen_encode::Encoder::new(Target::BMG);
+    encoder.end_thread();
+    assert!(crate::lines(Target::BMG, encoder.finish().unwrap())[1].ends_with("{EOT,I@1,$0}"));
 }

@@ -93,8 +93,10 @@ fn the_strategy_meets_reordering_and_refusal() {
 fn a_byte_select_stays_whole_on_every_target_that_has_it() {
     let select = "(~f1.0) sel (16|M0) r95.0<2>:b r100.0<16;8,2>:b 0:w";
     for &target in Target::ALL {
-        assert_eq!(pieces(target, select).unwrap(), [select]);
-        assert_eq!(pieces(target, &select.replace("<16;8,2>", "<2;1,0>")).unwrap(), [select]);
+        let strided = &select.replace("<16;8,2>", "<2;1,0>");
+        let fitted = if target.has_aligned_regions() { strided } else { select };
+        assert_eq!(pieces(target, select).unwrap(), [fitted]);
+        assert_eq!(pieces(target, strided).unwrap(), [fitted]);
     }
 }
 

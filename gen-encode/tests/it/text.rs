@@ -73,7 +73,7 @@ fn errors_point_at_line_and_column() {
     let cases = [
         ("nop\n  mvo (8) r1:f r2:f", "2:3: unknown mnemonic `mvo`"),
         ("nop\r\n/* é */ rol (8) r1:d r2:d 1:d", "2:9: skl has no `rol`"),
-        ("mov (8) r1.8<1>:f r2:f", "1:9: the subregister lies outside the register"),
+        ("mov (8) r1.8<1>:f r2:f", "1:9: the subregister is no byte of the register"),
         ("mov (8) r1:w 70000:w", "1:14: the value does not fit its type"),
         ("mov (8) r1:f 1e50:f", "1:14: the value does not fit its type"),
         ("mov (8) r1:f r2<8;8>:f", "1:20: expected `,`, found `>`"),

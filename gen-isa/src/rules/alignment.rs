@@ -65,7 +65,7 @@ fn is_aligned(f: &Facts<'_>, source: &Span<'_>) -> bool {
 fn can_pack(f: &Facts<'_>, source: &Span<'_>) -> bool {
     let wanted = f.dst_pitch();
     let pitch = source.pitch(f.lanes).unwrap_or(u32::from(source.region.horizontal()) * source.size);
-    if wanted >= 4 || pitch <= wanted || !f.dst.is_direct() {
+    if !(1..4).contains(&wanted) || pitch <= wanted || !f.dst.is_direct() {
         return true;
     }
     let ratio = pitch / wanted;

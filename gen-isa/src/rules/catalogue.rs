@@ -261,8 +261,8 @@ rules! {
         "IVB ISA, chapter 6; IGA's models";
     SourceModifier (Form)
         "The opcode takes the source's modifier: bit counts, bit fields, carries and integer division take none, \
-         logic no `abs`."
-        "IVB ISA, chapter 6; Mesa, brw_shader.cpp (can_do_source_mods)";
+         from Xe2 nor does `lzd`, and logic takes no `abs`."
+        "IVB ISA, chapter 6; Mesa, brw_shader.cpp (can_do_source_mods); IGA";
     RotateNegation (FormErratum)
         "The count of a rotate is not negated. IGC does that on Gen11, but Intel's assembler drops the bit."
         "IGA's models";
@@ -270,9 +270,9 @@ rules! {
         "The opcode can saturate: logic, rotates, compares, `addc`, `frc`, bit counts and bit fields cannot."
         "IVB ISA, chapter 6";
     Condition (Form)
-        "A compare and `csel` have a condition; `sel` a condition or a predicate; `csel` no predicate; bit fields no \
-         condition."
-        "Mesa, brw_eu_validate.c (instruction_restrictions)";
+        "A compare and `csel` have a condition; `sel` a condition or a predicate; `csel` no predicate; bit fields, \
+         and from Xe2 `madm`, no condition."
+        "Mesa, brw_eu_validate.c (instruction_restrictions); IGA";
     CompareSwitch (FormErratum)
         "Before Gen8, a compare into null has `{Switch}`."
         "WaCMPInstNullDstForcesThreadSwitch; Mesa, brw_eu_emit.c";

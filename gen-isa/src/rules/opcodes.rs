@@ -24,6 +24,7 @@ pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
         Cmp | Cmpn => check_compare(f, broken),
         Sel => broken.flag(Rule::Condition, has_condition == state.is_predicated()),
         Csel => broken.flag(Rule::Condition, !has_condition || state.is_predicated()),
+        Madm => broken.flag(Rule::Condition, has_condition && !f.before(Generation::Xe2)),
         Mul => check_multiply(f, broken),
         Math => f.rarely(|f| check_math(f, broken)),
         Bfi1 | Bfi2 => broken.flag(Rule::BitFieldWidth, f.generation == Generation::Gen75 && f.lanes > 8),
@@ -47,11 +48,12 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
         Shl | Shr | Asr => both(INTEGERS),
         Rol | Ror => both(WORDS | DWORDS | if f.before(Generation::Xe2) { 0 } else { QWORDS }),
         Add3 | Bfn => both(WORDS | DWORDS),
-        Srnd => (SINGLE | WORDS | DWORDS, HALF),
+        Srnd if is(f.src(0), SINGLE) => (SINGLE | WORDS | DWORDS, HALF),
+        Srnd => both(0),
         Avg | Lzd | Cbit | Sad2 | Sada2 => both(NARROW),
-        Mach | Macl => (NARROW, DWORDS),
+        Mach => (NARROW, DWORDS),
         Addc | Subb => (DWORDS | WORDS, DWORDS),
-        Bfe | Bfi2 | Dp4a => both(DWORDS),
+        Bfe | Bfi2 | Dp4a | Macl => both(DWORDS),
         // The manual has dwords only, but IGC gives `fbl` words.
         Bfrev | Fbh | Fbl => (NARROW, DWORDS),
         Bfi1 => (DWORDS | WORDS, DWORDS),
@@ -76,7 +78,8 @@ fn allowed_types(f: &Facts<'_>) -> (u32, u32) {
 #[inline(always)]
 fn refuses_saturation(f: &Facts<'_>) -> bool {
     let from_gen12 = matches!(f.opcode, Lzd | Mach | Macl) && !f.before(Generation::Gen12);
-    from_gen12 || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn | Addc | Frc | Rol | Ror | Smov)
+    let from_xe2 = f.opcode == Madm && !f.before(Generation::Xe2);
+    from_gen12 || from_xe2 || f.opcode.is_logic() || matches!(f.opcode, Cmp | Cmpn | Addc | Frc | Rol | Ror | Smov)
 }
 
 #[inline(always)]
@@ -84,9 +87,10 @@ fn refuses_modifier(f: &Facts<'_>) -> bool {
     let takes_abs = f.any_source(|source| source.operand.is_abs());
     match f.opcode {
         _ if f.any_source(|source| source.operand.is_imm() && source.operand.has_modifier()) => true,
-        Addc | Subb | Dp4a | Pln | Smov => true,
+        Addc | Subb | Dp4a | Pln | Smov | Srnd => true,
         // IGC negates the count on Gen11.
         Rol | Ror => takes_abs || f.src(0).has_modifier() || f.generation != Generation::Gen11,
+        Lzd => !f.before(Generation::Xe2),
         Math => f.source_types & INTEGERS != 0,
         Not | And | Or | Xor if f.target.has_logic_not_modifier() => takes_abs,
         _ => false,

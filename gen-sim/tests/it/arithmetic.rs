@@ -18,12 +18,16 @@ fn the_accumulator_holds_a_whole_product() {
                 mov (1|M0) r9.1<1>:d acc0.0<0;1,0>:d";
     let (a, b) = (-1_234_567_891i32, 987_654_321i32);
     let product = i64::from(a) * i64::from(b);
-    for &target in Target::ALL {
+    for &target in Target::ALL.iter().filter(|target| target.has_accumulator_write_control()) {
         assert_eq!(
             register(&execute(target, text, &[a as u32, b as u32]), 9),
             [(product >> 32) as u32, product as u32]
         );
     }
+    // The helpers count registers of 32 bytes, of which two make one here.
+    let always_writes = text.replace("{AccWrEn}", "").replace("r2.", "r1.");
+    let halves = register(&execute(Target::BMG, &always_writes, &[a as u32, b as u32]), 18);
+    assert_eq!(halves, [(product >> 32) as u32, product as u32]);
     let low_only = text.replace("{AccWrEn}", "");
     assert_eq!(register(&execute(Target::TGL, &low_only, &[a as u32, b as u32]), 9), [product as u32]);
 }

@@ -58,7 +58,7 @@ fn the_lanes_of_an_a64_message_share_their_high_address_bits() {
 #[test]
 fn on_meteor_lake_a_response_spoils_the_lanes_that_are_off() {
     // The lanes from 4 keep an address in the register that the others load.
-    let body = "(W) mov (8) r10:ud 0:ud; (W) mov (8) r11:ud 0:ud; cmp (8) (lt)f0.0 null:d r1.0<1;1,0>:uw 4:w
+    let body = "(W) mov (8) r10:ud 0:ud; (W) mov (8) r11:ud 0:ud; (W) mov (1) f0.0:uw 0xf:uw
                 (f0.0) send.ugm (8) r11 r10 null:0 0x0 0x62100500 {A@1,$0}; (W) sync.nop null {$0.dst}
                 send.ugm (8) r12 r11 null:0 0x0 0x62100500 {$1}";
     assert_eq!(run(Target::DG2, body, 8, &[0]), Ok(vec![0]));

@@ -263,7 +263,6 @@ fn refusal(op: Op) -> Error {
         "ImageTexelPointer" => "atomics on images",
         name if name.contains("Dref") => "depth comparison",
         name if name.contains("Image") => "this operation on images",
-        name if name.starts_with("Subgroup") && name.contains("Block") => "block I/O",
         name if name.contains("Pipe") => "pipes",
         name if ["Enqueue", "Event", "Queue", "NDRange", "GetKernel"].iter().any(|word| name.contains(word)) => {
             "device-side enqueue"

@@ -26,7 +26,6 @@ fn features_to_come_are_refused_by_name() {
     assert_refused("%t = OpTypeImage %void 1 0 0 1 0 0 0", "%y = OpUndef %t", Unsupported, "multisampled images");
     assert_refused("", "%y = OpReadPipe %i32 %x %x %x %x", Unsupported, "pipes");
     assert_refused("", "%y = OpEnqueueKernel %i32 %x", Unsupported, "device-side enqueue");
-    assert_refused("", "OpSubgroup2DBlockLoadINTEL %x %x", Unsupported, "block I/O");
     let narrow = "%p = OpBitcast %t %data; %y = OpAtomicIIncrement %short %p %n1 %n0";
     let types = "%short = OpTypeInt 16 0; %t = OpTypePointer CrossWorkgroup %short";
     assert_refused(types, narrow, Unsupported, "16-bit atomics (OpAtomicIIncrement at byte");

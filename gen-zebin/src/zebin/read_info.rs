@@ -57,7 +57,7 @@ fn by_name<'a, 'b>(nodes: &'a [Node<'b>]) -> BTreeMap<&'a str, &'a Node<'b>> {
 fn kernel(target: Target, node: &Node<'_>, details: &[Node<'_>]) -> Result<Kernel, Error> {
     let environment = node.require("execution_env")?;
     let mut kernel = Kernel::new(node.require("name")?.text.clone(), environment.require("simd_size")?.value()?);
-    execution_environment(&mut kernel, environment)?;
+    execution_environment(target, &mut kernel, environment)?;
     local_ids(target, &mut kernel, node.items("per_thread_payload_arguments"))?;
 
     // Each argument appears in one of the two lists, so a higher index is an error, and reserves nothing.
@@ -77,7 +77,7 @@ fn kernel(target: Target, node: &Node<'_>, details: &[Node<'_>]) -> Result<Kerne
     Ok(kernel)
 }
 
-fn execution_environment(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Error> {
+fn execution_environment(target: Target, kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Error> {
     kernel.uses_barrier = node.or_default::<u32>("barrier_count")? > 0;
     kernel.uses_matrix_unit = node.or_default("has_dpas")?;
     kernel.uses_global_atomics = node.or_default("has_global_atomics")?;
@@ -85,7 +85,7 @@ fn execution_environment(kernel: &mut Kernel, node: &Node<'_>) -> Result<(), Err
     kernel.registers = node.optional("grf_count")?.unwrap_or(kernel.registers);
     kernel.entry_with_local_ids = node.or_default("offset_to_skip_per_thread_data_load")?;
     kernel.takes_inline_data = match node.or_default("inline_data_payload_size")? {
-        0 => false,
+        0 => !target.loads_own_payload(),
         INLINE_BYTES => true,
         size => return Err(node.error(format!("{size} bytes of inline data are not supported"))),
     };

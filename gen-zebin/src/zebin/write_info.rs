@@ -99,7 +99,7 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     if kernel.uses_global_atomics {
         out.word("has_global_atomics", "true");
     }
-    if kernel.takes_inline_data {
+    if kernel.takes_inline_data && target.loads_own_payload() {
         out.pair("inline_data_payload_size", INLINE_BYTES);
     }
     if kernel.entry_with_local_ids != 0 {

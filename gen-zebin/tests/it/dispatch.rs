@@ -18,8 +18,8 @@ fn dispatch(target: Target, grid: Grid, values: &[Value<'_>]) -> Result<Dispatch
 }
 
 #[test]
-fn every_target_gives_a_thread_the_same_registers() {
-    for &target in Target::ALL {
+fn every_target_that_delivers_the_payload_gives_a_thread_the_same_registers() {
+    for &target in Target::ALL.iter().filter(|target| !target.loads_own_payload()) {
         let dispatch = dispatch(target, Grid::new(&[10, 8]).local(&[5, 4]).offset(&[7]), &VALUES).unwrap();
         assert_eq!([0, 1, 2].map(|thread| dispatch.execution_mask(thread)), [0xffff, 0xf, 0]);
         let registers = dispatch.registers(1).unwrap();
@@ -27,6 +27,30 @@ fn every_target_gives_a_thread_the_same_registers() {
         let dwords: Vec<u32> = registers[96..].as_chunks().0.iter().map(|&bytes| u32::from_le_bytes(bytes)).collect();
         assert_eq!(dwords, [0x2000, 0, 9, 0, 16, 10, 0x3000, 0, 2, 2, 1, 2, 7, 0, 0, 0]);
         assert_eq!((dispatch.local_bytes(), dispatch.surfaces()[0].size, dispatch.registers(2)), (112, 12, None));
+    }
+}
+
+#[test]
+fn a_kernel_that_loads_its_payload_starts_where_the_hardware_has_made_what_it_can() {
+    let mut kernel = Kernel::new("k", 16);
+    kernel.code = vec![0; 256].into();
+    kernel.entry_with_local_ids = 64;
+    let argument = kernel.add_argument(Argument::new("bytes", ArgumentKind::Value { size: 40 }));
+    kernel.add_field(Content::Value { argument, start: 0 }, 40);
+    let bytes = Vec::from_iter(0..40);
+    let launch = |target, size: [u32; 2]| {
+        let grid = Grid::new(&size).local(&size);
+        Dispatch::new(target, &kernel, &grid, &[Value::Bytes(&bytes)], &Addresses::default()).unwrap()
+    };
+    for target in [Target::DG2, Target::BMG] {
+        let (counted, loaded) = (launch(target, [4, 4]), launch(target, [5, 3]));
+        assert_eq!((counted.entry(), counted.generated_axes(), counted.payload().len()), (64, 3, 32));
+        assert_eq!((counted.inline_data(), &counted.payload()[..8]), bytes.split_at(32));
+        assert_eq!(
+            (loaded.entry(), loaded.generated_axes(), loaded.registers(0).unwrap()),
+            (0, 0, bytes[..32].to_vec())
+        );
+        assert_eq!(loaded.payload()[32..44], [0, 0, 1, 0, 2, 0, 3, 0, 4, 0, 0, 0]);
     }
 }
 
