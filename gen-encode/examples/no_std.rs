@@ -1,6 +1,6 @@
 //! The encoder in a `no_std` library, as the driver of a Rust operating system would use it.
 //!
-//! Depend on `gen-isa` and `gen-encode` with `default-features = false`. They need an allocator and nothing else.
+//! Depend on `gen-isa` and `gen-encode` with `default-features = false`, and give the second the feature `alloc`.
 #![no_std]
 
 extern crate alloc;
@@ -9,7 +9,7 @@ use alloc::boxed::Box;
 use core::error::Error;
 
 use gen_encode::Encoder;
-use gen_isa::{ExecState, Message, MessageOp, Opcode, Operand, Surface, Target, Type, Workaround};
+use gen_isa::{ExecState, Message, MessageOp, Opcode, Operand, Surface, Target, Type};
 
 /// The bytes that each work group fills.
 pub const BYTES_PER_GROUP: u32 = 128;
@@ -32,13 +32,6 @@ pub fn write_fill_kernel(device_id: u16, value: u32, heap: &mut [u8]) -> Result<
     encoder.with(ExecState::new(32).unmasked(), |e| e.mov(data, value));
     let store = Message::new(MessageOp::BlockWrite { owords: owords as u8 }, Surface::Bound(0), 0);
     encoder.with(ExecState::new(16).unmasked(), |e| e.send(store, Operand::NONE, header));
-    if target.needs(Workaround::FenceAtEnd) {
-        // Reading the fence's response waits for the store.
-        encoder.with(ExecState::new(8).unmasked(), |e| {
-            e.send(Message::fence(false), data, Operand::grf(0, Type::UD));
-            e.mov(Operand::null(Type::UD), data);
-        });
-    }
     encoder.end_thread();
 
     let code = encoder.finish()?;

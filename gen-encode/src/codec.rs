@@ -24,6 +24,7 @@ impl Encoded {
     }
 
     /// Appends the bytes to `code`, faster than a copy of either length.
+    #[cfg(feature = "alloc")]
     #[inline]
     pub fn append_to(&self, code: &mut alloc::vec::Vec<u8>) {
         let end = code.len() + self.len();
@@ -61,6 +62,17 @@ pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, Enco
         return Ok(Encoded::new(bits));
     }
     crate::compact(target, bits).map(|bits| Encoded::new(bits.into())).ok_or(EncodeError::NotCompactable)
+}
+
+/// As [`encode`], into the start of `buffer`. Returns how many bytes that took, and changes no others.
+///
+/// # Errors
+/// As for [`encode`], or the buffer is too short.
+#[inline]
+pub fn encode_into(target: Target, instruction: &Instruction, buffer: &mut [u8]) -> Result<usize, EncodeError> {
+    let encoded = encode(target, instruction)?;
+    buffer.get_mut(..encoded.len()).ok_or(EncodeError::NoRoom)?.copy_from_slice(&encoded);
+    Ok(encoded.len())
 }
 
 /// Decodes the instruction at the start of `bytes`. [`Instruction::encoded_bytes`] gives its size.

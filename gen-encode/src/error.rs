@@ -18,6 +18,9 @@ pub enum EncodeError {
     /// The instruction is marked as compacted, but has no compact form.
     #[error("the instruction has no compact form")]
     NotCompactable,
+    /// The caller's buffer is shorter than the instruction.
+    #[error("the buffer has no room for the instruction")]
+    NoRoom,
 }
 
 /// Why bytes are not an instruction of a target.

@@ -3,6 +3,7 @@
 #![cfg_attr(not(test), warn(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stdout))]
 #![warn(missing_debug_implementations)]
 
+#[cfg(test)]
 extern crate alloc;
 
 mod arf;

@@ -21,6 +21,8 @@ use crate::Target;
 const HEADER_REGISTERS: u32 = 1;
 const AXES: u32 = 3;
 const LOCAL_ID_BYTES: u32 = 2;
+/// The dwords of r0 that hold the work group's id along each axis.
+pub const GROUP_ID_DWORDS: [u32; 3] = [1, 6, 7];
 /// The size of the inline data, and the unit in which the cross-thread data is padded beside it.
 pub const INLINE_BYTES: u32 = 32;
 /// The bits of r0.0 that are the 32-bit stateless address of the payload in memory.
@@ -29,6 +31,8 @@ pub const INDIRECT_DATA_MASK: u32 = !63;
 pub const THREAD_NUMBER_BYTE: u32 = 8;
 /// The byte of r0 that counts the group's threads, where [barriers are counted](Target::has_counted_barriers).
 pub const THREAD_COUNT_BYTE: u32 = 11;
+/// The two bytes of such a barrier's message that count the threads which signal and which wait.
+pub const BARRIER_COUNT_BYTES: u32 = 10;
 
 /// Where the parts of one kernel's payload lie in the registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,10 @@
 //! Launches bare code with thread payloads that the caller has built.
 
 use gen_isa::{Part, Product, Target};
+use gen_zebin::Image;
 
 use crate::code::Code;
+use crate::image::{BoundImage, Images};
 use crate::job::{Job, Kind, binding_table};
 use crate::memory::{Buffer, Space, ThreadMemory};
 use crate::{Error, Registers, Report, Simulator, ThreadId};
@@ -45,14 +47,22 @@ pub struct RawBuffer {
     pub bytes: Vec<u8>,
     /// Where stateless messages find it.
     pub address: u64,
-    /// The binding-table indices at which it is a raw surface.
+    /// The binding-table indices at which it is a surface.
     pub surfaces: Vec<u8>,
+    /// If that is no raw surface: the image whose tightly packed texels it holds.
+    pub image: Option<Image>,
 }
 
 impl RawBuffer {
     /// `bytes` at `address`, and bound at the indices `surfaces`.
     pub fn new(bytes: Vec<u8>, address: u64, surfaces: &[u8]) -> Self {
-        Self { bytes, address, surfaces: surfaces.to_vec() }
+        Self { bytes, address, surfaces: surfaces.to_vec(), image: None }
+    }
+
+    /// Bound as an image, which typed messages and media blocks need.
+    #[must_use]
+    pub fn with_image(self, image: Image) -> Self {
+        Self { image: Some(image), ..self }
     }
 
     fn end(&self) -> u64 {
@@ -68,10 +78,14 @@ impl Simulator<'_> {
     pub fn run_raw(&self, code: &[u8], launch: &RawLaunch<'_>, buffers: &mut [RawBuffer]) -> Result<Report, Error> {
         let target = gen_encode::fitting_target(self.target, code);
         self.check_raw(target, launch).and_then(|()| check_buffers(buffers)).map_err(Error::Launch)?;
-        let bound = buffers.iter().enumerate();
-        let surfaces = binding_table(
-            bound.flat_map(|(n, buffer)| buffer.surfaces.iter().map(move |&index| (index, Space::Buffer(n)))),
-        );
+        let bound =
+            buffers.iter().enumerate().flat_map(|(n, it)| it.surfaces.iter().map(move |&index| (index, n, it.image)));
+        let raw = bound.clone().filter(|(.., image)| image.is_none());
+        let surfaces = binding_table(raw.map(|(index, buffer, _)| (index, Space::Buffer(buffer))));
+        let bind = |(index, buffer, image): (_, _, Option<_>)| {
+            Some(BoundImage { index, buffer, image: image?, is_updated: true })
+        };
+        let images: Vec<_> = bound.filter_map(bind).collect();
         let code = Code::decode(target, self.math, code);
         let mut memory: Vec<_> = buffers
             .iter_mut()
@@ -91,7 +105,7 @@ impl Simulator<'_> {
             groups: launch.groups,
             masks: launch.masks,
             surfaces: &surfaces,
-            images: Default::default(),
+            images: Images { surfaces: &images, samplers: &[] },
             local_bytes: launch.local_bytes,
             scratch_bytes: launch.scratch_bytes,
             private_bytes: 0,
@@ -139,6 +153,11 @@ fn check_buffers(buffers: &[RawBuffer]) -> Result<(), String> {
     sorted.sort_by_key(|buffer| buffer.address);
     if let Some(pair) = sorted.windows(2).find(|pair| pair[0].end() > pair[1].address) {
         return Err(format!("the buffers at {:#x} and {:#x} overlap", pair[0].address, pair[1].address));
+    }
+    for (n, RawBuffer { bytes, image, .. }) in buffers.iter().enumerate() {
+        if let Some(image) = image.filter(|image| image.bytes() != bytes.len() as u64) {
+            return Err(format!("buffer {n} has {} bytes, and a {image} image has {}", bytes.len(), image.bytes()));
+        }
     }
     let mut is_bound = [false; 256];
     match buffers

@@ -42,7 +42,9 @@ pub fn run(args: &Args) -> Outcome {
     files::refuse_overwrite(&args.output, [&args.file])?;
     let codes = code::read(&args.file, args.target.target, args.kernel.as_deref())?;
     if args.output != Path::new("-") {
-        return files::write(&args.output, code::listing(&args.file, codes, disassembler)?);
+        let mut listing = String::new();
+        let streamed = code::stream_listing(&args.file, codes, disassembler, |text| listing.push_str(text));
+        return files::write(&args.output, listing).and(streamed);
     }
     let (mut buffer, mut printed) = (String::new(), Ok(()));
     let streamed = code::stream_listing(&args.file, codes, disassembler, |text| {

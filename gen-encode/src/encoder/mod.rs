@@ -1,44 +1,44 @@
 //! Builds programs from instructions and labels.
 
+mod branches;
+mod control;
 mod error;
+mod memory;
 mod multiply;
 mod operations;
+mod registers;
+mod state;
+mod thread;
 
 use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::mem;
+use core::panic::Location;
 
-use gen_isa::rules;
-use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Options, Target, Type, Workaround};
+use gen_isa::{ExecState, Instruction, Opcode, Options, Target, Workaround, rules};
 
+pub use self::branches::Label;
+use self::branches::Patch;
+pub use self::control::Condition;
 pub use self::error::{Error, ErrorKind};
+use self::state::Stack;
+use self::thread::Written;
 use crate::binary::swsb::Annotations;
 use crate::binary::{for_generation, native};
 use crate::compact::{compact_on, may_compact};
-use crate::program::{has_offsets, origin};
-use crate::split::{Grade, fit_in_place, split_as};
+use crate::fit::fit_in_place;
+use crate::program::has_offsets;
+use crate::split::{Grade, split_as};
 use crate::swsb::Filler;
-use crate::{EncodeError, Encoded, Part, SplitError, encode, pairs, text};
+use crate::{Allocator, Encoded, pairs, text};
 
-/// A place in the code that branches can name before or after it is [bound](Encoder::bind).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Label {
-    index: u32,
-    program: u32,
-}
-
-/// A branch whose offsets are filled in at the end.
-#[derive(Clone, Debug)]
-struct Patch {
-    offset: usize,
-    instruction: Instruction,
-    labels: [Label; 2],
-}
+/// A call of one of the encoder's public methods.
+type Caller = &'static Location<'static>;
 
 /// Turns instructions of any width into legal machine code.
 ///
 /// Each instruction is [split](crate::split) as far as the target needs, checked against the hardware's rules, given
-/// its scoreboard annotation on targets that have one, and compacted if it can be. The first error is kept, and
-/// returned by [`Encoder::finish`].
+/// its scoreboard annotation on targets that have one, and compacted if it can be. The first error is kept with its
+/// caller's file and line, and returned by [`Encoder::finish`].
 ///
 /// An instruction means the same on every target. So a double is one lane even on Ivy Bridge, and a `mul` of two dwords
 /// uses all their bits. Where the hardware has no such multiply, it goes through the accumulator, which the program
@@ -67,6 +67,13 @@ struct Patch {
 pub struct Encoder {
     target: Target,
     state: ExecState,
+    stack: Stack,
+    allocator: Allocator,
+    /// The call that is being served.
+    caller: Caller,
+    written: Written,
+    /// Whether the thread has selected its group's local memory, where it has to.
+    has_local_memory: bool,
     grade: Grade,
     compacts: bool,
     fills_scoreboard: bool,
@@ -102,6 +109,11 @@ impl Encoder {
             finished: None,
             target,
             state: ExecState::new(8),
+            stack: Stack::default(),
+            allocator: Allocator::EMPTY,
+            caller: Location::caller(),
+            written: Written::default(),
+            has_local_memory: false,
             grade: Grade::Strict,
             compacts: true,
             fills_scoreboard: true,
@@ -149,6 +161,8 @@ impl Encoder {
         (self.target, self.state, self.error, self.count, self.last_offset) = (target, ExecState::new(8), None, 0, 0);
         (*self.program, self.finished) = (self.program.wrapping_add(0x9e37_79b9), None);
         (self.has_ended, self.borrows_accumulator, self.uses_accumulator) = (false, false, false);
+        (self.allocator, self.written, self.has_local_memory) = (Allocator::EMPTY, Written::default(), false);
+        self.stack.clear();
         self.code.clear();
         self.offsets.clear();
         self.patches.clear();
@@ -176,44 +190,23 @@ impl Encoder {
         self.count
     }
 
-    /// The state that the methods named after operations use.
-    pub fn state(&self) -> ExecState {
-        self.state
-    }
-
-    /// Runs `body` in another state.
-    pub fn with<R>(&mut self, state: ExecState, body: impl FnOnce(&mut Self) -> R) -> R {
-        let outer = mem::replace(&mut self.state, state);
-        let result = body(self);
-        self.state = outer;
-        result
-    }
-
-    /// A new label.
-    pub fn label(&mut self) -> Label {
-        self.offsets.push(None);
-        Label { index: self.offsets.len() as u32 - 1, program: *self.program }
-    }
-
-    fn owns(&self, label: Label) -> bool {
-        label.program == *self.program && (label.index as usize) < self.offsets.len()
-    }
-
-    /// Places `label` before the next instruction.
-    pub fn bind(&mut self, label: Label) {
-        if !self.owns(label) {
-            return self.fail(None, ErrorKind::ForeignLabel);
-        } else if self.offsets[label.index as usize].replace(self.code.len()).is_some() {
-            return self.fail(None, ErrorKind::ReboundLabel);
-        }
-        if self.has_scoreboard() {
-            self.filler.arrive(label.index as usize);
-        }
-    }
-
     /// Emits an instruction that states all of its own state. A branch to a label goes through [`Encoder::branch`].
     #[inline]
+    #[track_caller]
     pub fn emit(&mut self, instruction: Instruction) {
+        self.written.note_unknown(&instruction);
+        self.called().put(instruction);
+    }
+
+    /// Notes the caller, whom an error will name. Public methods start with this, and call no others.
+    #[inline]
+    #[track_caller]
+    fn called(&mut self) -> &mut Self {
+        self.caller = Location::caller();
+        self
+    }
+
+    fn put(&mut self, instruction: Instruction) {
         if !self.admit(&instruction) {
             return;
         }
@@ -231,8 +224,10 @@ impl Encoder {
     ///
     /// It is not fitted, split or held to the hardware's rules again, so a double on Ivy Bridge is two lanes here.
     #[inline]
+    #[track_caller]
     pub fn emit_legal(&mut self, mut piece: Instruction) {
-        if self.admit(&piece) {
+        self.written.note_unknown(&piece);
+        if self.called().admit(&piece) {
             self.place(&mut piece);
         }
     }
@@ -246,7 +241,7 @@ impl Encoder {
             } else {
                 Instruction::NOP
             };
-            self.emit(idle.with_options(size(self.offset())));
+            self.put(idle.with_options(size(self.offset())));
         }
     }
 
@@ -273,52 +268,6 @@ impl Encoder {
         self.pieces = pieces;
     }
 
-    /// Emits a branch whose offsets lead to labels. `uip` is ignored where the opcode has none.
-    ///
-    /// On Gen7 the offsets have 16 bits. `jmpi` and `while` reach any distance all the same; the rest reach 256 KiB.
-    pub fn branch(&mut self, instruction: Instruction, jip: Label, uip: Label) {
-        let mut instruction = instruction.with_offsets(0, 0);
-        instruction.options = instruction.options.with(Options::COMPACTED, false);
-        let labels = [jip, if instruction.opcode.has_uip(self.target) { uip } else { jip }];
-        let violations = rules::violations(self.target, &instruction);
-        if !has_offsets(&instruction) {
-            return self.fail(Some(&instruction), ErrorKind::BranchWithoutLabel);
-        } else if !violations.is_empty() {
-            return self.fail(Some(&instruction), SplitError::Illegal(violations).into());
-        } else if !labels.iter().all(|&label| self.owns(label)) {
-            return self.fail(Some(&instruction), ErrorKind::ForeignLabel);
-        } else if self.is_far_loop(&instruction, jip) {
-            return self.far_loop(instruction, jip);
-        }
-        if self.has_scoreboard() {
-            let ahead = labels.map(|label| Some(label.index as usize).filter(|&index| self.offsets[index].is_none()));
-            self.annotate(&mut instruction, Some(ahead));
-        }
-        self.patches.push(Patch { offset: self.code.len(), instruction, labels });
-        self.push(Encoded::new(0));
-        self.has_ended = false;
-    }
-
-    fn is_far_loop(&self, instruction: &Instruction, head: Label) -> bool {
-        let Some(offset) = self.offsets[head.index as usize].filter(|_| instruction.opcode == Opcode::While) else {
-            return false;
-        };
-        let distance = i32::try_from(self.code.len() - offset).unwrap_or(i32::MAX);
-        encode(self.target, &instruction.with_offsets(-distance, 0)) == Err(Part::Jump.into())
-    }
-
-    /// The lanes that loop go back to a jump nearby, and that takes the thread the rest of the way.
-    fn far_loop(&mut self, instruction: Instruction, head: Label) {
-        let (relay, past) = (self.label(), self.label());
-        self.with(ExecState::SCALAR, |encoder| {
-            encoder.jump(past);
-            encoder.bind(relay);
-            encoder.jump(head);
-        });
-        self.bind(past);
-        self.branch(instruction, relay, relay);
-    }
-
     /// Resolves the branches, and gives the code. More can be emitted only after a reset.
     ///
     /// # Errors
@@ -330,14 +279,8 @@ impl Encoder {
         if self.has_ended && self.finished.is_none() && self.target.needs(Workaround::InstructionAfterEnd) {
             self.write(&Instruction::NOP);
         }
-        for index in 0..self.patches.len() {
-            let Patch { offset, instruction, .. } = self.patches[index];
-            match self.resolve(&self.patches[index]) {
-                Ok(encoded) => self.code[offset..offset + encoded.len()].copy_from_slice(&encoded),
-                Err(kind) => self.fail_at(offset, Some(&instruction), kind),
-            }
-        }
-        self.patches.clear();
+        self.resolve_branches();
+        self.require_popped(0);
         if let Some(error) = &self.error {
             return Err(error.clone());
         }
@@ -345,24 +288,6 @@ impl Encoder {
         self.finished = Some((self.count, end));
         self.code.resize(end + self.padding, 0);
         Ok(&self.code)
-    }
-
-    fn resolve(&self, Patch { offset, instruction, labels }: &Patch) -> Result<Encoded, ErrorKind> {
-        let distance = |label: Label| -> Result<i32, ErrorKind> {
-            let at = self.offsets[label.index as usize].ok_or(ErrorKind::UnboundLabel)?;
-            Ok(i32::try_from(at as i64 - origin(instruction.opcode, *offset) as i64)
-                .map_err(|_| EncodeError::from(Part::Jump))?)
-        };
-        let jip = distance(labels[0])?;
-        let uip = if instruction.opcode.has_uip(self.target) { distance(labels[1])? } else { 0 };
-        Ok(match encode(self.target, &instruction.with_offsets(jip, uip)) {
-            Err(EncodeError::Field(Part::Jump)) if instruction.opcode == Opcode::Jmpi => {
-                let ip = Operand::arf(Arf::IP, Type::UD).scalar();
-                let add = Instruction::binary(Opcode::Add, instruction.state, ip, ip, jip.into());
-                encode(self.target, &add.with_options(Options::SWITCH))?
-            }
-            other => other?,
-        })
     }
 
     #[inline]
@@ -394,14 +319,14 @@ impl Encoder {
             compacts.then(|| compact_on::<G>(full)).flatten().map_or(full, u128::from)
         }));
         match bits {
-            Ok(bits) => self.push(Encoded::new(bits)),
+            Ok(bits) => self.append(Encoded::new(bits)),
             Err(error) => self.fail(Some(instruction), error.into()),
         }
         self.has_ended = instruction.ends_thread();
     }
 
     #[inline]
-    fn push(&mut self, encoded: Encoded) {
+    fn append(&mut self, encoded: Encoded) {
         (self.last_offset, self.count) = (self.code.len(), self.count + 1);
         encoded.append_to(&mut self.code);
     }
@@ -416,7 +341,7 @@ impl Encoder {
     fn fail_at(&mut self, offset: usize, instruction: Option<&Instruction>, kind: ErrorKind) {
         if self.error.is_none() {
             let instruction = instruction.map(|instruction| text::display(self.target, instruction).to_string().into());
-            self.error = Some(Error { offset, instruction, kind });
+            self.error = Some(Error { location: self.caller, offset, instruction, kind });
         }
     }
 }

@@ -9,6 +9,7 @@ use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Region, Type, Workar
 
 use super::{Encoder, ErrorKind};
 use crate::SplitError;
+use crate::errata::remedy;
 use crate::split::{order, piece};
 
 fn is_dword(operand: &Operand) -> bool {
@@ -106,9 +107,7 @@ impl Encoder {
             && instruction.ends_thread()
             && self.target.needs(Workaround::ClearAccumulatorAtEnd)
         {
-            let accumulators = Operand::arf(Arf::ACC0, Type::F);
-            let both = ExecState::new((2 * self.target.register_bytes() / 4) as u8);
-            self.emit_split(&Instruction::mov(both.unmasked(), accumulators, 0f32.into()));
+            self.emit_split(&remedy::clear_accumulator());
         }
     }
 }

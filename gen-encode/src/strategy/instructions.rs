@@ -120,7 +120,21 @@ impl Maker {
         if opcode.format() != Format::Ternary && self.choices.one_in(6) {
             instruction.src[0] = instruction.src[0].with_region(self.region());
         }
+        if self.choices.one_in(12) {
+            self.accumulate(&mut instruction);
+        }
         instruction
+    }
+
+    /// Brings in the accumulator: as the result, as a source, or implied.
+    fn accumulate(&mut self, instruction: &mut Instruction) {
+        let accumulator = |like: Operand| Operand::arf(Arf::ACC0, like.ty());
+        match self.choices.below(4) {
+            0 => instruction.dst = accumulator(instruction.dst),
+            1 => instruction.src[0] = accumulator(instruction.src[0]),
+            2 if instruction.opcode.format() == Format::Binary => instruction.opcode = Opcode::Mac,
+            _ => instruction.state.acc_write = self.target.has_accumulator_write_control(),
+        }
     }
 
     fn region(&mut self) -> Region {

@@ -1,4 +1,5 @@
-//! [`mod@proptest`] strategies that make instructions, to test your own code with.
+//! [`mod@proptest`] strategies that make instructions, to test your own code with. [`crate::property`] has what a
+//! split must satisfy.
 //!
 //! ```
 //! use gen_encode::{decode, encode, strategy};
@@ -16,7 +17,7 @@ mod instructions;
 
 use alloc::vec::Vec;
 
-use gen_isa::{Instruction, Message, Target, rules};
+use gen_isa::{Footprint, Instruction, Message, RegisterSet, Target, rules};
 use proptest::prelude::*;
 
 use self::choices::Choices;
@@ -63,13 +64,21 @@ pub fn align16_instruction(target: Target) -> impl Strategy<Value = Instruction>
     })
 }
 
-/// Arithmetic that is legal but for its width, on registers below r32 that often overlap. [`split`] keeps it, splits
-/// it, or finds that its pieces would overwrite each other's sources.
+/// Arithmetic that is legal but for its width, on registers below r32 that often overlap. It may have a predicate, a
+/// condition modifier, three sources or the accumulator. [`split`] keeps it, splits it, or finds that its pieces would
+/// overwrite each other's sources or cannot share the accumulator.
 pub fn wide_instruction(target: Target) -> impl Strategy<Value = Instruction> {
     attempts(target, move |maker| {
         let (instruction, mut pieces) = (maker.wide(), Vec::new());
-        let splits = matches!(split(target, &instruction, &mut pieces), Ok(_) | Err(SplitError::Clobbers(_)));
-        (splits && pieces.iter().all(|piece| encode(target, piece).is_ok())).then_some(instruction)
+        let footprint = Footprint::of(target, &instruction);
+        let is_wanted = match split(target, &instruction, &mut pieces) {
+            Ok(_) | Err(SplitError::Clobbers(_)) => true,
+            Err(SplitError::Inseparable(_)) => {
+                (footprint.reads | footprint.writes).intersects(RegisterSet::ACCUMULATORS)
+            }
+            Err(_) => false,
+        };
+        (is_wanted && pieces.iter().all(|piece| encode(target, piece).is_ok())).then_some(instruction)
     })
 }
 

@@ -3,6 +3,7 @@
 mod encoder;
 mod errata;
 mod extremes;
+mod helpers;
 mod meaning;
 mod outside;
 mod round_trip;

@@ -1,8 +1,10 @@
 //! The pieces of a split are legal, cover each lane once, and do what the whole instruction means.
 
-use gen_encode::{Encoder, SplitError, fit, split, strategy};
+use std::collections::BTreeSet;
+
+use gen_encode::{Encoder, SplitError, fit, property, split, strategy};
 use gen_isa::rules::{self, Rule};
-use gen_isa::{Flag, Instruction, Target, Type};
+use gen_isa::{Flag, Footprint, Instruction, RegisterSet, Target, Type};
 use gen_sim::{Registers, Simulator};
 use proptest::prelude::*;
 
@@ -23,15 +25,9 @@ fn pieces_are_legal_and_cover_each_lane_once() {
     for_all(3000, strategy::wide_instruction, |target, whole| {
         let mut pieces = Vec::new();
         let Ok(reasons) = split(target, &whole, &mut pieces) else { return Ok(()) };
+        property::is_split_of(target, &whole, &pieces)?;
         if counts_pairs(target, &whole) {
-            prop_assert_eq!(pieces.iter().map(|piece| piece.state.width / 2).sum::<u8>(), whole.state.width);
             return Ok(());
-        }
-        prop_assert!(pieces.iter().all(|piece| rules::objections(target, piece).is_empty()));
-        prop_assert_eq!(pieces.iter().map(|piece| piece.state.width).sum::<u8>(), whole.state.width);
-        let lanes = |it: &Instruction| (u64::MAX >> (64 - it.state.width)) << it.state.offset;
-        if !whole.state.no_mask || whole.state.is_predicated() || whole.writes_flag() {
-            prop_assert_eq!(pieces.iter().map(lanes).sum::<u64>(), lanes(&whole));
         }
         // A split has a reason, and that is a rule which the whole instruction breaks.
         let objections = rules::objections(target, &fit(target, &whole));
@@ -49,7 +45,7 @@ fn registers() -> impl Strategy<Value = Registers> {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
             (seed >> 56) as u8 & [0xff, 0x43][(seed >> 40) as usize & 1]
         };
-        registers.set_general(0, &(0..2048).map(|_| byte()).collect::<Vec<_>>());
+        registers.set_general(0, &(0..32 * Target::MAX_REGISTER_BYTES).map(|_| byte()).collect::<Vec<_>>());
         (0..).zip(flags).for_each(|(index, bits)| registers.set_flag(Flag::from_index(index), bits));
         registers
     })
@@ -80,13 +76,58 @@ fn pieces_leave_what_the_whole_instruction_means() {
 }
 
 #[test]
-fn the_strategy_meets_reordering_and_refusal() {
-    let outcomes = sample(3000, strategy::wide_instruction(Target::SKL)).into_iter().map(|whole| {
-        let mut pieces = Vec::new();
-        split(Target::SKL, &whole, &mut pieces).map(|_| pieces.is_sorted_by_key(|piece| piece.state.offset))
-    });
-    let outcomes: Vec<_> = outcomes.collect();
-    assert!(outcomes.contains(&Ok(false)) && outcomes.iter().any(|it| matches!(it, Err(SplitError::Clobbers(_)))));
+fn the_strategy_reaches_every_kind_of_split_on_every_target() {
+    for &target in Target::ALL {
+        let mut missing = BTreeSet::from([
+            "predicate",
+            "condition",
+            "three sources",
+            "reordered",
+            "clobbers",
+            "kept accumulator",
+            "refused accumulator",
+        ]);
+        for whole in sample(6000, strategy::wide_instruction(target)) {
+            let (mut pieces, touched) = (Vec::new(), Footprint::of(target, &whole));
+            let outcome = split(target, &whole, &mut pieces);
+            let (is_split, accumulates) =
+                (pieces.len() > 1, (touched.reads | touched.writes).intersects(RegisterSet::ACCUMULATORS));
+            let kinds = [
+                ("predicate", is_split && whole.state.is_predicated()),
+                ("condition", is_split && whole.writes_flag()),
+                ("three sources", is_split && whole.source_count() == 3),
+                ("reordered", !pieces.is_sorted_by_key(|piece| piece.state.offset)),
+                ("clobbers", matches!(outcome, Err(SplitError::Clobbers(_)))),
+                ("kept accumulator", accumulates && outcome.is_ok()),
+                ("refused accumulator", accumulates && outcome.is_err()),
+            ];
+            kinds.into_iter().filter(|&(_, is_met)| is_met).for_each(|(kind, _)| _ = missing.remove(kind));
+        }
+        assert!(missing.is_empty(), "{target}: {missing:?}");
+    }
+}
+
+#[test]
+fn the_properties_catch_a_wrong_split() {
+    let (target, mut right) = (Target::SKL, Vec::new());
+    let whole = parse(target, "(f0.0) add (32|M0) (lt)f0.0 r12:f r10:f r20.0<0;1,0>:f");
+    split(target, &whole, &mut right).unwrap();
+    assert!(property::is_split_of(target, &whole, &right).is_ok());
+    let mistakes: [fn(&mut Vec<Instruction>); 7] = [
+        |pieces| pieces.reverse(),
+        |pieces| pieces.truncate(1),
+        |pieces| pieces[0].state.offset = 0,
+        |pieces| pieces[0].cond_mod = None,
+        |pieces| pieces[0].state.flag = Flag::F1_0,
+        |pieces| pieces[0].src[1] = pieces[0].src[1].at(1),
+        |pieces| pieces[1].state.acc_write = true,
+    ];
+    for (index, mistake) in mistakes.into_iter().enumerate() {
+        let mut wrong = right.clone();
+        mistake(&mut wrong);
+        assert!(property::is_split_of(target, &whole, &wrong).is_err(), "mistake {index}");
+    }
+    assert!(property::is_split_of(target, &whole, &[whole]).is_err());
 }
 
 #[test]

@@ -59,7 +59,9 @@ impl Message {
             index => Surface::Bound(index),
         };
         let message = Self { lanes, header, ..Self::new(op, surface, lanes) };
-        let is_ours = message.function(target).is_ok_and(|(receiver, _)| receiver == sfid);
+        // Haswell still serves media blocks where Ivy Bridge does, and Linux's kernel that clears registers sends them there.
+        let is_kept = matches!(op, MediaRead { .. } | MediaWrite { .. }) && target.generation() == Generation::Gen75;
+        let is_ours = message.function(target).is_ok_and(|(receiver, _)| receiver == sfid || is_kept);
         (is_ours && !message.uses_load_store_cache(target)).then_some(message)
     }
 }

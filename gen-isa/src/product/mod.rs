@@ -1,11 +1,12 @@
 //! The product families that each target serves, and finding a target by any of their names.
 
+mod name;
 mod table;
 
-use alloc::string::String;
 use core::str::FromStr;
 
 use crate::Target;
+use name::Name;
 use table::PRODUCTS;
 
 /// A family of GPUs that run one target's code.
@@ -129,16 +130,7 @@ impl Target {
 /// A name that belongs to no [`Target`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("unknown target `{0}`; the targets are ivb, hsw, bdw, chv, skl, bxt, icl, tgl, dg2, mtl, lnl, bmg and ptl")]
-pub struct UnknownTarget(String);
-
-/// A name in lower case, without separators and the words that vendors' lists add at will.
-fn folded(name: &str) -> String {
-    let noise = [" ", "-", "_", ".", "(r)", "®", "(tm)", "™", "intel", "graphics", "gpu"];
-    noise.iter().fold(
-        name.to_ascii_lowercase(),
-        |name, noise| if name.contains(noise) { name.replace(noise, "") } else { name },
-    )
-}
+pub struct UnknownTarget(Name);
 
 /// Reads a short name (`skl`), a generation (`gen9`, `9`, `gen9lp`), a product (`kbl`, `Kaby Lake`), a name as sold
 /// (`UHD Graphics 620`, `Iris Xe`) or a PCI id (`0x5916`, `8086:5916`), in any case. Code for the result is safe on
@@ -147,20 +139,21 @@ impl FromStr for Target {
     type Err = UnknownTarget;
 
     fn from_str(name: &str) -> Result<Self, UnknownTarget> {
-        let wanted = folded(name);
+        let folded = Name::folded(name);
+        let wanted = folded.as_str();
         let by_name = || {
             Self::covering(|product, part| {
                 let mut names = [product.name].into_iter().chain(product.aliases.iter().chain(part.sold_as).copied());
-                names.any(|name| folded(name) == wanted)
+                names.any(|name| Name::folded(name) == folded)
             })
         };
         let by_id = || {
-            let digits = wanted.strip_prefix("8086:").unwrap_or(&wanted);
+            let digits = wanted.strip_prefix("8086:").unwrap_or(wanted);
             Self::from_pci_id(u16::from_str_radix(digits.strip_prefix("0x").unwrap_or(digits), 16).ok()?)
         };
         let by_short_name = Self::ALL.iter().copied().find(|target| target.name() == wanted);
-        (by_short_name.or_else(|| Self::of_generation(&wanted)).or_else(by_id).or_else(by_name))
-            .ok_or_else(|| UnknownTarget(name.into()))
+        (by_short_name.or_else(|| Self::of_generation(wanted)).or_else(by_id).or_else(by_name))
+            .ok_or_else(|| UnknownTarget(name.chars().collect()))
     }
 }
 

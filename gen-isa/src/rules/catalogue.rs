@@ -379,8 +379,11 @@ rules! {
         "From Gen8, a response that overlaps its payload does not reach the last register."
         "Mesa, brw_eu_validate.c (send_restrictions)";
     EndOfThread (Form)
-        "A thread ends with no response, and up to Xe2 with a payload in the last 16 registers."
+        "A thread ends with no response, and up to Xe-HPG with a payload in the last 16 registers."
         "Mesa, brw_eu_validate.c (send_restrictions)";
+    EndOfThreadRegisters (FormErratum)
+        "On Xe2 too, the payload that ends a thread lies in the last 16 registers."
+        "IGC, HWCaps.inc (hasEOTGRFBinding); IGT's copy kernel omits it";
     JumpWidth (Form)
         "`jmpi` has width 1."
         "IVB ISA, \"jmpi\"";

@@ -60,7 +60,10 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
     let reaches_last = response.end == target.register_count() && target.generation() >= Generation::Gen8;
     broken.flag(Rule::LastRegisterResponse, reaches_last && !info.end_of_thread && overlap(&first, &response));
     let is_low = |payload: &Range<u32>| !payload.is_empty() && payload.start < target.first_end_of_thread_register();
-    broken.flag(Rule::EndOfThread, info.end_of_thread && (is_low(&first) || is_low(&second) || received > Some(0)));
+    let (ends_low, is_bound) =
+        (info.end_of_thread && (is_low(&first) || is_low(&second)), target.generation() < Generation::Xe2);
+    broken.flag(Rule::EndOfThread, ends_low && is_bound || info.end_of_thread && received > Some(0));
+    broken.flag(Rule::EndOfThreadRegisters, ends_low && !is_bound);
 }
 
 fn check_message(target: Target, instruction: &Instruction, message: &Message, broken: &mut Rules) {

@@ -6,13 +6,12 @@
 
 use alloc::vec::Vec;
 
-use gen_encode::errata;
+use gen_encode::errata::{self, remedy};
 use gen_isa::{
-    self as isa, Arf, CondMod, ExecState, Flag, Flush, Instruction, MathFn, MessageOp, Opcode, Operand, Options, Pipe,
-    Scope, Surface, Target, Type, Workaround,
+    self as isa, Arf, ExecState, Instruction, MathFn, Opcode, Operand, Pipe, Surface, Target, Type, Workaround,
 };
 
-use super::reserved::{header, idle_matrix, last_register};
+use super::reserved::{header, idle_matrix};
 use super::split::Splitter;
 use crate::error::Error;
 use crate::function::{Cursor, Function};
@@ -103,8 +102,7 @@ impl Patcher {
     fn reset_notification(&mut self, send: &Instruction) {
         let is_barrier = || isa::Message::of(self.target, send) == Some(isa::Message::BARRIER);
         if self.target.needs(Workaround::ResetNotification) && is_barrier() {
-            let clear = Instruction::mov(ExecState::SCALAR, Operand::arf(Arf::N0, Type::UD), 0u32.into());
-            self.push(clear.with_options(Options::SWITCH));
+            self.push(remedy::reset_notification());
         }
     }
 
@@ -122,14 +120,8 @@ impl Patcher {
         let diverges = matches!(next.opcode, Opcode::If | Opcode::Goto | Opcode::Break | Opcode::While);
         let loads = next.opcode.is_send() && !next.dst.is_null();
         if self.target.needs(Workaround::DropKeptSources) && next.state.is_predicated() && (diverges || loads) {
-            self.idle_select();
+            self.push(remedy::idle_select(self.target));
         }
-    }
-
-    fn idle_select(&mut self) {
-        let words = last_register(self.target).with_type(Type::W);
-        let select = Instruction::ternary(Opcode::Csel, ExecState::new(4).unmasked(), words, words, words, words);
-        self.push(select.with_cond_mod(CondMod::Eq));
     }
 
     fn separate_multiplies(&mut self, next: &Instruction) {
@@ -157,19 +149,18 @@ impl Patcher {
     }
 
     fn complete_uncached_writes(&mut self, payload: Operand) {
-        let op = MessageOp::ScopedFence { scope: Scope::Tile, flush: Flush::Wait, typed: false };
         if self.survey.writes_past_l1
-            && let Ok(info) = isa::Message::new(op, Surface::Bound(0), 0).send_info(self.target)
+            && let Ok(info) = remedy::UNCACHED_FENCE.send_info(self.target)
         {
             self.push(Instruction::send(self.target, ExecState::SCALAR, header(), payload, Operand::NONE, info));
-            self.push(Instruction::mov(ExecState::new(8).unmasked(), Operand::null(Type::UD), header()));
+            self.push(remedy::await_fence(header()));
         }
     }
 
     fn read_flags(&mut self) {
-        for flag in (0..self.target.flag_count() as u8).step_by(2).map(Flag::from_index) {
-            if self.survey.unread_flags >> flag.register() & 1 != 0 && self.target.needs(Workaround::ReadFlagsAtEnd) {
-                self.push(Instruction::mov(ExecState::SCALAR, Operand::null(Type::UD), Operand::flag(flag, Type::UD)));
+        for register in 0..self.target.flag_count() as u8 / 2 {
+            if self.survey.unread_flags >> register & 1 != 0 && self.target.needs(Workaround::ReadFlagsAtEnd) {
+                self.push(remedy::read_flags(register));
             }
         }
     }
@@ -185,13 +176,13 @@ impl Patcher {
             }
         }
         if self.survey.writes_global || self.survey.writes_local {
-            self.push(Instruction::mov(state, Operand::null(Type::UD), response));
+            self.push(remedy::await_fence(response));
         }
     }
 
     fn clear_accumulator(&mut self) {
         if self.survey.writes_accumulator && self.target.needs(Workaround::ClearAccumulatorAtEnd) {
-            self.push(Instruction::mov(ExecState::new(16).unmasked(), Operand::arf(Arf::ACC0, Type::F), 0f32.into()));
+            self.push(remedy::clear_accumulator());
         }
     }
 
@@ -203,7 +194,7 @@ impl Patcher {
             self.complete_writes(inst.src[0]);
             self.complete_uncached_writes(inst.src[0]);
             if self.target.needs(Workaround::IdleBeforeLargeEnd) && self.target.register_count() == 256 {
-                self.idle_select();
+                self.push(remedy::idle_select(self.target));
             }
         }
         self.separate_multiplies(inst);

@@ -1,7 +1,7 @@
 //! Fences and barriers, and how a message is sent for the thread as a whole.
 
 use gen_ir::{Fence, Id, Op};
-use gen_isa::payload::THREAD_COUNT_BYTE;
+use gen_isa::payload::{BARRIER_COUNT_BYTES, THREAD_COUNT_BYTE};
 use gen_isa::{Instruction, Opcode, Type};
 use gen_mir::Message;
 
@@ -9,8 +9,6 @@ use super::Selector;
 use crate::builder::{Builder, Value};
 use crate::demands::group_items;
 
-/// The bytes of a barrier message that count the threads which signal and which wait.
-const BARRIER_COUNTS: u32 = 10;
 /// For how many instructions an unused flag is kept.
 const MAX_FLAG_IDLE: usize = 12;
 
@@ -102,7 +100,9 @@ impl Selector<'_> {
             // All of the group's threads signal, and all wait.
             let threads = self.out.header(0).map(|op| op.with_type(Type::UB).offset(THREAD_COUNT_BYTE));
             self.speculatively(8, |out| out.mov(payload, 0u32.into()));
-            self.speculatively(2, |out| out.mov(payload.map(|op| op.with_type(Type::UB).at(BARRIER_COUNTS)), threads));
+            self.speculatively(2, |out| {
+                out.mov(payload.map(|op| op.with_type(Type::UB).at(BARRIER_COUNT_BYTES)), threads)
+            });
             return payload;
         }
         let sources = [self.out.header(2), self.out.target.barrier_id_mask().into()];

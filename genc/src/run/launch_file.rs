@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::{Component, Path, PathBuf};
 
 use gen_sim::{Argument, RawBuffer, Report};
+use gen_zebin::{ChannelType, Image, ImageType, Order};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -94,6 +96,8 @@ struct Placed {
     address: u64,
     #[serde(default)]
     bti: Vec<u8>,
+    /// Makes it a picture of bytes, with rows of this many.
+    pitch: Option<NonZeroU32>,
     save: Option<PathBuf>,
 }
 
@@ -243,10 +247,17 @@ impl Folders<'_> {
         Ok(report)
     }
 
+    fn raw_buffer(&self, Placed { buffer: path, address, bti, pitch, .. }: &Placed) -> Result<RawBuffer, String> {
+        let buffer = RawBuffer::new(self.read(path)?, *address, bti);
+        let Some(pitch) = *pitch else { return Ok(buffer) };
+        let size = [pitch.get(), buffer.bytes.len() as u32 / pitch];
+        let image = Image::new(ImageType::Image2d, Order::R, ChannelType::Unorm8, &size);
+        Ok(buffer.with_image(image.map_err(|error| format!("{}: {error}", path.display()))?))
+    }
+
     fn run_raw(&mut self, Raw { raw, buffers }: &Raw, input: &Input, machine: &Machine<'_>) -> Launched {
         let paths = buffers.iter().map(|placed| (Some(placed.buffer.as_path()), placed.save.as_deref()));
         let saves = self.destinations(paths.chain([(Some(raw.payload.as_path()), None)]))?;
-        let load = |placed: &Placed| Ok(RawBuffer::new(self.read(&placed.buffer)?, placed.address, &placed.bti));
         let mut job = RawJob {
             payload: self.read(&raw.payload)?,
             thread_bytes: raw.thread_bytes,
@@ -254,7 +265,7 @@ impl Folders<'_> {
             groups: raw.groups,
             local_bytes: raw.slm,
             scratch_bytes: raw.scratch,
-            buffers: buffers.iter().map(load).collect::<Result<_, String>>()?,
+            buffers: buffers.iter().map(|placed| self.raw_buffer(placed)).collect::<Result<_, String>>()?,
         };
         let report = machine.run_raw(input.bare_code()?, &mut job)?;
         save_all(&saves, Some(&report), |(index, _)| Ok(job.buffers[*index].bytes.as_slice().into()))?;

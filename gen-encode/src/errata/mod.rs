@@ -2,6 +2,8 @@
 //!
 //! It reads the code in the order of its offsets, as the compilers that apply them do.
 
+pub mod remedy;
+
 use alloc::vec::Vec;
 
 use gen_isa::{
