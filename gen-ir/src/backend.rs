@@ -81,4 +81,4 @@ pub use crate::memory::AliasClass;
 pub use crate::pass::generic::dispatch_generic;
 pub use crate::pass::inline::inline;
 pub use crate::pass::optimise_lowered;
-pub use crate::rewrite::{Rule, Writer, rewrite};
+pub use crate::rewrite::{Rule, Writer, rewrite, rewrite_with_cfg};

@@ -21,9 +21,14 @@ pub struct Inst {
 }
 
 impl PartialEq for Inst {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.op == other.op && self.ty == other.ty && self.len == other.len && self.args == other.args
+        let are_alike = self.args[0] == other.args[0] && self.args[1] == other.args[1] && self.args[2] == other.args[2];
+        match (self.op, other.op) {
+            _ if !are_alike || self.ty != other.ty => false,
+            (Op::Const(ours), Op::Const(theirs)) => ours == theirs,
+            (ours, theirs) => ours == theirs,
+        }
     }
 }
 
@@ -35,7 +40,7 @@ impl Hash for Inst {
             Op::Const(bits) => (bits, self.ty as u64).hash(state),
             leaf if self.len == 0 => (leaf, self.ty).hash(state),
             // With the operands, the kind of operation tells most instructions apart, and is quick to hash.
-            op => (a << 32 | b, (c << 8 | self.ty as u64) as u32, core::mem::discriminant(&op)).hash(state),
+            op => ((a << 32 | b) ^ c << 16 ^ (self.ty as u64) << 59, core::mem::discriminant(&op)).hash(state),
         }
     }
 }
@@ -44,11 +49,24 @@ impl Inst {
     /// The most operands that an instruction holds itself. Calls and intrinsics keep theirs in a [`List`].
     pub(crate) const MAX_ARGS: usize = 3;
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(op: Op, ty: Type, args: &[Id]) -> Self {
+        Self { op, ty, len: args.len() as u8, args: Self::padded(args), line: None }
+    }
+
+    /// The operands, with [`Id::NONE`] for those that are lacking.
+    #[inline(always)]
+    pub(crate) fn padded(args: &[Id]) -> [Id; 3] {
         assert!(args.len() <= Self::MAX_ARGS, "only a call or an intrinsic has more than three operands");
         let arg = |n: usize| args.get(n).copied().unwrap_or(Id::NONE);
-        Self { op, ty, len: args.len() as u8, args: [arg(0), arg(1), arg(2)], line: None }
+        [arg(0), arg(1), arg(2)]
+    }
+
+    /// The operand that was made last, or [`Id::NONE`] if it holds none.
+    #[inline(always)]
+    pub(crate) fn newest_arg(&self) -> Id {
+        let [a, b, c] = self.args;
+        Id(a.0.cast_signed().max(b.0.cast_signed()).max(c.0.cast_signed()).cast_unsigned())
     }
 
     /// Where it comes from, if that is known.
@@ -73,12 +91,12 @@ impl Inst {
     /// [`Function::for_each_operand`] serves for any instruction.
     #[inline]
     pub fn args(&self) -> &[Id] {
-        &self.args[..self.len as usize]
+        &self.args[..usize::from(self.len & 3)]
     }
 
     #[inline]
     pub(crate) fn args_mut(&mut self) -> &mut [Id] {
-        &mut self.args[..self.len as usize]
+        &mut self.args[..usize::from(self.len & 3)]
     }
 }
 
@@ -260,6 +278,7 @@ impl Function {
     }
 
     /// The phis that open a block.
+    #[inline]
     pub fn phis(&self, block: Block) -> &[Id] {
         let insts = self.insts(block);
         &insts[..insts.iter().take_while(|&&id| matches!(self[id].op, Op::Phi(_))).count()]
@@ -289,7 +308,7 @@ impl Function {
     #[inline]
     pub fn operands(&self, id: Id) -> &[Id] {
         let inst = &self[id];
-        inst.op.list().map_or(inst.args(), |list| self.list(list))
+        if inst.len > 0 { inst.args() } else { inst.op.list().map_or(&[], |list| self.list(list)) }
     }
 
     /// The operands of a call, an intrinsic or a return.
@@ -310,7 +329,12 @@ impl Function {
     /// Bits that are zero whenever the value is computed, those beyond its type included.
     #[inline]
     pub fn known_zeros(&self, id: Id) -> u64 {
-        self.zeros.get(id).copied().unwrap_or_else(|| !self.constant(id).unwrap_or(self[id].ty.mask()))
+        self.zeros.get(id).copied().unwrap_or_else(|| self.evident_zeros(id))
+    }
+
+    #[cold]
+    fn evident_zeros(&self, id: Id) -> u64 {
+        !self.constant(id).unwrap_or(self[id].ty.mask())
     }
 
     /// Notes further bits that are zero whenever the value is computed.
@@ -328,9 +352,11 @@ impl Function {
     }
 
     /// Calls `visit` with each operand of an instruction, those of a phi included.
-    #[inline]
+    #[inline(always)]
     pub fn for_each_operand(&self, id: Id, mut visit: impl FnMut(Id)) {
-        match self[id].op {
+        let inst = &self[id];
+        match inst.op {
+            _ if inst.len > 0 => inst.args().iter().copied().for_each(visit),
             Op::Phi(list) => self.incoming[list.range()].iter().for_each(|incoming| visit(incoming.value)),
             _ => self.operands(id).iter().copied().for_each(visit),
         }
@@ -344,6 +370,12 @@ impl Function {
             Terminator::Return(list) => self.list(*list),
             _ => &[],
         }
+    }
+
+    /// Whether both have the same blocks, with the same successors.
+    pub(crate) fn has_edges_of(&self, other: &Self) -> bool {
+        let is_alike = |block| self.terminator(block).successors().iter().eq(other.terminator(block).successors());
+        self.blocks.len() == other.blocks.len() && self.blocks().all(is_alike)
     }
 
     /// A side table with `default` for every value, which need not grow as it is filled.
@@ -365,7 +397,7 @@ impl Function {
     }
 
     /// Makes an instruction and, unless it is a leaf, puts it at the end of `block`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append(&mut self, block: Block, inst: Inst) -> Id {
         let id = self.insts.push(Inst { line: inst.line.or(self.line), ..inst });
         if !inst.op.is_leaf() {

@@ -73,6 +73,13 @@ ids! {
 impl Id {
     /// Fills the operand places that an instruction does not use.
     pub(crate) const NONE: Self = Self(u32::MAX);
+
+    /// Its place in a table that starts with an entry for [`Id::NONE`]. With that, a pass can treat all three operand
+    /// places alike, and need not branch on their number.
+    #[inline(always)]
+    pub(crate) fn padded_index(self) -> usize {
+        self.0.wrapping_add(1) as usize
+    }
 }
 
 impl Block {

@@ -217,7 +217,7 @@ impl Op {
     }
 
     /// What it may do besides computing its result.
-    #[inline]
+    #[inline(always)]
     pub const fn effects(self) -> Effects {
         use Op::*;
         const UPDATES: Effects = Effects::READS.union(Effects::WRITES);
@@ -243,19 +243,19 @@ impl Op {
     }
 
     /// Whether the instruction matters even if its value is not used.
-    #[inline]
+    #[inline(always)]
     pub const fn has_effect(self) -> bool {
         self.effects().intersects(Effects::WRITES.union(Effects::VOLATILE).union(Effects::SYNCHRONISES))
     }
 
     /// Whether the result depends on which work-items of the sub-group are active.
-    #[inline]
+    #[inline(always)]
     pub const fn is_subgroup(self) -> bool {
         self.effects().intersects(Effects::CONVERGENT)
     }
 
     /// Whether the result follows from the operands alone, so that it may be computed anywhere.
-    #[inline]
+    #[inline(always)]
     pub const fn is_pure(self) -> bool {
         self.effects().is_empty()
     }

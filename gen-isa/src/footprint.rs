@@ -1,6 +1,8 @@
 //! The registers that an instruction reads and writes, stated or implied.
 
-use crate::{Arf, Descriptor, Instruction, MathFn, Opcode, Operand, Place, Predicate, Region, RegisterSet, Target};
+use crate::{
+    Arf, Descriptor, Instruction, MathFn, Opcode, Operand, Place, Predicate, Region, RegisterRun, RegisterSet, Target,
+};
 
 /// All that an instruction may read and write. Where that is decided at run time, by an indirect operand or a
 /// computed descriptor, it is the most that could be.
@@ -17,77 +19,93 @@ impl Footprint {
     /// The footprint of `instruction`.
     #[inline]
     pub fn of(target: Target, instruction: &Instruction) -> Self {
-        let (state, mut footprint) = (instruction.state, Self::default());
-        let is_lane_wise =
-            instruction.opcode.is_alu() && !matches!(instruction.opcode, Opcode::Line | Opcode::Pln | Opcode::Math);
-        let dst = &instruction.dst;
-        let written = if is_lane_wise { dst.extent(state.width) } else { instruction.bytes_written(target) };
-        footprint.writes = touched(target, dst, written);
-        let mut is_indirect = dst.is_indirect();
-        for (index, source) in instruction.sources().iter().enumerate().filter(|(_, source)| !source.is_imm()) {
-            let read = if is_lane_wise { source.extent(state.width) } else { instruction.bytes_read(target, index) };
-            footprint.reads |= touched(target, source, read);
-            is_indirect |= source.is_indirect();
-        }
-        if is_indirect {
-            footprint.reads |= RegisterSet::ADDRESS;
-        }
-        let first_bit = 16 * u32::from(state.flag.index()) + u32::from(state.offset);
-        match state.predicate {
-            Predicate::None => {}
-            Predicate::AnyV | Predicate::AllV => footprint.reads |= RegisterSet::FLAGS,
-            Predicate::Any | Predicate::All => footprint.reads |= RegisterSet::flag_bits(first_bit, state.width.into()),
-            // A group of 32 takes the whole register, whichever half is named.
-            group => {
-                let lanes = u32::from(group.group());
-                footprint.reads |= RegisterSet::flag_bits(first_bit & !(lanes - 1), lanes.max(state.width.into()));
-            }
-        }
+        let (mut reads, mut writes) = (RegisterSet::EMPTY, RegisterSet::EMPTY);
+        Self::for_each_write(target, instruction, |run| writes |= RegisterSet::of(run));
+        Self::for_each_read(target, instruction, |run| reads |= RegisterSet::of(run));
+        Self { reads, writes }
+    }
+
+    /// Visits its [`writes`](Footprint::writes), in runs that may overlap.
+    #[inline(always)]
+    pub fn for_each_write(target: Target, instruction: &Instruction, mut visit: impl FnMut(RegisterRun)) {
+        touched(target, &instruction.dst, instruction.bytes_written(target)).into_iter().for_each(&mut visit);
         if instruction.writes_flag() {
-            footprint.writes |= RegisterSet::flag_bits(first_bit, state.width.into());
-        }
-        if instruction.reads_accumulator_implicitly() {
-            footprint.reads |= RegisterSet::ACCUMULATORS;
+            visit(RegisterRun::flag_bits(first_flag_bit(instruction), instruction.state.width.into()));
         }
         if instruction.writes_accumulator_implicitly() {
-            footprint.writes |= RegisterSet::ACCUMULATORS;
+            visit(RegisterRun::ACCUMULATORS);
+        }
+    }
+
+    /// Visits its [`reads`](Footprint::reads), in runs that may overlap.
+    #[inline(always)]
+    pub fn for_each_read(target: Target, instruction: &Instruction, mut visit: impl FnMut(RegisterRun)) {
+        let mut reads_address = instruction.dst.is_indirect();
+        for (index, source) in instruction.sources().iter().enumerate() {
+            if !source.is_imm() {
+                touched(target, source, instruction.bytes_read(target, index)).into_iter().for_each(&mut visit);
+                reads_address |= source.is_indirect();
+            }
+        }
+        if instruction.state.is_predicated() {
+            visit(predicate_bytes(instruction));
+        }
+        if instruction.reads_accumulator_implicitly() {
+            visit(RegisterRun::ACCUMULATORS);
         }
         if let Some(info) = instruction.send_info() {
-            if [info.desc, info.ex_desc].iter().any(|descriptor| matches!(descriptor, Descriptor::Address(_))) {
-                footprint.reads |= RegisterSet::ADDRESS;
-            }
+            reads_address |=
+                matches!(info.desc, Descriptor::Address(_)) || matches!(info.ex_desc, Descriptor::Address(_));
             if instruction.gathers_payload() {
-                footprint.reads |= RegisterSet::GENERAL;
+                visit(RegisterRun::GENERAL);
             }
         }
-        footprint
+        if reads_address {
+            visit(RegisterRun::ADDRESS);
+        }
     }
-}
-
-/// What lies in `bytes` bytes from an operand's start.
-#[inline(always)]
-fn touched(target: Target, operand: &Operand, bytes: u32) -> RegisterSet {
-    let Some(address) = operand.grf_address(target) else { return touched_elsewhere(target, operand, bytes) };
-    if bytes == 0 {
-        return RegisterSet::EMPTY;
-    }
-    let shift = target.register_bytes().trailing_zeros();
-    RegisterSet::between(address >> shift, ((address + bytes - 1) >> shift) + 1)
 }
 
 #[inline]
-fn touched_elsewhere(target: Target, operand: &Operand, bytes: u32) -> RegisterSet {
-    match operand.place(target) {
-        Place::Grf { .. } | Place::Imm(_) => RegisterSet::EMPTY,
-        Place::Indirect { .. } => RegisterSet::GENERAL,
-        Place::Arf { register, byte } => match register.kind() {
-            Arf::NULL => RegisterSet::EMPTY,
-            Arf::A0 => RegisterSet::ADDRESS,
-            Arf::ACC0 => RegisterSet::ACCUMULATORS,
-            Arf::F0 => RegisterSet::flag_bits(32 * u32::from(register.index()) + 8 * u32::from(byte), 8 * bytes),
-            _ => RegisterSet::CONTROL,
-        },
+fn first_flag_bit(instruction: &Instruction) -> u32 {
+    16 * u32::from(instruction.state.flag.index()) + u32::from(instruction.state.offset)
+}
+
+fn predicate_bytes(instruction: &Instruction) -> RegisterRun {
+    let (first_bit, width) = (first_flag_bit(instruction), instruction.state.width.into());
+    match instruction.state.predicate {
+        Predicate::AnyV | Predicate::AllV => RegisterRun::FLAGS,
+        Predicate::Any | Predicate::All => RegisterRun::flag_bits(first_bit, width),
+        // A group of 32 takes the whole register, whichever half is named.
+        group => {
+            let lanes = u32::from(group.group());
+            RegisterRun::flag_bits(first_bit & !(lanes - 1), lanes.max(width))
+        }
     }
+}
+
+/// What lies in `bytes` bytes from an operand's start, if anything does.
+#[inline(always)]
+fn touched(target: Target, operand: &Operand, bytes: u32) -> Option<RegisterRun> {
+    let Some(address) = operand.grf_address(target) else {
+        return if operand.is_null() { None } else { touched_elsewhere(target, operand, bytes) };
+    };
+    let shift = target.register_bytes().trailing_zeros();
+    (bytes != 0).then(|| RegisterRun::general(address >> shift, ((address + bytes - 1) >> shift) + 1))
+}
+
+#[inline(never)]
+fn touched_elsewhere(target: Target, operand: &Operand, bytes: u32) -> Option<RegisterRun> {
+    Some(match operand.place(target) {
+        Place::Grf { .. } | Place::Imm(_) => return None,
+        Place::Indirect { .. } => RegisterRun::GENERAL,
+        Place::Arf { register, byte } => match register.kind() {
+            Arf::A0 => RegisterRun::ADDRESS,
+            Arf::ACC0 => RegisterRun::ACCUMULATORS,
+            Arf::F0 => RegisterRun::flag_bits(32 * u32::from(register.index()) + 8 * u32::from(byte), 8 * bytes),
+            _ => RegisterRun::CONTROL,
+        },
+    })
 }
 
 /// The most registers that a computed descriptor can give a payload or a response.
@@ -108,9 +126,19 @@ impl Instruction {
             || self.is_macro()
     }
 
+    /// Whether it touches just the elements that its operands' regions name.
+    #[inline(always)]
+    const fn is_lane_wise(&self) -> bool {
+        self.opcode.is_alu() && !matches!(self.opcode, Opcode::Line | Opcode::Pln | Opcode::Math)
+    }
+
     /// The bytes from the destination's start to the end of what may be written there.
-    #[inline]
+    #[inline(always)]
     pub fn bytes_written(&self, target: Target) -> u32 {
+        if self.is_lane_wise() { self.dst.extent(self.state.width) } else { self.other_bytes_written(target) }
+    }
+
+    fn other_bytes_written(&self, target: Target) -> u32 {
         if let Some(info) = self.send_info() {
             // The field stops at 31, which also stands for the 32 registers of a 2D block.
             let registers = info.response_registers().map_or(LONGEST_MESSAGE, |count| count + u32::from(count == 31));
@@ -127,9 +155,14 @@ impl Instruction {
     }
 
     /// The bytes from the start of source `index` to the end of what may be read there.
-    #[inline]
+    #[inline(always)]
     pub fn bytes_read(&self, target: Target, index: usize) -> u32 {
-        let (Some(source), lanes) = (self.src.get(index), self.state.width) else { return 0 };
+        let Some(source) = self.src.get(index) else { return 0 };
+        if self.is_lane_wise() { source.extent(self.state.width) } else { self.other_bytes_read(target, index) }
+    }
+
+    fn other_bytes_read(&self, target: Target, index: usize) -> u32 {
+        let (source, lanes) = (&self.src[index], self.state.width);
         if let Some(info) = self.send_info() {
             let registers = if index == 0 { info.src0_registers() } else { info.src1_registers() };
             return registers.unwrap_or(LONGEST_MESSAGE) * target.register_bytes();

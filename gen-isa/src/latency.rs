@@ -200,29 +200,37 @@ impl Timing {
     fn of_arithmetic(target: Target, instruction: &Instruction) -> Self {
         use Opcode::{Add, Cmp, F32to16, Lrp, Mad, Mov, Mul};
         let (row, opcode, sources) = (row(target), instruction.opcode, instruction.sources());
-        let is_dword = |ty| matches!(ty, Type::D | Type::UD);
-        let is_wide = sources.iter().any(|source| source.ty().bytes() == 8)
-            || opcode == Mul && sources.iter().all(|source| is_dword(source.ty()));
+        let widest = sources.iter().map(|source| source.ty().bytes()).fold(2, u32::max);
+        let is_dword = |source: &Operand| matches!(source.ty(), Type::D | Type::UD);
+        let is_wide = widest == 8 || opcode == Mul && sources.iter().all(is_dword);
         let is_slow = row.slow_wide && (is_wide || opcode == Lrp);
         let is_float = matches!(opcode, Mov | Cmp | Add | Mul | Mad) && instruction.src[0].ty() == Type::F;
         let rate = if is_slow || opcode == F32to16 { 4 } else { 2 };
         let latency = row.alu + if is_slow { 4 } else { 0 } + if is_float { row.float_extra } else { 0 };
-        let (written, executed) = (registers_written(target, instruction), registers_executed(target, instruction));
+        let written = registers_written(target, instruction);
+        let executed = target.registers_for(widest * u32::from(instruction.state.width));
+        let is_ternary = opcode.format() == Format::Ternary;
         let (issue, occupancy, conflicts) = match target.generation() {
             // Each pipe takes a register a cycle, or from an address for each lane an element.
             _ if target.has_separate_pipes() => {
                 let is_gather = instruction.src[0].region().vertical().is_none();
                 let cycles = if is_gather { instruction.state.width.into() } else { written.max(executed) };
-                (1 + written, cycles, u32::from(has_bundle_conflict(target, instruction)))
+                (1 + written, cycles, u32::from(is_ternary && has_bundle_conflict(target, instruction)))
             }
             // The pipe takes a register a cycle, after one to start.
-            Generation::Gen12 => (1 + written, 1 + executed, u32::from(has_bundle_conflict(target, instruction))),
-            _ => (rate * written, rate * executed, u32::from(has_bank_conflict(target, instruction)) * written),
+            Generation::Gen12 => {
+                (1 + written, 1 + executed, u32::from(is_ternary && has_bundle_conflict(target, instruction)))
+            }
+            _ => (
+                rate * written,
+                rate * executed,
+                u32::from(is_ternary && has_bank_conflict(target, instruction)) * written,
+            ),
         };
-        let is_integer = !sources.iter().chain([&instruction.dst]).any(|operand| operand.ty().is_float());
+        let is_integer = || !sources.iter().chain([&instruction.dst]).any(|operand| operand.ty().is_float());
         let is_apart = match target.has_separate_pipes() {
             true => instruction.pipe(target) == Some(Pipe::Integer),
-            false => is_integer && target.generation() == Generation::Gen11,
+            false => target.generation() == Generation::Gen11 && is_integer(),
         };
         Self {
             unit: if is_apart { Unit::Integer } else { Unit::Alu },
@@ -236,22 +244,28 @@ impl Timing {
     }
 }
 
+/// The general register in which each source starts.
+#[inline]
+fn source_registers(target: Target, instruction: &Instruction) -> [Option<u32>; 3] {
+    let number = |source: &Operand| Some(source.grf_address(target)? >> target.register_bytes().trailing_zeros());
+    [number(&instruction.src[0]), number(&instruction.src[1]), number(&instruction.src[2])]
+}
+
+#[inline]
 fn registers_written(target: Target, instruction: &Instruction) -> u32 {
-    instruction.dst.extent(instruction.state.width).div_ceil(target.register_bytes())
+    target.registers_for(instruction.dst.extent(instruction.state.width))
 }
 
 /// The registers that the lanes fill in the execution type: the widest source's, and at least a word.
 fn registers_executed(target: Target, instruction: &Instruction) -> u32 {
     let bytes = instruction.sources().iter().map(|source| source.ty().bytes()).fold(2, u32::max);
-    (bytes * u32::from(instruction.state.width)).div_ceil(target.register_bytes())
+    target.registers_for(bytes * u32::from(instruction.state.width))
 }
 
 /// Whether the last two sources of a three-source instruction lie in one of the four banks: even or odd registers, of
 /// the lower or the upper half. From Gen9 a register that is named twice is read once.
 fn has_bank_conflict(target: Target, instruction: &Instruction) -> bool {
-    let [a, b, c] =
-        instruction.src.map(|source| source.grf_address(target).map(|address| address / target.register_bytes()));
-    let (Format::Ternary, Some(second), Some(third)) = (instruction.opcode.format(), b, c) else { return false };
+    let [a, b @ Some(second), c @ Some(third)] = source_registers(target, instruction) else { return false };
     let is_read_once = target.generation() >= Generation::Gen9 && (a == b || a == c || b == c);
     (second ^ third) & 0x41 == 0 && !is_read_once
 }
@@ -260,12 +274,7 @@ fn has_bank_conflict(target: Target, instruction: &Instruction) -> bool {
 /// one cycle, along with the first source of the next eight lanes; two in one bundle conflict, as do three in one bank.
 /// If the last two are in one bundle, the first two change places.
 fn has_bundle_conflict(target: Target, instruction: &Instruction) -> bool {
-    let number = |source: Operand| source.grf_address(target).map(|address| address / target.register_bytes());
-    let (Format::Ternary, [Some(a), Some(b), Some(c)]) = (instruction.opcode.format(), instruction.src.map(number))
-    else {
-        return false;
-    };
-    // On Xe-HPG, pairs of registers take the place of registers.
+    let [Some(a), Some(b), Some(c)] = source_registers(target, instruction) else { return false };
     let [a, b, c] = [a, b, c].map(|number| number >> target.bank_bits().trailing_zeros());
     let share_bundle = |x: u32, y: u32| x != y && x % 16 == y % 16;
     let (a, b) = if share_bundle(b, c) { (b, a) } else { (a, b) };

@@ -38,7 +38,7 @@ pub use opcode::{Format, MathFn, Opcode, SyncFn};
 pub use operand::{Operand, Place, Swizzle};
 pub use product::{Part, Product, UnknownTarget};
 pub use region::Region;
-pub use register_set::RegisterSet;
+pub use register_set::{RegisterRun, RegisterSet};
 pub use send::{Descriptor, SendInfo, Sfid};
 pub use state::{CondMod, ExecState, Flag, Predicate};
 pub use swsb::{Pipe, Pipes, Swsb, Token};

@@ -164,7 +164,7 @@ impl Operand {
     }
 
     /// Where the value is. An offset past the end of an architecture register leads to the next of its kind.
-    #[inline]
+    #[inline(always)]
     pub const fn place(&self, target: Target) -> Place {
         let passed = self.value as u32 >> target.register_bytes().trailing_zeros();
         let (number, byte) = (self.number() as u64 + passed as u64, self.byte_in_register(target) as u8);
@@ -177,7 +177,7 @@ impl Operand {
     }
 
     /// The same operand, named by the register in which its first element lies.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn normalised(self, target: Target) -> Self {
         if self.byte_offset() < target.register_bytes() {
@@ -327,7 +327,7 @@ impl Operand {
     }
 
     /// The bytes from the first element's start to the last one's end, over `lanes` lanes.
-    #[inline]
+    #[inline(always)]
     pub const fn extent(&self, lanes: u8) -> u32 {
         (self.region.element(lanes.saturating_sub(1) as u32) + 1) << self.ty.log2_bytes()
     }
@@ -394,9 +394,13 @@ impl Operand {
     }
 
     /// Starting at what `lane` gets.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub const fn lane(self, lane: u32) -> Self {
+        if lane == 0 { self } else { self.later_lane(lane) }
+    }
+
+    const fn later_lane(self, lane: u32) -> Self {
         let moved = self.at(self.region.element(lane));
         if self.is_indirect() && self.region.vertical().is_none() {
             let address = at_most((moved.value >> 16) + (lane / self.region.width() as u32) as u64, u8::MAX as u64);

@@ -1,7 +1,7 @@
 //! Sets of registers.
 
 use core::array;
-use core::ops::{BitAnd, BitOr, BitOrAssign};
+use core::ops::{BitAnd, BitOr, BitOrAssign, Range};
 
 use crate::Target;
 
@@ -10,72 +10,116 @@ const WORDS: usize = Target::MAX_REGISTERS.div_ceil(u64::BITS) as usize;
 const GENERAL_BITS: usize = WORDS * u64::BITS as usize;
 const FLAG_BYTES: u32 = 2 * Target::MAX_FLAGS;
 
-/// A set of whole general registers and of architecture state. It has room for those of any target.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct RegisterSet {
-    general: [u64; WORDS],
-    /// A bit for each byte of the flags, then the sets below.
-    other: u64,
+/// Neighbouring [members](RegisterSet::members) of a [`RegisterSet`], all of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RegisterRun {
+    start: u16,
+    end: u16,
 }
 
-impl RegisterSet {
-    /// How many members there can be: [`RegisterSet::members`] gives numbers below this.
-    pub const CAPACITY: usize = GENERAL_BITS + Self::CONTROL.other.ilog2() as usize + 1;
-    /// Nothing.
-    pub const EMPTY: Self = Self::other(0);
+impl RegisterRun {
     /// Every general register.
-    pub const GENERAL: Self = Self { general: [u64::MAX; WORDS], other: 0 };
-    /// Every flag.
-    pub const FLAGS: Self = Self::other((1 << FLAG_BYTES) - 1);
+    pub const GENERAL: Self = Self { start: 0, end: GENERAL_BITS as u16 };
+    /// Every byte of the flags.
+    pub const FLAGS: Self = Self::GENERAL.next(FLAG_BYTES as u16);
     /// The accumulators, those of macros included.
-    pub const ACCUMULATORS: Self = Self::other(1 << FLAG_BYTES);
+    pub const ACCUMULATORS: Self = Self::FLAGS.next(1);
     /// `a0`.
-    pub const ADDRESS: Self = Self::other(2 << FLAG_BYTES);
+    pub const ADDRESS: Self = Self::ACCUMULATORS.next(1);
     /// Every other architecture register: modes, masks, notifications and the instruction pointer.
-    pub const CONTROL: Self = Self::other(4 << FLAG_BYTES);
+    pub const CONTROL: Self = Self::ADDRESS.next(1);
 
-    const fn other(other: u64) -> Self {
-        Self { general: [0; WORDS], other }
+    const fn next(self, members: u16) -> Self {
+        Self { start: self.end, end: self.end + members }
     }
 
-    /// `count` general registers from `first`, as far as there is room for them.
+    /// The general registers from `first` up to, but without, `end`, as far as there is room for them.
     #[inline]
-    pub fn general(first: u32, count: u32) -> Self {
-        Self::between(first, first.saturating_add(count))
-    }
-
-    /// The general registers from `first` up to, but without, `end`.
-    #[inline]
-    pub(crate) fn between(first: u32, end: u32) -> Self {
-        /// The registers below each number.
-        static BELOW: [[u64; WORDS]; GENERAL_BITS + 1] = {
-            let (mut table, mut register) = ([[0; WORDS]; GENERAL_BITS + 1], 0);
-            while register < GENERAL_BITS {
-                table[register + 1] = table[register];
-                table[register + 1][register / 64] |= 1 << (register % 64);
-                register += 1;
-            }
-            table
-        };
-        let below = |number: u32| &BELOW[number.min(GENERAL_BITS as u32) as usize];
-        let (low, high) = (below(first), below(end));
-        Self { general: array::from_fn(|word| low[word] ^ high[word]), other: 0 }
+    pub(crate) fn general(first: u32, end: u32) -> Self {
+        Self { start: first.min(GENERAL_BITS as u32) as u16, end: end.min(GENERAL_BITS as u32) as u16 }
     }
 
     /// The flag bytes that hold `count` bits from bit `first`.
     #[inline]
     pub(crate) fn flag_bits(first: u32, count: u32) -> Self {
-        let byte = |bit: u32| (bit / 8).min(FLAG_BYTES - 1);
-        Self::other((2 << byte(first + count.max(1) - 1)) - (1 << byte(first)))
+        let byte = |bit: u32| Self::FLAGS.start + (bit / 8).min(FLAG_BYTES - 1) as u16;
+        Self { start: byte(first), end: byte(first + count.max(1) - 1) + 1 }
+    }
+
+    /// Its members, by the numbers that [`RegisterSet::members`] gives them.
+    #[inline]
+    pub const fn members(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// Whether all its members are among those of `other`.
+    #[inline]
+    pub const fn is_within(self, other: Self) -> bool {
+        other.start <= self.start && self.end <= other.end
+    }
+}
+
+/// A set of whole general registers and of architecture state. It has room for those of any target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RegisterSet {
+    general: [u64; WORDS],
+    /// A bit for each byte of the flags, then one for each other [`RegisterRun`].
+    other: u64,
+}
+
+impl RegisterSet {
+    /// How many members there can be: [`RegisterSet::members`] gives numbers below this.
+    pub const CAPACITY: usize = RegisterRun::CONTROL.end as usize;
+    /// Nothing.
+    pub const EMPTY: Self = Self { general: [0; WORDS], other: 0 };
+    /// Every general register.
+    pub const GENERAL: Self = Self::of(RegisterRun::GENERAL);
+    /// Every flag.
+    pub const FLAGS: Self = Self::of(RegisterRun::FLAGS);
+    /// The accumulators, those of macros included.
+    pub const ACCUMULATORS: Self = Self::of(RegisterRun::ACCUMULATORS);
+    /// `a0`.
+    pub const ADDRESS: Self = Self::of(RegisterRun::ADDRESS);
+    /// Every other architecture register: modes, masks, notifications and the instruction pointer.
+    pub const CONTROL: Self = Self::of(RegisterRun::CONTROL);
+
+    /// The members of a run.
+    #[inline(always)]
+    pub const fn of(run: RegisterRun) -> Self {
+        /// The members below each number.
+        static BELOW: [RegisterSet; RegisterSet::CAPACITY + 1] = {
+            let (mut table, mut member) = ([RegisterSet::EMPTY; RegisterSet::CAPACITY + 1], 0);
+            while member < RegisterSet::CAPACITY {
+                let mut set = table[member];
+                *if member < GENERAL_BITS { &mut set.general[member / 64] } else { &mut set.other } |=
+                    1 << (member % 64);
+                member += 1;
+                table[member] = set;
+            }
+            table
+        };
+        let (low, mut set, mut word) = (&BELOW[run.start as usize], BELOW[run.end as usize], 0);
+        while word < WORDS {
+            set.general[word] ^= low.general[word];
+            word += 1;
+        }
+        set.other ^= low.other;
+        set
+    }
+
+    /// `count` general registers from `first`, as far as there is room for them.
+    #[inline]
+    pub fn general(first: u32, count: u32) -> Self {
+        Self::of(RegisterRun::general(first, first.saturating_add(count)))
     }
 
     /// The set of the one member that [`RegisterSet::members`] gives this number, if there is one.
     #[inline]
     pub fn member(number: usize) -> Self {
-        match number {
-            ..GENERAL_BITS => Self::general(number as u32, 1),
-            GENERAL_BITS..Self::CAPACITY => Self::other(1 << (number - GENERAL_BITS)),
-            _ => Self::EMPTY,
+        if number < Self::CAPACITY {
+            Self::of(RegisterRun { start: number as u16, end: number as u16 + 1 })
+        } else {
+            Self::EMPTY
         }
     }
 

@@ -221,7 +221,7 @@ impl Function {
     }
 
     /// Appends an instruction to a block. The last is a [terminator](Kind::is_terminator).
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, block: Block, inst: Inst) {
         self.is_checked = false;
         if let Some((register, shape)) = inst.regs[0].expand().and_then(|reg| self.regs.get_mut(reg))
@@ -233,6 +233,7 @@ impl Function {
     }
 
     /// A block's instructions.
+    #[inline]
     pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = &Inst> + ExactSizeIterator {
         self.inst_ids(block).iter().map(|&id| &self.insts[id])
     }

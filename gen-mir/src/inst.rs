@@ -195,7 +195,7 @@ impl Inst {
 
     /// With other operands.
     #[must_use]
-    #[inline]
+    #[inline(always)]
     pub fn with_operands(mut self, dst: Operand, sources: &[Operand]) -> Self {
         self.set_operand(0, dst);
         (1..).zip(sources.iter().take(3)).for_each(|(n, &source)| self.set_operand(n, source));
@@ -217,6 +217,7 @@ impl Inst {
     }
 
     /// See [`Inst::with_flag`].
+    #[inline]
     pub fn flag(&self) -> Option<VReg> {
         self.flag.expand()
     }
@@ -233,11 +234,15 @@ impl Inst {
         if n == 0 { &self.machine.dst } else { &self.machine.src[n - 1] }
     }
 
-    #[inline]
-    pub(crate) fn set_operand(&mut self, n: usize, Operand { reg, form }: Operand) {
+    /// Replaces the destination, for 0, or a source.
+    ///
+    /// # Panics
+    /// If `n` is above 3.
+    #[inline(always)]
+    pub fn set_operand(&mut self, n: usize, Operand { reg, form }: Operand) {
         self.regs[n] = reg;
         match n {
-            0 if form == isa::Operand::NONE => self.machine.dst = form,
+            0 if form.is_null() && form == isa::Operand::NONE => self.machine.dst = form,
             0 => self.machine.dst = form.as_destination(),
             _ => self.machine.src[n - 1] = form,
         }
@@ -257,7 +262,7 @@ impl Inst {
     }
 
     /// The bytes of its register that operand `n` touches. `None` stands for all of them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn extent(&self, target: Target, n: usize) -> Option<core::ops::Range<u32>> {
         let bytes = match (self.kind, n) {
             (Kind::Undefined | Kind::IndexedWrite, 0) | (Kind::IndexedRead, 1) | (Kind::InTurns(_), 3) => return None,

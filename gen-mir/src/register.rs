@@ -112,8 +112,11 @@ impl Register {
         let (ExecState { width, offset, no_mask, .. }, dst) = (writer.state, &writer.dst);
         let stride = if writer.opcode.is_send() { 4 } else { dst.region().element(1) << dst.ty().log2_bytes() };
         let start = u32::from(offset.wrapping_sub(first)) * stride;
-        let is_own =
-            dst.byte_offset().checked_rem(shape.part_bytes()).is_some_and(|at| at.wrapping_sub(start) < stride);
+        let within = match dst.byte_offset() {
+            within if within < shape.part_bytes() => Some(within),
+            beyond => beyond.checked_rem(shape.part_bytes()),
+        };
+        let is_own = within.is_some_and(|at| at.wrapping_sub(start) < stride);
         let is_whole = width == count && !target.needs(Workaround::ResponseInAllLanes);
         !no_mask && stride == u32::from(pitch) && is_own && (is_whole || !writer.opcode.is_send())
     }

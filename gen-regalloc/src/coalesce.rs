@@ -104,7 +104,7 @@ impl Coalescer {
     }
 
     /// Where a web is live, and where it is held.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn segments<'a>(&'a self, liveness: &'a Liveness, root: Part) -> [&'a [Segment]; 2] {
         match self.webs[root].union.expand() {
             Some(union) => [&self.unions[union].live, &self.unions[union].held],

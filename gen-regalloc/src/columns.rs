@@ -12,7 +12,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
 use crate::File;
 use crate::coalesce::Coalescer;
-use crate::liveness::Liveness;
+use crate::liveness::{Liveness, Segment};
 use crate::point::{Point, Span, Step};
 use crate::program::{Part, Program};
 use crate::table::Lists;
@@ -69,12 +69,16 @@ impl Columns {
     pub(crate) fn collect(&mut self, program: &Program, liveness: &Liveness, webs: &mut Coalescer, file: &File) {
         self.all.clear();
         self.next_web.clear();
+        self.next_web.resize(program.parts.len());
         self.homes.resize(program.parts.len());
         for first in webs.runs() {
             let shape = program.parts[first].shape;
             if shape.part_bytes < file.register_bytes && shape.fixed.is_none() {
-                let spans = webs.segments(liveness, first).into_iter().flatten().map(|segment| segment.span);
-                self.packer.small.extend(spans.reduce(Span::hull).map(|hull| (hull, first)));
+                let hull = |list: &[Segment]| Some(list.first()?.span.hull(list.last()?.span));
+                let [live, held] = webs.segments(liveness, first);
+                if let Some(live) = hull(live) {
+                    self.packer.small.push((hull(held).map_or(live, |held| live.hull(held)), first));
+                }
                 continue;
             }
             let (size, align) = (file.registers_for(shape.part_bytes), file.registers_for(shape.align));
@@ -128,6 +132,10 @@ impl Columns {
     fn gather_spans(&mut self, liveness: &Liveness, webs: &Coalescer) {
         self.spans.clear();
         for data in self.all.values() {
+            if let ([[only], []], true) = (webs.segments(liveness, data.part), self.next_web[data.part].is_none()) {
+                self.spans.push([only.span]);
+                continue;
+            }
             self.scratch.clear();
             for web in core::iter::successors(Some(data.part), |&web| self.next_web[web].expand()) {
                 webs.segments(liveness, web)
@@ -174,7 +182,7 @@ impl Columns {
     }
 
     /// When a column is live or held, within `window`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn spans(&self, column: Column, window: Span) -> impl DoubleEndedIterator<Item = Span> + Clone {
         let mut spans = &self.spans[column];
         if spans.len() > 1 {

@@ -64,7 +64,7 @@ impl Listing {
     }
 
     /// Appends an instruction, and gives its number.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, operands: impl IntoIterator<Item = Operand>) -> u32 {
         self.append(operands, Kind::Plain)
     }
@@ -103,7 +103,7 @@ impl Listing {
         self.block_lists.push(core::mem::take(&mut self.open));
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, operands: impl IntoIterator<Item = Operand>, kind: Kind) -> u32 {
         let start = self.operands.len() as u32;
         self.operands.extend(operands);

@@ -60,13 +60,18 @@ pub(crate) struct Liveness {
 impl Liveness {
     /// Also checks that the program is in SSA form.
     pub(crate) fn compute(&mut self, program: &Program, cfg: &Cfg) -> Result<(), Error> {
-        self.mentions.group(program.parts.len(), Mention { step: Step::default(), role: Role::Read }, |mentions| {
-            for step in program.steps.keys() {
-                for operand in &program.operands[step] {
-                    operand.iter().for_each(|part| mentions.add(part, Mention { step, role: operand.role }));
+        self.mentions.group(
+            program.parts.len(),
+            Mention { step: Step::default(), role: Role::Read },
+            #[inline(always)]
+            |mentions| {
+                for step in program.steps.keys() {
+                    for operand in &program.operands[step] {
+                        operand.iter().for_each(|part| mentions.add(part, Mention { step, role: operand.role }));
+                    }
                 }
-            }
-        });
+            },
+        );
         self.number_values(program);
         self.live.clear();
         self.held.clear();

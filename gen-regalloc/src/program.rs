@@ -52,7 +52,7 @@ impl Parts {
 
     #[inline]
     pub(crate) fn iter(self) -> impl Iterator<Item = Part> {
-        (0..self.count).map(move |n| self.first.plus(n))
+        (self.first.0..self.first.plus(self.count).0).map(Part)
     }
 }
 
@@ -93,7 +93,6 @@ pub(crate) struct Program {
     first_carriers: PrimaryMap<BlockId, Part>,
     /// Each block's first step, and then one past the last step.
     first_steps: PrimaryMap<BlockId, Step>,
-    scratch: Vec<Parts>,
 }
 
 impl Program {
@@ -183,14 +182,14 @@ impl Program {
     #[inline]
     fn instruction(&mut self, function: &impl Function, block: BlockId, inst: usize) -> Result<(), Error> {
         let (operands, regs) = (function.operands(inst), function.regs());
-        self.scratch.clear();
         for &Operand { reg, role, first, count } in operands {
             let exists = |shape: &Shape| count > 0 && u32::from(first) + u32::from(count) <= shape.parts.into();
             if !regs.get(reg.index()).is_some_and(exists) {
                 return Err(Error::Operand(inst));
             }
-            self.scratch.push(Parts { first: self.first_parts[reg].plus(first), count, role });
+            self.operands.append(Parts { first: self.first_parts[reg].plus(first), count, role });
         }
+        self.operands.close();
         let size = |operand: &Operand| (regs[operand.reg.index()].part_bytes, operand.count);
         let kind = match (function.is_copy(inst), function.is_rematerialisable(inst), operands) {
             (false, false, _) => StepKind::Plain,
@@ -201,12 +200,11 @@ impl Program {
             _ => return Err(Error::Operand(inst)),
         };
         if let Some(rivals) = function.rivals(inst) {
-            let [Some(a), Some(b)] = rivals.map(|n| self.scratch.get(usize::from(n))) else {
+            let [Some(a), Some(b)] = rivals.map(|n| self.operands[self.steps.next_key()].get(usize::from(n))) else {
                 return Err(Error::Operand(inst));
             };
             self.rivals.push((self.steps.next_key(), [a.first, b.first]));
         }
-        self.operands.push(self.scratch.iter().copied());
         self.steps.push(StepData { kind, block, inst: inst as u32 });
         Ok(())
     }

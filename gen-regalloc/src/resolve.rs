@@ -155,17 +155,26 @@ impl Resolver {
         dropped.clear();
         dropped.resize(program.steps.last().map_or(0, |(_, last)| last.inst as usize + 1), false);
         edits.clear();
+        // A column that is not split has its one range from the start.
+        let mut all = ranges.all.iter();
         self.current.clear();
-        self.ahead.reset(2 * program.steps.len());
-        ranges.all.iter().filter(|(_, it)| !it.span.is_empty()).for_each(|(id, it)| self.ahead.add(it.span.from, id));
+        self.current.resize(columns.all.len());
+        all.by_ref().take(columns.all.len()).for_each(|(_, it)| self.current[it.column] = (it.span.to, it.place));
+        let has_splits = all.len() > 0;
+        if has_splits {
+            self.ahead.reset(2 * program.steps.len());
+            all.filter(|(_, it)| !it.span.is_empty()).for_each(|(id, it)| self.ahead.add(it.span.from, id));
+        }
         let mut pending = self.pending.iter().peekable();
         for (step, data) in program.steps.iter().skip(1) {
             let (before, operands, start) = (data.inst as usize, &program.operands[step], addresses.len());
             while let Some(edit) = pending.next_if(|edit| edit.before == step) {
                 edits.push(Edit { before, kind: edit.kind });
             }
-            for range in self.ahead.take_until(step.late()).map(|id| &ranges.all[id]) {
-                self.current[range.column] = (range.span.to, range.place);
+            if has_splits {
+                for range in self.ahead.take_until(step.late()).map(|id| &ranges.all[id]) {
+                    self.current[range.column] = (range.span.to, range.place);
+                }
             }
             let address = |operand: &Parts| {
                 let home = columns.homes[operand.first];
@@ -173,7 +182,7 @@ impl Resolver {
                 place.filter(|_| end > step.early()).map(|place| place * file.register_bytes + home.byte)
             };
             if !columns.is_coalesced(program, step) {
-                addresses.extend(operands.iter().map_while(address));
+                operands.iter().map_while(address).for_each(|address| addresses.push(address));
             }
             let is_dropped = match addresses[start..] {
                 [] => !operands.is_empty(),

@@ -28,9 +28,20 @@ impl<K: EntityRef, T: Copy> Lists<K, T> {
     }
 
     /// Adds the list of the next key.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, items: impl IntoIterator<Item = T>) {
-        self.items.extend(items);
+        items.into_iter().for_each(|item| self.items.push(item));
+        self.close();
+    }
+
+    /// Adds to the list of the next key, which is open until [`Lists::close`].
+    #[inline(always)]
+    pub(crate) fn append(&mut self, item: T) {
+        self.items.push(item);
+    }
+
+    #[inline(always)]
+    pub(crate) fn close(&mut self) {
         self.starts.push(self.items.len() as u32);
     }
 
@@ -59,7 +70,7 @@ pub(crate) struct Grouper<'a, K, T> {
 }
 
 impl<K: EntityRef, T> Grouper<'_, K, T> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, key: K, item: T) {
         if self.is_counting {
             self.lists.starts[key.index() + 2] += 1;
@@ -74,9 +85,10 @@ impl<K: EntityRef, T> Grouper<'_, K, T> {
 impl<K: EntityRef, T> Index<K> for Lists<K, T> {
     type Output = [T];
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, key: K) -> &[T] {
-        &self.items[self.starts[key.index()] as usize..self.starts[key.index() + 1] as usize]
+        let end = self.starts[key.index() + 1] as usize;
+        &self.items[self.starts[key.index()] as usize..end]
     }
 }
 

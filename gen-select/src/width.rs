@@ -200,6 +200,9 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
     let mut ends = starts.clone();
     for &block in cfg.order() {
         let mut note = |value: Id, reader, now: u32| {
+            if uniformity.is_uniform(value) {
+                return;
+            }
             let entered =
                 cfg.loops_around(reader).take_while(|around| starts[value] <= block_ends[cfg.idom(around.header())]);
             let until = entered.last().map_or(now, |around| block_ends[cfg.order()[around.span().end - 1]]);
@@ -207,7 +210,9 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
         };
         for &id in function.insts(block) {
             function.operands(id).iter().for_each(|&arg| note(arg, block, starts[id]));
-            function.incoming(id).iter().for_each(|it| note(it.value, it.from, block_ends[it.from]));
+        }
+        for it in function.phis(block).iter().flat_map(|&phi| function.incoming(phi)) {
+            note(it.value, it.from, block_ends[it.from]);
         }
     }
     let mut changes = vec![0i32; time as usize + 1];

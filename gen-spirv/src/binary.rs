@@ -62,6 +62,16 @@ impl Binary {
         self.starting_at(HEADER_WORDS as u32)
     }
 
+    /// Where each instruction starts, with its opcode and operands. It ends at one that does not fit the module.
+    pub(crate) fn skim_all(&self) -> impl Iterator<Item = (u32, u32, &[u32])> {
+        let mut next = HEADER_WORDS;
+        core::iter::from_fn(move || {
+            let (at, &head) = (next, self.words.get(next)?);
+            next += (head >> 16) as usize;
+            Some((at as u32, head & 0xffff, self.words.get(at + 1..next)?))
+        })
+    }
+
     /// The instruction at word `at`, or `None` at the module's end.
     #[inline]
     pub(crate) fn starting_at(&self, at: u32) -> Result<Option<Instruction<'_>>> {
@@ -138,8 +148,11 @@ pub(crate) fn split<const N: usize>(operands: &[u32]) -> Result<([u32; N], &[u32
 
 /// The literal string at the start of `words`.
 pub(crate) fn string(words: &[u32]) -> String {
-    let bytes = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-    String::from_utf8(bytes.collect()).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
+    let whole = words.iter().take_while(|word| !word.to_le_bytes().contains(&0)).count();
+    let mut bytes = Vec::with_capacity(4 * whole + 4);
+    words[..whole].iter().for_each(|word| bytes.extend(word.to_le_bytes()));
+    bytes.extend(words.get(whole).unwrap_or(&0).to_le_bytes().into_iter().take_while(|&byte| byte != 0));
+    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
 }
 
 /// The literal number of one or two words that `words` holds.

@@ -301,7 +301,9 @@ impl Encoder {
         if let Some(swsb) = waits.on_previous {
             Annotations::of(self.target).replace(&mut self.code[self.last_offset..], swsb);
         }
-        waits.syncs(self.target).for_each(|sync| self.write(&sync));
+        if waits.has_syncs() {
+            waits.syncs(self.target).for_each(|sync| self.write(&sync));
+        }
     }
 
     #[inline]

@@ -31,12 +31,13 @@ struct Room {
 impl Room {
     #[inline]
     fn of(target: Target, instruction: &Instruction) -> Self {
-        let (class, implied) = (Class::of(target, instruction.opcode), instruction.implied_pipe(target));
+        let class = Class::of(target, instruction.opcode);
         // Mesa and IGC differ on what mixed sources and qwords imply.
         let first = instruction.src[0].ty();
         let is_clear =
             |it: &Operand| it.ty().is_float() == first.is_float() && (it.ty().bytes() < 8 || it.ty().is_float());
-        let implied = implied.filter(|_| target.has_separate_pipes() && instruction.sources().iter().all(is_clear));
+        let is_clear = target.has_separate_pipes() && instruction.sources().iter().all(is_clear);
+        let implied = if is_clear { instruction.implied_pipe(target) } else { None };
         Self { target, class, implied, swsb: instruction.swsb }
     }
 
@@ -64,6 +65,14 @@ pub(crate) struct Waits {
 }
 
 impl Waits {
+    const NONE: Self = Self { on_previous: None, distance: Swsb::NONE, needs_distance: false, complete: 0, read: 0 };
+
+    /// Whether any `sync` is needed.
+    #[inline]
+    pub(crate) fn has_syncs(&self) -> bool {
+        self.needs_distance || self.tokens() != 0
+    }
+
     #[inline]
     fn tokens(&self) -> u32 {
         self.complete | self.read
@@ -221,7 +230,11 @@ impl Filler {
         let goes_ahead =
             matches!(ahead, Some([Some(_), Some(_)])) && !matches!(instruction.opcode, Opcode::Call | Opcode::Calla);
         let drains = instruction.opcode.is_branch() && !goes_ahead;
-        let mut waits = self.place_waits(target, instruction, footprint, drains);
+        let room = Room::of(target, instruction);
+        let mut waits = match self.pending.busy == 0 && !instruction.is_out_of_order(target) {
+            true => Waits::NONE,
+            false => self.place_waits(&room, instruction, &footprint, drains),
+        };
         if waits.needs_distance {
             self.pipeline.wait(target, &Instruction::NOP.with_swsb(waits.distance), When::ALWAYS);
         } else if is_held_back {
@@ -229,7 +242,7 @@ impl Filler {
         }
         self.pipeline.wait(target, instruction, must_run);
         let has_room = instruction.swsb.token.is_none() && instruction.opcode.is_alu();
-        self.previous = has_room.then(|| (Room::of(target, instruction), must_run));
+        self.previous = has_room.then_some((Room { swsb: instruction.swsb, ..room }, must_run));
 
         if let Some(pipe) = pipe {
             // Every instruction depends on the control registers.
@@ -257,13 +270,13 @@ impl Filler {
     #[inline]
     fn place_waits(
         &mut self,
-        target: Target,
+        room: &Room,
         instruction: &mut Instruction,
-        footprint: Footprint,
+        footprint: &Footprint,
         drains: bool,
     ) -> Waits {
-        let (may_run, must_run) = (When::may_run(instruction), When::must_run(instruction));
-        let mut needs = footprint;
+        let (target, may_run, must_run) = (room.target, When::may_run(instruction), When::must_run(instruction));
+        let mut needs = *footprint;
         if drains {
             needs.writes = RegisterSet::GENERAL | RegisterSet::ADDRESS;
         }
@@ -275,7 +288,11 @@ impl Filler {
             complete |= self.pending.writing(self.local_loads, may_run);
             read &= !complete;
         }
-        let mut waits = Waits { on_previous: None, distance: Swsb::NONE, needs_distance: false, complete, read };
+        let mut waits = Waits { complete, read, ..Waits::NONE };
+        let has_spare = self.pending.unsure != 0 && must_run == When::ALWAYS;
+        if waits.tokens() == 0 && !has_spare && !instruction.is_out_of_order(target) {
+            return waits;
+        }
         // The waits that must be final. As in Mesa, that for a NoMask result is, where lanes have diverged.
         let strict = if drains {
             u32::MAX
@@ -286,13 +303,12 @@ impl Filler {
         };
 
         let mut taken = None;
-        let room = Room::of(target, instruction);
         if !instruction.is_out_of_order(target) {
             let allowed = !strict | self.pending.settled_by(waits.tokens() & strict, must_run);
             // A wait that has most likely taken place already is made final where there is room.
-            let spare = || each(self.pending.unsure).next().filter(|_| must_run == When::ALWAYS);
+            let spare = || each(self.pending.unsure).next().filter(|_| has_spare);
             let spare = || room.with(Token::Dst(spare()? as u8)).filter(|swsb| swsb.pipes != Pipes::All);
-            if let Some(swsb @ Swsb { token: Some(token), .. }) = waits.take(&room, allowed).or_else(spare) {
+            if let Some(swsb @ Swsb { token: Some(token), .. }) = waits.take(room, allowed).or_else(spare) {
                 self.pending.wait(token, must_run);
                 waits.remove(token.id().into());
                 instruction.swsb = swsb;
@@ -310,7 +326,7 @@ impl Filler {
         each(waits.complete).for_each(|token| self.pending.wait(Token::Dst(token as u8), When::ALWAYS));
         each(waits.read).for_each(|token| self.pending.wait(Token::Src(token as u8), When::ALWAYS));
         if let Some(token) = taken {
-            self.pending.take(token, footprint, may_run);
+            self.pending.take(token, *footprint, may_run);
             // Another path may still have a load there, unless none leads past this place.
             self.local_loads &= !(u32::from(self.arrivals.len() == self.free_arrivals.len()) << token);
             self.local_loads |= u32::from(is_local_load) << token;

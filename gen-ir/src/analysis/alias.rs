@@ -3,6 +3,7 @@
 //! They cannot if they go to different kinds of memory, to objects of different [`AliasClass`]es, or to disjoint
 //! constant offsets from one address. The same questions serve before and after a back end lowers pointers.
 
+use core::hash::{Hash, Hasher};
 use core::num::NonZeroU16;
 
 use crate::lowered::Memory;
@@ -25,7 +26,7 @@ impl Region {
 }
 
 /// The bytes that an instruction touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
     space: Space,
     class: Option<AliasClass>,
@@ -37,15 +38,23 @@ pub struct Location {
     pub bytes: u32,
 }
 
+/// The address and the class tell nearly all apart, and are quick to hash.
+impl Hash for Location {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.offset, self.base.unwrap_or(Id::NONE), self.class.map_or(0, |class| class.0.get())).hash(state);
+    }
+}
+
 impl Location {
     /// Whatever can be written.
     pub const ANYWHERE: Self = Self { space: Space::Generic, class: None, base: None, offset: 0, bytes: u32::MAX };
 
     /// What the instruction `id` reads or writes, if it has to do with memory. One that synchronises or is volatile
     /// counts as touching all that it orders.
-    #[inline]
+    #[inline(always)]
     pub fn of(function: &Function, id: Id) -> Option<Self> {
-        Self::of_inst(function, &function[id])
+        if function[id].op.is_pure() { None } else { Self::of_inst(function, &function[id]) }
     }
 
     /// As [`Location::of`], for an instruction that need not be in the function yet.
@@ -147,7 +156,7 @@ pub fn split_address(function: &Function, address: Id) -> (Option<Id>, i64) {
 }
 
 fn class_of_pointer(function: &Function, pointer: Id) -> Option<AliasClass> {
-    let source = |&id: &Id| (function[id].op == Op::PtrAdd).then(|| function[id].args[0]);
+    let source = |&id: &Id| matches!(function[id].op, Op::PtrAdd).then(|| function[id].args[0]);
     class_of_object(function, core::iter::successors(Some(pointer), source).take(MAX_DEPTH).last()?)
 }
 

@@ -7,7 +7,7 @@
 
 use alloc::vec::Vec;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::cfg::Cfg;
 use super::def_use::DefBlocks;
@@ -29,7 +29,7 @@ pub enum Sharing {
 /// Which values and branches are the same in all active work-items of a sub-group.
 #[derive(Clone, Debug)]
 pub struct Uniformity {
-    sharing: SecondaryMap<Id, Sharing>,
+    sharing: PrimaryMap<Id, Sharing>,
     defs: DefBlocks,
     divergent_branches: SecondaryMap<Block, bool>,
     /// For each block, the position of the last divergent branch that is open there.
@@ -58,10 +58,8 @@ impl Uniformity {
     }
 
     fn compute(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Id) -> bool) -> Self {
-        let mut sharing = function.value_table(Sharing::Group);
-        function.insts.iter().for_each(|(id, inst)| sharing[id] = leaf_sharing(function, inst.op));
         let mut this = Self {
-            sharing,
+            sharing: function.insts.values().map(|inst| leaf_sharing(function, inst.op)).collect(),
             defs: DefBlocks::new(function),
             divergent_branches: function.block_table(false),
             last_open: function.block_table(None),
@@ -120,6 +118,7 @@ impl Uniformity {
         changed
     }
 
+    #[inline(always)]
     fn derive(&self, function: &Function, cfg: &Cfg, id: Id, is_shared: &impl Fn(Id) -> bool) -> Sharing {
         let (inst, block) = (&function[id], self.defs[id]);
         let mut widest = match inst.op {
@@ -147,7 +146,7 @@ impl Uniformity {
             && !cfg.loops_around(block).any(|around| self.is_divergent_loop(around))
     }
 
-    #[inline]
+    #[inline(always)]
     fn sharing_at(&self, cfg: &Cfg, value: Id, reader: Block) -> Sharing {
         match self.sharing[value] {
             sharing if sharing == Sharing::None || !self.outlives_its_loop(cfg, value, reader) => sharing,
@@ -160,6 +159,7 @@ impl Uniformity {
     pub fn outlives_its_loop(&self, cfg: &Cfg, value: Id, reader: Block) -> bool {
         let def_block = self.defs[value];
         def_block != reader
+            && !self.divergent_loops.is_empty()
             && cfg
                 .loops_around(def_block)
                 .take_while(|around| !cfg.is_in(reader, around))

@@ -156,7 +156,10 @@ impl<'a> Pipeline<'a> {
 
 /// The rewriter, with constant tables folded. It does not track changes, so it always reports one.
 fn simplify(module: &Module, function: &mut Function, cfg: &mut Cfg) -> bool {
-    *function = rewrite(function, cfg, &mut FoldTables(module));
-    *cfg = Cfg::new(function);
+    let old = core::mem::replace(function, Function::empty());
+    *function = rewrite(&old, cfg, &mut FoldTables(module));
+    if !function.has_edges_of(&old) {
+        *cfg = Cfg::new(function);
+    }
     true
 }

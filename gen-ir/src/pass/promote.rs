@@ -11,7 +11,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::ssa::{Renamer, Var, Variables};
 use crate::analysis::Cfg;
-use crate::{Block, Function, Id, Op, SlotId, Type};
+use crate::{Block, Function, Id, Inst, Op, SlotId, Type};
 
 /// A byte of a slot.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,7 +65,7 @@ pub(crate) fn promote(function: &mut Function, cfg: &Cfg, wanted: impl Fn(SlotId
 }
 
 fn promotable_accesses(function: &Function, cfg: &Cfg, wanted: impl Fn(SlotId) -> bool) -> Vec<SlotAccess> {
-    if function.slots.is_empty() {
+    if function.slots.is_empty() || !function.insts.values().any(|inst| matches!(inst.op, Op::SlotAddr(_))) {
         return Vec::new();
     }
     let mut places = function.value_table(None);
@@ -160,7 +160,10 @@ impl Promoter<'_> {
                 match inst.op {
                     _ if span.is_empty() => list.push(id),
                     Op::Load(_) => replaced[id] = self.load(&mut list, span, inst.ty).into(),
-                    _ => self.store(&mut list, span, resolve(&replaced, inst.args[1])),
+                    _ => {
+                        self.store(&mut list, span, resolve(&replaced, inst.args[1]));
+                        self.function.insts[id] = Inst::new(Op::Undef, Type::Void, &[]);
+                    }
                 }
             }
             self.function.blocks[block].insts = core::mem::replace(&mut list, old);

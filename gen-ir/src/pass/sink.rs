@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::analysis::{Cfg, DefBlocks, Groups};
+use crate::analysis::{Cfg, DefBlocks};
 use crate::{Block, Function, Id, Op, Type};
 
 /// The farthest that an instruction sinks, in blocks of the dominator tree. It keeps the pass linear.
@@ -17,7 +17,8 @@ pub(super) fn sink(function: &mut Function, cfg: &Cfg) -> bool {
     if cfg.order().len() == 1 {
         return false;
     }
-    let all: Vec<Id> = cfg.order().iter().flat_map(|&block| function.insts(block)).copied().collect();
+    let mut all: Vec<Id> = Vec::with_capacity(function.insts.len());
+    cfg.order().iter().for_each(|&block| all.extend(function.insts(block)));
     let mut sinker =
         Sinker { function, cfg, defs: DefBlocks::new(function), latest: function.value_table(None.into()) };
     for &block in cfg.order() {
@@ -37,12 +38,13 @@ pub(super) fn sink(function: &mut Function, cfg: &Cfg) -> bool {
     if !has_moved {
         return false;
     }
-    let (defs, is_phi) = (sinker.defs, |id: &Id| matches!(function[*id].op, Op::Phi(_)));
-    let phis_first = all.iter().copied().filter(is_phi).chain(all.iter().copied().filter(|id| !is_phi(id)));
-    let lists = Groups::new(function.blocks.len(), phis_first.map(|id| (defs[id], id)));
-    for (block, data) in function.blocks.iter_mut() {
-        data.insts.clear();
-        data.insts.extend(&lists[block]);
+    let Sinker { defs, .. } = sinker;
+    for block in function.blocks() {
+        let phis = function.phis(block).len();
+        function.blocks[block].insts.truncate(phis);
+    }
+    for id in all.into_iter().filter(|&id| !matches!(function.insts[id].op, Op::Phi(_))) {
+        function.blocks[defs[id]].insts.push(id);
     }
     true
 }
@@ -56,6 +58,7 @@ struct Sinker<'a> {
 }
 
 impl Sinker<'_> {
+    #[inline]
     fn note_use(&mut self, id: Id, user: Block) {
         let op = self.function[id].op;
         if !op.is_pure() || op.is_leaf() || matches!(op, Op::CallResult(_)) {
@@ -69,6 +72,9 @@ impl Sinker<'_> {
     fn better_block(&self, id: Id) -> Option<Block> {
         let Self { function, cfg, .. } = *self;
         let (def_block, mut latest) = (self.defs[id], self.latest[id].expand()?);
+        if latest == def_block {
+            return None;
+        }
         // Into no loop, and out of none: past an exit, the operands would all have to be kept.
         while let Some(entered) = cfg.loops_around(latest).take_while(|around| !cfg.is_in(def_block, around)).last() {
             latest = cfg.preheader(entered);

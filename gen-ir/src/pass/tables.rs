@@ -7,6 +7,7 @@ use crate::{Function, Id, Inst, Module, Op, Space, Type};
 pub(crate) struct FoldTables<'a>(pub(crate) &'a Module);
 
 impl FoldTables<'_> {
+    #[inline(never)]
     fn read(&self, function: &Function, address: Id, ty: Type) -> Option<u64> {
         let (base, offset) = match function[address] {
             Inst { op: Op::PtrAdd, args: [base, offset, _], .. } => (base, function.constant(offset)?),
@@ -22,7 +23,7 @@ impl FoldTables<'_> {
 }
 
 impl Rule for FoldTables<'_> {
-    #[inline]
+    #[inline(always)]
     fn inst(&mut self, out: &mut Writer, _: Id, inst: &Inst, args: &[Id]) -> Id {
         if let Op::Load(access) = inst.op
             && !access.volatile

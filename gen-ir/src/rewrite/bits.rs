@@ -7,20 +7,23 @@ use crate::{Builtin, Function, Inst, Op};
 const MAX_GROUP: u64 = 4096;
 
 /// The bits of `inst`'s value that its operands show to be zero, those beyond its type included.
-#[inline]
+#[inline(always)]
 pub(crate) fn known_zeros(function: &Function, inst: &Inst) -> u64 {
     if inst.ty.is_float() { !inst.ty.mask() } else { !(possible_ones(function, inst) & inst.ty.mask()) }
 }
 
 /// Every bit that a number up to `largest` can have.
+#[inline]
 fn up_to(largest: u64) -> u64 {
     u64::MAX.checked_shr(largest.leading_zeros()).unwrap_or(0)
 }
 
+#[inline]
 fn multiples(trailing_zeros: u32) -> u64 {
     u64::MAX.checked_shl(trailing_zeros).unwrap_or(0)
 }
 
+#[inline(always)]
 fn possible_ones(function: &Function, inst: &Inst) -> u64 {
     let ones = |n: usize| !function.known_zeros(inst.args[n]);
     let count = || function.constant(inst.args[1]).map(|count| count as u32 & (inst.ty.bits() - 1));

@@ -58,7 +58,7 @@ impl Edges {
             phi_counts,
             edges: PrimaryMap::with_capacity(2 * old.blocks.len()),
             carried: Vec::with_capacity(2 * total as usize),
-            taken: Vec::new(),
+            taken: Vec::with_capacity(8),
             last_loop_end: EdgeId(0),
         };
         for &to in cfg.order() {
@@ -73,27 +73,32 @@ impl Edges {
     }
 
     /// The numbers, for [`Edges::operand`], of what an old edge sends to the phis of its target.
+    #[inline]
     pub(super) fn sent(&self, old: &Function, from: Block, to: Block) -> Range<usize> {
         let slot = usize::from(old.terminator(from).successors().first() != Some(&to));
         let start = self.operand_starts[from][slot] as usize;
         start..start + self.phi_counts[to] as usize
     }
 
+    #[inline]
     pub(super) fn operand(&self, number: usize) -> (Id, Id) {
         self.operands[number]
     }
 
     /// Starts an edge from a new block to whatever the old block `to` will become.
+    #[inline]
     pub(super) fn depart(&mut self, from: Block, slot: usize, to: Block) {
         let previous = core::mem::replace(&mut self.waiting[to], self.edges.next_key().into());
         self.edges.push(Edge { from, slot: slot as u8, values: self.carried.len() as u32, previous });
     }
 
     /// Adds the values for one phi to the edge last started.
+    #[inline]
     pub(super) fn carry(&mut self, values: [Id; 2]) {
         self.carried.extend(values);
     }
 
+    #[inline]
     pub(super) fn is_awaited(&self, old: Block) -> bool {
         self.waiting[old].is_some()
     }
@@ -154,12 +159,17 @@ impl Edges {
 
     fn merge(&mut self, out: &mut Writer, old: Block, values: &mut Vec<Id>) {
         values.clear();
+        if let [only] = self.taken[..] {
+            return values.extend(&self.carried[only.values as usize..][..2 * self.phi_counts[old] as usize]);
+        }
         for n in 0..2 * self.phi_counts[old] as usize {
             let incoming = self
                 .taken
                 .iter()
                 .map(|edge| Incoming { from: edge.from, value: self.carried[edge.values as usize + n] });
-            values.push(out.merge(incoming));
+            // Few phis have a second part.
+            let is_lacking = self.carried[self.taken[0].values as usize + n] == Id::NONE;
+            values.push(if is_lacking { Id::NONE } else { out.merge(incoming) });
         }
     }
 }

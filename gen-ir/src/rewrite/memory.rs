@@ -24,7 +24,7 @@ struct Content {
     checked: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct KnownMemory {
     contents: HashMap<Location, Content>,
     /// For each [`Region`], the writes that may have gone there.
@@ -34,6 +34,10 @@ pub(super) struct KnownMemory {
 }
 
 impl KnownMemory {
+    pub(super) fn with_capacity(locations: usize) -> Self {
+        Self { contents: HashMap::with_capacity(locations), logs: Default::default(), open_loops: Vec::new() }
+    }
+
     pub(super) fn enter_loop(&mut self, header: Block) {
         self.open_loops.push(header);
     }
@@ -43,6 +47,7 @@ impl KnownMemory {
     }
 
     /// Notes that anything may have been written at `location`.
+    #[inline]
     pub(super) fn clobber(&mut self, location: Location) {
         match location.region() {
             Some(region) => self.logs[region as usize].push(location),
@@ -51,6 +56,7 @@ impl KnownMemory {
     }
 
     /// Notes that `location` holds `value` from here in `block` on.
+    #[inline]
     pub(super) fn remember(&mut self, location: Location, value: Id, block: Block) {
         let Some(region) = location.region() else { return };
         let (checked, in_loop) = (self.logs[region as usize].len(), self.open_loops.last().copied());

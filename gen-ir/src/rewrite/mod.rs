@@ -9,12 +9,13 @@ mod dead;
 mod dominators;
 mod edges;
 mod memory;
+mod numbering;
 mod simplify;
 mod writer;
 
+use alloc::borrow::Cow;
+use alloc::vec;
 use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
 
 pub(crate) use self::dead::remove_dead_code;
 use self::edges::Edges;
@@ -72,7 +73,7 @@ pub fn rewrite(old: &Function, cfg: &Cfg, rule: &mut impl Rule) -> Function {
         cfg,
         rule,
         out: Writer::like(old),
-        map: old.value_table(Id::NONE),
+        map: Copies::new(old),
         edges: Edges::new(old, cfg),
         loops: Vec::new(),
     };
@@ -80,6 +81,13 @@ pub fn rewrite(old: &Function, cfg: &Cfg, rule: &mut impl Rule) -> Function {
     let mut new = walk.out.finish();
     remove_dead_code(&mut new);
     new
+}
+
+/// As [`rewrite`], with the copy's control flow. That is mostly the old one, and then it is not analysed again.
+pub fn rewrite_with_cfg<'c>(old: &Function, cfg: &'c Cfg, rule: &mut impl Rule) -> (Function, Cow<'c, Cfg>) {
+    let new = rewrite(old, cfg, rule);
+    let cfg = if new.has_edges_of(old) { Cow::Borrowed(cfg) } else { Cow::Owned(Cfg::new(&new)) };
+    (new, cfg)
 }
 
 /// A loop that the walk is in.
@@ -91,13 +99,36 @@ struct OpenLoop {
     phis: Vec<(Id, Id)>,
 }
 
+/// What each old value has become, by its [padded index](Id::padded_index).
+struct Copies(Vec<Id>);
+
+impl Copies {
+    /// Stands for a value that has not been copied.
+    const PENDING: Id = Id(Id::NONE.0 - 1);
+
+    fn new(old: &Function) -> Self {
+        let mut copies = vec![Self::PENDING; old.insts.len() + 1];
+        copies[Id::NONE.padded_index()] = Id::NONE;
+        Self(copies)
+    }
+
+    #[inline(always)]
+    fn get(&self, old: Id) -> Option<Id> {
+        Some(self.0[old.padded_index()]).filter(|&new| new != Self::PENDING)
+    }
+
+    #[inline(always)]
+    fn set(&mut self, old: Id, new: Id) {
+        self.0[old.padded_index()] = new;
+    }
+}
+
 struct Walk<'a, R> {
     old: &'a Function,
     cfg: &'a Cfg,
     rule: &'a mut R,
     out: Writer,
-    /// What each old value has become; [`Id::NONE`] until it is copied.
-    map: SecondaryMap<Id, Id>,
+    map: Copies,
     edges: Edges,
     loops: Vec<OpenLoop>,
 }
@@ -132,10 +163,9 @@ impl<R: Rule> Walk<'_, R> {
         }
         let phis = self.old.phis(old.header());
         for (&phi, value) in phis.iter().zip(values.chunks(2)) {
-            self.map[phi] = value[0];
+            self.map.set(phi, value[0]);
         }
-        let known = |id: Id| Some(self.map[id]).filter(|&new| new != Id::NONE);
-        if self.rule.unroll(old, |id| self.out.function.constant(known(id)?)) {
+        if self.rule.unroll(old, |id| self.out.function.constant(self.map.get(id)?)) {
             return self.loops.push(OpenLoop { old: *old, new: None, phis: Vec::new() });
         }
         let preheader = self.out.current();
@@ -173,21 +203,21 @@ impl<R: Rule> Walk<'_, R> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, old: Id) -> Id {
-        if self.map[old] == Id::NONE {
-            self.map[old] = self.leaf(old);
-        }
-        self.map[old]
+        self.map.get(old).unwrap_or_else(|| self.leaf(old))
     }
 
     /// Leaves are copied on first use, with whatever code they become at the end of the entry block.
+    #[inline(never)]
     fn leaf(&mut self, old: Id) -> Id {
         let inst = &self.old[old];
-        if !inst.op.is_leaf() {
-            return self.out.inst(Op::Undef, inst.ty, &[]);
-        }
-        self.out.in_entry(|out| self.rule.inst(out, old, inst, &[]))
+        let new = match inst.op.is_leaf() {
+            true => self.out.in_entry(|out| self.rule.inst(out, old, inst, &[])),
+            false => self.out.inst(Op::Undef, inst.ty, &[]),
+        };
+        self.map.set(old, new);
+        new
     }
 
     fn values(&mut self, old: List) -> Vec<Id> {
@@ -196,27 +226,22 @@ impl<R: Rule> Walk<'_, R> {
 
     fn copy_block(&mut self, block: Block, values: &[Id]) {
         let (old, new) = (self.old, self.out.current());
-        self.out.function.blocks[new].insts.reserve(old.insts(block).len());
-        for (n, &id) in old.insts(block).iter().enumerate() {
+        let insts = old.insts(block);
+        self.out.function.blocks[new].insts.reserve(insts.len() + insts.len() / 4);
+        for (n, &id) in insts.iter().enumerate() {
             let inst = &old[id];
             self.out.function.line = inst.line;
-            self.map[id] = match inst.op {
-                Op::Phi(_) => {
-                    let second = Some(values[2 * n + 1]).filter(|&value| value != Id::NONE);
-                    self.rule.receive(&mut self.out, id, (values[2 * n], second))
-                }
-                Op::Call(_, list) | Op::Intrinsic(_, list) => {
-                    let args = self.values(list);
-                    self.rule.inst(&mut self.out, id, inst, &args)
-                }
-                _ => {
-                    let mut args = inst.args;
-                    for arg in &mut args[..inst.len as usize] {
-                        *arg = self.value(*arg);
-                    }
-                    self.rule.inst(&mut self.out, id, inst, &args[..inst.len as usize])
-                }
+            let new = if inst.len > 0 {
+                let args = [self.value(inst.args[0]), self.value(inst.args[1]), self.value(inst.args[2])];
+                self.rule.inst(&mut self.out, id, inst, &args[..inst.args().len()])
+            } else if let Op::Phi(_) = inst.op {
+                let second = Some(values[2 * n + 1]).filter(|&value| value != Id::NONE);
+                self.rule.receive(&mut self.out, id, (values[2 * n], second))
+            } else {
+                let args = self.values(inst.op.list().unwrap_or_default());
+                self.rule.inst(&mut self.out, id, inst, &args)
             };
+            self.map.set(id, new);
         }
         self.copy_terminator(block);
     }

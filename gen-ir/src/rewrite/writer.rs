@@ -1,14 +1,14 @@
 //! Appending instructions through the simplifier and value numbering.
 
 use alloc::vec::Vec;
-use core::hash::BuildHasher;
 
 use cranelift_entity::PrimaryMap;
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use hashbrown::HashMap;
 
 use super::bits::known_zeros;
 use super::dominators::Dominators;
 use super::memory::KnownMemory;
+use super::numbering::Numbering;
 use crate::analysis::Location;
 use crate::{Block, Effects, Function, Id, Incoming, Inst, Intrinsic, List, Op, Terminator, Type};
 
@@ -21,11 +21,8 @@ pub struct Writer {
     pub(crate) function: Function,
     current: Block,
     dominators: Dominators,
-    def_blocks: PrimaryMap<Id, Block>,
-    /// The last instruction of each shape that has no effect on memory.
-    numbers: HashTable<Id>,
-    /// Its seed is random, so nothing may depend on the order of `numbers`.
-    hasher: DefaultHashBuilder,
+    /// Of the instructions that have no effect on memory.
+    numbering: Numbering,
     /// The operand lists of intrinsics. Equal ones are shared, so that their instructions compare equal.
     lists: HashMap<Vec<Id>, List>,
     pub(super) memory: KnownMemory,
@@ -46,16 +43,15 @@ impl Writer {
         };
         function.insts.reserve(room);
         function.blocks.reserve(old.blocks.len());
+        function.incoming.reserve(old.incoming.len());
         function.add_block();
         Self {
             function,
             current: Block::ENTRY,
             dominators: Dominators::with_capacity(old.blocks.len()),
-            def_blocks: PrimaryMap::with_capacity(room),
-            numbers: HashTable::with_capacity(old.insts.len()),
-            hasher: DefaultHashBuilder::default(),
+            numbering: Numbering::with_capacity(room),
             lists: HashMap::new(),
-            memory: KnownMemory::default(),
+            memory: KnownMemory::with_capacity(old.insts.len() / 8),
         }
     }
 
@@ -76,40 +72,83 @@ impl Writer {
     }
 
     /// Writes any instruction but a phi. A call or an intrinsic takes `args` in place of its list.
+    #[inline(always)]
     pub fn inst(&mut self, op: Op, ty: Type, args: &[Id]) -> Id {
         match op {
             Op::Intrinsic(which, _) => self.intrinsic(which, args),
-            Op::Call(..) => {
-                let list = self.function.add_list(args.iter().copied());
-                self.write(Inst::new(op.with_list(list), ty, &[]))
+            Op::Call(..) => self.call(op, ty, args),
+            _ => {
+                let [a, b, c] = Inst::padded(args);
+                self.write(&op, ty, a, b, c)
             }
-            _ => self.write(Inst::new(op, ty, args)),
         }
+    }
+
+    fn call(&mut self, op: Op, ty: Type, args: &[Id]) -> Id {
+        let list = self.function.add_list(args.iter().copied());
+        self.write_any(Inst::new(op.with_list(list), ty, &[]))
     }
 
     /// Writes an intrinsic. Several results are all written at once, since they must stand in its block.
     pub fn intrinsic(&mut self, which: Intrinsic, args: &[Id]) -> Id {
-        let list = *self.lists.entry(args.to_vec()).or_insert_with(|| self.function.add_list(args.iter().copied()));
-        let value = self.write(Inst::new(Op::Intrinsic(which, list), which.ty(), &[]));
+        let list = *self.lists.entry_ref(args).or_insert_with(|| self.function.add_list(args.iter().copied()));
+        let value = self.write_any(Inst::new(Op::Intrinsic(which, list), which.ty(), &[]));
         for (index, &ty) in (0..).zip(which.results()).filter(|_| which.ty() == Type::Void) {
             self.inst(Op::CallResult(index), ty, &[value]);
         }
         value
     }
 
-    #[inline]
-    fn write(&mut self, mut inst: Inst) -> Id {
-        let simpler = match inst.op.effects() {
-            Effects::NONE if !inst.op.is_leaf() => self.simplify(&mut inst),
-            Effects::NONE | Effects::CONVERGENT => None,
-            _ => return self.write_impure(inst),
-        };
-        simpler.unwrap_or_else(|| self.number(inst))
+    /// Each of the commonest operations has its own copy of the simplifier, from which the compiler has dropped all that
+    /// concerns the others.
+    #[inline(never)]
+    fn write(&mut self, op: &Op, ty: Type, a: Id, b: Id, c: Id) -> Id {
+        macro_rules! specialised {
+            ($($count:literal: $($op:ident)*;)*) => {
+                match *op {
+                    $($(Op::$op => {
+                        #[inline(never)]
+                        fn write(out: &mut Writer, ty: Type, a: Id, b: Id, c: Id) -> Id {
+                            out.write_pure(Inst::new(Op::$op, ty, &[a, b, c][..$count]))
+                        }
+                        write(self, ty, a, b, c)
+                    })*)*
+                    Op::Const(bits) => self.constant(ty, bits),
+                    op => {
+                        let len = u8::from(a != Id::NONE) + u8::from(b != Id::NONE) + u8::from(c != Id::NONE);
+                        self.write_any(Inst { op, ty, len, args: [a, b, c], line: None })
+                    }
+                }
+            };
+        }
+        specialised! {
+            1: ZExt SExt Trunc Low High;
+            2: Add Mul And Or Xor Shl ShrU PtrAdd Pack FAdd FMul;
+            3: Fma;
+        }
+    }
+
+    #[inline(never)]
+    fn write_any(&mut self, inst: Inst) -> Id {
+        match inst.op.effects() {
+            Effects::NONE if !inst.op.is_leaf() => self.write_pure(inst),
+            Effects::NONE | Effects::CONVERGENT => self.number_any(inst),
+            _ => self.write_impure(inst),
+        }
+    }
+
+    #[inline(always)]
+    fn write_pure(&mut self, mut inst: Inst) -> Id {
+        match self.simplify(&mut inst) {
+            Some(simpler) => simpler,
+            None => self.number(inst),
+        }
     }
 
     /// Forwards what memory is known to hold to a load, and notes what any other instruction does to it.
+    #[inline(never)]
     fn write_impure(&mut self, inst: Inst) -> Id {
-        let Some(location) = Location::of_inst(&self.function, &inst) else { return self.push(inst) };
+        let Some(location) = Location::of_inst(&self.function, &inst) else { return self.push(inst, !inst.ty.mask()) };
         let value = match (inst.op, inst.op.effects()) {
             (Op::Load(_), Effects::READS) => {
                 let dominates = |block| self.dominators.dominates(block, self.current);
@@ -125,17 +164,17 @@ impl Writer {
             self.memory.clobber(location);
         }
         value.into_iter().for_each(|value| self.memory.remember(location, value, self.current));
-        self.push(inst)
+        self.push(inst, !inst.ty.mask())
     }
 
     /// A constant, from the low bits of `bits`.
-    #[inline]
+    #[inline(never)]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Id {
         self.number(Inst::new(Op::Const(bits & ty.mask()), ty, &[]))
     }
 
     /// An operation whose operands decide its type.
-    #[inline]
+    #[inline(always)]
     pub fn op<const N: usize>(&mut self, op: Op, args: [Id; N]) -> Id {
         self.inst(op, crate::typing::result_type(op, self.ty(args[0]), self.ty(args[N - 1])), &args)
     }
@@ -156,28 +195,34 @@ impl Writer {
         self.convert(if ty.bits() < self.ty(a).bits() { Op::Trunc } else { widen }, ty, a)
     }
 
-    #[inline]
-    fn push(&mut self, inst: Inst) -> Id {
-        let zeros = known_zeros(&self.function, &inst);
+    /// Appends an instruction, of whose value the bits `zeros` are known.
+    #[inline(always)]
+    fn push(&mut self, inst: Inst, zeros: u64) -> Id {
         self.function.zeros.push(zeros);
-        self.def_blocks.push(if inst.op.is_leaf() { Block::ENTRY } else { self.current });
+        self.numbering.define(if inst.op.is_leaf() { Block::ENTRY } else { self.current });
         self.function.append(self.current, inst)
     }
 
+    #[inline(always)]
     fn number(&mut self, inst: Inst) -> Id {
-        let (key, new) = (self.hasher.hash_one(inst), self.function.insts.next_key());
-        let insts = &self.function.insts;
         // Only within one block is it certain that the same work-items run two sub-group operations.
-        let is_available =
-            |block| block == self.current || inst.op.is_pure() && self.dominators.dominates(block, self.current);
-        match self.numbers.find_mut(key, |&id| insts[id] == inst) {
-            Some(&mut id) if is_available(self.def_blocks[id]) => return id,
-            Some(id) => *id = new,
-            None => _ = self.numbers.insert_unique(key, new, |&id| self.hasher.hash_one(insts[id])),
+        let is_available = |block| {
+            inst.op.is_leaf()
+                || block == self.current
+                || inst.op.is_pure() && self.dominators.dominates(block, self.current)
+        };
+        match self.numbering.find(&self.function.insts, inst, is_available) {
+            Some(earlier) => earlier,
+            None => self.push(inst, known_zeros(&self.function, &inst)),
         }
-        self.push(inst)
     }
 
+    #[inline(never)]
+    fn number_any(&mut self, inst: Inst) -> Id {
+        self.number(inst)
+    }
+
+    #[inline]
     pub(super) fn current(&self) -> Block {
         self.current
     }
@@ -206,9 +251,7 @@ impl Writer {
 
     /// A phi with no operands yet, of which the bits `zeros` are known.
     pub(super) fn phi(&mut self, ty: Type, zeros: u64) -> Id {
-        let phi = self.push(Inst::new(Op::Phi(List::default()), ty, &[]));
-        self.function.zeros[phi] |= zeros;
-        phi
+        self.push(Inst::new(Op::Phi(List::default()), ty, &[]), zeros | !ty.mask())
     }
 
     /// The value that `incoming` make together: a phi, unless all that are defined agree.

@@ -26,25 +26,29 @@ pub(super) fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules)
     let is_plain =
         source.operand.is_grf() && source.start == f.dst.start && source.pitch(f.lanes) == Some(f.dst_pitch());
     if !is_plain && !source.operand.is_imm() {
-        let operand = source.operand;
-        f.rarely(move |f| check_moved_source(f, &f.span(operand), broken));
+        check_moved_source(f, source, broken);
     }
 }
 
+#[inline(always)]
 fn names_state(span: &Span<'_>) -> bool {
     span.is_direct() && !span.operand.is_grf() && !span.operand.is_accumulator()
 }
 
+#[inline(always)]
 fn check_moved_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
-    let has_rows = source.region.vertical().is_none();
+    let (operand, has_rows) = (source.operand, source.region.vertical().is_none());
     broken.flag(Rule::FloatAddressedRows, has_rows && is(source.operand, !INTEGERS | WIDE));
     let is_vector = f.lanes > 1 && source.is_vector() && source.is_direct();
     if is_aligned_operation(f) {
         broken.flag(Rule::AlignedArf, names_state(source));
-        broken.flag(Rule::AlignedRegions, is_vector && !f.instruction.is_macro() && !is_aligned(f, source));
+        broken.flag(
+            Rule::AlignedRegions,
+            is_vector && !f.instruction.is_macro() && !f.rarely(move |f| is_aligned(f, &f.span(operand))),
+        );
         broken.flag(Rule::ScalarByteToFloat, !is_vector && is(source.operand, BYTES) && !f.dst_is(INTEGERS));
     } else if is_vector && f.target.has_narrow_packing_limits() && is(source.operand, BYTES | WORDS) {
-        broken.flag(Rule::NarrowPacking, !can_pack(f, source));
+        broken.flag(Rule::NarrowPacking, !f.rarely(move |f| can_pack(f, &f.span(operand))));
     }
 }
 

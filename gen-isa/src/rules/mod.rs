@@ -128,11 +128,14 @@ pub fn objections(target: Target, instruction: &Instruction) -> Rules {
         (Format::Unary, 1) => check_common::<1, 1>,
         (Format::Unary, 8) => check_common::<1, 8>,
         (Format::Unary, 16) => check_common::<1, 16>,
+        (Format::Unary, 32) => check_common::<1, 32>,
         (Format::Binary, 1) => check_common::<2, 1>,
         (Format::Binary, 8) => check_common::<2, 8>,
         (Format::Binary, 16) => check_common::<2, 16>,
+        (Format::Binary, 32) => check_common::<2, 32>,
         (Format::Ternary, 8) => check_common::<3, 8>,
         (Format::Ternary, 16) => check_common::<3, 16>,
+        (Format::Ternary, 32) => check_common::<3, 32>,
         _ => check_any,
     };
     check(target, instruction)
@@ -185,9 +188,11 @@ fn check_arithmetic(f: &Facts<'_>, broken: &mut Rules) {
 #[inline(always)]
 fn check_source_at(f: &Facts<'_>, index: usize, broken: &mut Rules) {
     const ROWS_OF_8: Region = Region::new(8, 8, 1);
+    const PACKED: Region = Region::linear(1);
     let Some(source) = f.source_operands.get(index) else { return };
     match source.region() {
         ROWS_OF_8 if source.is_grf() => check_source(f, &f.span_in(ROWS_OF_8, source), broken),
+        PACKED if source.is_grf() => check_source(f, &f.span_in(PACKED, source), broken),
         Region::SCALAR if source.is_grf() => check_source(f, &f.span_in(Region::SCALAR, source), broken),
         Region::SCALAR if source.is_imm() => check_source(f, &f.span_in(Region::SCALAR, source), broken),
         _ => check_source(f, &f.span(source), broken),
@@ -236,7 +241,7 @@ mod tests {
                 [register, register, Operand::null(ty), Operand::imm(1, ty)][below(4)].with_region(regions[below(5)])
             });
             let (target, opcode) = (Target::ALL[below(Target::ALL.len())], Opcode::ALL[below(Opcode::ALL.len())]);
-            let instruction = Instruction::ternary(opcode, ExecState::new([1, 8, 16][below(3)]), dst, a, b, c);
+            let instruction = Instruction::ternary(opcode, ExecState::new([1, 8, 16, 32][below(4)]), dst, a, b, c);
             assert_eq!(objections(target, &instruction), check_any(target, &instruction), "{target}: {instruction:?}");
         }
     }

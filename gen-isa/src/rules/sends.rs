@@ -32,8 +32,7 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
 
     let (sent, more, received) = (info.src0_registers(), info.src1_registers(), info.response_registers());
     let (first, second) = (registers(target, src0, sent), registers(target, src1, more));
-    let response =
-        registers(target, dst, received.map(|_| instruction.bytes_written(target) / target.register_bytes()));
+    let response = registers(target, dst, received.map(|_| target.registers_for(instruction.bytes_written(target))));
     let leaves_file = first.end.max(second.end).max(response.end) > target.register_count();
     let lacks_second = src1.is_null() && more.is_some_and(|length| length > 0);
     broken.flag(

@@ -248,7 +248,8 @@ impl Target {
     /// How many general registers it takes to hold `bytes` bytes.
     #[inline]
     pub const fn registers_for(self, bytes: u32) -> u32 {
-        bytes.div_ceil(self.row.register_bytes)
+        let size = self.row.register_bytes;
+        ((bytes as u64 + size as u64 - 1) >> size.trailing_zeros()) as u32
     }
 
     /// How many accumulators there are, from acc0 up.

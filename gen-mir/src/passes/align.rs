@@ -4,7 +4,7 @@
 //! certain places. `gen_isa::rules` finds such sources. Each vector starts a register, so that can be asked before
 //! allocation, while a temporary costs nothing but its `mov`.
 
-use gen_isa::rules::{self, Rule};
+use gen_isa::rules::{self, Rule, Rules};
 use gen_isa::{self as isa, ExecState, Instruction, Opcode, Target, Type};
 
 use crate::error::Error;
@@ -32,6 +32,7 @@ pub(crate) fn run(function: &mut Function) -> Result<(), Error> {
     })
 }
 
+#[inline]
 fn pitch(operand: &isa::Operand) -> u32 {
     operand.region().element(1) << operand.ty().log2_bytes()
 }
@@ -39,13 +40,14 @@ fn pitch(operand: &isa::Operand) -> u32 {
 /// A quick test that most sources fail.
 #[inline]
 fn may_be_misplaced(target: Target, Instruction { dst, src, .. }: &Instruction, n: usize) -> bool {
-    let is_beside = pitch(&src[n]) == pitch(dst) && src[n].byte_in_register(target) == dst.byte_in_register(target);
-    src[n].is_grf() && (src[n].ty().bytes() < 4 || !src[n].is_scalar() && !is_beside)
+    let is_beside = || pitch(&src[n]) == pitch(dst) && src[n].byte_in_register(target) == dst.byte_in_register(target);
+    src[n].is_grf() && (src[n].ty().bytes() < 4 || !src[n].is_scalar() && !is_beside())
 }
 
-fn breaks(target: Target, machine: &Instruction, n: usize, rule: Rule) -> bool {
+/// Those among [`MENDED`] tell what source `n` breaks.
+fn objections(target: Target, machine: &Instruction, n: usize) -> Rules {
     if !may_be_misplaced(target, machine, n) {
-        return false;
+        return Rules::default();
     }
     // Two lanes show the pitches, and are never too wide. The other sources must not answer for this one.
     let mut probe = *machine;
@@ -54,15 +56,16 @@ fn breaks(target: Target, machine: &Instruction, n: usize, rule: Rule) -> bool {
         let blameless = isa::Operand::grf(0, if source.ty().bytes() == 1 { Type::W } else { source.ty() }).scalar();
         *source = if index == n { source.normalised(target) } else { blameless };
     }
-    rules::objections(target, &probe).contains(rule)
+    rules::objections(target, &probe)
 }
 
 /// Writes an instruction, after the copies that it needs.
 fn add(cursor: &mut Cursor, mut inst: Inst) {
     let target = cursor.function.target;
     for n in 0..inst.machine.source_count() {
+        let mut broken = objections(target, &inst.machine, n);
         for rule in MENDED {
-            if !breaks(target, &inst.machine, n, rule) {
+            if !broken.contains(rule) {
                 continue;
             }
             let ([dst, source, ..], machine) = (inst.operands(), inst.machine);
@@ -72,6 +75,7 @@ fn add(cursor: &mut Cursor, mut inst: Inst) {
             }
             let copy = copy_source(cursor, &inst, n, rule);
             inst.set_operand(n + 1, copy);
+            broken = objections(target, &inst.machine, n);
         }
     }
     cursor.add(inst);

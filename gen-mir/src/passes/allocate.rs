@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use gen_isa::{self as isa, ExecState, Flag, Instruction, Opcode, Type};
+use gen_isa::{self as isa, ExecState, Flag, Instruction, Opcode, Target, Type};
 use gen_regalloc::{Allocation, Allocator, Edit, EditKind, File, Function as _};
 
 use super::listing::{Class, Described, parts};
@@ -170,13 +170,14 @@ impl Rewriter<'_> {
         if self.allocation.is_dropped(number) || matches!(cursor.inst().kind, Kind::Undefined) {
             return Ok(());
         }
-        let mut inst = *cursor.inst();
-        self.place(cursor.function, &mut inst, self.allocation.addresses(number));
+        let addresses = self.allocation.addresses(number);
         if self.described.listing.is_rematerialisable(number) {
             // Its first form is kept for the places that make it again.
+            let mut inst = *cursor.inst();
+            self.place(cursor.function.target, &mut inst, addresses);
             cursor.add(inst);
         } else {
-            *cursor.inst() = inst;
+            self.place(cursor.function.target, cursor.inst(), addresses);
             cursor.keep();
         }
         Ok(())
@@ -184,26 +185,29 @@ impl Rewriter<'_> {
 
     fn rematerialise(&self, cursor: &mut Cursor, number: usize, address: u32) {
         let mut inst = cursor.function.insts[self.described.insts[number]];
-        self.place(cursor.function, &mut inst, &[address]);
+        self.place(cursor.function.target, &mut inst, &[address]);
         inst.machine.state = inst.machine.state.unmasked();
         cursor.add(inst);
     }
 
     /// Replaces the instruction's registers of the class by their addresses.
     #[inline]
-    fn place(&self, function: &Function, inst: &mut Inst, addresses: &[u32]) {
+    fn place(&self, target: Target, inst: &mut Inst, addresses: &[u32]) {
         let mut addresses = addresses.iter().copied();
         let mut next = || addresses.next().unwrap_or_else(|| unreachable!("each listed operand has an address"));
         if self.described.lookup(inst.flag).is_some() {
             (inst.machine.state.flag, inst.flag) = (flag_at(next()), None.into());
         }
         for n in 0..inst.regs.len() {
-            let Some((name, _)) = self.described.lookup(inst.regs[n]) else { continue };
+            let Some((_, reg)) = self.described.lookup(inst.regs[n]) else { continue };
             let form = *inst.form(n);
             let placed = if form.is_grf() {
-                let first = if form.byte_offset() == 0 { 0 } else { parts(function, inst, n, name).0 };
-                let within = form.byte_offset() - u32::from(first) * function.part_bytes(name);
-                form.moved_to(next() + within).normalised(function.target)
+                let mut within = form.byte_offset();
+                if within != 0 {
+                    let shape = &self.described.listing.regs()[reg.0 as usize];
+                    within -= u32::from(parts(target, inst, n, shape).0) * shape.part_bytes();
+                }
+                form.moved_to(next() + within).normalised(target)
             } else {
                 isa::Operand::flag(flag_at(next()), form.ty()).with_region(form.region())
             };

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use gen_isa::{Format, Opcode, Workaround};
-use gen_regalloc::{self as regalloc, Listing, Reg, Role};
+use gen_isa::{Format, Opcode, Target, Workaround};
+use gen_regalloc::{self as regalloc, Listing, Reg, Role, Shape};
 
 use crate::error::{Error, Location};
 use crate::function::Function;
@@ -80,7 +80,7 @@ impl Described {
         }
         for n in 0..inst.regs.len() {
             let Some((name, reg)) = self.lookup(inst.regs[n]) else { continue };
-            let (first, parts) = parts(function, inst, n, name);
+            let (first, parts) = parts(function.target, inst, n, &function.regs[name].1);
             let role = match (n, inst.kind) {
                 (0, _) | (3, Kind::InTurns(_)) => self.write(name, u32::MAX >> (32 - parts) << first),
                 _ if may_share_with_result(function, inst, n, name) => Role::Read,
@@ -99,6 +99,8 @@ impl Described {
             [.., _, _] if inst.machine.opcode.format() == Format::Ternary && self.lists_last_two(inst) => {
                 self.listing.push_with_rivals(operands[..count].iter().copied(), [count as u8 - 2, count as u8 - 1])
             }
+            [a, b] => self.listing.push([a, b]),
+            [a, b, c] => self.listing.push([a, b, c]),
             _ => self.listing.push(operands[..count].iter().copied()),
         };
         self.insts.push(id);
@@ -125,7 +127,7 @@ impl Described {
     /// One of the allocator's errors, in the function's terms.
     #[cold]
     pub(super) fn translate(&self, function: &Function, error: regalloc::Error) -> Error {
-        use regalloc::Error::{Lost, NoRoom, Pressure, Redefined, Shape, Undefined};
+        use regalloc::Error::{Lost, NoRoom, Pressure, Redefined, Undefined};
         let location = |inst: usize| {
             let within = |block| {
                 Some(Location { block, index: function.inst_ids(block).iter().position(|&id| id == self.insts[inst])? })
@@ -143,7 +145,9 @@ impl Described {
             }
             Redefined { inst, reg } => Error::invalid(location(inst), format_args!("{} is defined again", name(reg))),
             Lost { inst, reg } => Error::invalid(location(inst), format_args!("the allocation loses {}", name(reg))),
-            Shape(reg) => Error::invalid(name(reg), "the registers cannot hold it, or its fixed place is taken"),
+            regalloc::Error::Shape(reg) => {
+                Error::invalid(name(reg), "the registers cannot hold it, or its fixed place is taken")
+            }
             other => Error::invalid("allocation", other),
         }
     }
@@ -161,13 +165,13 @@ fn regs_of_class<'a>(entries: &'a SecondaryMap<VReg, Entry>, names: &'a [VReg]) 
 }
 
 /// The first part of its register that operand `n` touches, and how many.
-#[inline]
-pub(super) fn parts(function: &Function, inst: &Inst, n: usize, name: VReg) -> (u8, u8) {
-    let shape = &function.regs[name].1;
-    if shape.part_count() == 1 {
-        return (0, 1);
-    }
-    let Some(bytes) = inst.extent(function.target, n) else { return (0, shape.part_count()) };
+#[inline(always)]
+pub(super) fn parts(target: Target, inst: &Inst, n: usize, shape: &Shape) -> (u8, u8) {
+    if shape.part_count() == 1 { (0, 1) } else { several_parts(target, inst, n, shape) }
+}
+
+fn several_parts(target: Target, inst: &Inst, n: usize, shape: &Shape) -> (u8, u8) {
+    let Some(bytes) = inst.extent(target, n) else { return (0, shape.part_count()) };
     let first = bytes.start / shape.part_bytes();
     (first as u8, (bytes.end.div_ceil(shape.part_bytes()) - first) as u8)
 }

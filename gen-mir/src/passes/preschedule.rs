@@ -195,7 +195,8 @@ impl Prescheduler {
         for (n, operand) in inst.operands().into_iter().enumerate() {
             is_special |= operand.form.arf_register().is_some() && !operand.form.is_null();
             let Some(reg) = operand.reg().filter(|_| operand.form.is_grf()) else { continue };
-            let (life, (first, count), writes) = (self.lives[reg], parts(function, inst, n, reg), n == 0);
+            let (life, (first, count), writes) =
+                (self.lives[reg], parts(function.target, inst, n, &function.regs[reg].1), n == 0);
             for resource in (first..first + count).map(|part| Resource(life.first_part.0 + u32::from(part))) {
                 let (bytes, defines) = (function.part_bytes(reg) as i32, writes && life.from >= times.start);
                 self.accesses.push(Access { resource, bytes, writes, defines });

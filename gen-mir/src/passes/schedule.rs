@@ -8,9 +8,10 @@
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::ops::Range;
 
 use cranelift_entity::PrimaryMap;
-use gen_isa::{Footprint, Options, RegisterSet, Target, Timing};
+use gen_isa::{Footprint, Options, RegisterRun, RegisterSet, Target, Timing};
 
 use crate::function::Function;
 use crate::id::InstId;
@@ -33,10 +34,9 @@ const MAX_STRETCH: usize = 2048;
 const NONE: u32 = u32::MAX;
 
 struct Node {
-    footprint: Footprint,
+    /// Where its writes start in the list of accesses, where its reads do, and where those end.
+    accesses: [u32; 3],
     timing: Timing,
-    /// The memory that it accesses, and whether it changes it.
-    memory: Option<(usize, bool)>,
     /// Where its successors lie in the list of edges.
     edges: (u32, u32),
     height: u32,
@@ -46,31 +46,48 @@ struct Node {
     ready: u32,
 }
 
-impl Node {
-    /// `None` for what nothing may pass: fences, barriers, changes of mode, and instructions that only wait.
-    fn new(target: Target, inst: &Inst) -> Option<Self> {
-        let memory = match inst.kind {
-            Kind::Message(message) => Some((memory_of(message)?, message.writes_memory())),
-            Kind::Plain | Kind::Address { .. } => None,
-            _ => return None,
-        };
-        let (instruction, footprint) = (&inst.machine, Footprint::of(target, &inst.machine));
-        let only_waits = memory.is_none() && (footprint.writes.is_empty() || !instruction.opcode.computes());
-        let is_chained = instruction.options.has(Options::ATOMIC | Options::NO_DD_CHECK | Options::NO_DD_CLEAR);
-        let is_fixed =
-            only_waits || is_chained || (footprint.reads | footprint.writes).intersects(RegisterSet::CONTROL);
-        let timing = Timing::of(target, instruction);
-        (!is_fixed).then_some(Self { footprint, timing, memory, edges: (0, 0), height: 0, blockers: 0, ready: 0 })
+/// Some resources that an instruction reads or writes, and the cycles until it has done so.
+struct Access {
+    resources: Range<u16>,
+    latency: u32,
+}
+
+impl Access {
+    #[inline]
+    fn new(resources: Range<usize>, latency: u32) -> Self {
+        Self { resources: resources.start as u16..resources.end as u16, latency }
     }
 
-    /// The cycles until what it writes to `resource` can be used.
-    fn latency(&self, resource: usize) -> u32 {
-        match RegisterSet::member(resource) {
-            member if member.intersects(RegisterSet::GENERAL | RegisterSet::ADDRESS) => self.timing.latency,
-            member if member.intersects(RegisterSet::FLAGS) => self.timing.flag_latency,
-            member if member.intersects(RegisterSet::ACCUMULATORS) => self.timing.accumulator_latency,
-            _ => 0,
-        }
+    #[inline]
+    fn write(run: RegisterRun, timing: &Timing) -> Self {
+        let latency = match run {
+            _ if run.is_within(RegisterRun::GENERAL) || run == RegisterRun::ADDRESS => timing.latency,
+            RegisterRun::ACCUMULATORS => timing.accumulator_latency,
+            _ => timing.flag_latency,
+        };
+        Self::new(run.members(), latency)
+    }
+}
+
+/// A priority and a node as one number, which a heap compares quickly.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u64);
+
+impl Key {
+    /// Of equal priorities, the earlier node's is the greater.
+    #[inline]
+    fn new(priority: u32, node: u32) -> Self {
+        Self(u64::from(priority) << 32 | u64::from(!node))
+    }
+
+    #[inline]
+    fn priority(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline]
+    fn node(self) -> u32 {
+        !(self.0 as u32)
     }
 }
 
@@ -97,14 +114,15 @@ struct Uses {
 #[derive(Default)]
 pub(crate) struct Scheduler {
     nodes: Vec<Node>,
+    accesses: Vec<Access>,
     /// A successor, and the cycles by which it must follow.
     edges: Vec<(u32, u32)>,
     /// A reader, and the next link.
     readers: Vec<(u32, u32)>,
     /// By the cycle at which they are ready.
-    waiting: BinaryHeap<Reverse<(u32, u32)>>,
+    waiting: BinaryHeap<Reverse<Key>>,
     /// By height, then in their first order.
-    ready: BinaryHeap<(u32, Reverse<u32>)>,
+    ready: BinaryHeap<Key>,
     unscheduled: Vec<InstId>,
 }
 
@@ -123,21 +141,44 @@ impl Scheduler {
         let mut follows_fence = false;
         for end in 0..order.len() {
             let inst = &insts[order[end]];
-            // What follows a fence waits for it, and so stays too.
-            if let Some(node) = Node::new(target, inst).filter(|_| !follows_fence) {
-                if self.nodes.len() == MAX_STRETCH {
-                    self.reorder(&mut order[end - MAX_STRETCH..end]);
-                    self.nodes.clear();
-                }
-                self.nodes.push(node);
-                continue;
+            if self.nodes.len() == MAX_STRETCH {
+                self.reorder(&mut order[end - MAX_STRETCH..end]);
             }
-            follows_fence = inst.machine.opcode.is_send();
-            if self.nodes.len() > 1 {
+            // What follows a fence waits for it, and so stays too.
+            if follows_fence || self.add(target, inst).is_none() {
+                follows_fence = inst.machine.opcode.is_send();
                 self.reorder(&mut order[end - self.nodes.len()..end]);
             }
-            self.nodes.clear();
         }
+    }
+
+    /// Adds a node, but not for what nothing may pass: fences, barriers, changes of mode, and instructions that only
+    /// wait.
+    #[inline]
+    fn add(&mut self, target: Target, inst: &Inst) -> Option<()> {
+        let memory = match inst.kind {
+            Kind::Message(message) => Some((memory_of(message)?, message.writes_memory())),
+            Kind::Plain | Kind::Address { .. } => None,
+            _ => return None,
+        };
+        let (instruction, timing, accesses) = (&inst.machine, Timing::of(target, &inst.machine), &mut self.accesses);
+        let mut is_fixed = instruction.options.has(Options::ATOMIC | Options::NO_DD_CHECK | Options::NO_DD_CLEAR);
+        let writes = accesses.len();
+        Footprint::for_each_write(target, instruction, |run| {
+            is_fixed |= run == RegisterRun::CONTROL;
+            accesses.push(Access::write(run, &timing));
+        });
+        is_fixed |= memory.is_none() && (accesses.len() == writes || !instruction.opcode.computes());
+        if let Some((resource, _)) = memory {
+            accesses.push(Access::new(resource..resource + 1, 0));
+        }
+        let reads = accesses.len() - usize::from(matches!(memory, Some((_, false))));
+        Footprint::for_each_read(target, instruction, |run| {
+            is_fixed |= run == RegisterRun::CONTROL;
+            accesses.push(Access::new(run.members(), timing.read_latency));
+        });
+        let accesses = [writes as u32, reads as u32, accesses.len() as u32];
+        (!is_fixed).then(|| self.nodes.push(Node { accesses, timing, edges: (0, 0), height: 0, blockers: 0, ready: 0 }))
     }
 
     fn link(&mut self) {
@@ -145,27 +186,29 @@ impl Scheduler {
         self.edges.clear();
         self.readers.clear();
         for index in (0..self.nodes.len()).rev() {
-            let (node, first_edge) = (&self.nodes[index], self.edges.len());
-            let memory = |writes: bool| node.memory.filter(|access| access.1 == writes).map(|access| access.0);
+            let ([writes, reads, end], first_edge) = (self.nodes[index].accesses, self.edges.len());
             let mut height = 0;
-            for resource in node.footprint.writes.members().chain(memory(true)) {
-                let (later, latency) = (uses[resource], node.latency(resource));
-                add_edge(&mut self.edges, first_edge, later.next_writer, latency);
-                let mut link = later.readers;
-                while let Some(&(reader, next)) = self.readers.get(link as usize) {
-                    add_edge(&mut self.edges, first_edge, reader, latency);
-                    link = next;
+            for &Access { ref resources, latency } in &self.accesses[writes as usize..reads as usize] {
+                for later in &mut uses[resources.start.into()..resources.end.into()] {
+                    if later.next_writer != index as u32 {
+                        add_edge(&mut self.edges, first_edge, later.next_writer, latency);
+                    }
+                    let mut link = later.readers;
+                    while let Some(&(reader, next)) = self.readers.get(link as usize) {
+                        add_edge(&mut self.edges, first_edge, reader, latency);
+                        link = next;
+                    }
+                    *later = Uses { next_writer: index as u32, readers: NONE };
                 }
-                uses[resource] = Uses { next_writer: index as u32, readers: NONE };
                 height = height.max(latency);
             }
-            for resource in node.footprint.reads.members().chain(memory(false)) {
-                let later = &mut uses[resource];
-                if later.next_writer != index as u32 {
-                    let latency = if resource < GLOBAL { node.timing.read_latency } else { 0 };
-                    add_edge(&mut self.edges, first_edge, later.next_writer, latency);
-                    self.readers.push((index as u32, later.readers));
-                    later.readers = self.readers.len() as u32 - 1;
+            for &Access { ref resources, latency } in &self.accesses[reads as usize..end as usize] {
+                for later in &mut uses[resources.start.into()..resources.end.into()] {
+                    if later.next_writer != index as u32 {
+                        add_edge(&mut self.edges, first_edge, later.next_writer, latency);
+                        self.readers.push((index as u32, later.readers));
+                        later.readers = self.readers.len() as u32 - 1;
+                    }
                 }
             }
             for &(successor, latency) in &self.edges[first_edge..] {
@@ -180,24 +223,33 @@ impl Scheduler {
     }
 
     /// The highest instruction that is ready by `now`, or else by the soonest cycle at which any is.
+    #[inline]
     fn next(&mut self, now: &mut u32) -> Option<usize> {
         if self.ready.is_empty() {
-            *now = self.waiting.peek()?.0.0.max(*now);
+            *now = self.waiting.peek()?.0.priority().max(*now);
         }
-        while let Some(&Reverse((_, index))) = self.waiting.peek().filter(|soonest| soonest.0.0 <= *now) {
+        while let Some(&Reverse(soonest)) = self.waiting.peek().filter(|soonest| soonest.0.priority() <= *now) {
             self.waiting.pop();
-            self.ready.push((self.nodes[index as usize].height, Reverse(index)));
+            self.ready.push(Key::new(self.nodes[soonest.node() as usize].height, soonest.node()));
         }
-        self.ready.pop().map(|(_, Reverse(index))| index as usize)
+        self.ready.pop().map(|highest| highest.node() as usize)
     }
 
-    /// Reorders the instructions that `nodes` stand for.
+    /// Reorders the instructions that `nodes` stand for, and ends the stretch.
     fn reorder(&mut self, order: &mut [InstId]) {
-        self.link();
+        if order.len() > 1 {
+            self.link();
+            self.issue(order);
+        }
+        self.nodes.clear();
+        self.accesses.clear();
+    }
+
+    fn issue(&mut self, order: &mut [InstId]) {
         self.unscheduled.clear();
         self.unscheduled.extend_from_slice(order);
         let roots = (0..).zip(&self.nodes).filter(|(_, node)| node.blockers == 0);
-        self.ready.extend(roots.map(|(index, node)| (node.height, Reverse(index))));
+        roots.for_each(|(index, node)| self.ready.push(Key::new(node.height, index)));
         let (mut now, mut port_is_free) = (0, 0);
         for id in order {
             let Some(index) = self.next(&mut now) else { unreachable!("edges lead forwards, so there is no cycle") };
@@ -214,9 +266,9 @@ impl Scheduler {
                 node.ready = node.ready.max(if latency == 0 { now } else { begins.saturating_add(latency) });
                 node.blockers -= 1;
                 if node.blockers == 0 && node.ready <= now {
-                    self.ready.push((node.height, Reverse(successor)));
+                    self.ready.push(Key::new(node.height, successor));
                 } else if node.blockers == 0 {
-                    self.waiting.push(Reverse((node.ready, successor)));
+                    self.waiting.push(Reverse(Key::new(node.ready, successor)));
                 }
             }
         }
@@ -224,10 +276,12 @@ impl Scheduler {
 }
 
 /// Adds an edge of the node whose edges start at `first`. A value in several registers would repeat the last one.
-#[inline]
+#[inline(always)]
 fn add_edge(edges: &mut Vec<(u32, u32)>, first: usize, successor: u32, latency: u32) {
+    if successor == NONE {
+        return;
+    }
     match edges[first..].last_mut() {
-        _ if successor == NONE => {}
         Some(last) if last.0 == successor => last.1 = last.1.max(latency),
         _ => edges.push((successor, latency)),
     }

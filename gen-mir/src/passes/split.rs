@@ -18,15 +18,18 @@ pub(crate) struct Splitter {
 impl Splitter {
     pub(crate) fn run(&mut self, function: &mut Function) -> Result<(), Error> {
         function.rewrite(|cursor| {
-            let whole = *cursor.inst();
-            if !matches!(whole.kind, Kind::Plain | Kind::Message(_) | Kind::Address { .. }) {
+            if matches!(cursor.inst().kind, Kind::Plain | Kind::Message(_) | Kind::Address { .. })
+                && let [first, others @ ..] = self.split(cursor, &cursor.function.insts[cursor.id])?
+            {
+                cursor.inst().machine = *first;
                 cursor.keep();
-                return Ok(());
+                for &machine in others {
+                    let piece = Inst { machine, ..*cursor.inst() };
+                    cursor.add(piece);
+                }
+            } else {
+                cursor.keep();
             }
-            let mut pieces = self.split(cursor, &whole)?.iter();
-            pieces.next().into_iter().for_each(|&first| cursor.inst().machine = first);
-            cursor.keep();
-            pieces.for_each(|&machine| cursor.add(Inst { machine, ..whole }));
             Ok(())
         })
     }
@@ -38,7 +41,7 @@ impl Splitter {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn split(&mut self, cursor: &Cursor, whole: &Inst) -> Result<&[Instruction], Error> {
         let target = cursor.function.target;
         let refuse = |problem: &dyn core::fmt::Display| {

@@ -36,7 +36,7 @@ impl Survey {
         let (target, mut survey, mut unread) = (function.target, Self::default(), 0u32);
         let flag_register =
             |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
-        for Inst { machine: inst, kind, .. } in function.all_insts() {
+        function.all_insts().for_each(|Inst { machine: inst, kind, .. }| {
             let flag = inst.state.flag.register();
             let reads = inst.state.is_predicated().then_some(flag).into_iter().chain(flag_register(&inst.src[0]));
             reads.for_each(|register| unread &= !1u32.unbounded_shl(register.into()));
@@ -48,6 +48,9 @@ impl Survey {
             }
             survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
             survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
+            if !inst.opcode.is_send() {
+                return;
+            }
             survey.writes_global |=
                 matches!(kind, Kind::Message(Message::Other { .. })) && target.needs(Workaround::FenceAtEnd);
             if target.needs(Workaround::FenceAtEnd)
@@ -58,7 +61,7 @@ impl Survey {
             }
             survey.writes_past_l1 |= target.needs(Workaround::FenceUncachedWrites)
                 && isa::Message::of(target, inst).is_some_and(|message| errata::bypasses_l1(target, &message));
-        }
+        });
         survey
     }
 }
@@ -226,7 +229,9 @@ pub(crate) fn run(function: &mut Function, splitter: &mut Splitter) -> Result<()
             Kind::Label(_) => patcher.last_product = None,
             _ => patcher.before(&cursor.inst().machine),
         }
-        patcher.added.drain(..).try_for_each(|inst| splitter.add(cursor, inst))?;
+        if !patcher.added.is_empty() {
+            patcher.added.drain(..).try_for_each(|inst| splitter.add(cursor, inst))?;
+        }
         cursor.keep();
         Ok(())
     })

@@ -12,7 +12,8 @@ const MAX_RIVALS: usize = 32;
 pub(super) struct Rivals {
     /// For each column, the steps that read it together with another, in order.
     of_column: Lists<Column, (Step, Column)>,
-    is_empty: bool,
+    /// If so, there are no lists.
+    pub(super) is_empty: bool,
 }
 
 /// What it costs a unit to start in each bank, by the bank's bits. A bank that is not listed costs nothing.
@@ -46,9 +47,6 @@ impl Rivals {
         offset: u32,
         conflicts: &mut Conflicts,
     ) {
-        if self.is_empty {
-            return;
-        }
         let all = &self.of_column[column];
         let later = &all[all.partition_point(|&(step, _)| step < span.from.step())..];
         for &(step, rival) in later.iter().take_while(|(step, _)| step.early() < span.to).take(MAX_RIVALS) {

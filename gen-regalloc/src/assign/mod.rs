@@ -52,7 +52,8 @@ impl Assigner {
         self.split_off.clear();
         self.sorted.clear();
         self.sorted.extend(ranges.all.iter().map(|(id, range)| (range.span.from, id)));
-        self.sorted.sort_unstable_by(|a, b| b.cmp(a));
+        self.sorted
+            .sort_unstable_by_key(|&(from, id)| Reverse(u64::from(from.as_u32()) << 32 | u64::from(id.as_u32())));
         let mut walk = Walk { problem, ranges, memory: self, now: Step::default(), turn: 0, detours: [0; 2] };
         while let Some((from, id)) = walk.memory.next() {
             if walk.ranges.all[id].place.is_none() && !walk.ranges.all[id].span.is_empty() {
@@ -111,12 +112,18 @@ impl Walk<'_> {
     }
 
     /// Finds the ranges that are tied to `id`. One that has a place already gives it up.
+    #[inline]
     fn gather(&mut self, id: RangeId, unit: &mut Unit) -> Result<(), Error> {
-        let (columns, &ColumnData { offset, size, align, .. }) = (self.problem.columns, self.column(id));
+        let &ColumnData { offset, size, align, .. } = self.column(id);
         (unit.offsets, unit.align) = (offset..offset + size, align);
         unit.ranges.clear();
         unit.ranges.push(id);
-        let mut done = 0;
+        let is_alone = offset == 0 && !self.problem.columns.has_right(self.ranges.all[id].column);
+        if is_alone { Ok(()) } else { self.gather_neighbours(size, unit) }
+    }
+
+    fn gather_neighbours(&mut self, size: u32, unit: &mut Unit) -> Result<(), Error> {
+        let (columns, mut done) = (self.problem.columns, 0);
         while let Some(&member) = unit.ranges.get(done) {
             done += 1;
             let LiveRange { column, span, .. } = self.ranges.all[member];
@@ -142,9 +149,15 @@ impl Walk<'_> {
 
     /// The places that suit a run of registers, from `least` up.
     fn places(&self, offsets: &Range<u32>, align: u32, least: u32) -> impl Iterator<Item = u32> + use<> {
+        self.place_bounds(offsets, align, least).step_by(align as usize)
+    }
+
+    /// The first of those, and where they end.
+    #[inline]
+    fn place_bounds(&self, offsets: &Range<u32>, align: u32, least: u32) -> Range<u32> {
         let least = least.max(self.problem.file.reserved);
         let first = least + (offsets.start.wrapping_sub(least) & (align - 1));
-        (first..(self.problem.file.registers + 1).saturating_sub(offsets.len() as u32)).step_by(align as usize)
+        first..(self.problem.file.registers + 1).saturating_sub(offsets.end - offsets.start)
     }
 
     /// Each range of a unit with its own place, if the unit is at `place`.
@@ -181,13 +194,38 @@ impl Walk<'_> {
     /// The first free place from `start` on that `suits`, going round the file.
     #[inline]
     fn first_fit(&self, unit: &Unit, start: u32, suits: impl Fn(u32) -> bool) -> Option<u32> {
-        let wrapped = self.places(&unit.offsets, unit.align, 0).take_while(|&place| place < start);
-        let is_free =
-            |place| self.members(unit, place).all(|(id, own)| self.is_free(id, own, self.ranges.all[id].span));
-        self.places(&unit.offsets, unit.align, start).chain(wrapped).find(|&place| suits(place) && is_free(place))
+        let (lead, occupancy) = (unit.ranges[0], &self.memory.occupancy);
+        let (LiveRange { column, span, .. }, data) = (self.ranges.all[lead], self.column(lead));
+        let mut spans = self.problem.columns.spans(column, span);
+        // Most places fail at the first span of the first range, and most units have no other.
+        let (first_span, shift) = (spans.next(), data.offset - unit.offsets.start);
+        let is_all = unit.ranges.len() == 1 && spans.next().is_none();
+        let is_free = |place: u32| {
+            first_span.is_none_or(|span| occupancy.is_free(place + shift..place + shift + data.size, span))
+                && (is_all || self.is_unit_free(unit, place))
+        };
+        let [onward, mut wrapped] = [start, 0].map(|least| self.place_bounds(&unit.offsets, unit.align, least));
+        wrapped.end = wrapped.end.min(start);
+        for Range { start: mut place, end } in [onward, wrapped] {
+            while place < end {
+                if suits(place) && is_free(place) {
+                    return Some(place);
+                }
+                place += unit.align;
+            }
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn is_unit_free(&self, unit: &Unit, place: u32) -> bool {
+        self.members(unit, place).all(|(id, own)| self.is_free(id, own, self.ranges.all[id].span))
     }
 
     fn costliest_bank(&self, unit: &Unit) -> Option<u32> {
+        if self.memory.rivals.is_empty {
+            return None;
+        }
         let mut conflicts = Conflicts::default();
         for (id, offset) in self.members(unit, 0) {
             let LiveRange { column, span, .. } = self.ranges.all[id];
@@ -205,7 +243,7 @@ impl Walk<'_> {
         let places = sources
             .filter_map(|source| self.ranges.all[self.ranges.at(columns.homes[source.first].column, self.now)?].place);
         places.filter(|&place| self.memory.occupancy.is_reserved_after(place, span.to)).find(|&place| {
-            self.places(&unit.offsets, unit.align, place).next() == Some(place) && self.is_free(id, place, span)
+            self.place_bounds(&unit.offsets, unit.align, place).next() == Some(place) && self.is_free(id, place, span)
         })
     }
 

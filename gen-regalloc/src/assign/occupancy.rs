@@ -29,7 +29,7 @@ impl Occupancy {
         &self.registers[registers.start as usize..registers.end as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_free(&self, registers: Range<u32>, span: Span) -> bool {
         self.lists(registers)
             .iter()
@@ -37,7 +37,7 @@ impl Occupancy {
     }
 
     pub(super) fn is_reserved_after(&self, register: u32, point: Point) -> bool {
-        !not_over(&self.registers[register as usize], point).is_empty()
+        self.registers[register as usize].first().is_some_and(|latest| latest.span.to > point)
     }
 
     /// The reservations of some registers that overlap `span`.
@@ -58,7 +58,10 @@ impl Occupancy {
         for list in &mut self.registers[registers.start as usize..registers.end as usize] {
             list.truncate(not_over(list, now).len());
             for span in spans.clone().rev() {
-                list.insert(not_over(list, span.to).len(), Reservation { span, range });
+                match not_over(list, span.to).len() {
+                    later if later == list.len() => list.push(Reservation { span, range }),
+                    later => list.insert(later, Reservation { span, range }),
+                }
             }
         }
     }
@@ -71,12 +74,17 @@ impl Occupancy {
 }
 
 /// The reservations that end after `point`.
-#[inline]
+#[inline(always)]
 fn not_over(list: &[Reservation], point: Point) -> &[Reservation] {
     match list {
         [] => list,
         [.., soonest] if soonest.span.to > point => list,
         [_] => &[],
-        _ => &list[..list.partition_point(|reservation| reservation.span.to > point)],
+        _ => some_not_over(list, point),
     }
+}
+
+#[inline(never)]
+fn some_not_over(list: &[Reservation], point: Point) -> &[Reservation] {
+    &list[..list.partition_point(|reservation| reservation.span.to > point)]
 }

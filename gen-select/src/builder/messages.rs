@@ -71,7 +71,10 @@ impl Builder<'_> {
         let pieces = [0, 1].map(|n| payload.get(n).map_or(Value::NONE.operand(0), |&piece| whole(piece)));
         let send = Inst::message(self.target, message, self.state.exec, whole(response), &pieces);
         match send.and_then(|send| send.with_hints(self.target, hints)) {
-            Ok(send) => self.with(|state| state.width(send.machine.state.width), |builder| builder.push(send)),
+            Ok(mut send) => {
+                let width = send.machine.state.width;
+                self.with(|state| state.width(width), |builder| builder.push(&mut send));
+            }
             Err(cause) => self.fail(format_args!("{message:?}: {cause}")),
         }
     }

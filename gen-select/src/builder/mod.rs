@@ -86,6 +86,7 @@ impl<'f> Builder<'f> {
     }
 
     /// Runs `body` under a state made from the present one.
+    #[inline(always)]
     pub fn with<R>(&mut self, change: impl FnOnce(State) -> State, body: impl FnOnce(&mut Self) -> R) -> R {
         let outer = self.state;
         self.state = change(outer);
@@ -96,15 +97,19 @@ impl<'f> Builder<'f> {
 
     /// Runs `body` once for the thread if `dst` is a scalar or a flag, and else under the present state. A predicate
     /// stays, and reads the first lane's bit.
+    #[inline(always)]
     pub fn writing<R>(&mut self, dst: Value, body: impl FnOnce(&mut Self) -> R) -> R {
         self.with(|state| if matches!(dst.kind, Kind::Scalar | Kind::Flag(_)) { state.scalar() } else { state }, body)
     }
 
     /// Runs `body` for each run of at most `lanes` of the present lanes.
+    #[inline]
     pub fn in_pieces(&mut self, lanes: u8, mut body: impl FnMut(&mut Self)) {
-        let ExecState { width, offset, .. } = self.state.exec;
-        for first in (offset..offset.saturating_add(width)).step_by(lanes.max(1).into()) {
+        let ExecState { width, offset: mut first, .. } = self.state.exec;
+        let end = first.saturating_add(width);
+        while first < end {
             self.with(|state| state.lanes(lanes.min(width), first), &mut body);
+            first = first.saturating_add(lanes.max(1));
         }
     }
 
@@ -147,36 +152,37 @@ impl<'f> Builder<'f> {
 
     /// Writes an instruction like `template`, with these operands and under the state that `dst` calls for. The
     /// template gives the opcode, the function, the condition modifier, the options and `acc_write`.
+    #[inline]
     pub fn emit(&mut self, template: Instruction, dst: Value, sources: &[Value]) {
-        self.writing(dst, |builder| builder.append(template.into(), dst, sources));
+        self.writing(dst, |builder| builder.append(&mut template.into(), &dst, sources));
     }
 
     /// A pseudo-instruction that is a move.
     pub(crate) fn mov_as(&mut self, kind: mir::Kind, dst: Value, sources: &[Value]) {
-        let template = Inst::from(Instruction::new(Opcode::Mov, ExecState::SCALAR)).with_kind(kind);
-        self.writing(dst, |builder| builder.append(template, dst, sources));
+        let mut template = Inst::from(Instruction::new(Opcode::Mov, ExecState::SCALAR)).with_kind(kind);
+        self.writing(dst, |builder| builder.append(&mut template, &dst, sources));
     }
 
-    /// Writes one instruction for each register that the vectors among the operands take.
-    fn append(&mut self, template: Inst, dst: Value, sources: &[Value]) {
-        let mut values = [Value::NONE; 3];
-        let Some(given) = values.get_mut(..sources.len()) else {
+    /// Writes `inst` with these operands, once for each register that the vectors among them take.
+    fn append(&mut self, inst: &mut Inst, dst: &Value, sources: &[Value]) {
+        if sources.len() > 3 {
             return self.fail("an instruction has at most three sources");
-        };
-        given.copy_from_slice(sources);
-        let spans = [&dst].into_iter().chain(sources).filter(|value| value.kind == Kind::Lanes).map(|value| value.span);
+        }
         // A test of scalars needs no register for its lanes.
         let is_of_scalars = dst.op.is_null() && sources.iter().all(|it| it.kind == Kind::Scalar || it.is_imm());
-        self.in_pieces(spans.fold(if is_of_scalars { self.width } else { self.max_lanes() }, u8::min), |builder| {
+        let span = |most: u8, value: &Value| if value.kind == Kind::Lanes { most.min(value.span) } else { most };
+        let lanes = sources.iter().fold(span(if is_of_scalars { self.width } else { self.max_lanes() }, dst), span);
+        self.in_pieces(lanes, |builder| {
             let first = builder.state.exec.offset;
-            builder
-                .push(template.with_operands(dst.operand(first), &values.map(|it| it.operand(first))[..sources.len()]));
+            inst.set_operand(0, dst.operand(first));
+            (1..4).zip(sources).for_each(|(n, source)| inst.set_operand(n, source.operand(first)));
+            builder.push(inst);
         });
     }
 
     /// Writes an instruction under the present state.
     #[inline]
-    fn push(&mut self, mut inst: Inst) {
+    fn push(&mut self, inst: &mut Inst) {
         let State { exec, flag } = self.state;
         inst.machine.state = if inst.machine.state.acc_write { exec.writing_accumulator() } else { exec };
         inst.line = self.line;
@@ -185,8 +191,10 @@ impl<'f> Builder<'f> {
         {
             self.fail("an instruction has lanes that the function lacks");
         }
-        let uses_flag = exec.is_predicated() || inst.machine.writes_flag();
-        self.function.push(self.block, flag.filter(|_| uses_flag).map_or(inst, |flag| inst.with_flag(flag)));
+        if let Some(flag) = flag.filter(|_| exec.is_predicated() || inst.machine.writes_flag()) {
+            *inst = inst.with_flag(flag);
+        }
+        self.function.push(self.block, *inst);
     }
 
     /// How many instructions the present block has.

@@ -70,15 +70,18 @@ impl Builder<'_> {
 
     /// A register like `model` for each `span` lanes.
     pub(crate) fn registers(&mut self, model: Register, span: u8, kind: Kind, ty: Type) -> Value {
-        let mut first_reg = None;
-        for first in (0..self.width).step_by(span.into()) {
+        let mut add = |first: u8| {
             let mut register = model;
             if let RegisterKind::Lanes { count, pitch, .. } = model.kind {
                 register.kind = RegisterKind::Lanes { first, count, pitch };
             }
-            first_reg.get_or_insert(self.function.add_register(register));
+            self.function.add_register(register)
+        };
+        let reg = add(0);
+        if span < self.width {
+            (span..self.width).step_by(span.into()).for_each(|first| _ = add(first));
         }
-        Value { reg: first_reg, span, kind, op: Operand::grf(0, ty) }
+        Value { reg: Some(reg), span, kind, op: Operand::grf(0, ty) }
     }
 
     /// `parts` values for each lane, with the lanes `pitch` bytes apart.

@@ -70,6 +70,7 @@ impl Value {
     }
 
     /// The `ty` that lies `byte` bytes into each element.
+    #[inline]
     #[must_use]
     pub fn view(self, ty: Type, byte: u32) -> Self {
         match self.op.imm_bits() {
@@ -126,14 +127,15 @@ impl Value {
     }
 
     /// The operand for the lanes from `first` on.
-    #[inline]
-    pub(super) fn operand(self, first: u8) -> gen_mir::Operand {
+    #[inline(always)]
+    pub(super) fn operand(&self, first: u8) -> gen_mir::Operand {
+        let (piece, lane) = if first < self.span { (0, first) } else { (first / self.span, first % self.span) };
         let form = match self.kind {
-            Kind::Lanes => self.op.lane((first % self.span).into()),
+            Kind::Lanes => self.op.lane(lane.into()),
             Kind::Scalar => self.op.scalar(),
             _ => self.op,
         };
-        self.piece(first).reg.map_or(form.into(), |reg| gen_mir::Operand::new(reg, form))
+        self.reg.map_or(form.into(), |reg| gen_mir::Operand::new(reg.plus(piece.into()), form))
     }
 }
 

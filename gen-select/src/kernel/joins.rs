@@ -30,11 +30,14 @@ fn family(function: &Function, id: Id) -> Option<Family> {
     let constants = || inst.args().iter().filter_map(|&arg| function.constant(arg));
     match inst.op() {
         Op::And | Op::Or | Op::Xor | Op::Not if inst.ty() == Type::I64 => Some(Family::Logic),
+        op if !matches!(op, Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor | Op::Not) => None,
         _ if inst.ty() != Type::I32 || !constants().all(|bits| short_immediate(bits).is_some()) => None,
-        Op::Add | Op::Sub if inst.args().iter().all(|&arg| function[arg].op() != Op::Select) => Some(Family::Sum),
+        Op::Add | Op::Sub if inst.args().iter().all(|&arg| !matches!(function[arg].op(), Op::Select)) => {
+            Some(Family::Sum)
+        }
         Op::And if constants().any(|bits| bits == 0xFF || bits == 0xFFFF) => None,
-        Op::And | Op::Or | Op::Xor | Op::Not => Some(Family::Logic),
-        _ => None,
+        Op::Add | Op::Sub => None,
+        _ => Some(Family::Logic),
     }
 }
 
@@ -50,20 +53,27 @@ pub(crate) struct Joins {
 }
 
 impl Joins {
-    /// Lets `id` absorb the operands that are `free` to be.
-    pub(super) fn absorb_operands(&mut self, function: &Function, id: Id, is_free: impl Fn(Id) -> bool) {
-        let Some(own) = family(function, id) else { return };
-        let args = function[id].args();
+    /// Lets `id` absorb the operands that are `free` to be. Gives those that it has, if there are any.
+    #[inline]
+    pub(super) fn absorb_operands(
+        &mut self,
+        function: &Function,
+        id: Id,
+        is_free: impl Fn(Id) -> bool,
+    ) -> Option<[Option<Id>; 2]> {
+        let (own, args) = (family(function, id)?, function[id].args());
         let fits = |n: usize| args.get(n).copied().filter(|&arg| is_free(arg) && family(function, arg) == Some(own));
-        for choice in [[fits(0), fits(1)], [fits(0), None], [None, fits(1)]] {
-            choice.into_iter().flatten().for_each(|arg| _ = self.absorbed.insert(arg));
-            if self.inputs(function, id).is_some() {
-                return;
-            }
-            choice.into_iter().flatten().for_each(|arg| _ = self.absorbed.remove(arg));
-        }
+        let (first, second) = (fits(0), fits(1));
+        first.or(second)?;
+        [[first, second], [first, None], [None, second]].into_iter().find(|choice| {
+            choice.iter().flatten().for_each(|&arg| _ = self.absorbed.insert(arg));
+            let has_room = self.inputs(function, id).is_some();
+            choice.iter().flatten().filter(|_| !has_room).for_each(|&arg| _ = self.absorbed.remove(arg));
+            has_room
+        })
     }
 
+    #[inline]
     pub(crate) fn is_absorbed(&self, id: Id) -> bool {
         self.absorbed.contains(id)
     }

@@ -118,22 +118,26 @@ impl Usage {
         sent.sort_by_key(|sent| sent.edge);
         results.sort_unstable();
         let (mut joins, has_joins) = (Joins::default(), Opcode::Add3.exists_on(target));
-        for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
+        cfg.order().iter().flat_map(|&block| function.insts(block)).for_each(|&id| {
+            let depth = |facts: &SecondaryMap<Id, Facts>, id: Id| {
+                function[id].args().iter().fold(0, |depth, &arg| facts[arg].lazy.max(depth))
+            };
             if has_joins && facts[id].count > 0 {
-                let depth = |id: Id| function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
-                let is_free = |arg: Id| facts[arg].count == 1 && !facts[arg].elsewhere && depth(arg) < MAX_LAZY_DEPTH;
-                joins.absorb_operands(function, id, is_free);
-                let depths = [0, 1].map(|n| function[id].args().get(n).map(|&arg| (arg, depth(arg))));
-                for (arg, depth) in depths.into_iter().flatten().filter(|&(arg, _)| joins.is_absorbed(arg)) {
-                    facts[arg].lazy = depth + 1;
+                let is_free =
+                    |arg: Id| facts[arg].count == 1 && !facts[arg].elsewhere && depth(&facts, arg) < MAX_LAZY_DEPTH;
+                if let Some(absorbed) = joins.absorb_operands(function, id, is_free) {
+                    let depths = absorbed.map(|arg| arg.map(|arg| (arg, depth(&facts, arg))));
+                    depths.into_iter().flatten().for_each(|(arg, depth)| facts[arg].lazy = depth + 1);
                 }
             }
-            let depth = function[id].args().iter().map(|arg| facts[*arg].lazy).max().unwrap_or(0);
             let may_saturate = facts[id].is_floored && matches!(function[id].op(), Op::FAdd | Op::FMul | Op::Fma);
-            if !facts[id].elsewhere && depth < MAX_LAZY_DEPTH && (may_saturate || can_fold(function, id)) {
+            if !facts[id].elsewhere
+                && (may_saturate || can_fold(function, id))
+                && let depth @ ..MAX_LAZY_DEPTH = depth(&facts, id)
+            {
                 facts[id].lazy = depth + 1;
             }
-        }
+        });
         sink_updates(function, cfg, &defs, &mut facts);
         Self { facts, sent, results, groups, joins, shared_constants: shared_constants(function, cfg) }
     }
@@ -183,7 +187,7 @@ fn shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
     // With each block goes whether there is more than one user.
     let mut homes = HashMap::<Id, (Block, bool)>::new();
     for &block in cfg.order().iter().skip(1) {
-        let fused = function.insts(block).iter().filter(|&&id| function[id].op() == Op::Fma);
+        let fused = function.insts(block).iter().filter(|&&id| matches!(function[id].op(), Op::Fma));
         for &constant in fused.flat_map(|&id| function[id].args()).filter(|&&arg| function.constant(arg).is_some()) {
             let (home, is_shared) = homes.entry(constant).or_insert((block, false));
             while !cfg.dominates(*home, block) {
@@ -225,6 +229,7 @@ fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut Se
 }
 
 /// Whether some user may be able to do without the instruction, or it is best kept next to its user.
+#[inline]
 fn can_fold(function: &Function, id: Id) -> bool {
     let inst = &function[id];
     let by_constant = || inst.args().last().is_some_and(|&last| function.constant(last).is_some());

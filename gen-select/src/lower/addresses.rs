@@ -4,9 +4,10 @@
 //! An address is taken apart into a constant and terms with factors, as far as that separates terms of different
 //! [`Rank`]s or uncovers a constant. It is put together again from the lowest rank up, with the constant last.
 
+use alloc::vec;
 use alloc::vec::Vec;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::PrimaryMap;
 use gen_ir::analysis::Cfg;
 use gen_ir::backend::{Rule, Writer, split_address};
 use gen_ir::{Builtin, Function, Id, Inst, Op, Type};
@@ -29,6 +30,7 @@ struct Facts {
     rank: Rank,
     /// The least depth among its terms.
     outermost: u8,
+    is_linear: bool,
     has_constant: bool,
     has_uniform_term: bool,
     /// Something other than an address needs it, so it is computed anyway.
@@ -49,12 +51,13 @@ pub(super) struct Addresses<'a> {
     old: &'a Function,
     facts: PrimaryMap<Id, Facts>,
     /// The new value of each old one.
-    map: SecondaryMap<Id, Option<Id>>,
+    map: PrimaryMap<Id, Option<Id>>,
     terms: Vec<Term>,
     work: Vec<(Id, u32)>,
 }
 
 /// The operands of a linear `i32` operation, each with its factor.
+#[inline(always)]
 fn linear(function: &Function, id: Id) -> Option<[(Id, u32); 2]> {
     let (inst, &[a, b]) = (&function[id], function[id].args()) else { return None };
     let disjoint = || function.known_zeros(a) | function.known_zeros(b) == u64::MAX;
@@ -80,25 +83,34 @@ impl<'a> Addresses<'a> {
             Facts { rank: Rank { depth: 0, varies }, ..Facts::default() }
         };
         let facts: PrimaryMap<Id, Facts> = old.ids().map(leaf).collect();
-        let mut this =
-            Self { old, map: SecondaryMap::with_capacity(facts.len()), facts, terms: Vec::new(), work: Vec::new() };
+        let mut this = Self { old, map: vec![None; facts.len()].into(), facts, terms: Vec::new(), work: Vec::new() };
         for &block in cfg.order() {
             let depth = cfg.loop_depth(block).min(255) as u8;
             old.insts(block).iter().for_each(|&id| this.facts[id] = this.derive(id, depth));
         }
-        for &id in cfg.order().iter().rev().flat_map(|&block| old.insts(block).iter().rev()) {
-            old[id].args().iter().for_each(|&arg| this.facts[arg].users = this.facts[arg].users.saturating_add(1));
-            match old[id].op() {
-                op if is_access(op) => old[id].args()[1..].iter().for_each(|&arg| this.facts[arg].is_needed = true),
-                _ if !this.facts[id].is_needed && linear(old, id).is_some() => {}
-                _ => old.for_each_operand(id, |operand| this.facts[operand].is_needed = true),
-            }
+        for &block in cfg.order().iter().rev() {
+            old.insts(block).iter().rev().for_each(|&id| this.note_uses(id));
         }
         this
     }
 
+    #[inline]
+    fn note_uses(&mut self, user: Id) {
+        let (inst, Facts { is_needed, is_linear, .. }) = (&self.old[user], self.facts[user]);
+        if inst.args().is_empty() {
+            return self.old.for_each_operand(user, |operand| self.facts[operand].is_needed = true);
+        }
+        let mut is_address = is_access(inst.op());
+        for &arg in inst.args() {
+            let facts = &mut self.facts[arg];
+            facts.users = facts.users.saturating_add(1);
+            facts.is_needed |= !core::mem::take(&mut is_address) && (is_needed || !is_linear);
+        }
+    }
+
     /// The facts of an instruction at a loop depth. What comes over a back edge is not yet known, and counts as
     /// uniform.
+    #[inline]
     fn derive(&self, id: Id, here: u8) -> Facts {
         let (op, mut rank) = (self.old[id].op(), Rank::default());
         self.old.for_each_operand(id, |operand| {
@@ -108,7 +120,9 @@ impl<'a> Addresses<'a> {
         rank.depth = if op.is_pure() { rank.depth.min(here) } else { here };
         let mut facts = Facts { rank, outermost: rank.depth, ..Facts::default() };
         facts.has_constant = self.offset_product(id).is_some();
-        for (operand, _) in linear(self.old, id).into_iter().flatten().filter(|&(_, factor)| factor != 0) {
+        let Some(operands) = linear(self.old, id) else { return facts };
+        facts.is_linear = true;
+        for &(operand, _) in operands.iter().filter(|&&(_, factor)| factor != 0) {
             if self.old.constant(operand).is_some() {
                 facts.has_constant = true;
                 continue;
@@ -123,6 +137,7 @@ impl<'a> Addresses<'a> {
 
     /// `x`, `k` and `y`, if `id` is `(x + k) * y` with `x` varying, `k` constant and `y` uniform. The rows of an image
     /// are reached so, and as `x * y + k * y` they share their one product in lanes.
+    #[inline(always)]
     fn offset_product(&self, id: Id) -> Option<(Id, u32, Id)> {
         let (Op::Mul, Type::I32, &[a, b]) = (self.old[id].op(), self.old[id].ty(), self.old[id].args()) else {
             return None;
@@ -179,6 +194,7 @@ impl<'a> Addresses<'a> {
     }
 
     /// The new address for the old one of an access.
+    #[inline(never)]
     fn address(&mut self, out: &mut Writer, old: Id) -> Option<Id> {
         if self.old[old].ty() == Type::Ptr {
             return self.pointer(out, old);
@@ -247,6 +263,7 @@ fn add(out: &mut Writer, sum: Option<Id>, term: Id) -> Id {
 }
 
 impl Rule for Addresses<'_> {
+    #[inline(always)]
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
         let new = match inst.op() {
             op if is_access(op)

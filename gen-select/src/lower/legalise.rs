@@ -21,7 +21,7 @@ pub(super) struct Legalise<'a> {
 
 impl<'a> Legalise<'a> {
     pub(super) fn new(target: Target, old: &'a Function) -> Self {
-        let has_products = || old.ids().any(|id| old[id].op() == Op::FMul);
+        let has_products = || old.ids().any(|id| matches!(old[id].op(), Op::FMul));
         let contract = old.kernel().is_some_and(|kernel| kernel.contract) && has_products();
         Self {
             target,
@@ -108,14 +108,16 @@ impl<'a> Legalise<'a> {
 }
 
 impl Rule for Legalise<'_> {
+    #[inline]
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
-        if self.whole.contains(old) {
+        let is_native = matches!(inst.op(), Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Const(_));
+        if is_native && inst.ty() == Type::I32 || self.whole.contains(old) {
             return out.inst(inst.op(), inst.ty(), args);
         }
         if matches!(inst.op(), Op::Atomic(..)) && inst.ty() == Type::I64 && !self.target.has_a64() {
             self.fault.get_or_insert(Error::Unsupported("a 64-bit atomic on global memory".into()));
         }
-        if inst.op() == Op::FAdd
+        if matches!(inst.op(), Op::FAdd)
             && let Some(fused) = self.contract(out, inst, args)
         {
             return self.lower(out, Op::Fma, inst.ty(), &fused);

@@ -24,7 +24,7 @@ mod wide;
 mod work_item;
 
 use gen_ir::analysis::Cfg;
-use gen_ir::backend::{Origins, dispatch_generic, optimise_lowered, rewrite};
+use gen_ir::backend::{Origins, dispatch_generic, optimise_lowered, rewrite_with_cfg};
 use gen_ir::pass::Level;
 use gen_ir::{Function, Id};
 use hashbrown::HashMap;
@@ -97,25 +97,24 @@ fn lower_with(
     homes: &HashMap<Id, Home>,
     observe: Observer,
 ) -> Result<Legalised, Error> {
-    let mut step = |name: &'static str, function: Function| {
-        observe(name, &function);
-        (Cfg::new(&function), function)
-    };
     frame.row_lanes = rows::row_lanes(context, function, cfg);
     let mut rule = Pointers { context, old: function, objects, homes, frame: &frame };
-    let (cfg, function) = step("pointers", rewrite(function, cfg, &mut rule));
+    let (function, cfg) = rewrite_with_cfg(function, cfg, &mut rule);
+    observe("pointers", &function);
 
     let mut rule = Legalise::new(context.target, &function);
-    let (cfg, function) = match (rewrite(&function, &cfg, &mut rule), rule.fault) {
+    let (function, cfg) = match (rewrite_with_cfg(&function, &cfg, &mut rule), rule.fault) {
         (_, Some(fault)) => return Err(fault),
-        (function, None) => step("legalise", function),
+        (legal, None) => legal,
     };
+    observe("legalise", &function);
     if context.options.level != Level::Full {
-        return Ok(Legalised { function, cfg, frame });
+        return Ok(Legalised { function, cfg: cfg.into_owned(), frame });
     }
 
     let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(&function, &cfg) };
-    let (cfg, function) = step("addresses", rewrite(&function, &cfg, &mut rule));
-    let (function, cfg) = optimise_lowered(context.module, function, cfg, observe)?;
+    let (function, cfg) = rewrite_with_cfg(&function, &cfg, &mut rule);
+    observe("addresses", &function);
+    let (function, cfg) = optimise_lowered(context.module, function, cfg.into_owned(), observe)?;
     Ok(Legalised { function, cfg, frame })
 }

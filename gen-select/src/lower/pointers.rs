@@ -99,7 +99,7 @@ impl Rule for Pointers<'_> {
         let (op, olds) = (inst.op(), inst.args());
         let is_soft = inst.ty() == Type::F64 && !self.context.target.has_fp64();
         let ty = if inst.ty() == Type::Ptr || is_soft { Type::I64 } else { inst.ty() };
-        let rooted = self.objects.root(old).is_some();
+        let rooted = inst.ty() == Type::Ptr && self.objects.root(old).is_some();
         match op {
             _ if rooted && op.is_leaf() => out.constant(ty, 0),
             Op::Builtin(Builtin::LocalId(axis)) if axis != Axis::X && self.frame.row_lanes.is_some() => {
@@ -154,7 +154,7 @@ impl Rule for Pointers<'_> {
                     _ => out.op(Op::Not, [either]),
                 }
             }
-            _ if rooted || olds.is_empty() => out.inst(op, ty, args),
+            _ if rooted || olds.iter().all(|&old| self.objects.root(old).is_none()) => out.inst(op, ty, args),
             _ => {
                 let mut numbers = [args[0]; 3];
                 (0..args.len()).for_each(|n| numbers[n] = self.number(out, olds[n], args[n]));

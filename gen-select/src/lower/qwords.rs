@@ -53,10 +53,19 @@ fn is_member(function: &Function, id: Id) -> bool {
         && matches!(function[id].op(), Add | Sub | And | Or | Xor | Not | Shl | ShrU | ShrS | Rotl | Phi(_))
 }
 
+/// Whether an instruction may need the high half of a web.
+fn may_need_high(function: &Function, id: Id) -> bool {
+    match function[id].op() {
+        Op::ShrU | Op::ShrS | Op::Rotl => function[id].ty() == Type::I64,
+        Op::High => is_member(function, function[id].args()[0]),
+        _ => false,
+    }
+}
+
 /// The older targets that have qwords take four times as long for them as for dwords.
 pub(super) fn whole_values(function: &Function, target: Target) -> EntitySet<Id> {
     let mut whole = EntitySet::new();
-    if !target.has_int64() || !target.has_separate_pipes() {
+    if !target.has_int64() || !target.has_separate_pipes() || !function.ids().any(|id| may_need_high(function, id)) {
         return whole;
     }
     let (mut webs, mut converted) = (Webs::default(), EntitySet::new());

@@ -50,18 +50,18 @@ pub(super) struct UniformIds<R> {
 }
 
 impl<R: Rule> Rule for UniformIds<R> {
+    #[inline(always)]
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
-        match *args {
-            [id, by]
-                if out.function()[id].op() == Op::Builtin(Builtin::LocalId(Axis::X))
-                    && let (Some(width), Some(bits)) = (self.row_lanes, out.function().constant(by))
-                    && ignores_lane(inst.op(), bits, width.into()) =>
-            {
-                let first = first_local_id(out, Axis::X);
-                self.next.inst(out, old, inst, &[first, by])
-            }
-            _ => self.next.inst(out, old, inst, args),
+        let shared;
+        let mut args = args;
+        if let (Some(width), &[id, by]) = (self.row_lanes, args)
+            && let Op::Builtin(Builtin::LocalId(Axis::X)) = out.function()[id].op()
+            && out.function().constant(by).is_some_and(|bits| ignores_lane(inst.op(), bits, width.into()))
+        {
+            shared = [first_local_id(out, Axis::X), by];
+            args = &shared;
         }
+        self.next.inst(out, old, inst, args)
     }
 
     fn receive(&mut self, out: &mut Writer, old: Id, parts: (Id, Option<Id>)) -> Id {

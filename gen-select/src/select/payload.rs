@@ -136,7 +136,9 @@ impl Selector<'_> {
                     Kind::Lanes
                 });
             }
-            Op::Builtin(Builtin::GroupId(axis)) => return self.out.header(gen_isa::payload::GROUP_ID_DWORDS[axis as usize]),
+            Op::Builtin(Builtin::GroupId(axis)) => {
+                return self.out.header(gen_isa::payload::GROUP_ID_DWORDS[axis as usize]);
+            }
             Op::Builtin(Builtin::LocalSize(axis)) => (Content::EnqueuedLocalSize, 12, axis as u32),
             Op::Builtin(Builtin::ActualLocalSize(axis)) => (Content::LocalSize, 12, axis as u32),
             Op::Builtin(Builtin::NumGroups(axis)) => (Content::GroupCount, 12, axis as u32),

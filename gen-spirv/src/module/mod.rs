@@ -285,17 +285,22 @@ impl<'m> Module<'m> {
             decorations::treatment(entry.kind, entry.value) == Treatment::Honoured
                 && matches!(self.definition(entry.id), Definition::None)
         };
-        let mut undefined: BTreeMap<Id, Decoration> =
-            self.decorations.entries().filter(matters).map(|entry| (entry.id, entry.kind)).collect();
-        let mut next = self.binary.first()?;
-        while let Some(instruction) = next.filter(|_| !undefined.is_empty()) {
-            let group = instruction.operands.first().copied().filter(|_| instruction.op == Op::DecorationGroup);
-            group.or(self.result(instruction)).and_then(|id| undefined.remove(&id));
-            next = self.binary.starting_at(instruction.end())?;
+        if !self.decorations.entries().any(|entry| matters(&entry)) {
+            return Ok(());
         }
-        undefined
-            .first_key_value()
-            .map_or(Ok(()), |(id, kind)| Err(malformed!("%{id} is decorated with {kind:?}, but is never defined")))
+        let mut undefined = vec![false; self.binary.id_bound()];
+        self.decorations.entries().filter(matters).for_each(|entry| undefined[entry.id as usize] = true);
+        for (at, opcode, operands) in self.binary.skim_all() {
+            let is_group = opcode == Op::DecorationGroup as u32;
+            let named = operands.get(usize::from(!is_group)).and_then(|&id| undefined.get_mut(id as usize));
+            if let Some(is_undefined @ true) = named {
+                *is_undefined = !is_group && self.result(self.binary.instruction(at)?).is_none();
+            }
+        }
+        match self.decorations.entries().filter(matters).find(|entry| undefined[entry.id as usize]) {
+            Some(entry) => Err(malformed!("%{} is decorated with {:?}, but is never defined", entry.id, entry.kind)),
+            None => Ok(()),
+        }
     }
 
     /// The id of the value that an instruction makes, which follows its type.

@@ -30,7 +30,7 @@ pub(super) fn write(text: &mut String, program: &Program) {
         let mapped = program.kernels.iter().filter_map(|kernel| Some((&kernel.name, kernel.address_space_surface?)));
         out.list("address_space_surfaces", mapped, |out, (name, index)| {
             out.pair("name", Quoted(name));
-            out.pair("bti_value", index);
+            out.number("bti_value", index);
         });
     });
     out.text.push_str("...\n");
@@ -49,23 +49,23 @@ fn kernel(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     out.list("payload_arguments", fields, |out, field| payload_argument(out, kernel, field));
     out.list("per_thread_payload_arguments", kernel.uses_local_ids.then_some(()), |out, ()| {
         out.word("arg_type", "local_id");
-        out.pair("offset", 0);
-        out.pair("size", kernel.payload_layout(target).per_thread_bytes());
+        out.number("offset", 0);
+        out.number("size", kernel.payload_layout(target).per_thread_bytes());
     });
     let bound = (0..).zip(&kernel.arguments).filter(|&(index, _)| !kernel.has_field(Content::Handle(index)));
     let surfaces = bound.filter_map(|(index, argument)| Some((argument.surface()?, index)));
     out.list("binding_table_indices", surfaces, |out, (surface, index)| {
-        out.pair("bti_value", surface);
-        out.pair("arg_index", index);
+        out.number("bti_value", surface);
+        out.number("arg_index", index);
     });
     let memory = [("global", "private_space", kernel.private_bytes), ("scratch", "single_space", kernel.scratch_bytes)];
     out.list("per_thread_memory_buffers", memory.iter().filter(|(.., size)| *size > 0), |out, (kind, usage, size)| {
         out.word("type", kind);
         out.word("usage", usage);
-        out.pair("size", size);
+        out.number("size", *size);
     });
     out.list("inline_samplers", &kernel.samplers, |out, (index, sampler)| {
-        out.pair("sampler_index", index);
+        out.number("sampler_index", *index);
         out.word("addrmode", word_for(&ADDRESS_MODES, sampler.addressing));
         out.word("filtermode", sampler.filter.name());
         out.pair("normalized", sampler.normalized);
@@ -81,7 +81,7 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     if target.register_counts().nth(1).is_some() {
         out.pair("eu_thread_count", kernel.target(target).threads_per_eu());
     }
-    out.pair("grf_count", kernel.registers);
+    out.number("grf_count", kernel.registers);
     let takes_addresses = kernel.fields.iter().any(|field| matches!(field.content, Content::Address(_)));
     if takes_addresses && kernel.arguments.iter().all(|argument| argument.surface().is_none()) {
         out.word("has_4gb_buffers", "true");
@@ -111,9 +111,9 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     if let Some([x, y, z]) = kernel.required_group_size {
         out.pair("required_work_group_size", format_args!("[ {x}, {y}, {z} ]"));
     }
-    out.pair("simd_size", kernel.simd);
+    out.number("simd_size", kernel.simd);
     if kernel.local_bytes > 0 {
-        out.pair("slm_size", kernel.local_bytes);
+        out.number("slm_size", kernel.local_bytes);
     }
     out.word("subgroup_independent_forward_progress", "true");
 }
@@ -142,18 +142,18 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
         _ => word_for(&IMPLICIT_FIELDS, content),
     };
     out.word("arg_type", kind);
-    out.pair("offset", offset);
-    out.pair("size", size);
+    out.number("offset", offset);
+    out.number("size", size);
     match (content, kernel.constants_surface, kernel.globals_surface) {
         (Content::ConstantsBase, Some(index), _) | (Content::GlobalsBase, _, Some(index)) => {
-            out.pair("bti_value", index)
+            out.number("bti_value", index)
         }
         _ => {}
     }
     if let Content::SamplerHandle(index) = content {
         out.word("addrmode", "bindless");
         out.word("addrspace", "sampler");
-        out.pair("sampler_index", index);
+        out.number("sampler_index", index);
     }
     let Some(index) = content.argument() else { return };
     let mode = match content {
@@ -161,7 +161,7 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
         _ if size == 0 => "stateful",
         _ => "stateless",
     };
-    out.pair("arg_index", index);
+    out.number("arg_index", index);
     match (content, kernel.arguments[index as usize].kind) {
         (Content::Address(_) | Content::Handle(_), ArgumentKind::Buffer { access, .. }) => {
             out.word("addrmode", mode);
@@ -178,16 +178,16 @@ fn payload_argument(out: &mut Yaml<'_>, kernel: &Kernel, Field { content, offset
             out.word("addrmode", mode);
             out.word("addrspace", "sampler");
             out.word("access_type", "readwrite");
-            index.into_iter().for_each(|index| out.pair("sampler_index", index));
+            index.into_iter().for_each(|index| out.number("sampler_index", index));
             out.word("sampler_type", "texture");
         }
         (_, ArgumentKind::Local { align }) => {
             out.word("addrmode", "slm");
             out.word("addrspace", "local");
             out.word("access_type", "readwrite");
-            out.pair("slm_alignment", align);
+            out.number("slm_alignment", align);
         }
-        (Content::Value { start, .. }, _) => out.pair("source_offset", start),
+        (Content::Value { start, .. }, _) => out.number("source_offset", start),
         _ => {}
     }
 }
@@ -201,7 +201,7 @@ fn argument_info(out: &mut Yaml<'_>, (index, argument): (usize, &Argument)) {
         ArgumentKind::Value { size } => ("__private", size),
         ArgumentKind::BufferLength { .. } => ("__private", 4),
     };
-    out.pair("index", index);
+    out.number("index", index);
     if !argument.name.is_empty() {
         out.pair("name", Name(&argument.name));
     }
@@ -225,7 +225,7 @@ fn shader(out: &mut Yaml<'_>, kernel: &Kernel) {
     out.pair("name", Quoted(&kernel.name));
     let arguments = kernel.arguments.iter().enumerate().filter(|(_, argument)| has_role(argument));
     out.list("arguments", arguments, |out, (index, argument)| {
-        out.pair("index", index);
+        out.number("index", index);
         match argument.binding {
             Some(Binding::Resource { group, binding }) => {
                 out.pair("group", group);
@@ -251,21 +251,35 @@ struct Yaml<'a> {
 }
 
 impl Yaml<'_> {
+    /// Inlined, the copy of a key has a constant length.
+    #[inline(always)]
     fn key(&mut self, key: &str) {
-        const SPACES: &str = "                ";
-        if core::mem::take(&mut self.starts_item) {
-            self.text.push_str(&SPACES[..2 * self.depth - 2]);
-            self.text.push_str("- ");
-        } else {
-            self.text.push_str(&SPACES[..2 * self.depth]);
-        }
+        self.indent();
         self.text.push_str(key);
         self.text.push(':');
     }
 
+    fn indent(&mut self) {
+        let (end, starts_item) = (self.text.len() + 2 * self.depth, core::mem::take(&mut self.starts_item));
+        self.text.push_str("                ");
+        self.text.truncate(if starts_item { end - 2 } else { end });
+        if starts_item {
+            self.text.push_str("- ");
+        }
+    }
+
+    #[inline(always)]
     fn word(&mut self, key: &str, word: &str) {
         self.key(key);
-        self.text.extend([" ", word, "\n"]);
+        self.text.push(' ');
+        self.text.push_str(word);
+        self.text.push('\n');
+    }
+
+    /// As [`Yaml::pair`], but quicker.
+    #[inline(always)]
+    fn number(&mut self, key: &str, value: impl itoa::Integer) {
+        self.word(key, itoa::Buffer::new().format(value));
     }
 
     fn pair(&mut self, key: &str, value: impl Display) {

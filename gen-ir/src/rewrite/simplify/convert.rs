@@ -5,6 +5,7 @@ use crate::{Id, Op, Type};
 
 impl Writer {
     /// The conversions that move bits.
+    #[inline(always)]
     pub(super) fn reinterpret(&mut self, op: Op, ty: Type, a: Id, b: Id) -> Option<Id> {
         let (from, (inner, [x, y, _])) = (self.ty(a), self.def(a));
         Some(match (op, inner) {
@@ -25,7 +26,7 @@ impl Writer {
             (Op::Low, Op::Pack) => x,
             (Op::High, Op::Pack) => y,
             (Op::Low | Op::High, Op::Bitcast) => self.op(op, [x]),
-            (Op::Pack, Op::Low) if self.def(b).0 == Op::High && self.def(b).1[0] == x && ty.is_float() => {
+            (Op::Pack, Op::Low) if matches!(self.def(b).0, Op::High) && self.def(b).1[0] == x && ty.is_float() => {
                 self.convert(Op::Bitcast, ty, x)
             }
             _ => return None,

@@ -4,6 +4,7 @@ use crate::rewrite::writer::Writer;
 use crate::{Id, Op, Type};
 
 impl Writer {
+    #[inline(always)]
     pub(super) fn float(&mut self, op: Op, ty: Type, a: Id, b: Id, c: Id) -> Option<Id> {
         let is = |out: &Self, id: Id, number: f64| out.known(id).is_some_and(|bits| bits == ty.encode_float(number));
         let (inner, [x, ..]) = self.def(a);
@@ -12,7 +13,7 @@ impl Writer {
                 let negated = self.op(Op::FNeg, [b]);
                 self.op(Op::FAdd, [a, negated])
             }
-            Op::FNeg if inner == Op::FNeg => x,
+            Op::FNeg if matches!(inner, Op::FNeg) => x,
             Op::FAbs if matches!(inner, Op::FNeg | Op::FAbs) => self.op(op, [x]),
             Op::FAdd if is(self, b, -0.0) => a,
             Op::FMul if is(self, b, 1.0) => a,
@@ -27,7 +28,10 @@ impl Writer {
                 let exact = by.to_bits() << 12 == 0 && (1.0 / 16384.0..=16384.0).contains(&by.abs());
                 return exact.then(|| self.op_with(Op::FMul, a, ty.encode_float(1.0 / by)));
             }
-            _ => return self.relaxed_float(op, ty, a, b, c),
+            _ if self.function.kernel().is_some_and(|kernel| kernel.no_signed_zeros || kernel.finite_math) => {
+                return self.relaxed_float(op, ty, a, b, c);
+            }
+            _ => return None,
         })
     }
 

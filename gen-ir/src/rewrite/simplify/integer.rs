@@ -4,9 +4,10 @@ use crate::rewrite::writer::Writer;
 use crate::{Id, Intrinsic, Op, Type};
 
 impl Writer {
+    #[inline(always)]
     pub(super) fn integer(&mut self, op: Op, ty: Type, a: Id, b: Id) -> Option<Id> {
         match op {
-            Op::Not => return (self.def(a).0 == Op::Not).then(|| self.def(a).1[0]),
+            Op::Not => return matches!(self.def(a).0, Op::Not).then(|| self.def(a).1[0]),
             Op::Abs => return self.is_positive(a).then_some(a),
             Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl => return self.shift(op, ty, a, b),
             _ if b == Id::NONE => return None,
@@ -16,19 +17,22 @@ impl Writer {
             return self.by_constant(op, ty, a, k);
         }
         let ((left, [x, y, _]), (right, [z, w, _])) = (self.def(a), self.def(b));
-        Some(match op {
-            Op::Sub | Op::Xor if a == b => self.constant(ty, 0),
-            Op::And | Op::Or | Op::MinS | Op::MinU | Op::MaxS | Op::MaxU if a == b => a,
-            Op::And if self.ones(a) & self.ones(b) == 0 => self.constant(ty, 0),
-            Op::Sub if left == Op::Add && x == b => y,
-            Op::Sub if left == Op::Add && y == b => x,
-            Op::Sub if right == Op::Sub && z == a => w,
-            Op::Add if left == Op::Sub && y == b => x,
-            Op::Add if right == Op::Sub && w == a => z,
-            Op::Add if right == Op::Sub && self.known(z) == Some(0) => self.op(Op::Sub, [a, w]),
-            Op::Add if left == Op::Sub && self.known(x) == Some(0) => self.op(Op::Sub, [b, y]),
-            Op::Add => return self.accumulation(a, b).or_else(|| self.accumulation(b, a)),
-            Op::Or => return self.rotation(ty, a, b).or_else(|| self.rotation(ty, b, a)),
+        Some(match (op, left, right) {
+            (Op::Sub | Op::Xor, ..) if a == b => self.constant(ty, 0),
+            (Op::And | Op::Or | Op::MinS | Op::MinU | Op::MaxS | Op::MaxU, ..) if a == b => a,
+            (Op::And, ..) if self.ones(a) & self.ones(b) == 0 => self.constant(ty, 0),
+            (Op::Sub, Op::Add, _) if x == b => y,
+            (Op::Sub, Op::Add, _) if y == b => x,
+            (Op::Sub, _, Op::Sub) if z == a => w,
+            (Op::Add, Op::Sub, _) if y == b => x,
+            (Op::Add, _, Op::Sub) if w == a => z,
+            (Op::Add, _, Op::Sub) if self.known(z) == Some(0) => self.op(Op::Sub, [a, w]),
+            (Op::Add, Op::Sub, _) if self.known(x) == Some(0) => self.op(Op::Sub, [b, y]),
+            (Op::Add, Op::Intrinsic(..), _) | (Op::Add, _, Op::Intrinsic(..)) => {
+                return self.accumulation(a, b).or_else(|| self.accumulation(b, a));
+            }
+            (Op::Or, Op::Shl, Op::ShrU) => return self.rotation(ty, a, b),
+            (Op::Or, Op::ShrU, Op::Shl) => return self.rotation(ty, b, a),
             _ => return None,
         })
     }
@@ -48,6 +52,7 @@ impl Writer {
         (x == y && left + right == ty.bits().into()).then(|| self.op_with(Op::Rotl, x, left))
     }
 
+    #[inline(always)]
     fn by_constant(&mut self, op: Op, ty: Type, a: Id, k: u64) -> Option<Id> {
         let ones = self.ones(a);
         match op {
@@ -103,12 +108,13 @@ impl Writer {
         }
     }
 
+    #[inline(always)]
     fn shift(&mut self, op: Op, ty: Type, a: Id, count: Id) -> Option<Id> {
         let width = u64::from(ty.bits());
         if self.known(a) == Some(0) {
             return Some(a);
         }
-        if op == Op::ShrS && self.is_positive(a) {
+        if matches!(op, Op::ShrS) && self.is_positive(a) {
             return Some(self.op(Op::ShrU, [a, count]));
         }
         let Some(given) = self.known(count) else {
@@ -127,11 +133,13 @@ impl Writer {
         if k != given || self.ty(count) != Type::I32 {
             return Some(by(self, op, a, k));
         }
-        if op == Op::ShrU && self.ones(a) >> k == 0 || op == Op::Shl && self.ones(a) << k & ty.mask() == 0 {
+        if matches!(op, Op::ShrU) && self.ones(a) >> k == 0
+            || matches!(op, Op::Shl) && self.ones(a) << k & ty.mask() == 0
+        {
             return Some(self.constant(ty, 0));
         }
         let (inner, [x, y, _]) = self.def(a);
-        if (op, inner) == (Op::ShrU, Op::Or) {
+        if let (Op::ShrU, Op::Or) = (op, inner) {
             let rest = [(x, y), (y, x)].into_iter().find(|&(gone, _)| self.ones(gone) >> k == 0);
             return rest.map(|(_, rest)| by(self, op, rest, k));
         }

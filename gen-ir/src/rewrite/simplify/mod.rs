@@ -11,6 +11,7 @@ mod float;
 mod integer;
 
 use alloc::vec::Vec;
+use core::mem::discriminant;
 
 use crate::eval::{evaluate, evaluate_intrinsic};
 use crate::rewrite::writer::Writer;
@@ -18,6 +19,7 @@ use crate::{Id, Inst, Op, Type};
 
 impl Writer {
     /// A simpler value equal to `inst`, if there is one. Else `inst` is left in canonical form.
+    #[inline(always)]
     pub(crate) fn simplify(&mut self, inst: &mut Inst) -> Option<Id> {
         if let Some(bits) = self.fold(inst) {
             return Some(self.constant(inst.ty, bits));
@@ -42,6 +44,7 @@ impl Writer {
         }
     }
 
+    #[inline(always)]
     fn fold(&self, inst: &Inst) -> Option<u64> {
         match inst.op {
             Op::Intrinsic(..) if inst.ty == Type::Void => return None,
@@ -49,21 +52,21 @@ impl Writer {
             Op::CallResult(index) => return self.fold_intrinsic(self.def(inst.args[0]).0, index),
             _ => {}
         }
-        let mut operands = [0; 3];
-        for (operand, &arg) in operands.iter_mut().zip(inst.args()) {
-            *operand = self.known(arg)?;
-        }
+        let operand = |n: usize| if n < inst.len.into() { self.known(inst.args[n]) } else { Some(0) };
+        let operands = [operand(0)?, operand(1)?, operand(2)?];
         evaluate(inst.op, inst.ty, self.ty(inst.args[0]), operands)
     }
 
     fn fold_intrinsic(&self, op: Op, result: u32) -> Option<u64> {
         let Op::Intrinsic(which, list) = op else { return None };
-        let operands: Option<Vec<u64>> = self.function.list(list).iter().map(|&arg| self.known(arg)).collect();
-        evaluate_intrinsic(which, result as usize, &operands?)
+        let operands = self.function.list(list).iter().map(|&arg| self.known(arg));
+        operands.clone().try_for_each(|operand| operand.map(drop))?;
+        evaluate_intrinsic(which, result as usize, &operands.flatten().collect::<Vec<_>>())
     }
 
+    #[inline(always)]
     fn order_operands(&self, inst: &mut Inst) {
-        let rank = |id: Id| (self.known(id).is_some(), id);
+        let rank = |id: Id| u64::from(self.known(id).is_some()) << 32 | u64::from(id.0);
         let swapped = match inst.op {
             Op::ICmp(cond) => Op::ICmp(cond.swapped()),
             Op::FCmp(cond) => Op::FCmp(cond.swapped()),
@@ -76,34 +79,36 @@ impl Writer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn known(&self, id: Id) -> Option<u64> {
         self.function.constant(id)
     }
 
     /// The operation that defines `id`, and its operands.
-    #[inline]
+    #[inline(always)]
     fn def(&self, id: Id) -> (Op, [Id; 3]) {
         (self.function[id].op, self.function[id].args)
     }
 
     /// `x` and `k`, if `id` is `op(x, k)` with a constant `k`.
-    #[inline]
+    #[inline(always)]
     fn with_constant(&self, op: Op, id: Id) -> Option<(Id, u64)> {
         let (found, [x, k, _]) = self.def(id);
-        if found == op { Some((x, self.known(k)?)) } else { None }
+        if discriminant(&found) == discriminant(&op) && op == found { Some((x, self.known(k)?)) } else { None }
     }
 
     /// The bits that `id` may have set.
-    #[inline]
+    #[inline(always)]
     fn ones(&self, id: Id) -> u64 {
         !self.function.known_zeros(id)
     }
 
+    #[inline(always)]
     fn is_positive(&self, id: Id) -> bool {
         self.ones(id) & self.ty(id).sign_bit() == 0
     }
 
+    #[inline(always)]
     fn ptr_add(&mut self, base: Id, offset: Id) -> Option<Id> {
         let bytes = self.known(offset)?;
         if bytes == 0 {
