@@ -6,10 +6,13 @@ use gen_isa::{Instruction, Options, Target};
 
 use crate::binary::layout::COMPACTED;
 use crate::binary::{for_generation, from_native, native};
+use crate::compact::expand_on;
 use crate::{AtOffset, DecodeError, EncodeError};
 
 /// The 8 or 16 bytes of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Aligned, it is moved as two words, and shares none with an error.
+#[repr(align(8))]
 pub struct Encoded([u8; 16]);
 
 impl Encoded {
@@ -19,6 +22,7 @@ impl Encoded {
     }
 
     /// The size of the instruction that starts with these bytes.
+    #[inline]
     pub(crate) fn size_at(bytes: &[u8]) -> usize {
         size_of_instruction(bytes)
     }
@@ -55,7 +59,7 @@ fn size_of_instruction(bytes: &[u8]) -> usize {
 ///
 /// # Errors
 /// The target lacks the opcode or a type, or a value does not fit its field. The hardware's rules are not checked.
-#[inline]
+#[inline(always)]
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
     let bits = for_generation!(target, G => native::<G>(instruction))?;
     if !instruction.options.has(Options::COMPACTED) {
@@ -79,20 +83,35 @@ pub fn encode_into(target: Target, instruction: &Instruction, buffer: &mut [u8])
 ///
 /// # Errors
 /// The bytes end too soon, or hold an opcode or a value that the target reserves.
+#[inline]
 pub fn decode(target: Target, bytes: &[u8]) -> Result<Instruction, DecodeError> {
-    let compacted = size_of_instruction(bytes) == 8;
-    let bits = if compacted {
-        let bits = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?);
-        crate::expand(target, bits)?
-    } else {
-        u128::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?)
+    let mut instruction = Instruction::NOP;
+    decode_in_place(target, bytes, &mut instruction).map(|()| instruction)
+}
+
+/// As [`decode`], with no copy. After an error, `instruction` may hold anything.
+#[inline]
+pub(crate) fn decode_in_place(target: Target, bytes: &[u8], instruction: &mut Instruction) -> Result<(), DecodeError> {
+    for_generation!(target, G => decode_on::<G>(bytes, instruction))
+}
+
+#[inline(never)]
+fn decode_on<const G: usize>(bytes: &[u8], instruction: &mut Instruction) -> Result<(), DecodeError> {
+    let first = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?);
+    let compacted = COMPACTED.get(first.into()) != 0;
+    let bits = match compacted {
+        true => expand_on::<G>(first)?,
+        false => u128::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?),
     };
-    for_generation!(target, G => from_native::<G>(bits, compacted))
+    from_native::<G>(bits, compacted, instruction)
 }
 
 /// `code` without the zeros that pad its end.
 pub fn without_padding(code: &[u8]) -> &[u8] {
     let used = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    if used == code.len() {
+        return code;
+    }
     let mut end = 0;
     while end < used {
         end += size_of_instruction(&code[end..]);
@@ -106,23 +125,28 @@ pub struct Decoder<'a> {
     target: Target,
     code: &'a [u8],
     offset: usize,
+    latest: Instruction,
 }
 
 impl<'a> Decoder<'a> {
     /// Decodes all of `code`; see also [`without_padding`].
     pub fn new(target: Target, code: &'a [u8]) -> Self {
-        Self { target, code, offset: 0 }
+        Self { target, code, offset: 0, latest: Instruction::NOP }
     }
 }
 
 impl Iterator for Decoder<'_> {
     type Item = Result<(usize, Instruction), AtOffset<DecodeError>>;
 
-    #[inline]
+    #[inline(never)]
     fn next(&mut self) -> Option<Self::Item> {
         let offset = self.offset;
         let bytes = self.code.get(offset..).filter(|bytes| !bytes.is_empty())?;
         self.offset += size_of_instruction(bytes);
-        Some(decode(self.target, bytes).map(|found| (offset, found)).map_err(|error| AtOffset { offset, error }))
+        if let Err(error) = decode_in_place(self.target, bytes, &mut self.latest) {
+            core::hint::cold_path();
+            return Some(Err(AtOffset { offset, error }));
+        }
+        Some(Ok((offset, self.latest)))
     }
 }

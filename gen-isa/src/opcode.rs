@@ -239,7 +239,16 @@ impl Opcode {
     /// The shape of the operands.
     #[inline]
     pub const fn format(self) -> Format {
-        ROWS[self as usize].format
+        /// A column of its own is quicker to index.
+        const FORMATS: &[Format; ROWS.len()] = &{
+            let (mut formats, mut at) = ([Format::Nullary; ROWS.len()], 0);
+            while at < ROWS.len() {
+                formats[at] = ROWS[at].format;
+                at += 1;
+            }
+            formats
+        };
+        FORMATS[self as usize]
     }
 
     /// The number in a generation's encoding, if the generation has the opcode.

@@ -5,6 +5,16 @@ use crate::{Arf, Flag, Region, Target, Type};
 /// Where offsets stop: far past any register file, and far from overflowing a sum.
 const MAX_OFFSET: u64 = 1 << 30;
 
+/// The bits that an immediate of each type has.
+const IMMEDIATE_BITS: &[u64; Type::ALL.len()] = &{
+    let (mut masks, mut at) = ([0; Type::ALL.len()], 0);
+    while at < masks.len() {
+        masks[at] = u64::MAX >> if Type::ALL[at].is_packed_vector() { 32 } else { 64 - 8 * Type::ALL[at].bytes() };
+        at += 1;
+    }
+    masks
+};
+
 /// Where an operand's value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
@@ -112,10 +122,7 @@ impl Operand {
             Place::Grf { number, byte } => (File::Grf, (number as u64) << 32 | byte as u64),
             Place::Arf { register, byte } => (File::Arf, (register.0 as u64) << 32 | byte as u64),
             Place::Indirect { address, offset } => (File::Indirect, (address as u64) << 16 | offset as u16 as u64),
-            Place::Imm(bits) => {
-                let unused = if ty.is_packed_vector() { 32 } else { 64 - 8 * ty.bytes() };
-                (File::Imm, bits & u64::MAX >> unused)
-            }
+            Place::Imm(bits) => (File::Imm, bits & IMMEDIATE_BITS[ty as usize]),
         };
         let region = if matches!(file, File::Imm) { Region::SCALAR } else { Region::linear(1) };
         Self { value, file, ty, region, modifiers: 0, swizzle: Swizzle::XYZW, mme: NO_MME }
@@ -358,6 +365,13 @@ impl Operand {
     #[must_use]
     pub const fn scalar(self) -> Self {
         self.with_region(Region::SCALAR)
+    }
+
+    /// The same, in another general register. Any operand but a direct one there stays as it is.
+    #[inline]
+    #[must_use]
+    pub const fn in_register(self, number: u16) -> Self {
+        if self.is_grf() { Self { value: (number as u64) << 32 | self.value & 0xffff_ffff, ..self } } else { self }
     }
 
     /// The same, from a byte address in the general registers. Any operand but a direct one there stays as it is.

@@ -31,8 +31,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     files::refuse_overwrite(&args.output, [&args.file])?;
-    let bytes = files::read(&args.file)?;
-    let text = files::text(&args.file, &bytes, "assembly text")?;
+    let bytes = files::read_large(&args.file)?;
+    let text = files::text(&args.file, (*bytes).as_ref(), "assembly text")?;
     let assembler = Assembler::new(args.target.target)
         .numeric_labels(args.numeric_labels)
         .compact(args.compact)

@@ -8,8 +8,6 @@ use crate::failure::Outcome;
 use crate::target::TargetArg;
 use crate::{code, files};
 
-const BUFFER_BYTES: usize = 64 << 10;
-
 /// Prints a zebin or bare machine code, one instruction a line
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,16 +44,12 @@ pub fn run(args: &Args) -> Outcome {
         let streamed = code::stream_listing(&args.file, codes, disassembler, |text| listing.push_str(text));
         return files::write(&args.output, listing).and(streamed);
     }
-    let (mut buffer, mut printed) = (String::new(), Ok(()));
+    let mut printed = Ok(());
     let streamed = code::stream_listing(&args.file, codes, disassembler, |text| {
-        buffer.push_str(text);
-        if buffer.len() > BUFFER_BYTES {
-            if printed.is_ok() {
-                printed = files::print(&buffer);
-            }
-            buffer.clear();
+        if printed.is_ok() {
+            printed = files::print(text);
         }
     });
     // What decodes is printed even if the rest does not.
-    printed.and_then(|()| files::print(buffer)).and(streamed)
+    printed.and(streamed)
 }

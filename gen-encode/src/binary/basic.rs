@@ -1,6 +1,10 @@
 //! The format of one- and two-source instructions, whose operand fields sends and branches share.
 
-use gen_isa::{Arf, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Target, Type};
+use core::hint::cold_path;
+
+use gen_isa::{
+    Arf, Format, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Target, Type,
+};
 
 use super::layout::{IMMEDIATE, OperandFields};
 use super::{Bits, Decoding, Encoding, require};
@@ -8,7 +12,6 @@ use crate::{EncodeError, Part};
 
 const ARF: u32 = 0;
 const GRF: u32 = 1;
-const IMM: u32 = 3;
 /// The code of an operand that no `mme` accumulator extends.
 const NO_MME: u8 = 8;
 
@@ -28,7 +31,7 @@ pub(super) fn stride_code(stride: u8) -> u32 {
 }
 
 #[inline(always)]
-pub(super) fn stride_of(code: u32) -> u8 {
+pub(super) const fn stride_of(code: u32) -> u8 {
     (1u32 << code >> 1) as u8
 }
 
@@ -58,6 +61,22 @@ pub(super) fn require_align1(operand: &Operand) -> Result<(), Part> {
 impl<const G: usize> Bits<G> {
     /// The vertical stride of a region whose rows have their own addresses.
     const ADDRESSED_ROWS: u32 = Self::LAYOUT.src[0].vertical.get(u128::MAX);
+
+    /// Each region by the codes of its vertical stride, its width and its horizontal stride, in 4, 3 and 2 bits.
+    const REGIONS: &'static [Option<Region>; 512] = &{
+        let (mut regions, mut codes) = ([None; 512], 0);
+        while codes < regions.len() as u32 {
+            let (width, horizontal) = (1 << (codes >> 2 & 7), stride_of(codes & 3));
+            regions[codes as usize] = match codes >> 5 {
+                _ if width > 16 => None,
+                vertical @ 0..=6 => Some(Region::new(stride_of(vertical), width, horizontal)),
+                vertical if vertical == Self::ADDRESSED_ROWS => Some(Region::addressed_rows(width, horizontal)),
+                _ => None,
+            };
+            codes += 1;
+        }
+        regions
+    };
 
     #[inline(always)]
     fn require_room_for_src1(instruction: &Instruction) -> Result<(), Part> {
@@ -203,6 +222,7 @@ impl<const G: usize> Bits<G> {
             self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
             return self.put_byte(fields, address % Self::REGISTER_BYTES);
         }
+        cold_path();
         match operand.place(Self::TARGET) {
             Place::Arf { register, byte } if fields.file.exists() => {
                 self.put(fields.number, Self::arf_number(register)?);
@@ -237,13 +257,17 @@ impl<const G: usize> Bits<G> {
         let (keep, shift): (i16, u8) = (if aligned { !15 } else { !0 }, fields.counts_words.into());
         let file = if fields.file.exists() { self.get(fields.file) } else { GRF };
         if self.is_set(fields.indirect) {
+            cold_path();
             require(file == GRF || Self::GENERATION >= Generation::Gen12, Part::File)?;
             let offset = (fields.address_offset.get_signed(self.0) as i16) << shift & keep;
             return Ok(Place::Indirect { address: self.byte(fields.address), offset });
         }
         let (number, byte) = (self.byte(fields.number), self.byte(fields.byte) << shift & keep as u8);
+        if file == GRF {
+            return Ok(Place::Grf { number: number.into(), byte });
+        }
+        cold_path();
         match file {
-            GRF => Ok(Place::Grf { number: number.into(), byte }),
             ARF if number < 16 => Ok(Place::Arf { register: Arf::NULL, byte: 0 }),
             ARF => Ok(Place::Arf { register: Arf::from_number(Self::arf_number(Arf::from_number(number))?), byte }),
             _ => Err(Part::File.into()),
@@ -292,10 +316,22 @@ impl<const G: usize> Bits<G> {
         self.try_put(fields.channels, operand.write_mask(), Part::Swizzle)
     }
 
+    /// A register operand with its type. With `DIRECT`, any but a direct general register is an error.
     #[inline(always)]
-    pub(super) fn dst(self, align16: bool) -> Decoding<Operand> {
+    fn register<const DIRECT: bool>(self, fields: &OperandFields, align16: bool) -> Decoding<Operand> {
+        let is_direct = (!fields.file.exists() || self.get(fields.file) == GRF) && !self.is_set(fields.indirect);
+        require(!DIRECT || is_direct, Part::File)?;
+        let place = self.place(fields, align16)?;
+        match Self::LAYOUT.register_types.value(self.get(fields.ty)) {
+            Some(ty) => Ok(Operand::new(place, ty)),
+            None => Err(Part::Type.into()),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn dst<const DIRECT: bool>(self, align16: bool) -> Decoding<Operand> {
         let fields = &Self::LAYOUT.dst;
-        let operand = Operand::new(self.place(fields, align16)?, self.register_type(fields)?);
+        let operand = self.register::<DIRECT>(fields, align16)?;
         if align16 {
             return Ok(operand.with_write_mask(self.byte(fields.channels)));
         }
@@ -363,7 +399,7 @@ impl<const G: usize> Bits<G> {
         if fields.is_immediate.exists() {
             self.put(fields.is_immediate, true);
         } else {
-            self.put(fields.file, IMM);
+            self.put(fields.file, OperandFields::IMMEDIATE_FILE);
         }
         self.put(fields.ty, Self::LAYOUT.immediate_types.code(ty).ok_or(EncodeError::Type(ty))?);
         Ok(())
@@ -388,6 +424,7 @@ impl<const G: usize> Bits<G> {
         self.put(high, (bits >> 32) as u32);
     }
 
+    #[inline(always)]
     fn wide_immediate(self) -> u64 {
         let [low, high] = Self::LAYOUT.wide_immediate;
         u64::from(self.get(low)) | u64::from(self.get(high)) << 32
@@ -395,65 +432,72 @@ impl<const G: usize> Bits<G> {
 
     #[inline(always)]
     pub(super) fn is_immediate(self, fields: &OperandFields) -> bool {
-        if fields.is_immediate.exists() { self.is_set(fields.is_immediate) } else { self.get(fields.file) == IMM }
+        fields.is_immediate_in(self.0)
     }
 
     #[inline(always)]
     pub(super) fn src(self, fields: &OperandFields, align16: bool) -> Decoding<Operand> {
+        let mut source = Operand::NONE;
+        self.read_src::<false>(fields, align16, &mut source).map(|()| source)
+    }
+
+    /// Each kind of source is stored by itself, which takes less than to merge them first.
+    #[inline(always)]
+    fn read_src<const DIRECT: bool>(self, fields: &OperandFields, align16: bool, source: &mut Operand) -> Decoding<()> {
         if self.is_immediate(fields) {
             let ty = Self::LAYOUT.immediate_types.value(self.get(fields.ty)).ok_or(Part::Type)?;
-            return Ok(Operand::imm(
-                if ty.bytes() == 8 { self.wide_immediate() } else { self.get(IMMEDIATE).into() },
-                ty,
-            ));
+            *source =
+                Operand::imm(if ty.bytes() == 8 { self.wide_immediate() } else { self.get(IMMEDIATE).into() }, ty);
+            return Ok(());
         }
-        let mut operand = Operand::new(self.place(fields, align16)?, self.register_type(fields)?)
+        let operand = self
+            .register::<DIRECT>(fields, align16)?
             .with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs));
-        let (mut width, mut horizontal) = (self.get(fields.width), stride_of(self.get(fields.horizontal)));
-        if align16 {
-            (width, horizontal) = (2, 1);
-            operand = operand.with_swizzle(Swizzle::from_bits(self.byte(fields.channels)));
-        }
-        require(width <= 4, Part::Region)?;
-        Ok(operand.with_region(match self.get(fields.vertical) {
-            code @ 0..=6 => Region::new(stride_of(code), 1 << width, horizontal),
-            code if code == Self::ADDRESSED_ROWS => Region::addressed_rows(1 << width, horizontal),
-            _ => return Err(Part::Region.into()),
-        }))
+        let (row, swizzle) = match align16 {
+            true => (2 << 2 | 1, Swizzle::from_bits(self.byte(fields.channels))),
+            false => (self.get(fields.width) << 2 | self.get(fields.horizontal), Swizzle::XYZW),
+        };
+        let region = Self::REGIONS[(self.get(fields.vertical) << 5 | row) as usize].ok_or(Part::Region)?;
+        *source = operand.with_region(region).with_swizzle(swizzle);
+        Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn basic(self, opcode: Opcode) -> Decoding<Instruction> {
+    pub(super) fn basic<const DIRECT: bool>(self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         let layout = Self::LAYOUT;
         let src0_type = || layout.immediate_types.value(self.get(layout.src[0].ty));
         let function_is_covered = Self::GENERATION >= Generation::Gen12
             && self.is_immediate(&layout.src[0])
             && src0_type().is_some_and(|ty| ty.bytes() == 8);
-        let mut instruction = if opcode == Opcode::Math {
+        if opcode == Opcode::Math {
             require(!function_is_covered, Part::Function)?;
-            self.math_header()?
+            *instruction = self.math_header()?;
         } else {
             let cond_mod = if function_is_covered { None } else { self.cond_mod()? };
-            let mut instruction = self.header(opcode, layout.header.flag, cond_mod.is_some())?;
+            *instruction = self.header(opcode, layout.header.flag, cond_mod.is_some())?;
             instruction.cond_mod = cond_mod;
-            instruction
-        };
+        }
         instruction.state.saturate = self.is_set(layout.header.saturate);
-        if instruction.is_macro() {
+        if opcode == Opcode::Math && instruction.is_macro() {
             return self.macro_operands(instruction);
         }
-        let align16 = instruction.options.has(Options::ALIGN16);
-        instruction.dst = self.dst(align16)?;
-        instruction.src[0] = self.src(&layout.src[0], align16)?;
-        if instruction.source_count() == 2 {
-            instruction.src[1] = self.src(&layout.src[1], align16)?;
-            Self::require_room_for_src1(&instruction)?;
-        } else if opcode == Opcode::Dim {
+        let align16 = self.is_set(layout.header.align16);
+        let count = if opcode == Opcode::Math {
+            instruction.source_count()
+        } else {
+            1 + usize::from(opcode.format() == Format::Binary)
+        };
+        instruction.dst = self.dst::<DIRECT>(align16)?;
+        self.read_src::<DIRECT>(&layout.src[0], align16, &mut instruction.src[0])?;
+        if count == 2 {
+            self.read_src::<DIRECT>(&layout.src[1], align16, &mut instruction.src[1])?;
+            Self::require_room_for_src1(instruction)?;
+        } else if const { Opcode::Dim.exists_on(Self::TARGET) } && opcode == Opcode::Dim {
             require(instruction.src[0].is_imm(), Part::File)?;
             require(!instruction.state.is_predicated() && instruction.cond_mod.is_none(), Part::Flag)?;
             instruction.src[0] = Operand::imm(self.wide_immediate(), Type::DF);
         }
-        Ok(instruction)
+        Ok(())
     }
 
     fn math_header(self) -> Decoding<Instruction> {
@@ -467,7 +511,7 @@ impl<const G: usize> Bits<G> {
     }
 
     #[cold]
-    fn macro_operands(self, mut instruction: Instruction) -> Decoding<Instruction> {
+    fn macro_operands(self, instruction: &mut Instruction) -> Decoding<()> {
         let layout = Self::LAYOUT;
         require(instruction.options.has(Options::ALIGN16) == (Self::GENERATION < Generation::Gen11), Part::AccessMode)?;
         instruction.options = instruction.options.with(Options::ALIGN16, false);
@@ -481,6 +525,6 @@ impl<const G: usize> Bits<G> {
         for index in 0..instruction.source_count() {
             instruction.src[index] = read(&layout.src[index])?;
         }
-        Ok(instruction)
+        Ok(())
     }
 }

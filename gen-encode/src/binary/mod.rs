@@ -103,9 +103,8 @@ impl<const G: usize> Bits<G> {
     #[inline(always)]
     fn encode_common(instruction: &Instruction) -> Option<u128> {
         let Instruction { opcode, options, dst, .. } = instruction;
-        let is_basic = matches!(opcode.format(), Format::Unary | Format::Binary) && *opcode != Opcode::Math;
         let has_options = options.with(Options::COMPACTED | Options::NO_COMPACT, false) != Options::NONE;
-        if !is_basic || has_options || dst.region().width() != 1 {
+        if !is_plain(*opcode) || has_options || dst.region().width() != 1 {
             return None;
         }
         Some(Self::of_opcode(*opcode).ok()?.with_basic(instruction).ok()?.0)
@@ -126,22 +125,51 @@ impl<const G: usize> Bits<G> {
         with_format(bits, instruction).map(|bits| bits.0)
     }
 
+    /// The fields that most arithmetic has as zero.
+    const RARE: u128 = {
+        let Layout { header, dst, .. } = Self::LAYOUT;
+        let dependencies = header.no_dd_check.mask() | header.no_dd_clear.mask() | header.thread_control.mask();
+        let control = if Self::TARGET.has_accumulator_write_control() { header.control.mask() } else { 0 };
+        header.align16.mask() | header.breakpoint.mask() | dependencies | control | dst.indirect.mask()
+    };
+
+    /// As for encoding, most arithmetic has its own copy of the code, in which the compiler knows what is zero
+    /// and drops the details of errors.
     #[inline(always)]
-    fn decode(self, compacted: bool) -> Decoding<Instruction> {
+    fn decode(self, compacted: bool, instruction: &mut Instruction) -> Decoding<()> {
+        let opcode = Self::OPCODES[usize::from(self.byte(OPCODE))].filter(|&opcode| is_plain(opcode));
+        let common = opcode.filter(|_| self.0 & Self::RARE == 0);
+        if common.is_none_or(
+            #[inline(always)]
+            |opcode| Self(self.0 & !Self::RARE).basic::<true>(opcode, instruction).is_err(),
+        ) {
+            self.decode_any(compacted, instruction)?;
+        }
+        instruction.options = instruction.options.with(Options::COMPACTED, compacted);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn decode_any(self, compacted: bool, instruction: &mut Instruction) -> Decoding<()> {
         let number = self.byte(OPCODE);
         let opcode = Self::OPCODES[usize::from(number)].ok_or(DecodeError::Opcode(number))?;
-        let mut instruction = match opcode.format() {
-            Format::Unary | Format::Binary => self.basic(opcode)?,
-            Format::Ternary => self.ternary(opcode)?,
+        *instruction = match opcode.format() {
+            Format::Unary | Format::Binary => return self.basic::<false>(opcode, instruction),
+            Format::Ternary => return self.ternary(opcode, instruction),
+            Format::Send => return self.send(opcode, instruction),
             Format::Matrix => self.matrix(opcode)?,
-            Format::Send => self.send(opcode)?,
             Format::Branch => self.branch(opcode, if compacted { 8 } else { 16 })?,
             Format::Sync => self.sync(opcode)?,
             _ => self.nullary(opcode)?,
         };
-        instruction.options = instruction.options.with(Options::COMPACTED, compacted);
-        Ok(instruction)
+        Ok(())
     }
+}
+
+/// Whether an opcode has one or two sources, and nothing special in its encoding.
+#[inline(always)]
+fn is_plain(opcode: Opcode) -> bool {
+    matches!(opcode.format(), Format::Unary | Format::Binary) && !matches!(opcode, Opcode::Math | Opcode::Dim)
 }
 
 #[inline(always)]
@@ -188,8 +216,8 @@ pub(crate) fn native<const G: usize>(instruction: &Instruction) -> Encoding<u128
     Bits::<G>::encode_common(instruction).map_or_else(|| Bits::<G>::encode(instruction), Ok)
 }
 
-/// The instruction with these 16 bytes, which may have been expanded from a `compacted` one.
+/// Reads the instruction with these 16 bytes, which may have been expanded from a `compacted` one.
 #[inline(always)]
-pub(crate) fn from_native<const G: usize>(bits: u128, compacted: bool) -> Decoding<Instruction> {
-    Bits::<G>(bits).decode(compacted)
+pub(crate) fn from_native<const G: usize>(bits: u128, compacted: bool, instruction: &mut Instruction) -> Decoding<()> {
+    Bits::<G>(bits).decode(compacted, instruction)
 }

@@ -33,10 +33,11 @@ impl<const G: usize> Bits<G> {
         Ok(self)
     }
 
-    pub(super) fn send(self, opcode: Opcode) -> Decoding<Instruction> {
+    #[inline(never)]
+    pub(super) fn send(self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         match opcode {
-            Opcode::Sends | Opcode::Sendsc => self.read_send(&Self::LAYOUT.split_send, opcode),
-            _ => self.read_send(&Self::LAYOUT.send, opcode),
+            Opcode::Sends | Opcode::Sendsc => self.read_send(&Self::LAYOUT.split_send, opcode, instruction),
+            _ => self.read_send(&Self::LAYOUT.send, opcode, instruction),
         }
     }
 
@@ -145,12 +146,12 @@ impl<const G: usize> Bits<G> {
     }
 
     #[inline(always)]
-    fn read_send(self, fields: &SendFields, opcode: Opcode) -> Decoding<Instruction> {
+    fn read_send(self, fields: &SendFields, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         let layout = Self::LAYOUT;
-        let mut instruction = self.header(opcode, layout.header.flag, false)?;
+        *instruction = self.header(opcode, layout.header.flag, false)?;
         if instruction.options.has(Options::ALIGN16) {
             require(Self::has_align16_sends() && !self.is_immediate(&layout.src[0]), Part::AccessMode)?;
-            (instruction.dst, instruction.src[0]) = (self.dst(true)?, self.src(&layout.src[0], true)?);
+            (instruction.dst, instruction.src[0]) = (self.dst::<false>(true)?, self.src(&layout.src[0], true)?);
         } else {
             (instruction.dst, instruction.src[0]) =
                 (self.payload(&fields.dst)?, self.payload(&fields.src[0])?.scalar());
@@ -175,6 +176,7 @@ impl<const G: usize> Bits<G> {
             info.ex_desc_bits = states_length.then_some(word & Self::bits_beside_address(sfid));
         }
         info.end_of_thread = self.is_set(fields.end_of_thread);
-        Ok(instruction.with_send_info(info))
+        *instruction = instruction.with_send_info(info);
+        Ok(())
     }
 }

@@ -65,18 +65,17 @@ impl<const G: usize> Bits<G> {
         Ok(())
     }
 
-    pub(super) fn ternary(self, opcode: Opcode) -> Decoding<Instruction> {
-        if const { Opcode::Bfn.exists_on(Self::TARGET) } && opcode == Opcode::Bfn {
-            let rest = Self(self.0 & !(TRUTH_TABLE.mask() | TRUTH_CONDITION.mask()));
-            let instruction = rest.ternary_with(opcode, TRUTH_CONDITIONS[self.get(TRUTH_CONDITION) as usize])?;
-            return Ok(instruction.with_control(self.byte(TRUTH_TABLE)));
-        }
-        self.ternary_with(opcode, self.cond_mod()?)
-    }
-
-    fn ternary_with(self, opcode: Opcode, cond_mod: Option<CondMod>) -> Decoding<Instruction> {
+    #[inline(never)]
+    pub(super) fn ternary(mut self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         let (layout, fields) = (Self::LAYOUT, &Self::LAYOUT.ternary);
-        let mut instruction = self.header(opcode, fields.flag, cond_mod.is_some())?;
+        let (cond_mod, truth_table) = if const { Opcode::Bfn.exists_on(Self::TARGET) } && opcode == Opcode::Bfn {
+            let read = (TRUTH_CONDITIONS[self.get(TRUTH_CONDITION) as usize], self.byte(TRUTH_TABLE));
+            self.0 &= !(TRUTH_TABLE.mask() | TRUTH_CONDITION.mask());
+            read
+        } else {
+            (self.cond_mod()?, 0)
+        };
+        *instruction = self.header(opcode, fields.flag, cond_mod.is_some())?.with_control(truth_table);
         instruction.cond_mod = cond_mod;
         instruction.state.saturate = self.is_set(layout.header.saturate);
         require(instruction.options.has(Options::ALIGN16) != Self::ALIGN1_TERNARY, Part::AccessMode)?;
@@ -86,21 +85,22 @@ impl<const G: usize> Bits<G> {
             instruction.src[0] = self.align1_operand(&fields.src[0], is_macro)?;
             instruction.src[1] = self.align1_operand(&fields.src[1], is_macro)?;
             instruction.src[2] = self.align1_operand(&fields.src[2], is_macro)?;
-            return Ok(instruction);
+            return Ok(());
         }
         let ty = fields.types.value(self.get(fields.dst.ty)).ok_or(Part::Type)?;
         instruction.dst = self.ternary_register(&fields.dst, ty).with_write_mask(self.byte(fields.dst.channels));
         instruction.src =
             [self.align16_src(&fields.src[0])?, self.align16_src(&fields.src[1])?, self.align16_src(&fields.src[2])?];
         if !is_macro {
-            return Ok(as_align1(&instruction).unwrap_or(instruction));
+            *instruction = as_align1(instruction).unwrap_or(*instruction);
+            return Ok(());
         }
         instruction.options = instruction.options.with(Options::ALIGN16, false);
         instruction.dst = macro_operand(Self::TARGET, instruction.dst, instruction.dst.write_mask())?;
         for source in &mut instruction.src {
             *source = macro_operand(Self::TARGET, *source, source.swizzle().bits() & 15)?;
         }
-        Ok(instruction)
+        Ok(())
     }
 
     /// Writes a register's number, offset and modifiers.
@@ -295,15 +295,17 @@ fn lane_mask(ty: Type, lane: u32) -> u8 {
 }
 
 /// The Align16 instruction with ordinary regions, if it has an exact form with them.
+#[inline]
 fn as_align1(align16: &Instruction) -> Option<Instruction> {
     let mut plain = *align16;
     plain.options = plain.options.with(Options::ALIGN16, false);
     for source in &mut plain.src {
-        let double = DOUBLE_SCALARS.iter().position(|&swizzle| swizzle == source.swizzle());
-        *source = match (source.ty() == Type::DF, source.is_scalar(), double) {
-            (true, false, Some(index)) if source.byte_offset() & 8 == 0 => source.at(index as u32).scalar(),
-            (false, true, _) => *source,
-            (_, false, _) if source.swizzle() == Swizzle::XYZW => *source,
+        *source = match (source.ty() == Type::DF, source.is_scalar()) {
+            (false, true) => *source,
+            (_, false) if source.swizzle() == Swizzle::XYZW => *source,
+            (true, false) if source.byte_offset() & 8 == 0 => {
+                source.at(DOUBLE_SCALARS.iter().position(|&swizzle| swizzle == source.swizzle())? as u32).scalar()
+            }
             _ => return None,
         }
         .with_swizzle(Swizzle::XYZW);

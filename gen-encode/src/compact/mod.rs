@@ -10,7 +10,7 @@ use gen_isa::{Format, Generation, Instruction, MathFn, Opcode, Options, Target, 
 
 use self::forms::{Form, Forms, LOOKUPS, Lookup, forms};
 use crate::binary::field::Field;
-use crate::binary::layout::{COMPACTED, IMMEDIATE, LAYOUTS, OPCODE, OperandFields};
+use crate::binary::layout::{COMPACTED, IMMEDIATE, LAYOUTS, OPCODE};
 use crate::binary::{for_generation, opcode_of};
 use crate::{DecodeError, Part};
 
@@ -101,9 +101,18 @@ impl Table {
         ((key as u64).wrapping_mul(low).wrapping_add(((key >> 64) as u64).wrapping_mul(high)) >> 56) as usize
     }
 
+    /// The entry that a compact instruction names.
+    #[inline(always)]
+    fn entry(&self, compact: u128) -> u128 {
+        self.entries[self.index.get(compact) as usize & 31] & self.mask
+    }
+
     /// The index of the instruction's entry, in its place in the compact form.
     #[inline(always)]
     fn find(&self, full: u128) -> Option<u128> {
+        if self.mask == 0 {
+            return Some(0);
+        }
         let index = self.slots[self.slot(full & self.mask)];
         (self.entries[usize::from(index & 31)] == full & self.mask).then(|| self.index.place(index.into()))
     }
@@ -142,6 +151,20 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
         lost & !(a.mask | b.mask | c.mask | d.mask | e.mask)
     };
 
+    /// Not a loop, as the compiler would not unroll the longest, and its fields would not be constants.
+    #[inline(always)]
+    fn for_each_copy(mut copy: impl FnMut(Field, Field)) {
+        macro_rules! unrolled {
+            ($($index:literal)*) => {
+                const { assert!(Self::FORM.copied.len() <= [$($index),*].len()) };
+                $(if let Some(&(to, from)) = Self::FORM.copied.get($index) {
+                    copy(to, from);
+                })*
+            };
+        }
+        unrolled!(0 1 2 3 4 5 6 7 8 9 10 11);
+    }
+
     #[inline(always)]
     fn compact(full: u128) -> Option<u64> {
         let [a, b, c, d, e] = Self::TABLES;
@@ -149,20 +172,21 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
         if Self::HAS_IMMEDIATE {
             compact |= Self::FORM.immediate.place(Self::short_immediate(full)?);
         }
-        for &(to, from) in Self::FORM.copied {
-            compact |= to.place(from.get(full & Self::COUNTED));
-        }
+        Self::for_each_copy(
+            #[inline(always)]
+            |to, from| compact |= to.place(from.get(full & Self::COUNTED)),
+        );
         (full & Self::LOST == 0).then_some((compact | COMPACTED.mask()) as u64)
     }
 
     #[inline(always)]
     fn expand(compact: u128) -> u128 {
-        let entry = |table: &Table| table.entries[table.index.get(compact) as usize & 31];
         let [a, b, c, d, e] = Self::TABLES;
-        let mut full = entry(a) | entry(b) | entry(c) | entry(d) | entry(e);
-        for &(to, from) in Self::FORM.copied {
-            full |= from.place(to.get(compact)) & Self::COUNTED;
-        }
+        let mut full = a.entry(compact) | b.entry(compact) | c.entry(compact) | d.entry(compact) | e.entry(compact);
+        Self::for_each_copy(
+            #[inline(always)]
+            |to, from| full |= from.place(to.get(compact)) & Self::COUNTED,
+        );
         if Self::HAS_IMMEDIATE {
             full |=
                 IMMEDIATE.place(Self::long_immediate(Self::FORM.immediate.get(compact), Self::immediate_type(full)));
@@ -170,6 +194,7 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
         full
     }
 
+    #[inline(always)]
     fn immediate_type(full: u128) -> Option<Type> {
         let layout = const { &LAYOUTS[G] };
         layout.immediate_types.value(layout.src[usize::from(SHAPE == REGISTER_AND_IMMEDIATE)].ty.get(full))
@@ -211,6 +236,7 @@ const fn is_gen12<const G: usize>() -> bool {
 }
 
 /// Only from Gen11 does `math` of one source have a format of its own.
+#[inline(always)]
 fn is_unary_math<const G: usize>(full: u128) -> bool {
     let layout = const { &LAYOUTS[G] };
     let function = MathFn::from_number(layout.header.function.get(full) as u8);
@@ -230,7 +256,6 @@ const fn ignored(generation: usize, shape: usize) -> u128 {
 /// The shape of an instruction, from its opcode and the bits that tell immediates.
 #[inline(always)]
 fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
-    let is_immediate = |fields: &OperandFields| fields.is_immediate.get(full) == 1 || fields.file.get(full) == 3;
     let [src0, src1] = const { &LAYOUTS[G].src };
     Some(match opcode.format() {
         Format::Ternary if opcode == Opcode::Bfn => return None,
@@ -242,10 +267,10 @@ fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
             return None;
         }
         _ if opcode == Opcode::Math && is_gen12::<G>() => return None,
-        _ if is_immediate(src0) => ONE_IMMEDIATE,
+        _ if src0.is_immediate_in(full) => ONE_IMMEDIATE,
         Format::Unary => ONE_REGISTER,
         _ if opcode == Opcode::Math && is_unary_math::<G>(full) => ONE_REGISTER,
-        _ if is_immediate(src1) => REGISTER_AND_IMMEDIATE,
+        _ if src1.is_immediate_in(full) => REGISTER_AND_IMMEDIATE,
         _ => TWO_REGISTERS,
     })
 }
@@ -263,21 +288,21 @@ pub(crate) fn compact_on<const G: usize>(full: u128) -> Option<u64> {
     }
 }
 
-fn expand_on<const G: usize>(compact: u128) -> Result<u128, DecodeError> {
+#[inline(always)]
+pub(crate) fn expand_on<const G: usize>(compact: u64) -> Result<u128, DecodeError> {
+    let compact = u128::from(compact);
     let opcode = opcode_of::<G>(compact).ok_or(DecodeError::Opcode(OPCODE.get(compact) as u8))?;
     let types = &Compactor::<G, TWO_REGISTERS>::TABLES[1];
     // Wherever `math` has a compact form, its function keeps its place.
     let function = compact & const { LAYOUTS[G].header.function.mask() };
-    Ok(
-        match shape::<G>(opcode, types.entries[types.index.get(compact) as usize] | function).ok_or(Part::Compaction)? {
-            TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::expand(compact),
-            REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
-            ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
-            ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
-            THREE_SOURCES => Compactor::<G, THREE_SOURCES>::expand(compact),
-            _ => Compactor::<G, MATRICES>::expand(compact),
-        },
-    )
+    Ok(match shape::<G>(opcode, types.entry(compact) | function).ok_or(Part::Compaction)? {
+        TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::expand(compact),
+        REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
+        ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
+        ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
+        THREE_SOURCES => Compactor::<G, THREE_SOURCES>::expand(compact),
+        _ => Compactor::<G, MATRICES>::expand(compact),
+    })
 }
 
 /// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.
@@ -297,5 +322,5 @@ pub fn compact(target: Target, full: u128) -> Option<u64> {
 /// # Errors
 /// The bits are no compact instruction of the target.
 pub fn expand(target: Target, compact: u64) -> Result<u128, DecodeError> {
-    for_generation!(target, G => expand_on::<G>(compact.into()))
+    for_generation!(target, G => expand_on::<G>(compact))
 }

@@ -8,9 +8,10 @@ use hashbrown::HashMap;
 
 use super::ParseError;
 use super::cursor::{Cursor, Parsed};
+use super::memo::Memo;
 use super::parse::LabelSpans;
 use crate::program::{has_offsets, origin, targets};
-use crate::{Encoded, encode};
+use crate::{EncodeError, Encoded, encode};
 
 /// Turns text in IGA's syntax into machine code, one instruction for each that is written.
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +116,9 @@ impl Assembler {
     fn part<'t>(&self, text: &'t str, from: usize) -> Parsed<Part<'t>> {
         let mut cursor = Cursor::new(self.target, text);
         cursor.rewind(from);
-        let (mut code, mut labels, mut branches) = (Vec::with_capacity(text.len() / 4), HashMap::new(), Vec::new());
+        let (mut code, mut labels, mut branches) =
+            (Vec::with_capacity((text.len() - from) / 4), HashMap::new(), Vec::new());
+        let mut memo = Memo::for_text(text.len() - from);
         loop {
             cursor.separators();
             if cursor.is_done() {
@@ -131,9 +134,8 @@ impl Assembler {
                 continue;
             }
             cursor.rewind(start);
-            let mut spans = LabelSpans::default();
-            let (instruction, end) = cursor.instruction(&mut spans)?;
-            let span = start..end;
+            let (mut instruction, mut spans) = (Instruction::NOP, LabelSpans::default());
+            let span = start..cursor.aside(|cursor| cursor.instruction(&mut instruction, &mut spans, &mut memo))?;
             if !cursor.at_end_of_statement() {
                 return Err(cursor.expected("the end of the instruction"));
             }
@@ -147,11 +149,18 @@ impl Assembler {
         Ok(Part { code, labels, branches })
     }
 
+    #[inline(always)]
     fn encode(&self, text: &str, instruction: &Instruction, span: Range<usize>) -> Parsed<Encoded> {
         let may_compact = self.compact && crate::compact::may_compact(instruction);
-        let compacted = may_compact.then(|| encode(self.target, &instruction.with_options(Options::COMPACTED)).ok());
-        let encoded = compacted.flatten().map_or_else(|| encode(self.target, instruction), Ok);
+        if may_compact && let Ok(compacted) = self.compacted(instruction) {
+            return Ok(compacted);
+        }
+        let encoded = encode(self.target, instruction);
         encoded.map_err(|error| ParseError::new(text, span, error.to_string()))
+    }
+
+    fn compacted(&self, instruction: &Instruction) -> Result<Encoded, EncodeError> {
+        encode(self.target, &instruction.with_options(Options::COMPACTED))
     }
 
     fn patch(&self, text: &str, branch: Branch, labels: &HashMap<&[u8], usize>, code: &mut [u8]) -> Parsed<()> {

@@ -75,6 +75,12 @@ impl<'a> Cursor<'a> {
         self.text.as_bytes().get(self.at..).unwrap_or_default()
     }
 
+    /// The next `N` bytes, if there are so many.
+    #[inline(always)]
+    pub(super) fn chunk<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.text.as_bytes().get(self.at..self.at + N)?.first_chunk()
+    }
+
     /// The next byte, or 0 at the end.
     #[inline(always)]
     pub(super) fn peek(&self) -> u8 {
@@ -83,7 +89,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub(super) fn peek_at(&self, ahead: usize) -> u8 {
-        self.text.as_bytes().get(self.at + ahead).copied().unwrap_or(0)
+        self.text.as_bytes().get(self.at.wrapping_add(ahead)).copied().unwrap_or(0)
     }
 
     #[inline(always)]
@@ -144,7 +150,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub(super) fn blanks(&mut self) {
         // Listings are mostly spaces, so they go eight at a time.
-        while let Some(&chunk) = self.rest().first_chunk() {
+        while let Some(&chunk) = self.chunk() {
             let others = u64::from_le_bytes(chunk) ^ u64::from_le_bytes([b' '; 8]);
             if others != 0 {
                 self.at += others.trailing_zeros() as usize / 8;
@@ -198,15 +204,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips blanks and the ends of statements.
+    #[inline(always)]
     pub(super) fn separators(&mut self) {
         loop {
+            while self.eat_if(|byte| matches!(byte, b'\n' | b'\r' | b';')).is_some() {}
             self.blanks();
-            if self.take_while(|byte| matches!(byte, b'\n' | b'\r' | b';')).is_empty() {
+            if !matches!(self.peek(), b'\n' | b'\r' | b';') {
                 return;
             }
         }
     }
 
+    #[inline(always)]
     pub(super) fn at_end_of_statement(&mut self) -> bool {
         self.rare_blanks();
         self.is_done() || matches!(self.peek(), b'\n' | b'\r' | b';')
@@ -253,14 +262,15 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         let radix = if self.at_radix_prefix() { [2, 16][usize::from(self.peek_at(1) | 0x20 == b'x')] } else { 10 };
         self.at += if radix == 10 { 0 } else { 2 };
-        let digits = self.take_while(|byte| char::from(byte).is_digit(radix));
-        if digits.is_empty() {
+        let (first, mut value) = (self.at, Some(0u64));
+        while let Some(digit) = char::from(self.peek()).to_digit(radix) {
+            value = value.and_then(|value| value.checked_mul(radix.into())?.checked_add(digit.into()));
+            self.at += 1;
+        }
+        if self.at == first {
             return Err(self.expected("a number"));
         }
-        let append = |value: u64, &digit| {
-            value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
-        };
-        digits.iter().try_fold(0, append).ok_or_else(|| self.error_from(start, "the number is too large"))
+        value.ok_or_else(|| self.error_from(start, "the number is too large"))
     }
 
     /// An integer with an optional sign, which must fit `T`.

@@ -1,15 +1,16 @@
 //! Whole programs to text.
 
-use alloc::{format, string::String, vec, vec::Vec};
+use alloc::{string::String, vec, vec::Vec};
 use core::fmt::Write;
 
-use gen_isa::{Instruction, Message, Opcode, Target};
+use gen_isa::{Instruction, Message, Opcode, SendInfo, Target};
 
 use super::classic;
-use super::line::{Line, push_decimal};
+use super::line::{BLANK, Line, push_decimal};
 use super::print::{Labels, Printer};
-use crate::program::targets;
-use crate::{AtOffset, DecodeError, Decoder, Encoded, decode};
+use crate::codec::decode_in_place;
+use crate::program::{has_offsets, targets};
+use crate::{AtOffset, DecodeError, Encoded, decode};
 
 /// A syntax to print in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -83,32 +84,34 @@ impl Disassembler {
     /// # Errors
     /// The first instruction that does not decode.
     pub fn stream(&self, code: &[u8], mut sink: impl FnMut(&str)) -> Result<(), AtOffset<DecodeError>> {
-        let (slots, mut line) = (self.survey(code), Line::new());
-        let mut outcome = Ok(());
-        for decoded in Decoder::new(self.target, code) {
-            let (offset, instruction) = match &decoded {
-                Ok((offset, instruction)) => (*offset, instruction),
-                Err(fault) => {
-                    self.label(&slots, fault.offset, &mut line);
-                    sink(line.as_str());
-                    line.truncate(0);
-                    sink(&undecoded(code, fault));
-                    outcome = outcome.and(Err(*fault));
-                    continue;
+        const BATCH_BYTES: usize = 64 << 10;
+        let mut batch = vec![b' '; BATCH_BYTES.min(8 * code.len()) + BLANK.len()];
+        let (slots, mut used, mut instruction) = (self.survey(code), 0, Instruction::NOP);
+        let is_label = |&at: &usize| {
+            at % 8 == 0 && slots.get(at / 8).is_some_and(|slot| slot.starts_instruction && slot.is_target)
+        };
+        let (mut next, mut outcome) = (Some(0), Ok(()));
+        while next.is_some() {
+            while let (Some(offset), Some(blank)) = (next, batch[used..].first_chunk_mut()) {
+                let (bytes, mut line) = (code.get(offset..).unwrap_or_default(), Line::over(blank));
+                self.label(&slots, offset.min(code.len()), &mut line);
+                next = (!bytes.is_empty()).then(|| offset + Encoded::size_at(bytes));
+                match decode_in_place(self.target, bytes, &mut instruction) {
+                    Err(_) if bytes.is_empty() => {}
+                    Err(error) => outcome = outcome.and(Err(undecoded(bytes, AtOffset { offset, error }, &mut line))),
+                    Ok(()) if has_offsets(&instruction) => {
+                        let reached = targets(self.target, &instruction, offset);
+                        let labels = reached.map(|target| target.filter(is_label).map(|at| self.base + at));
+                        self.line(&instruction, offset, &labels, &mut line);
+                    }
+                    Ok(()) => self.line(&instruction, offset, &[None; 2], &mut line),
                 }
-            };
-            self.label(&slots, offset, &mut line);
-            let is_label =
-                |target: &usize| slots.get(target / 8).is_some_and(|slot| slot.starts_instruction && slot.is_target);
-            let reached = targets(self.target, instruction, offset);
-            let labels =
-                reached.map(|target| target.filter(|at| at % 8 == 0).filter(is_label).map(|at| self.base + at));
-            self.line(instruction, offset, labels, &mut line);
-            sink(line.as_str());
-            line.truncate(0);
+                used += line.len();
+            }
+            let lines = &mut batch[..core::mem::take(&mut used)];
+            sink(str::from_utf8(lines).unwrap_or_default());
+            lines.fill(b' ');
         }
-        self.label(&slots, code.len(), &mut line);
-        sink(line.as_str());
         outcome
     }
 
@@ -135,6 +138,7 @@ impl Disassembler {
         slots
     }
 
+    #[inline]
     fn label(&self, slots: &[Slot], offset: usize, out: &mut Line) {
         if slots[offset / 8].is_target {
             out.push('L');
@@ -144,21 +148,22 @@ impl Disassembler {
     }
 
     // Writing to a line cannot fail.
-    fn line(&self, instruction: &Instruction, offset: usize, labels: Labels, out: &mut Line) {
+    #[inline(always)]
+    fn line(&self, instruction: &Instruction, offset: usize, labels: &Labels, out: &mut Line) {
         if self.offsets {
             _ = write!(out, "/* {offset:05x} */ ");
         }
         if self.syntax == Syntax::Classic {
-            _ = classic::write(out, self.target, instruction, labels);
+            _ = classic::write(out, self.target, instruction, *labels);
         } else {
             Printer::aligned(self.target, out).instruction(instruction, labels);
-            self.explain(instruction, out);
+            instruction.send_info().into_iter().for_each(|info| self.explain(instruction, info, out));
         }
         out.push('\n');
     }
 
-    fn explain(&self, instruction: &Instruction, out: &mut Line) {
-        let Some(info) = instruction.send_info() else { return };
+    #[inline(never)]
+    fn explain(&self, instruction: &Instruction, info: SendInfo, out: &mut Line) {
         let Some((sent, received)) = info.src0_registers().zip(info.response_registers()) else { return };
         out.push_str(" // ");
         if let Some(message) = Message::of(self.target, instruction) {
@@ -175,12 +180,13 @@ impl Disassembler {
     }
 }
 
-/// The line that stands for bytes that are no instruction.
+/// Writes the line that stands for bytes that are no instruction, and gives `fault` back.
 #[cold]
-fn undecoded(code: &[u8], fault: &AtOffset<DecodeError>) -> String {
-    let (bytes, mut line) = (&code[fault.offset..], format!("// {fault}:"));
-    bytes.iter().take(Encoded::size_at(bytes)).for_each(|byte| _ = write!(line, " {byte:02x}"));
-    line + "\n"
+fn undecoded(bytes: &[u8], fault: AtOffset<DecodeError>, out: &mut Line) -> AtOffset<DecodeError> {
+    _ = write!(out, "// {fault}:");
+    bytes.iter().take(Encoded::size_at(bytes)).for_each(|byte| _ = write!(out, " {byte:02x}"));
+    out.push('\n');
+    fault
 }
 
 /// The listing of a program in IGA's syntax. [`Disassembler`] has options.

@@ -5,15 +5,71 @@ use core::fmt;
 /// More than the longest line: an instruction with every option, between an offset and a comment.
 const CAPACITY: usize = 512;
 
-/// ASCII text in a buffer of fixed size, which is quicker to append to than a string.
-pub(super) struct Line {
-    bytes: [u8; CAPACITY],
+/// Up to eight ASCII characters, which are appended with one store.
+#[derive(Clone, Copy)]
+pub(super) struct Word {
+    /// The first is the lowest byte, and spaces follow the last.
+    characters: u64,
     len: usize,
 }
 
-impl Line {
-    pub(super) fn new() -> Self {
-        Self { bytes: [b' '; CAPACITY], len: 0 }
+impl Word {
+    pub(super) const fn new(text: &str) -> Self {
+        let mut word = Self { characters: u64::from_le_bytes([b' '; 8]), len: 0 };
+        while word.len < text.len() {
+            word = word.then(text.as_bytes()[word.len]);
+        }
+        word
+    }
+
+    const fn then(self, character: u8) -> Self {
+        Self { characters: self.characters ^ ((character ^ b' ') as u64) << (8 * self.len), len: self.len + 1 }
+    }
+
+    /// `number` in decimal.
+    #[inline(always)]
+    pub(super) fn decimal(number: u8) -> Self {
+        const DECIMALS: &[Word; 256] = &{
+            let (mut words, mut at) = ([Word::new(""); 256], 0);
+            while at < words.len() {
+                words[at] = if at < 10 { words[at] } else { words[at / 10] }.then(b'0' + (at % 10) as u8);
+                at += 1;
+            }
+            words
+        };
+        DECIMALS[usize::from(number)]
+    }
+}
+
+/// Makes a table of the [`Word`] for each of an enumeration's names.
+macro_rules! words {
+    ($kind:ty) => {{
+        const WORDS: &[Word; <$kind>::ALL.len()] = &{
+            let (mut words, mut at) = ([Word::new(""); <$kind>::ALL.len()], 0);
+            while at < words.len() {
+                words[at] = Word::new(<$kind>::ALL[at].name());
+                at += 1;
+            }
+            words
+        };
+        WORDS
+    }};
+}
+pub(super) use words;
+
+/// What a line is written over: spaces, with room for a word to run past the end.
+pub(super) const BLANK: [u8; CAPACITY + 16] = [b' '; _];
+
+/// ASCII text in a buffer of fixed size, which is quicker to append to than a string. All past its end is spaces.
+pub(super) struct Line<'a> {
+    bytes: &'a mut [u8; BLANK.len()],
+    len: usize,
+}
+
+impl<'a> Line<'a> {
+    #[inline]
+    pub(super) fn over(blank: &'a mut [u8; BLANK.len()]) -> Self {
+        Self { bytes: blank, len: 0 }
     }
 
     #[inline(always)]
@@ -23,21 +79,27 @@ impl Line {
 
     #[inline(always)]
     pub(super) fn push(&mut self, character: char) {
-        self.bytes[self.len % CAPACITY] = character as u8;
-        self.len += 1;
+        let len = self.len;
+        self.bytes[len % CAPACITY] = character as u8;
+        self.len = len + 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn push_word(&mut self, word: Word) {
+        let len = self.len;
+        self.bytes[len % CAPACITY..][..8].copy_from_slice(&word.characters.to_le_bytes());
+        self.len = len + word.len;
     }
 
     #[inline(always)]
     pub(super) fn push_str(&mut self, text: &str) {
-        let mut len = self.len;
-        for &byte in text.as_bytes() {
-            self.bytes[len % CAPACITY] = byte;
-            len += 1;
+        let len = self.len;
+        if let Some(room) = self.bytes[len % CAPACITY..].get_mut(..text.len()) {
+            room.copy_from_slice(text.as_bytes());
         }
-        self.len = len;
+        self.len = len + text.len();
     }
 
-    /// All past the end is spaces already.
     #[inline(always)]
     pub(super) fn push_spaces(&mut self, count: usize) {
         self.len += count;
@@ -53,26 +115,19 @@ impl Line {
     }
 }
 
-impl fmt::Write for Line {
+impl fmt::Write for Line<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.push_str(text);
         Ok(())
     }
 }
 
+#[inline]
 pub(super) fn push_decimal(out: &mut Line, value: i64) {
-    if value < 0 {
-        out.push('-');
+    match u8::try_from(value) {
+        Ok(small) => out.push_word(Word::decimal(small)),
+        Err(_) => out.push_str(itoa::Buffer::new().format(value)),
     }
-    let (mut rest, mut digits, mut count) = (value.unsigned_abs(), [0; 20], 0);
-    loop {
-        digits[count] = b'0' + (rest % 10) as u8;
-        (rest, count) = (rest / 10, count + 1);
-        if rest == 0 {
-            break;
-        }
-    }
-    digits[..count].iter().rev().for_each(|&digit| out.push(char::from(digit & 0x7f)));
 }
 
 pub(super) fn push_hex(out: &mut Line, value: u64, least_digits: u32) {

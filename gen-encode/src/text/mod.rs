@@ -21,6 +21,7 @@ mod disassemble;
 mod error;
 mod immediate;
 mod line;
+mod memo;
 mod names;
 mod operand;
 mod parse;
@@ -42,8 +43,9 @@ pub use self::parse::parse;
 pub fn display(target: Target, instruction: &Instruction) -> impl fmt::Display + use<> {
     let instruction = *instruction;
     fmt::from_fn(move |f| {
-        let mut line = line::Line::new();
-        print::Printer::new(target, &mut line).instruction(&instruction, [None; 2]);
+        let mut blank = line::BLANK;
+        let mut line = line::Line::over(&mut blank);
+        print::Printer::new(target, &mut line).instruction(&instruction, &[None; 2]);
         f.pad(line.as_str())
     })
 }
@@ -63,7 +65,8 @@ pub fn display(target: Target, instruction: &Instruction) -> impl fmt::Display +
 pub fn display_operand(target: Target, operand: &Operand) -> impl fmt::Display + use<> {
     let operand = *operand;
     fmt::from_fn(move |f| {
-        let mut line = line::Line::new();
+        let mut blank = line::BLANK;
+        let mut line = line::Line::over(&mut blank);
         print::Printer::new(target, &mut line).lone_source(&operand);
         f.pad(line.as_str())
     })

@@ -1,6 +1,6 @@
 //! The words of the syntax that `gen-isa` does not already name.
 
-use gen_isa::{Arf, Target};
+use gen_isa::{Arf, Opcode, Target};
 
 use crate::binary::layout::LAYOUTS;
 
@@ -15,6 +15,12 @@ pub(super) fn receivers(target: Target) -> &'static [&'static str; 16] {
         "ugm",
     ];
     if target.has_load_store_cache() { &LOAD_STORE_CACHE } else { &DATA_PORT }
+}
+
+/// Whether a dot and more can follow the mnemonic.
+#[inline(always)]
+pub(super) fn may_have_function(opcode: Opcode) -> bool {
+    !opcode.is_alu() || matches!(opcode, Opcode::Math | Opcode::Bfn)
 }
 
 pub(super) const COMPONENTS: [char; 4] = ['x', 'y', 'z', 'w'];

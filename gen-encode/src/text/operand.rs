@@ -130,21 +130,27 @@ impl Cursor<'_> {
     }
 
     /// The destination of a send or a branch, whose type may be left out if it is the `usual` one.
-    #[inline(never)]
     pub(super) fn bare_destination(&mut self, usual: Type) -> Parsed<Operand> {
         self.blanks();
         self.destination(Some(usual))
     }
 
     /// A source of anything but arithmetic, whose type may be left out if it is the `usual` one.
-    #[inline(never)]
     pub(super) fn bare_source(&mut self, instruction: &Instruction, usual: Type) -> Parsed<Operand> {
         self.source(instruction, Some(usual))
     }
 
+    pub(super) fn typed_destination(&mut self) -> Parsed<Operand> {
+        self.destination(None)
+    }
+
+    pub(super) fn typed_source(&mut self, instruction: &Instruction) -> Parsed<Operand> {
+        self.source(instruction, None)
+    }
+
     /// A destination. Its type may be left out where there is a `usual` one.
-    #[inline(always)]
-    pub(super) fn destination(&mut self, usual: Option<Type>) -> Parsed<Operand> {
+    #[inline(never)]
+    fn destination(&mut self, usual: Option<Type>) -> Parsed<Operand> {
         let register = self.register()?;
         let stride = if self.eat(b'<') { (self.small()?, self.expect(b'>')?).0 } else { 1 };
         let mask = if self.eat(b'.') { self.aside(Self::write_mask)? } else { 0xf };
@@ -203,8 +209,8 @@ impl Cursor<'_> {
 
     /// A source of `instruction`, whose opcode and width are known. Its type may be left out where there is a
     /// `usual` one.
-    #[inline(always)]
-    pub(super) fn source(&mut self, instruction: &Instruction, usual: Option<Type>) -> Parsed<Operand> {
+    #[inline(never)]
+    fn source(&mut self, instruction: &Instruction, usual: Option<Type>) -> Parsed<Operand> {
         self.blanks();
         let (start, mut negate, mut abs) = (self.position(), false, false);
         if self.peek() != b'r' {

@@ -9,7 +9,8 @@ use gen_isa::{
 
 use super::ParseError;
 use super::cursor::{Cursor, Parsed};
-use super::names::receivers;
+use super::memo::{Head, Memo, Role};
+use super::names::{may_have_function, receivers};
 use super::operand::drop_payload_regions;
 use crate::binary::layout::{LAYOUTS, index_of};
 
@@ -66,7 +67,8 @@ pub fn parse(target: Target, text: &str) -> Result<Instruction, ParseError> {
     let mut cursor = Cursor::new(target, text);
     let mut labels = LabelSpans::default();
     cursor.separators();
-    let (instruction, _) = cursor.instruction(&mut labels)?;
+    let mut instruction = Instruction::NOP;
+    cursor.instruction(&mut instruction, &mut labels, &mut Memo::default())?;
     if let Some(span) = labels.into_iter().flatten().next() {
         return Err(ParseError::new(text, span, "a lone instruction has no labels: give a byte offset"));
     }
@@ -75,32 +77,42 @@ pub fn parse(target: Target, text: &str) -> Result<Instruction, ParseError> {
 }
 
 impl Cursor<'_> {
-    /// Reads up to the end of the statement. Also gives where the instruction's own text ends.
+    /// Reads up to the end of the statement, into a `nop`. Gives where the instruction's own text ends.
     #[inline(always)]
-    pub(super) fn instruction(&mut self, labels: &mut LabelSpans) -> Parsed<(Instruction, usize)> {
-        let mut instruction = Instruction::NOP;
-        self.without_options(&mut instruction, labels)?;
+    pub(super) fn instruction(
+        &mut self,
+        instruction: &mut Instruction,
+        labels: &mut LabelSpans,
+        memo: &mut Memo,
+    ) -> Parsed<usize> {
+        self.without_options(instruction, labels, memo)?;
         let mut end = self.position();
-        self.eat(b' ');
-        if self.eat_after_blanks(b'{') {
-            self.options(&mut instruction)?;
+        self.blanks();
+        if self.eat(b'{') {
+            self.aside(|cursor| cursor.options(instruction))?;
             end = self.position();
         }
         if instruction.opcode.is_send() {
-            drop_payload_regions(&mut instruction);
+            drop_payload_regions(instruction);
         }
-        Ok((instruction, end))
+        Ok(end)
     }
 
-    /// Reads all but the options into a `nop`.
+    /// Reads all but the options.
     #[inline(never)]
-    fn without_options(&mut self, instruction: &mut Instruction, labels: &mut LabelSpans) -> Parsed<()> {
+    fn without_options(
+        &mut self,
+        instruction: &mut Instruction,
+        labels: &mut LabelSpans,
+        memo: &mut Memo,
+    ) -> Parsed<()> {
         let mut cursor = *self;
         cursor.predicate(&mut instruction.state)?;
-        cursor.mnemonic(instruction)?;
-        cursor.lanes(&mut instruction.state)?;
+        if let Some(known) = memo.head(&mut cursor, |cursor| cursor.head(instruction))? {
+            (instruction.opcode, instruction.state.width, instruction.state.offset) = known;
+        }
         match instruction.opcode.format() {
-            Format::Unary | Format::Binary | Format::Ternary => cursor.arithmetic(instruction)?,
+            Format::Unary | Format::Binary | Format::Ternary => cursor.arithmetic(instruction, memo)?,
             Format::Matrix => cursor.aside(|cursor| cursor.matrices(instruction))?,
             Format::Send => cursor.aside(|cursor| cursor.send(instruction))?,
             Format::Branch => cursor.aside(|cursor| cursor.branch(instruction, labels))?,
@@ -109,6 +121,15 @@ impl Cursor<'_> {
         }
         self.rewind(cursor.position());
         Ok(())
+    }
+
+    /// Reads the mnemonic and the lanes. Gives them too, unless the mnemonic can have a function.
+    #[inline(never)]
+    fn head(&mut self, instruction: &mut Instruction) -> Parsed<Option<Head>> {
+        self.mnemonic(instruction)?;
+        self.lanes(&mut instruction.state)?;
+        let (opcode, state) = (instruction.opcode, instruction.state);
+        Ok((!may_have_function(opcode)).then_some((opcode, state.width, state.offset)))
     }
 
     /// Reads a word and looks it up.
@@ -182,7 +203,7 @@ impl Cursor<'_> {
             );
         }
         instruction.opcode = opcode;
-        if !opcode.is_alu() || matches!(opcode, Opcode::Math | Opcode::Bfn) {
+        if may_have_function(opcode) {
             *instruction = self.aside(|cursor| cursor.function(opcode, instruction.state))?;
         }
         Ok(())
@@ -208,7 +229,8 @@ impl Cursor<'_> {
         } else if opcode.is_send() && self.target.has_software_scoreboard() {
             self.expect(b'.')?;
             let names = receivers(self.target);
-            let number = self.named("receiver", |word| names.iter().position(|known| known.as_bytes() == word))?;
+            let number =
+                self.named("receiver", |word| names.iter().position(|known| known.bytes().eq(word.iter().copied())))?;
             let zero = Descriptor::Imm(0);
             instruction = instruction.with_send_info(SendInfo::new(Sfid::from_number(number as u8), zero, zero));
         } else if opcode == Opcode::Bfn {
@@ -268,14 +290,26 @@ impl Cursor<'_> {
     }
 
     #[inline(always)]
-    fn arithmetic(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+    fn arithmetic(&mut self, instruction: &mut Instruction, memo: &mut Memo) -> Parsed<()> {
         self.blanks();
         if self.peek() == b'(' {
             self.aside(|cursor| cursor.result_controls(instruction))?;
         }
-        instruction.dst = self.destination(None)?;
+        match memo.recall(self, Role::DESTINATION) {
+            Some(known) => instruction.dst = known,
+            None => {
+                instruction.dst = self.aside(|cursor| memo.learn(cursor, Role::DESTINATION, Self::typed_destination))?
+            }
+        }
+        let role = Role::source(instruction);
         for index in 0..instruction.source_count() {
-            instruction.src[index] = self.source(instruction, None)?;
+            self.blanks();
+            if let Some(known) = memo.recall(self, role) {
+                instruction.src[index] = known;
+                continue;
+            }
+            instruction.src[index] =
+                self.aside(|cursor| memo.learn(cursor, role, |cursor| cursor.typed_source(instruction)))?;
         }
         if instruction.opcode == Opcode::Movi && (self.blanks(), self.looking_at("null")).1 {
             self.aside(|cursor| cursor.bare_source(instruction, Type::UD))?;
@@ -287,7 +321,7 @@ impl Cursor<'_> {
     fn matrices(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         for matrix in [&mut instruction.dst].into_iter().chain(&mut instruction.src) {
             self.blanks();
-            *matrix = self.destination(None)?;
+            *matrix = self.typed_destination()?;
         }
         Ok(())
     }
@@ -361,13 +395,16 @@ impl Cursor<'_> {
     fn pipes(&mut self) -> Option<Pipes> {
         if self.eat(b'@') {
             return Some(Pipes::Implied);
+        } else if self.peek_at(1) != b'@' {
+            return None;
         }
-        let mut stated = Pipe::ALL.map(Pipes::One).into_iter().chain([Pipes::All]);
-        let pipes = (self.peek_at(1) == b'@').then(|| stated.find(|pipes| self.eat_word(pipes.prefix())))??;
+        let pipes =
+            Pipe::ALL.map(Pipes::One).into_iter().chain([Pipes::All]).find(|pipes| self.eat_word(pipes.prefix()))?;
         self.eat(b'@').then_some(pipes)
     }
 
     /// What follows `{`.
+    #[inline(never)]
     fn options(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         while !self.eat_after_blanks(b'}') {
             let start = self.position();
@@ -399,6 +436,7 @@ impl Cursor<'_> {
 
 fn set_option(instruction: &mut Instruction, name: &[u8]) -> Option<()> {
     match name {
+        b"Compacted" => instruction.options = instruction.options | Options::COMPACTED,
         b"AccWrEn" => instruction.state.acc_write = true,
         b"NoMask" => instruction.state.no_mask = true,
         b"Align1" => {}

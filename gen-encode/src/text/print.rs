@@ -5,8 +5,8 @@ use gen_isa::{
 };
 
 use super::immediate::push_value;
-use super::line::{Line, push_decimal, push_hex};
-use super::names::{COMPONENTS, arf_name, receivers};
+use super::line::{Line, Word, push_decimal, push_hex, words};
+use super::names::{COMPONENTS, arf_name, may_have_function, receivers};
 use crate::binary::{always_states_length, ternary_region};
 
 /// For JIP and UIP, the offset that names the label to print in place of a number.
@@ -16,22 +16,22 @@ pub(super) type Labels = [Option<usize>; 2];
 const COLUMNS: [usize; 5] = [8, 32, 48, 68, 88];
 
 /// Appends to a line, which is several times faster than `core::fmt`.
-pub(super) struct Printer<'a> {
+pub(super) struct Printer<'a, 'l> {
     target: Target,
-    out: &'a mut Line,
+    out: &'a mut Line<'l>,
     line_start: usize,
     /// The columns that are still to come on this line.
     columns: &'static [usize],
 }
 
-impl<'a> Printer<'a> {
+impl<'a, 'l> Printer<'a, 'l> {
     /// Prints with single spaces.
-    pub(super) fn new(target: Target, out: &'a mut Line) -> Self {
+    pub(super) fn new(target: Target, out: &'a mut Line<'l>) -> Self {
         Self { target, line_start: out.len(), out, columns: &[] }
     }
 
     /// Prints in the columns of a listing.
-    pub(super) fn aligned(target: Target, out: &'a mut Line) -> Self {
+    pub(super) fn aligned(target: Target, out: &'a mut Line<'l>) -> Self {
         Self { columns: &COLUMNS, ..Self::new(target, out) }
     }
 
@@ -41,44 +41,40 @@ impl<'a> Printer<'a> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn char(&mut self, character: char) -> &mut Self {
         self.out.push(character);
         self
     }
 
     #[inline(always)]
+    fn word(&mut self, word: Word) -> &mut Self {
+        self.out.push_word(word);
+        self
+    }
+
+    #[inline(always)]
     fn number(&mut self, value: impl Into<i64>) -> &mut Self {
-        match value.into() {
-            digit @ 0..10 => self.out.push(char::from(b'0' + digit as u8)),
-            value @ 10..200 => {
-                if value >= 100 {
-                    self.out.push('1');
-                }
-                self.out.push(char::from(b'0' + value as u8 / 10 % 10));
-                self.out.push(char::from(b'0' + value as u8 % 10));
-            }
-            value => push_decimal(self.out, value),
-        }
+        push_decimal(self.out, value.into());
         self
     }
 
     /// Separates two fields of the line.
+    #[inline(always)]
     fn gap(&mut self) -> &mut Self {
         let used = self.out.len() - self.line_start;
         let column = self.columns.split_off_first().map_or(0, |&column| column);
-        let spaces = column.saturating_sub(used).clamp(usize::from(used != 0), 32);
-        self.out.push_spaces(spaces);
+        self.out.push_spaces(if column > used { column - used } else { usize::from(used != 0) });
         self
     }
 
-    pub(super) fn instruction(&mut self, instruction: &Instruction, labels: Labels) {
+    pub(super) fn instruction(&mut self, instruction: &Instruction, labels: &Labels) {
         self.predicate(instruction);
         self.gap().mnemonic(instruction);
         match instruction.opcode.format() {
             Format::Unary | Format::Binary | Format::Ternary => self.arithmetic(instruction),
             Format::Matrix => self.matrices(instruction),
-            Format::Branch => self.branch(instruction, labels),
+            Format::Branch => self.branch(instruction, *labels),
             Format::Sync => self.sync(instruction),
             _ => instruction.send_info().into_iter().for_each(|info| self.send(instruction, info)),
         }
@@ -93,7 +89,9 @@ impl<'a> Printer<'a> {
     fn predicate(&mut self, instruction: &Instruction) {
         let state = instruction.state;
         if !state.is_predicated() {
-            self.text(if state.no_mask { "(W)" } else { "" });
+            if state.no_mask {
+                self.text("(W)");
+            }
             return;
         }
         self.text(if state.no_mask { "(W&" } else { "(" }).text(if state.invert { "~" } else { "" }).flag(instruction);
@@ -105,18 +103,9 @@ impl<'a> Printer<'a> {
 
     fn mnemonic(&mut self, instruction: &Instruction) {
         let (opcode, state) = (instruction.opcode, instruction.state);
-        let receiver = instruction.send_info().filter(|_| self.target.has_software_scoreboard());
-        let function = (instruction.math_function().map(|function| function.name()))
-            .or(instruction.sync_function().map(|function| function.name()))
-            .or(receiver.map(|info| receivers(self.target)[usize::from(info.sfid.number() & 15)]))
-            .or(instruction.options.has(Options::BRANCH_CONTROL).then_some("b"));
-        self.text(opcode.name());
-        if let Some(function) = function {
-            self.char('.').text(function);
-        } else if opcode == Opcode::Bfn {
-            push_hex(self.char('.').out, instruction.control().into(), 2);
-        } else if opcode.format() == Format::Matrix {
-            self.text(".8x").number(instruction.control());
+        self.word(words!(Opcode)[opcode as usize]);
+        if may_have_function(opcode) || instruction.options.has(Options::BRANCH_CONTROL) {
+            self.function(instruction);
         }
         let width_is_implied = matches!(opcode.format(), Format::Nullary | Format::Sync) || opcode == Opcode::Jmpi;
         if !width_is_implied || state.width != 1 || state.offset != 0 {
@@ -124,6 +113,23 @@ impl<'a> Printer<'a> {
         }
         if let Some(condition) = instruction.cond_mod {
             self.text(" (").text(condition.name()).char(')').flag(instruction);
+        }
+    }
+
+    /// What follows the dot in a mnemonic, for the opcodes that have one.
+    #[inline(never)]
+    fn function(&mut self, instruction: &Instruction) {
+        let receiver = instruction.send_info().filter(|_| self.target.has_software_scoreboard());
+        let function = (instruction.math_function().map(|function| function.name()))
+            .or(instruction.sync_function().map(|function| function.name()))
+            .or(receiver.map(|info| receivers(self.target)[usize::from(info.sfid.number() & 15)]))
+            .or(instruction.options.has(Options::BRANCH_CONTROL).then_some("b"));
+        if let Some(function) = function {
+            self.char('.').text(function);
+        } else if instruction.opcode == Opcode::Bfn {
+            push_hex(self.char('.').out, instruction.control().into(), 2);
+        } else if instruction.opcode.format() == Format::Matrix {
+            self.text(".8x").number(instruction.control());
         }
     }
 
@@ -144,22 +150,38 @@ impl<'a> Printer<'a> {
     }
 
     /// A register with its subregister. An offset that is no whole number of elements is given in bytes, as `.3b`.
+    #[inline(always)]
     fn place(&mut self, operand: &Operand) -> &mut Self {
-        let (place, byte) = (operand.place(self.target), operand.byte_in_register(self.target));
-        let is_whole = matches!(place, Place::Arf { register, .. } if arf_name(self.target, register).1.is_none());
-        let size = operand.ty().log2_bytes();
-        self.register(place);
-        if operand.is_indirect() || (is_whole && byte == 0) {
-            self
-        } else if byte.trailing_zeros() >= size {
-            self.char('.').number((8 * byte) >> operand.ty().bits().ilog2())
-        } else {
-            self.char('.').number(byte).char('b')
+        match operand.place(self.target) {
+            Place::Grf { number, byte } => self.char('r').number(number).subregister(byte, operand.ty()),
+            place => self.rare_place(place, operand.ty()),
         }
     }
 
+    #[inline(never)]
+    fn rare_place(&mut self, place: Place, ty: Type) -> &mut Self {
+        match place {
+            Place::Arf { register, byte: 0 } if arf_name(self.target, register).1.is_none() => self.register(place),
+            Place::Arf { byte, .. } => self.register(place).subregister(byte, ty),
+            Place::Imm(_) => self.subregister(0, ty),
+            _ => self.register(place),
+        }
+    }
+
+    #[inline(always)]
+    fn subregister(&mut self, byte: u8, ty: Type) -> &mut Self {
+        match byte {
+            0 => self.text(".0"),
+            _ if byte.trailing_zeros() >= ty.log2_bytes() => {
+                self.char('.').number((8 * u32::from(byte)) >> ty.bits().ilog2())
+            }
+            _ => self.char('.').number(byte).char('b'),
+        }
+    }
+
+    #[inline(always)]
     fn ty(&mut self, operand: &Operand) -> &mut Self {
-        self.char(':').text(operand.ty().name())
+        self.char(':').word(words!(Type)[operand.ty() as usize])
     }
 
     fn macro_register(&mut self, operand: &Operand) -> &mut Self {
@@ -171,7 +193,10 @@ impl<'a> Printer<'a> {
 
     fn destination(&mut self, instruction: &Instruction) {
         let dst = &instruction.dst;
-        self.gap().text(if instruction.state.saturate { "(sat)" } else { "" });
+        self.gap();
+        if instruction.state.saturate {
+            self.text("(sat)");
+        }
         if instruction.is_macro() {
             self.macro_register(dst).ty(dst);
             return;
@@ -186,7 +211,21 @@ impl<'a> Printer<'a> {
         self.ty(dst);
     }
 
+    #[inline(always)]
     fn region(&mut self, region: Region) {
+        const ROWS_OF_8: Region = Region::new(8, 8, 1);
+        const PACKED: Region = Region::linear(1);
+        // For a constant, the compiler works out the text.
+        match region {
+            ROWS_OF_8 => self.any_region(ROWS_OF_8),
+            PACKED => self.any_region(PACKED),
+            Region::SCALAR => self.any_region(Region::SCALAR),
+            _ => self.any_region(region),
+        }
+    }
+
+    #[inline(always)]
+    fn any_region(&mut self, region: Region) {
         self.char('<');
         if let Some(vertical) = region.vertical() {
             self.number(vertical).char(';');
@@ -226,10 +265,12 @@ impl<'a> Printer<'a> {
             push_value(self.out, bits, source.ty());
         } else if instruction.is_macro() {
             self.macro_register(source);
-        } else if instruction.opcode.format() == Format::Ternary {
-            self.place(source).ternary_region(source.region(), index, instruction.state.width);
         } else {
-            self.place(source).region(source.region());
+            self.place(source);
+            match instruction.opcode.format() {
+                Format::Ternary => self.ternary_region(source.region(), index, instruction.state.width),
+                _ => self.region(source.region()),
+            }
         }
         self.swizzle(source.swizzle()).ty(source);
     }
@@ -248,7 +289,7 @@ impl<'a> Printer<'a> {
         self.swizzle(source.swizzle()).ty(source);
     }
 
-    #[inline]
+    #[inline(always)]
     fn swizzle(&mut self, swizzle: Swizzle) -> &mut Self {
         if swizzle != Swizzle::XYZW {
             self.char('.');
@@ -373,32 +414,41 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// What comes before an option, in a list that begins at `start`.
+    #[inline(always)]
+    fn option(&mut self, start: usize) -> &mut Self {
+        if self.out.len() == start { self.text(" {") } else { self.char(',') }
+    }
+
     fn options(&mut self, instruction: &Instruction) {
-        let start = self.out.len();
-        let next = |printer: &mut Self| _ = printer.text(if printer.out.len() == start { " {" } else { "," });
-        let states_length =
-            |info: SendInfo| info.ex_desc_bits.is_some() && !always_states_length(self.target, info.sfid);
-        let implied = [
-            ("AccWrEn", instruction.state.acc_write),
-            ("EOT", instruction.ends_thread()),
-            ("ExBSO", instruction.send_info().is_some_and(states_length)),
-        ];
-        let implied = implied.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
-        for name in implied.chain(instruction.options.with(Options::BRANCH_CONTROL, false).names()) {
-            next(self);
-            self.text(name);
+        let (start, target) = (self.out.len(), self.target);
+        if instruction.state.acc_write {
+            self.option(start).text("AccWrEn");
+        }
+        if instruction.ends_thread() {
+            self.option(start).text("EOT");
+        }
+        if instruction.send_info().is_some_and(|it| it.ex_desc_bits.is_some() && !always_states_length(target, it.sfid))
+        {
+            self.option(start).text("ExBSO");
+        }
+        match instruction.options.with(Options::BRANCH_CONTROL, false) {
+            Options::NONE => {}
+            Options::COMPACTED => _ = self.option(start).text("Compacted"),
+            options => options.names().for_each(|name| _ = self.option(start).text(name)),
         }
         if instruction.swsb.distance != 0 {
-            next(self);
-            self.text(instruction.swsb.pipes.prefix()).char('@').number(instruction.swsb.distance);
+            self.option(start);
+            instruction.swsb.pipes.prefix().chars().for_each(|letter| _ = self.char(letter));
+            self.char('@').number(instruction.swsb.distance);
         }
         if let Some(token) = instruction.swsb.token {
-            next(self);
-            self.char('$').number(token.id()).text(match token {
-                Token::Set(_) => "",
-                Token::Src(_) => ".src",
-                Token::Dst(_) => ".dst",
-            });
+            self.option(start).char('$').number(token.id());
+            match token {
+                Token::Set(_) => {}
+                Token::Src(_) => _ = self.text(".src"),
+                Token::Dst(_) => _ = self.text(".dst"),
+            }
         }
         if self.out.len() != start {
             self.char('}');

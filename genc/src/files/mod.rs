@@ -41,6 +41,22 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     }
 }
 
+/// As [`read`], for a file that may have many megabytes. In pages of the usual size, the faults of its buffer would take
+/// half as long as to assemble it.
+pub fn read_large(path: &Path) -> Outcome<Box<dyn AsRef<[u8]>>> {
+    const HUGE_PAGE_BYTES: u64 = 2 << 20;
+    let size = path.metadata().map_or(0, |file| file.len());
+    if is_stream(path) || !(HUGE_PAGE_BYTES..=MAX_INPUT_BYTES).contains(&size) {
+        return Ok(Box::new(read(path)?));
+    }
+    let read = memmap2::MmapMut::map_anon(size as usize).and_then(|mut bytes| {
+        #[cfg(target_os = "linux")]
+        let _ = bytes.advise(memmap2::Advice::HugePage);
+        File::open(path)?.read_exact(&mut bytes).map(|()| bytes)
+    });
+    Ok(Box::new(read.map_err(|error| Failure::in_file(path, error))?))
+}
+
 /// UTF-8, or what a byte-order mark says, less the mark. Other bytes, as in a Latin-1 comment, are replaced.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0

@@ -63,6 +63,20 @@ pub(crate) struct OperandFields {
     pub channels: Field,
 }
 
+impl OperandFields {
+    /// What `file` holds for an immediate.
+    pub(crate) const IMMEDIATE_FILE: u32 = 3;
+
+    #[inline(always)]
+    pub(crate) fn is_immediate_in(&self, bits: u128) -> bool {
+        if self.is_immediate.exists() {
+            self.is_immediate.get(bits) != 0
+        } else {
+            self.file.get(bits) == Self::IMMEDIATE_FILE
+        }
+    }
+}
+
 /// An operand of a three-source instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TernaryOperand {

@@ -1,0 +1,161 @@
+//! Remembers what has been read. Apart from register numbers, a long listing has few different words.
+//!
+//! This knows no grammar. It only notes what the parser made of a word, and gives that again for the same word.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use gen_isa::{Format, Instruction, Opcode, Operand};
+
+use super::cursor::{Cursor, Parsed};
+
+/// A text that is shorter than this does not repay the tables.
+const LEAST_BYTES: usize = 32 << 10;
+const SLOT_BITS: u32 = 12;
+
+/// What else decides the meaning of an operand's text.
+#[derive(Clone, Copy)]
+pub(super) struct Role(u8);
+
+impl Role {
+    pub(super) const DESTINATION: Self = Self(8);
+
+    /// That of the sources of some arithmetic. Without a region, a source of one lane is a scalar.
+    #[inline(always)]
+    pub(super) fn source(of: &Instruction) -> Self {
+        Self(
+            u8::from(of.opcode.format() == Format::Ternary)
+                | u8::from(of.state.width == 1) << 1
+                | u8::from(of.is_macro()) << 2,
+        )
+    }
+}
+
+/// A mnemonic that has no function, with the width and the offset of its lanes.
+pub(super) type Head = (Opcode, u8, u8);
+
+/// Some text of up to 15 bytes, then zeros, and in the last byte what else decides its meaning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key(u64, u64);
+
+impl Key {
+    /// No text has this.
+    const NONE: Self = Self(u64::MAX, u64::MAX);
+
+    /// The text before the first byte for which `byte ^ flipped < limit`, and its length.
+    #[inline(always)]
+    fn new(text: &[u8; 16], flipped: u8, limit: u8, context: u8) -> Option<(Self, usize)> {
+        let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+        // The lowest of these bits is the top one of that byte.
+        let ends = |half: u64| (half ^ each(flipped)).wrapping_sub(each(limit)) & !(half ^ each(flipped)) & each(0x80);
+        let before = |half: u64, ends: u64| (half & (ends ^ (ends - 1)) >> 8, ends.trailing_zeros() as usize / 8);
+        let (bytes, context) = (u128::from_le_bytes(*text), u64::from(context) << 56);
+        let (low, high) = (bytes as u64, (bytes >> 64) as u64);
+        if ends(low) != 0 {
+            let (low, len) = before(low, ends(low));
+            return Some((Self(low, context), len));
+        }
+        let (high, len) = before(high, Some(ends(high)).filter(|&ends| ends != 0)?);
+        Some((Self(low, high | context), 8 + len))
+    }
+
+    #[inline(always)]
+    fn slot(self) -> usize {
+        ((self.0 ^ self.1.rotate_left(29)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Memo {
+    operands: Vec<(Key, Operand)>,
+    heads: Vec<(Key, Head)>,
+}
+
+impl Memo {
+    pub(super) fn for_text(bytes: usize) -> Self {
+        let slots = if bytes < LEAST_BYTES { 0 } else { 1 << SLOT_BITS };
+        Self {
+            operands: vec![(Key::NONE, Operand::NONE); slots],
+            heads: vec![(Key::NONE, (Opcode::Nop, 0, 0)); slots / 4],
+        }
+    }
+
+    /// The operand at the cursor, if it is known. The cursor then moves past it.
+    #[inline(always)]
+    pub(super) fn recall(&self, cursor: &mut Cursor<'_>, role: Role) -> Option<Operand> {
+        let word = Word::at(cursor, role)?;
+        let (_, operand) = self.operands.get(word.key.slot()).filter(|slot| slot.0 == word.key)?;
+        cursor.rewind(word.end);
+        Some(word.number.map_or(*operand, |number| operand.in_register(number.into())))
+    }
+
+    /// Reads the operand at the cursor with `parse`, and notes it.
+    #[inline(never)]
+    pub(super) fn learn<'a>(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        role: Role,
+        parse: impl FnOnce(&mut Cursor<'a>) -> Parsed<Operand>,
+    ) -> Parsed<Operand> {
+        let (word, operand) = (Word::at(cursor, role), parse(cursor)?);
+        if let Some(word) = word.filter(|word| word.end == cursor.position())
+            && let Some(slot) = self.operands.get_mut(word.key.slot())
+        {
+            *slot = (word.key, operand);
+        }
+        Ok(operand)
+    }
+
+    /// The head at the cursor, which ends in `)`, if it is known. Otherwise `parse` reads it, and tells what it was if
+    /// that may be noted.
+    #[inline(always)]
+    pub(super) fn head<'a>(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        parse: impl FnOnce(&mut Cursor<'a>) -> Parsed<Option<Head>>,
+    ) -> Parsed<Option<Head>> {
+        let word = cursor.chunk().and_then(|text| Key::new(text, b')', 1, 0));
+        let Some((key, len, slot)) = word.and_then(|(key, len)| Some((key, len, self.heads.get_mut(key.slot() / 4)?)))
+        else {
+            return cursor.aside(parse).map(|_| None);
+        };
+        let end = cursor.position() + len + 1;
+        // Zero bytes at the text's end would not show in its key.
+        if slot.0 == key && cursor.peek_at(len.wrapping_sub(1)) != 0 {
+            cursor.rewind(end);
+            return Ok(Some(slot.1));
+        }
+        if let Some(head) = cursor.aside(parse)?.filter(|_| cursor.position() == end) {
+            *slot = (key, head);
+        }
+        Ok(None)
+    }
+}
+
+/// The text up to the next space or control character.
+struct Word {
+    /// Without the general register that it may start with.
+    key: Key,
+    number: Option<u8>,
+    end: usize,
+}
+
+impl Word {
+    #[inline(always)]
+    fn at(cursor: &Cursor<'_>, role: Role) -> Option<Self> {
+        let text: &[u8; 20] = cursor.chunk()?;
+        let digit = |at: usize| Some(u32::from(text[at].wrapping_sub(b'0'))).filter(|&digit| digit < 10);
+        let (number, start) = match digit(1).filter(|_| text[0] == b'r') {
+            None => (None, 0),
+            Some(a) => match digit(2) {
+                None => (Some(a as u8), 2),
+                Some(b) => match digit(3) {
+                    None => (Some((10 * a + b) as u8), 3),
+                    Some(c) => (Some(u8::try_from(100 * a + 10 * b + c).ok().filter(|_| digit(4).is_none())?), 4),
+                },
+            },
+        };
+        let (key, len) = Key::new(text[start..].first_chunk()?, 0, b'!', 2 * role.0 + u8::from(number.is_some()))?;
+        Some(Self { key, number, end: cursor.position() + start + len })
+    }
+}
