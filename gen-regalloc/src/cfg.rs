@@ -66,6 +66,8 @@ pub(crate) struct Cfg {
     preds: Lists<BlockId, BlockId>,
     /// For each block, the first one during which lanes may be waiting for it; else itself.
     awaited_since: RangeMin<BlockId>,
+    /// The forward edges, each as its target and its source.
+    edges: Vec<(BlockId, BlockId)>,
     stack: Vec<BlockId>,
     next_preorder: Vec<u32>,
 }
@@ -74,11 +76,11 @@ impl Cfg {
     pub(crate) fn compute(&mut self, function: &impl Function) -> Result<(), Error> {
         self.read(function)?;
         let nodes = &self.nodes;
-        self.preds.group(nodes.len(), BlockId::ENTRY, |preds| {
-            for (from, node) in nodes {
-                successors(&node.given).filter(|&to| to > from).for_each(|to| preds.add(to, from));
-            }
-        });
+        self.edges.clear();
+        for (from, node) in nodes {
+            self.edges.extend(successors(&node.given).filter(|&to| to > from).map(|to| (to, from)));
+        }
+        self.preds.group(nodes.len(), &self.edges);
         self.awaited_since.set(nodes.iter().map(|(id, node)| node.given.awaited_since.map_or(id, BlockId)));
         self.find_loops()?;
         self.find_dominators();

@@ -53,6 +53,8 @@ pub(crate) struct Liveness {
     pub(crate) live: Lists<Part, Segment>,
     pub(crate) held: Lists<Part, Segment>,
     mentions: Lists<Part, Mention>,
+    /// The same, in the order of the steps.
+    unsorted: Vec<(Part, Mention)>,
     values: SecondaryMap<Part, PackedOption<Part>>,
     scan: Scan,
 }
@@ -60,18 +62,17 @@ pub(crate) struct Liveness {
 impl Liveness {
     /// Also checks that the program is in SSA form.
     pub(crate) fn compute(&mut self, program: &Program, cfg: &Cfg) -> Result<(), Error> {
-        self.mentions.group(
-            program.parts.len(),
-            Mention { step: Step::default(), role: Role::Read },
-            #[inline(always)]
-            |mentions| {
-                for step in program.steps.keys() {
-                    for operand in &program.operands[step] {
-                        operand.iter().for_each(|part| mentions.add(part, Mention { step, role: operand.role }));
-                    }
+        self.unsorted.clear();
+        for step in program.steps.keys() {
+            for operand in &program.operands[step] {
+                let mention = Mention { step, role: operand.role };
+                self.unsorted.push((operand.first, mention));
+                if operand.count > 1 {
+                    self.unsorted.extend(operand.iter().skip(1).map(|part| (part, mention)));
                 }
-            },
-        );
+            }
+        }
+        self.mentions.group(program.parts.len(), &self.unsorted);
         self.number_values(program);
         self.live.clear();
         self.held.clear();
@@ -155,9 +156,13 @@ impl Liveness {
 /// The point after the last at which some mentions need their part. One step may have several.
 #[inline]
 fn end_of(mentions: &[Mention]) -> Point {
-    let last = mentions.last().map(|mention| mention.step);
-    let ends = mentions.iter().rev().take_while(|mention| Some(mention.step) == last).map(|mention| mention.end());
-    ends.max().unwrap_or_default()
+    match mentions {
+        [.., before, last] if before.step != last.step => last.end(),
+        [.., last] => {
+            mentions.iter().rev().take_while(|it| it.step == last.step).fold(last.end(), |end, it| end.max(it.end()))
+        }
+        [] => Point::default(),
+    }
 }
 
 #[inline]

@@ -200,7 +200,8 @@ impl Program {
             _ => return Err(Error::Operand(inst)),
         };
         if let Some(rivals) = function.rivals(inst) {
-            let [Some(a), Some(b)] = rivals.map(|n| self.operands[self.steps.next_key()].get(usize::from(n))) else {
+            let own = &self.operands[self.steps.next_key()];
+            let (Some(a), Some(b)) = (own.get(usize::from(rivals[0])), own.get(usize::from(rivals[1]))) else {
                 return Err(Error::Operand(inst));
             };
             self.rivals.push((self.steps.next_key(), [a.first, b.first]));

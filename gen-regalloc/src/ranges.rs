@@ -142,10 +142,7 @@ impl LiveRanges {
                 }
             }
         }
-        let filler = Access { step: Step::default(), end: Point::default(), writes: false };
-        self.accesses.group(columns.all.len(), filler, |accesses| {
-            self.scratch.iter().for_each(|&(column, access)| accesses.add(column, access));
-        });
+        self.accesses.group(columns.all.len(), &self.scratch);
         for column in columns.all.keys() {
             let mut writes = self.accesses[column].iter().filter(|access| access.writes).map(|access| access.step);
             self.last_writes[column] = writes.next_back();

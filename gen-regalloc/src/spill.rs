@@ -97,7 +97,7 @@ impl Spiller {
     }
 
     /// Adds a column to the demand within `window`, `times` times.
-    #[inline]
+    #[inline(always)]
     fn change(&mut self, problem: Problem, column: Column, window: Span, times: i32) {
         let registers = times * problem.columns.all[column].size as i32;
         for span in problem.columns.spans(column, window) {

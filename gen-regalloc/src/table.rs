@@ -45,38 +45,24 @@ impl<K: EntityRef, T: Copy> Lists<K, T> {
         self.starts.push(self.items.len() as u32);
     }
 
-    /// Makes the lists of `keys` keys by a counting sort, which keeps the order. `visit` is called twice, to hand
-    /// the same pairs to its argument.
-    #[inline]
-    pub(crate) fn group(&mut self, keys: usize, filler: T, visit: impl Fn(&mut Grouper<'_, K, T>)) {
-        self.items.clear();
+    /// Makes the lists of `keys` keys by a counting sort, which keeps the order.
+    pub(crate) fn group(&mut self, keys: usize, pairs: &[(K, T)]) {
         self.starts.clear();
         self.starts.resize(keys + 2, 0);
-        visit(&mut Grouper { lists: self, is_counting: true });
+        pairs.iter().for_each(|(key, _)| self.starts[key.index() + 2] += 1);
         let mut total = 0;
         for start in &mut self.starts {
             total += *start;
             *start = total;
         }
-        self.items.resize(total as usize, filler);
-        visit(&mut Grouper { lists: self, is_counting: false });
-    }
-}
-
-/// Takes the pairs for [`Lists::group`].
-pub(crate) struct Grouper<'a, K, T> {
-    lists: &'a mut Lists<K, T>,
-    is_counting: bool,
-}
-
-impl<K: EntityRef, T> Grouper<'_, K, T> {
-    #[inline(always)]
-    pub(crate) fn add(&mut self, key: K, item: T) {
-        if self.is_counting {
-            self.lists.starts[key.index() + 2] += 1;
-        } else {
-            let next = &mut self.lists.starts[key.index() + 1];
-            self.lists.items[*next as usize] = item;
+        // Every item is overwritten, so those that are left from before can stay.
+        if let Some(&(_, filler)) = pairs.first() {
+            self.items.resize(pairs.len(), filler);
+        }
+        let (starts, items) = (&mut self.starts[1..], &mut self.items[..]);
+        for &(key, item) in pairs {
+            let next = &mut starts[key.index()];
+            items[*next as usize] = item;
             *next += 1;
         }
     }

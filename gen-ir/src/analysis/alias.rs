@@ -54,11 +54,15 @@ impl Location {
     /// counts as touching all that it orders.
     #[inline(always)]
     pub fn of(function: &Function, id: Id) -> Option<Self> {
-        if function[id].op.is_pure() { None } else { Self::of_inst(function, &function[id]) }
+        if function[id].op.is_pure() { None } else { Self::of_impure(function, id) }
+    }
+
+    fn of_impure(function: &Function, id: Id) -> Option<Self> {
+        Self::of_inst(function, &function[id])
     }
 
     /// As [`Location::of`], for an instruction that need not be in the function yet.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of_inst(function: &Function, inst: &Inst) -> Option<Self> {
         let all_of = |space| Self { space, ..Self::ANYWHERE };
         let (access, ty) = match inst.op {

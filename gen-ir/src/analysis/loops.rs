@@ -60,13 +60,15 @@ impl LoopForest {
         let mut leaders = SecondaryMap::<Block, PackedOption<Block>>::new();
         let mut work = Vec::new();
         for &header in order.iter().rev() {
-            work.extend(preds[header].iter().filter(|&&from| dominates(header, from)));
-            if work.is_empty() {
+            let mut latches = preds[header].iter().filter(|&&from| dominates(header, from)).peekable();
+            if preds[header].len() < 2 || latches.peek().is_none() {
                 continue;
             }
+            work.extend(latches);
             if forest.loops.is_empty() {
                 forest.innermost.resize(preds.len());
                 leaders.resize(preds.len());
+                work.reserve(preds.len());
             }
             let (id, mut len) = (forest.loops.next_key(), 1);
             forest.innermost[header] = id.into();
@@ -80,7 +82,7 @@ impl LoopForest {
                     Some(inner) => (forest.loops[inner].parent, len) = (id.into(), len + forest.loops[inner].len),
                     None => (forest.innermost[block], len) = (id.into(), len + 1),
                 }
-                work.extend(&preds[block]);
+                preds[block].iter().for_each(|&from| work.push(from));
             }
             forest.loops.push(Loop { header, id, parent: None.into(), depth: 0, start: 0, len });
         }

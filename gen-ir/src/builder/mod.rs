@@ -94,6 +94,7 @@ impl Builder {
 
     fn start(mut function: Function) -> Self {
         let owner = Owner::of(&mut function.name);
+        function.insts.reserve(64);
         let mut builder = Self {
             function,
             params: Vec::new(),

@@ -21,7 +21,7 @@ const SHARED_ARRAY_BYTES: u32 = 16;
 pub(super) fn inline_calls(module: &Module, root: FunctionId) -> Result<Function, Error> {
     let mut function = module.functions[root].clone();
     if callees(&function).next().is_some() {
-        check_size(module, root)?;
+        function.insts.reserve(check_size(module, root)?);
         inline(&mut function, module, |function, id| callee(&function[id]));
     }
     Ok(function)
@@ -127,7 +127,7 @@ impl Inliner<'_> {
 
     /// Lets the users of what has been replaced read the results' phis.
     fn forward_results(&self, function: &mut Function) {
-        let mut replacements = SecondaryMap::<Id, PackedOption<Id>>::new();
+        let mut replacements = function.value_table(PackedOption::<Id>::default());
         for (id, inst) in function.insts.iter() {
             let (call, index) = if let Op::CallResult(index) = inst.op { (inst.args[0], index) } else { (id, 0) };
             if let Some(first) = self.first_results[call].expand() {
@@ -160,8 +160,8 @@ fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
     function.insts.values().filter_map(callee)
 }
 
-/// Refuses recursion and a result past the limit, before any memory is spent on it.
-fn check_size(module: &Module, root: FunctionId) -> Result<(), Error> {
+/// Refuses recursion and a result past the limit, before any memory is spent on it. Gives the result's size.
+fn check_size(module: &Module, root: FunctionId) -> Result<usize, Error> {
     let Module { functions, .. } = module;
     // A function that has been entered and has no size yet is on the stack.
     let (mut entered, mut sizes) = (EntitySet::<FunctionId>::new(), SecondaryMap::<FunctionId, Option<usize>>::new());
@@ -186,5 +186,5 @@ fn check_size(module: &Module, root: FunctionId) -> Result<(), Error> {
             }
         }
     }
-    Ok(())
+    Ok(sizes[root].unwrap_or(0))
 }

@@ -58,10 +58,10 @@ struct Sinker<'a> {
 }
 
 impl Sinker<'_> {
-    #[inline]
+    #[inline(always)]
     fn note_use(&mut self, id: Id, user: Block) {
         let op = self.function[id].op;
-        if !op.is_pure() || op.is_leaf() || matches!(op, Op::CallResult(_)) {
+        if self.latest[id] == user.into() || !op.is_pure() || op.is_leaf() || matches!(op, Op::CallResult(_)) {
             return;
         }
         let so_far = self.latest[id].expand().unwrap_or(user);

@@ -38,22 +38,26 @@ pub(super) fn reduce_strength(function: &mut Function, cfg: &Cfg) -> bool {
 /// The induction variables that every iteration computes through one that nothing else needs.
 fn candidates(function: &Function, cfg: &Cfg, inductions: &Inductions) -> Vec<Id> {
     // A constant that is added last stays, so that neighbouring addresses share one variable.
-    let is_offset = |id: Id| function[id].op == Op::Add && function.constant(function[id].args[1]).is_some();
+    let is_offset = |id: Id| matches!(function[id].op, Op::Add) && function.constant(function[id].args[1]).is_some();
     let base = |id: Id| inductions.source(id).filter(|_| is_offset(id)).unwrap_or(id);
     let mut needed = EntitySet::<Id>::with_capacity(function.insts.len());
-    let insts = || cfg.order().iter().flat_map(|&block| function.insts(block).iter().map(move |&id| (block, id)));
-    for (_, user) in insts().filter(|&(_, user)| inductions.source(user).is_none()) {
-        function.for_each_operand(user, |operand| _ = needed.insert(base(operand)));
+    for &block in cfg.order() {
+        for &user in function.insts(block).iter().filter(|&&user| inductions.source(user).is_none()) {
+            function.for_each_operand(user, |operand| {
+                if inductions.source(operand).is_some() {
+                    needed.insert(base(operand));
+                }
+            });
+        }
     }
     let saves_work = |id: Id| {
         let from = inductions.source(id).map(base);
         from.is_some_and(|from| inductions.source(from).is_some() && !needed.contains(from))
     };
     let is_in_each_round = |block| cfg.loop_of(block).is_some_and(|around| cfg.dominates_latch(block, around));
-    let is_candidate = |&(block, id): &(Block, Id)| {
-        needed.contains(id) && function[id].ty == Type::I32 && saves_work(id) && is_in_each_round(block)
-    };
-    insts().filter(is_candidate).map(|(_, id)| id).collect()
+    let is_candidate = |&id: &Id| needed.contains(id) && function[id].ty == Type::I32 && saves_work(id);
+    let blocks = cfg.order().iter().filter(|&&block| is_in_each_round(block));
+    blocks.flat_map(|&block| function.insts(block)).copied().filter(is_candidate).collect()
 }
 
 /// How to reduce one variable, noted before any is changed.

@@ -103,6 +103,7 @@ impl Edges {
         self.waiting[old].is_some()
     }
 
+    #[inline]
     fn take(&mut self, old: Block) {
         self.taken.clear();
         let mut next = self.waiting[old].take();

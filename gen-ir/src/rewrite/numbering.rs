@@ -6,7 +6,6 @@
 use core::hash::{BuildHasher, Hash, Hasher};
 
 use cranelift_entity::PrimaryMap;
-use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::{Block, Id, Inst};
@@ -72,13 +71,22 @@ impl Numbering {
         inst: Inst,
         is_available: impl Fn(Block) -> bool,
     ) -> Option<Id> {
-        let rehash = |&id: &Id| hash(&self.hasher, &insts[id]);
-        match self.hashed.entry(hash(&self.hasher, &inst), |&id| inst == insts[id], rehash) {
-            Entry::Occupied(found) if is_available(self.definitions[*found.get()].block) => return Some(*found.get()),
-            Entry::Occupied(mut found) => *found.get_mut() = insts.next_key(),
-            Entry::Vacant(place) => _ = place.insert(insts.next_key()),
+        let key = hash(&self.hasher, &inst);
+        match self.hashed.find_mut(
+            key,
+            #[inline(always)]
+            |&id| inst == insts[id],
+        ) {
+            Some(&mut earlier) if is_available(self.definitions[earlier].block) => return Some(earlier),
+            Some(latest) => *latest = insts.next_key(),
+            None => self.insert(insts, key),
         }
         None
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, insts: &PrimaryMap<Id, Inst>, key: u64) {
+        self.hashed.insert_unique(key, insts.next_key(), |&id| hash(&self.hasher, &insts[id]));
     }
 }
 

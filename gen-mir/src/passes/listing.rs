@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use gen_isa::{Format, Opcode, Target, Workaround};
+use gen_isa::{Arf, Format, Opcode, Target, Workaround};
 use gen_regalloc::{self as regalloc, Listing, Reg, Role, Shape};
 
 use crate::error::{Error, Location};
@@ -157,7 +157,7 @@ impl Described {
 fn may_name_flag(inst: &Inst) -> bool {
     inst.flag.is_some()
         || inst.kind.is_terminator()
-        || (0..inst.regs.len()).any(|n| inst.regs[n].is_some() && !inst.form(n).is_grf())
+        || [&inst.machine.dst].into_iter().chain(&inst.machine.src).any(|form| form.is_arf(Arf::F0))
 }
 
 fn regs_of_class<'a>(entries: &'a SecondaryMap<VReg, Entry>, names: &'a [VReg]) -> impl Iterator<Item = Reg> {

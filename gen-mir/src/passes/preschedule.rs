@@ -148,7 +148,8 @@ impl Prescheduler {
     fn mention(&mut self, reg: VReg, now: u32) {
         let life = &mut self.lives[reg];
         life.from = if life.to == 0 { now } else { life.from };
-        let entered = self.loops.iter().find(|around| life.from < around.start);
+        let is_from_outside = self.loops.last().is_some_and(|innermost| life.from < innermost.start);
+        let entered = is_from_outside.then(|| self.loops.iter().find(|around| life.from < around.start)).flatten();
         life.to = life.to.max(entered.map_or(now, |around| around.end) + 1);
     }
 

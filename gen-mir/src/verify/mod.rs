@@ -85,13 +85,17 @@ impl Verifier {
                 check_ends(function, thread, block).map_err(|problem| Error::invalid(block, problem))?;
             }
             function.params(block).iter().for_each(|&param| self.homes[param] = block.into());
+            let last = has_edges.then(|| function.inst_ids(block).len().wrapping_sub(1));
             for (index, inst) in function.insts(block).enumerate() {
-                let is_last = has_edges && index + 1 == function.inst_ids(block).len();
                 let fail = |problem: &dyn core::fmt::Display| Error::invalid(Location { block, index }, problem);
-                inst::check(function, inst, is_last).map_err(|problem| fail(&problem))?;
-                let written = [inst.regs[0].expand(), inst.flag().filter(|_| inst.machine.writes_flag())];
-                if let Some(reg) = written.into_iter().flatten().find(|&reg| !self.may_write(function, reg, block)) {
-                    return Err(fail(&format_args!("{reg} is not mutable, and is defined elsewhere")));
+                inst::check(function, inst, Some(index) == last).map_err(|problem| fail(&problem))?;
+                let mut write = |reg: Option<VReg>| match reg.filter(|&reg| !self.may_write(function, reg, block)) {
+                    Some(reg) => Err(fail(&format_args!("{reg} is not mutable, and is defined elsewhere"))),
+                    None => Ok(()),
+                };
+                write(inst.regs[0].expand())?;
+                if inst.flag.is_some() && inst.machine.writes_flag() {
+                    write(inst.flag())?;
                 }
             }
         }
@@ -110,7 +114,7 @@ fn check_register(target: Target, width: u8, register: &Register) -> Result<(), 
         RegisterKind::Flag => register.parts == 1 && register.fixed.is_none(),
         RegisterKind::Scalar { bytes } => bytes.is_power_of_two() && bytes <= 8 && register.parts == 1,
         RegisterKind::Lanes { first, count, pitch } => {
-            let is_run = matches!(count, 8 | 16 | 32) && first % count == 0 && first < width && count <= width;
+            let is_run = matches!(count, 8 | 16 | 32) && first & (count - 1) == 0 && first < width && count <= width;
             is_run && matches!(pitch, 1 | 2 | 4 | 8)
         }
         RegisterKind::Raw { bytes } => (1..=target.register_file_bytes()).contains(&bytes),

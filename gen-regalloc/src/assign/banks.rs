@@ -1,5 +1,7 @@
 //! Keeping the operands that an instruction reads together in different banks.
 
+use alloc::vec::Vec;
+
 use crate::columns::Column;
 use crate::point::{Span, Step};
 use crate::ranges::{LiveRanges, Problem};
@@ -12,6 +14,7 @@ const MAX_RIVALS: usize = 32;
 pub(super) struct Rivals {
     /// For each column, the steps that read it together with another, in order.
     of_column: Lists<Column, (Step, Column)>,
+    unsorted: Vec<(Column, (Step, Column))>,
     /// If so, there are no lists.
     pub(super) is_empty: bool,
 }
@@ -28,13 +31,12 @@ impl Rivals {
         if self.is_empty {
             return;
         }
-        self.of_column.group(columns.all.len(), Default::default(), |lists| {
-            for &(step, parts) in &program.rivals {
-                let [a, b] = parts.map(|part| columns.homes[part].column);
-                lists.add(a, (step, b));
-                lists.add(b, (step, a));
-            }
-        });
+        self.unsorted.clear();
+        for &(step, [a, b]) in &program.rivals {
+            let (a, b) = (columns.homes[a].column, columns.homes[b].column);
+            self.unsorted.extend([(a, (step, b)), (b, (step, a))]);
+        }
+        self.of_column.group(columns.all.len(), &self.unsorted);
     }
 
     /// Adds the conflicts that a column would have within `span`, if it lies `offset` registers into its unit.

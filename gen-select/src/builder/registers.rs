@@ -69,6 +69,7 @@ impl Builder<'_> {
     }
 
     /// A register like `model` for each `span` lanes.
+    #[inline]
     pub(crate) fn registers(&mut self, model: Register, span: u8, kind: Kind, ty: Type) -> Value {
         let mut add = |first: u8| {
             let mut register = model;

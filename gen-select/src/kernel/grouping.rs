@@ -83,13 +83,17 @@ impl Groups {
         target: Target,
         rows: impl Fn(gen_ir::Block) -> Option<&'a Progressions<'a>>,
     ) -> Self {
-        let mut this = Self { members: Vec::new(), led: SecondaryMap::with_capacity(function.ids().len()) };
+        let mut this = Self { members: Vec::new(), led: SecondaryMap::new() };
+        this.led.resize(function.ids().len());
         let (mut all, mut writes) = (Vec::new(), Vec::new());
         for &block in cfg.order() {
             let insts = function.insts(block);
             let located = |(time, &id)| Some(Obstacle { time, id, location: Location::of(function, id)? });
             all.clear();
             all.extend((1..).zip(insts).filter_map(located));
+            if all.is_empty() {
+                continue;
+            }
             writes.clear();
             writes.extend(all.iter().filter(|each| function[each.id].op().has_effect()));
 

@@ -118,7 +118,7 @@ impl Usage {
         sent.sort_by_key(|sent| sent.edge);
         results.sort_unstable();
         let (mut joins, has_joins) = (Joins::default(), Opcode::Add3.exists_on(target));
-        cfg.order().iter().flat_map(|&block| function.insts(block)).for_each(|&id| {
+        for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
             let depth = |facts: &SecondaryMap<Id, Facts>, id: Id| {
                 function[id].args().iter().fold(0, |depth, &arg| facts[arg].lazy.max(depth))
             };
@@ -137,7 +137,7 @@ impl Usage {
             {
                 facts[id].lazy = depth + 1;
             }
-        });
+        }
         sink_updates(function, cfg, &defs, &mut facts);
         Self { facts, sent, results, groups, joins, shared_constants: shared_constants(function, cfg) }
     }

@@ -67,7 +67,8 @@ impl Objects {
         let mut this =
             Self { usage: SecondaryMap::with_capacity(function.ids().len()), origins, writes_anywhere: false };
         for &block in cfg.order() {
-            function.insts(block).iter().for_each(|&id| this.note_uses(function, id, cfg.loop_depth(block) > 0));
+            let in_loop = cfg.loop_depth(block) > 0;
+            function.insts(block).iter().for_each(|&id| this.note_uses(function, id, in_loop));
         }
         this.trace_to_roots(function);
         let displaced = super::offsets::displaced_pointers(function, this.origins.derived(), |pointer| {
@@ -151,10 +152,12 @@ impl Objects {
         usage.sizes |= size;
     }
 
+    #[inline]
     fn expose(&mut self, function: &Function, value: Id, escapes: bool) {
-        if function[value].ty() == Type::Ptr {
-            self.mark(function, value, false, escapes);
+        if function[value].ty() != Type::Ptr {
+            return;
         }
+        self.mark(function, value, false, escapes);
         if let Some(root) = self.root(value) {
             self.usage[root].exposed = true;
         }

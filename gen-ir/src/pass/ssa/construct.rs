@@ -48,7 +48,7 @@ impl Variables {
         let live = self.definitions.iter().filter(|&&(var, _)| self.all[var].is_live_in);
         let definitions = Groups::new(self.all.len(), live.copied());
         let frontiers = dominance_frontiers(cfg);
-        let mut last_phi = SecondaryMap::<Block, PackedOption<Var>>::with_capacity(cfg.block_count());
+        let mut last_phi = function.block_table(PackedOption::<Var>::default());
         let (mut phis, mut work) = (Vec::new(), Vec::<Block>::new());
         for (var, data) in self.all.iter() {
             work.extend(&definitions[var]);
@@ -66,11 +66,11 @@ impl Variables {
         Renamer {
             cfg,
             phis: Groups::new(cfg.block_count(), phis.iter().copied()),
-            filled: SecondaryMap::with_capacity(cfg.block_count()),
-            reaching: SecondaryMap::with_capacity(self.all.len()),
+            filled: function.block_table(0),
+            reaching: self.all.keys().map(|_| None.into()).collect(),
             variables: self.all,
-            shadowed: Vec::new(),
-            scopes: Vec::new(),
+            shadowed: Vec::with_capacity(self.definitions.len()),
+            scopes: Vec::with_capacity(cfg.block_count()),
         }
     }
 }
@@ -97,7 +97,7 @@ pub(crate) struct Renamer<'a> {
     /// The new phis of each block, and how many operands each of them has so far.
     phis: Groups<Block, (Var, Id)>,
     filled: SecondaryMap<Block, u32>,
-    reaching: SecondaryMap<Var, PackedOption<Id>>,
+    reaching: PrimaryMap<Var, PackedOption<Id>>,
     /// The definitions that later ones hide.
     shadowed: Vec<(Var, PackedOption<Id>)>,
     /// The dominators of the current block, each with the length that `shadowed` had at its start.

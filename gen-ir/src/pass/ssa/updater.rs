@@ -26,6 +26,9 @@ pub(crate) struct SsaUpdater {
 impl SsaUpdater {
     /// Makes `new` another definition of `value`. A use will read whichever ran last.
     pub(crate) fn add_definition(&mut self, function: &Function, value: Id, new: Id) {
+        if self.var_of.is_empty() {
+            self.var_of.resize(function.insts.len() + function.insts.len() / 4);
+        }
         let var = self.var_of[value].expand().unwrap_or_else(|| self.variables.declare(function[value].ty));
         self.var_of[value] = var.into();
         self.var_of[new] = var.into();
@@ -132,9 +135,9 @@ impl SsaUpdater {
 
     fn rename(self, function: &mut Function, cfg: &Cfg, phi_uses: &Groups<Block, (Var, usize)>) {
         let mut renamer = self.variables.place_phis(function, cfg);
-        let mut operands = Vec::new();
+        let (mut operands, mut phis) = (Vec::new(), Vec::new());
         for block in cfg.dominator_preorder() {
-            let phis: Vec<Id> = renamer.enter(block).collect();
+            phis.extend(renamer.enter(block));
             let reaching = |renamer: &mut Renamer<'_>, function: &mut Function, id: Id| {
                 self.var_of[id].expand().map_or(id, |var| renamer.value(function, var))
             };
@@ -159,7 +162,9 @@ impl SsaUpdater {
                 function.incoming[place].value = renamer.value(function, var);
             }
             renamer.leave(function, block);
-            function.blocks[block].insts.splice(..0, phis);
+            if !phis.is_empty() {
+                function.blocks[block].insts.splice(..0, phis.drain(..));
+            }
         }
     }
 }
