@@ -88,7 +88,8 @@ impl Selector<'_> {
                 (_, Op::Pack, &[low, high]) => {
                     self.bit_source(low, if self.function.constant(high) == Some(0) { Type::UD } else { Type::D })
                 }
-                _ => self.unexpected(id),
+                // Widening gave back the 64-bit value that the offset was cut from, which therefore fits a dword.
+                _ => self.value(b).view(Type::D, 0),
             };
             return self.offset_address(dst, a, offset);
         }
