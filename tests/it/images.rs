@@ -47,24 +47,26 @@ fn srgb_and_depth_are_decoded() {
 }
 
 #[test]
-fn a_read_of_a_written_texel_is_undefined_without_a_fence() {
-    for (fence, is_defined) in [("fence.global", true), ("", false)] {
+fn the_sampler_sees_a_written_texel_only_after_a_fence() {
+    let reads = ["image_read both, 0:i32, 0:i32, 0:i32", "image_sample_int both, 0x12:i32, 0.5:f32, 0.5:f32, 0.0:f32"];
+    for (read, fence) in reads.into_iter().flat_map(|read| [(read, "fence.global"), (read, "")]) {
         let text = format!(
             "kernel k(out: global, both: image2d read_write) {{
             entry:
                 image_write both, 0:i32, 0:i32, 0:i32, 7:i32, 0:i32, 0:i32, 0:i32
                 {fence}
-                all = image_read both, 0:i32, 0:i32, 0:i32
+                all = {read}
                 {}",
             store_results(1)
         );
         for &target in Target::ALL {
+            let is_defined = !fence.is_empty() || read == reads[0] && target.has_load_store_cache();
             let mut arguments = [Argument::Buffer(vec![0; 4]), image(Order::R, ChannelType::Uint32, [1, 1], &[0; 4])];
             let report = run(Simulator::new(target), target, &text, 1, &mut arguments);
             assert_eq!(
                 report.undefined(0).is_empty() && dwords(arguments[0].bytes()) == [7],
                 is_defined,
-                "on {target}"
+                "`{read}` on {target}"
             );
         }
     }

@@ -9,7 +9,7 @@ pub(super) fn max_lanes(target: Target, message: Message) -> u8 {
     match message {
         Message::Access(Operation::Atomic { .. }, space) if space.address_bytes() == 8 => 8,
         Message::Access(_, space) if space.address_bytes() == 8 && !target.has_a64_simd16() => 8,
-        Message::Image(ImageOperation::Write { .. }, _) => 8,
+        Message::Image(ImageOperation::Read { .. } | ImageOperation::Write { .. }, _) => 8,
         _ => 16,
     }
 }
@@ -64,6 +64,9 @@ fn describe_image(target: Target, operation: ImageOperation, index: u8, lanes: u
     let op = match operation {
         ImageOperation::Sample { lookup, sampler, parameters, channels } => {
             MessageOp::Sample { lookup, sampler, parameters, channels }
+        }
+        ImageOperation::Read { coordinates, channels } => {
+            MessageOp::TypedRead { coordinates, channels: first_channels(channels) }
         }
         ImageOperation::Write { coordinates, channels } => {
             MessageOp::TypedWrite { coordinates, channels: first_channels(channels), high_slots: false }

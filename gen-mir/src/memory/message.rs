@@ -96,6 +96,14 @@ pub enum ImageOperation {
         /// How many channels come back.
         channels: u8,
     },
+    /// Reads a texel for each lane by the way that writes take, where there is a load/store cache. The address is the
+    /// coordinates.
+    Read {
+        /// How many coordinates.
+        coordinates: u8,
+        /// How many channels come back.
+        channels: u8,
+    },
     /// Writes a texel for each lane. The address is any header, and then the coordinates.
     Write {
         /// How many coordinates.

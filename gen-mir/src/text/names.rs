@@ -102,6 +102,7 @@ fn image_operation_name(operation: ImageOperation) -> String {
         ImageOperation::Sample { lookup, sampler, parameters, channels } => {
             format!("{}.{parameters}.to.{channels}.sampler.{sampler}", lookup.name())
         }
+        ImageOperation::Read { coordinates, channels } => format!("read.{channels}.at.{coordinates}"),
         ImageOperation::Write { coordinates, channels } => format!("write.{channels}.at.{coordinates}"),
         ImageOperation::ReadBlock(registers) => format!("read_block.{registers}"),
         ImageOperation::WriteBlock(registers) => format!("write_block.{registers}"),
@@ -117,6 +118,9 @@ fn image_operation_named(words: &[&str]) -> Option<ImageOperation> {
             parameters: number(parameters)?,
             channels: number(channels)?,
         },
+        ["read", channels, "at", coordinates] => {
+            ImageOperation::Read { coordinates: number(coordinates)?, channels: number(channels)? }
+        }
         ["write", channels, "at", coordinates] => {
             ImageOperation::Write { coordinates: number(coordinates)?, channels: number(channels)? }
         }

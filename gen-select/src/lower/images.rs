@@ -12,6 +12,7 @@ use gen_ir::{
     AccessQualifier, Addressing, Axis, Effects, Fence, FloatCond, Function, Id, ImageType, Inst, IntCond, Intrinsic,
     Op, Param, ParamKind, Sampler, Type,
 };
+use gen_isa::Target;
 use hashbrown::HashSet;
 
 use super::handles::{self, Handle};
@@ -28,6 +29,14 @@ pub(crate) struct Image {
     pub(crate) access: AccessQualifier,
 }
 
+impl Image {
+    /// Whether its texels go through the sampler even where they are not sampled. From Xe-HPG, IGC reads an image that
+    /// the kernel also writes with typed messages, and never flushes the sampler's cache.
+    pub(crate) fn is_read_by_sampler(self, target: Target) -> bool {
+        self.access != AccessQualifier::ReadWrite || !target.has_load_store_cache()
+    }
+}
+
 /// The images at the start of the binding table, and the sampler table.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bindings {
@@ -35,6 +44,7 @@ pub(crate) struct Bindings {
     /// The parameters that are samplers. The constant ones follow them.
     pub(crate) sampler_params: Vec<u32>,
     pub(crate) constant_samplers: Vec<Sampler>,
+    samples_updated_image: bool,
 }
 
 impl Bindings {
@@ -53,6 +63,12 @@ impl Bindings {
     /// Whether the kernel may read what it has written to an image.
     pub(crate) fn has_updated_images(&self) -> bool {
         self.images.iter().any(|image| image.access == AccessQualifier::ReadWrite)
+    }
+
+    /// Whether the sampler's cache may hold a texel that the kernel writes.
+    pub(crate) fn needs_sampler_flush(&self, target: Target) -> bool {
+        let is_cached = |image: &Image| image.access == AccessQualifier::ReadWrite && image.is_read_by_sampler(target);
+        self.samples_updated_image || self.images.iter().any(is_cached)
     }
 
     fn sampler_index(&mut self, handle: Handle) -> Option<usize> {
@@ -161,6 +177,7 @@ impl Images {
         if let Some([x, y, z]) = texel(out, which, image, sampler, coordinates) {
             return Ok(out.intrinsic(Intrinsic::ImageRead, &[args[0], x, y, z]));
         }
+        self.bindings.samples_updated_image |= image.access == AccessQualifier::ReadWrite;
         args[1] = out.constant(Type::I32, self.bindings.sampler_index(sampler).ok_or_else(lost_handle)? as u64);
         if which == Intrinsic::ImageSample {
             args[2..][..image.ty.dimensions()].iter_mut().for_each(|each| *each = snapped(out, sampler, *each));

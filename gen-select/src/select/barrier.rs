@@ -57,10 +57,10 @@ impl Selector<'_> {
         ]);
     }
 
-    /// Images are read through the sampler, whose caches do not see writes.
+    /// The sampler's caches do not see writes.
     fn flush_sampler(&mut self, memory: Fence) {
         self.send_and_wait([(
-            memory >= Fence::Group && self.frame.bindings.has_updated_images(),
+            memory >= Fence::Group && self.frame.bindings.needs_sampler_flush(self.out.target),
             Message::SamplerFlush,
         )]);
     }

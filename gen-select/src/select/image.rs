@@ -18,6 +18,9 @@ impl Selector<'_> {
             self.known(operands[0]).and_then(|it| Some((it as u8, *self.frame.bindings.images.get(it as usize)?)));
         let Some((index, image)) = entry else { return self.refuse(id, lost_handle()) };
         match which {
+            Intrinsic::ImageRead if !image.is_read_by_sampler(self.out.target) => {
+                self.read_texel(id, index, &operands[1..][..image.ty.coordinates()]);
+            }
             Intrinsic::ImageRead => self.sample(id, index, image, None, &operands[1..]),
             Intrinsic::ImageSample | Intrinsic::ImageSampleInt => {
                 let sampler = self.known(operands[1]).map(|sampler| sampler as u8);
@@ -78,6 +81,25 @@ impl Selector<'_> {
             }
         }
         payload
+    }
+
+    fn read_texel(&mut self, id: Id, index: u8, coordinates: &[Id]) {
+        let Some((last_channel, _)) = self.usage.results(id).last() else { return };
+        let operation = ImageOperation::Read { coordinates: coordinates.len() as u8, channels: last_channel as u8 + 1 };
+        let (message, span) = (Message::Image(operation, index), self.out.span());
+        let lanes = message.max_lanes(self.out.target).min(span);
+        let payload = self.out.data_payload(Sender::Lanes(lanes), coordinates.len() as u32);
+        (0..).zip(coordinates).for_each(|(n, &id)| self.write_data(payload, lanes, &[(id, 4 * n)], None));
+        let response = self.out.data_payload(Sender::Lanes(lanes), last_channel + 1);
+        self.out.in_pieces(lanes, |out| out.send(message, response, &[payload]));
+        for (channel, result) in self.usage.results(id) {
+            let mut value = self.out.component(response, lanes, channel);
+            if lanes < span {
+                let pieces = core::mem::replace(&mut value, self.out.vector(Type::UD));
+                self.out.mov(value, pieces);
+            }
+            self.define(result, value);
+        }
     }
 
     fn write_texel(&mut self, index: u8, coordinates: &[Id], channels: &[Id]) {
