@@ -69,6 +69,12 @@ impl Sample {
             self.stated.iter().for_each(|&instruction| encoder.emit(instruction));
             black_box(encoder.finish().unwrap());
         };
+        let mut pieces = Vec::new();
+        let split = move || {
+            pieces.clear();
+            self.stated.iter().for_each(|whole| gen_encode::split(target, &fit(target, whole), &mut pieces).unwrap());
+            black_box(&pieces);
+        };
         let print = move || {
             listing.clear();
             Disassembler::new(target).write(&self.code, &mut listing).unwrap();
@@ -77,6 +83,7 @@ impl Sample {
         vec![
             ("copy", Box::new(move || black_box(&mut copy).clone_from(&self.full))),
             ("encode", Box::new(plain)),
+            ("split", Box::new(split)),
             ("encoder", Box::new(checked)),
             ("compact", Box::new(move || full().for_each(|bits| _ = black_box(compact(target, bits))))),
             ("decode", Box::new(move || Decoder::new(target, &self.code).for_each(|it| _ = black_box(&it)))),

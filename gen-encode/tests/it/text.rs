@@ -154,6 +154,42 @@ fn a_line_reads_the_same_wherever_it_stands() {
     );
 }
 
+/// In a long text the reader recalls the words that it has met, whatever their register and their instruction.
+#[test]
+fn a_long_text_reads_as_its_lines_do() {
+    let edit = prop::option::weighted(0.2, (any::<prop::sample::Index>(), "[ -~]?"));
+    crate::for_all(
+        4,
+        |target| prop::collection::vec((gen_encode::strategy::legal_instruction(target), edit.clone()), 2000),
+        |target, edited| {
+            let assembler = Assembler::new(target).numeric_labels(true);
+            let (mut text, mut code, mut wrong) = (String::new(), Vec::new(), Vec::new());
+            for (instruction, edit) in edited {
+                let mut line = crate::show(target, &instruction);
+                if let Some((at, replacement)) = edit {
+                    let at = at.index(line.len());
+                    line.replace_range(at..=at, &replacement);
+                }
+                match assembler.assemble(&line) {
+                    // A label could not stand twice.
+                    Ok(bytes) if bytes.is_empty() || text::parse(target, &line).is_err() => {}
+                    Ok(bytes) => {
+                        text += &format!("{line}\n");
+                        code.extend(bytes);
+                    }
+                    Err(_) => wrong.push(line),
+                }
+            }
+            prop_assert!(text.len() > 64 << 10);
+            prop_assert!(assembler.assemble(&text.repeat(2)).unwrap() == code.repeat(2));
+            for line in wrong.iter().take(20) {
+                prop_assert!(assembler.assemble(&format!("{text}{line}\n{:40}", "")).is_err(), "{}", line);
+            }
+            Ok(())
+        },
+    );
+}
+
 #[test]
 fn damaged_text_never_panics() {
     let edits = prop::collection::vec((any::<prop::sample::Index>(), prop::option::of("[ -~é\n]")), 1..4);
