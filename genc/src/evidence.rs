@@ -24,7 +24,7 @@ pub struct Args {
     reference: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetArg,
-    /// Also tell forms apart by width, strides, predicate, condition, saturation and modifiers
+    /// Also tell forms apart by width, strides, predicate, condition, saturation, modifiers and cache policy
     #[arg(long)]
     fine: bool,
 }
@@ -86,7 +86,7 @@ impl Classifier {
         format!("{}{kind}<{stride}>:{ty}", if operand.has_modifier() { "-" } else { "" })
     }
 
-    /// The message without its surface's index, its sampler's and its scratch offset.
+    /// The message without its surface's index, its sampler's and the size of its offset.
     fn message(self, instruction: &Instruction) -> String {
         let opcode = instruction.opcode;
         let Some(mut message) = Message::of(self.target, instruction) else {
@@ -107,10 +107,19 @@ impl Classifier {
         if let MessageOp::Sample { sampler, .. } = &mut message.op {
             *sampler = 0;
         }
-        let text = message.to_string().replace("surface 0", "a surface").replace(" at register 0", "");
-        let has_header = message != Message::new(message.op, message.surface, message.lanes);
-        let is_split = self.fine && !instruction.src[1].is_null();
-        format!("send {text}{}{}", if has_header { ", with header" } else { "" }, if is_split { ", split" } else { "" })
+        if let Surface::Bindless(dword) | Surface::Scratch(dword) = &mut message.surface {
+            *dword = 0;
+        }
+        let plain = Message::new(message.op, message.surface, message.lanes);
+        let marks = [
+            (", with header", message.header != plain.header),
+            (", with an offset", message.offset != 0),
+            (", with a cache policy", self.fine && message.caching != plain.caching),
+            (", split", self.fine && !instruction.src[1].is_null()),
+        ];
+        let text = plain.to_string().replace("surface 0", "a surface").replace(" at register 0", "");
+        let marks: String = marks.into_iter().filter_map(|(mark, is_set)| is_set.then_some(mark)).collect();
+        format!("send {}{marks}", text.replace(" a0.0", ""))
     }
 }
 

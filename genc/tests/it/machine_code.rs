@@ -108,6 +108,18 @@ fn evidence_lists_what_no_reference_has() {
 }
 
 #[test]
+fn evidence_takes_offsets_of_any_size_for_one_form() {
+    let load = |ex_desc: u32, desc: u32| format!("send.ugm (16) r4 r2 null:0 {ex_desc:#x} {desc:#x}\n");
+    let ours = [0, 0x8000, 0x10000].map(|offset| load(offset, 0x6210_0500)).concat();
+    let folder = Folder::with(&[("ours.asm", ours.as_bytes()), ("theirs.asm", load(0, 0x6218_0500).as_bytes())]);
+    folder.ok("asm ours.asm -t bmg -o ours.bin");
+    folder.ok("asm theirs.asm -t bmg -o theirs.bin");
+    let report = folder.ok("evidence ours.bin -t bmg --reference theirs.bin");
+    assert!(report.contains("with an offset") && report.contains("1 of 2 forms, in 2 of 3"), "{report}");
+    assert!(folder.ok("evidence ours.bin -t bmg --fine --reference theirs.bin").contains("2 of 2 forms"));
+}
+
+#[test]
 fn targets_and_completions_are_listed() {
     let folder = Folder::with(&[]);
     assert_eq!(folder.ok("targets").lines().count(), 1 + gen_isa::Target::ALL.len());
@@ -140,4 +152,35 @@ fn disasm_prints_what_lies_around_bytes_that_do_not_decode() {
     let listing = String::from_utf8(output.stdout).unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(["5:d", "// at offset 0x10", "7:d"].iter().all(|part| listing.contains(part)), "{listing}");
+    folder.fails(1, "disasm a.bin -t tgl -o a.txt");
+    assert_eq!(folder.read("a.txt"), listing.as_bytes());
+}
+
+/// Haswell takes media blocks at its own data port and at Ivy Bridge's.
+#[test]
+fn a_raw_launch_draws_on_a_buffer_that_has_a_pitch() {
+    let launch = |pitch: u32| {
+        format!(
+            r#"{{"raw": {{"payload": "r0.bin", "thread_bytes": 32, "masks": [255], "groups": 1}},
+                "buffers": [{{"buffer": "in.bin", "address": 4096, "bti": [0], "pitch": {pitch}, "save": "out.bin"}}]}}"#
+        )
+    };
+    for (target, port) in [("ivb", 0x5), ("hsw", 0x5), ("hsw", 0xC), ("skl", 0xC)] {
+        // A block of 4 by 2 bytes, at column 8 of row 1.
+        let program = format!(
+            "mov (8) r2:ud r0:ud \n mov (1) r2.0:ud 8:ud \n mov (1) r2.1:ud 1:ud \n mov (1) r2.2:ud 0x10003:ud
+             mov (8) r3:ud 0x04030201:ud \n send (8) null r2 {port} 0x040A8000
+             mov (8) r127:ud r0:ud \n send (8) null r127 0x27 0x02000010 {{EOT}}"
+        );
+        let folder = Folder::with(&[("a.asm", program.as_bytes()), ("r0.bin", &[0; 32]), ("in.bin", &[9; 64])]);
+        folder.ok(&format!("asm a.asm -t {target} -o a.bin"));
+        let run = format!("run a.bin -t {target} --launch launch.json --out-dir .");
+        folder.write("launch.json", launch(16));
+        folder.ok(&run);
+        let mut picture = [9; 64];
+        [24, 40].into_iter().for_each(|at| picture[at..at + 4].copy_from_slice(&[1, 2, 3, 4]));
+        assert_eq!(folder.read("out.bin"), picture, "{target}");
+        folder.write("launch.json", launch(24));
+        assert!(folder.fails(1, &run).contains("has 64 bytes"));
+    }
 }
