@@ -72,7 +72,9 @@ impl Sample {
         let mut pieces = Vec::new();
         let split = move || {
             pieces.clear();
-            self.stated.iter().for_each(|whole| gen_encode::split(target, &fit(target, whole), &mut pieces).unwrap());
+            self.stated
+                .iter()
+                .for_each(|whole| _ = gen_encode::split(target, &fit(target, whole), &mut pieces).unwrap());
             black_box(&pieces);
         };
         let print = move || {

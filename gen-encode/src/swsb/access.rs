@@ -3,10 +3,11 @@
 use alloc::vec::Vec;
 
 use gen_isa::{Instruction, Message, Operand, Options, Target};
+use smallvec::SmallVec;
 
 /// Bytes of the general registers: by register, in order, a bit for each.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Bytes(Vec<(u32, u64)>);
+pub(super) struct Bytes(SmallVec<[(u32, u64); 4]>);
 
 impl Bytes {
     pub fn is_empty(&self) -> bool {
@@ -15,6 +16,10 @@ impl Bytes {
 
     /// Returns whether that is news.
     fn add(&mut self, register: u32, bits: u64) -> bool {
+        if self.0.last().is_none_or(|last| last.0 < register) {
+            self.0.push((register, bits));
+            return true;
+        }
         match self.0.binary_search_by_key(&register, |entry| entry.0) {
             Ok(at) => {
                 let known = self.0[at].1;
