@@ -27,7 +27,7 @@ rng = np.random.default_rng(1)
 Kernel = tuple[str, dict[str, Any]]
 
 
-def result(expect: Any, **tolerance: float) -> Out:
+def result(expect: Any, **tolerance: Any) -> Out:
     return Out(np.zeros_like(expect), np.ascontiguousarray(expect), **tolerance)
 
 
