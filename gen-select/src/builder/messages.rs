@@ -1,6 +1,6 @@
 //! Payloads, and the messages that take them.
 
-use gen_isa::Type;
+use gen_isa::{Type, Workaround};
 use gen_mir::{Data, Hints, Inst, Message, Operation, Register, Space};
 
 use super::{Builder, Kind, Value};
@@ -77,6 +77,17 @@ impl Builder<'_> {
             }
             Err(cause) => self.fail(format_args!("{message:?}: {cause}")),
         }
+    }
+
+    /// The `count` components of a response, where sending it again for other lanes leaves them alone. Lanes that have
+    /// left a loop may need that. The copy takes no code unless they do.
+    pub(crate) fn kept(&mut self, response: Value, count: u32) -> Value {
+        if count == 0 || !self.target.needs(Workaround::ResponseInAllLanes) {
+            return response;
+        }
+        let (span, kept) = (self.span(), self.components(Type::UD, 4, count as u8));
+        (0..count).for_each(|n| self.copy(self.component(kept, span, n), self.component(response, span, n)));
+        kept
     }
 
     /// The bytes of each component of a message for `lanes` lanes.

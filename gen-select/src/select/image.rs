@@ -60,6 +60,7 @@ impl Selector<'_> {
             // Nothing else keeps a later write from overtaking the read.
             self.out.mov(Value::null(Type::UD), response);
         }
+        let response = self.out.kept(response, channels.into());
         for (channel, result) in self.usage.results(id) {
             self.define(result, self.out.component(response, lanes, channel));
         }
@@ -97,6 +98,8 @@ impl Selector<'_> {
             if lanes < span {
                 let pieces = core::mem::replace(&mut value, self.out.vector(Type::UD));
                 self.out.mov(value, pieces);
+            } else {
+                value = self.out.kept(value, 1);
             }
             self.define(result, value);
         }

@@ -197,10 +197,13 @@ impl Selector<'_> {
         let lanes = message.max_lanes(self.out.target).min(span);
         let (payload, response) = self.write_payload(message, Sender::Lanes(lanes), address, data);
         self.out.in_pieces(lanes, |out| out.send_with(message, address.hints, response.whole, &payload));
-        if lanes == span || response.whole.kind == Kind::Physical {
+        if response.whole.kind == Kind::Physical {
             return response;
         }
         let count = self.out.components_in(message.layout(self.out.target, lanes).response, lanes);
+        if lanes == span {
+            return Response { whole: self.out.kept(response.whole, count), ..response };
+        }
         let whole = self.out.data_payload(Sender::Lanes(span), count);
         (0..count).for_each(|n| {
             self.out.mov(self.out.component(whole, span, n), self.out.component(response.whole, lanes, n))
