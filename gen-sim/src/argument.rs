@@ -1,6 +1,8 @@
-//! The arguments of a described kernel.
+//! Launches whose arguments own their memory.
 
-use gen_zebin::{Image, Sampler, Value};
+use gen_zebin::{Access, AccessQualifier, ArgumentKind, Grid, Image, Program, Sampler, Value};
+
+use crate::{Error, Report, Simulator};
 
 /// The value of a kernel's argument.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,13 +38,8 @@ impl Argument {
         }
     }
 
-    /// The global memory that it brings.
-    pub(crate) fn allocation(&mut self) -> Option<&mut Vec<u8>> {
-        if let Self::Buffer(bytes) | Self::Pointer { bytes, .. } | Self::Image(_, bytes) = self {
-            Some(bytes)
-        } else {
-            None
-        }
+    fn has_memory(&self) -> bool {
+        matches!(self, Self::Buffer(_) | Self::Pointer { .. } | Self::Image(..))
     }
 
     /// As a driver passes it, with any allocation at `address`.
@@ -57,4 +54,62 @@ impl Argument {
             &Self::Sampler(sampler) => Value::Sampler(sampler),
         }
     }
+}
+
+impl Simulator<'_> {
+    /// Runs the kernel of `program` called `kernel` over `grid`, with a value for each argument that is not hidden.
+    /// Program-scope variables start afresh.
+    ///
+    /// # Errors
+    /// If the launch does not suit the kernel, or a thread faults. The buffers are then left as they were.
+    pub fn run(
+        &self,
+        program: &Program,
+        kernel: &str,
+        grid: &Grid,
+        arguments: &mut [Argument],
+    ) -> Result<Report, Error> {
+        let mut launch = self.launch(program, kernel)?;
+        check_images(arguments)?;
+        let mut described = launch.kernel().arguments.iter().enumerate().filter(|(_, argument)| !argument.is_hidden());
+        let mut lenders = Vec::new();
+        let mut values = Vec::new();
+        for (position, argument) in arguments.iter_mut().enumerate() {
+            let (index, is_writable) =
+                described.next().map_or((position, true), |(index, it)| (index, is_writable(it.kind)));
+            lenders.push(argument.has_memory());
+            let mut lend = |bytes| launch.lend(format!("argument {index}"), bytes, is_writable);
+            let size = argument.bytes().len() as u64;
+            values.push(match argument {
+                Argument::Buffer(bytes) => Value::Buffer { address: lend(bytes), size },
+                Argument::Pointer { bytes, offset } => Value::Pointer { address: lend(bytes), size, offset: *offset },
+                Argument::Image(image, bytes) => Value::Image { address: lend(bytes), image: *image },
+                other => other.value(0),
+            });
+        }
+        let report = launch.run(grid, &values)?;
+        let mut of_loans = report.undefined.into_iter();
+        let undefined = lenders.into_iter().map(|lends| lends.then(|| of_loans.next()).flatten().unwrap_or_default());
+        Ok(Report { undefined: undefined.collect(), ..report })
+    }
+}
+
+fn is_writable(kind: ArgumentKind) -> bool {
+    !matches!(
+        kind,
+        ArgumentKind::Buffer { access: Access::Constant, .. }
+            | ArgumentKind::Image { access: AccessQualifier::ReadOnly, .. }
+    )
+}
+
+/// Refuses an image whose bytes are not its texels.
+fn check_images(arguments: &[Argument]) -> Result<(), Error> {
+    arguments.iter().enumerate().try_for_each(|(index, argument)| match argument {
+        Argument::Image(image, bytes) if image.bytes() != bytes.len() as u64 => Err(Error::Launch(format!(
+            "argument {index} has {} bytes, and a {image} image has {}",
+            bytes.len(),
+            image.bytes()
+        ))),
+        _ => Ok(()),
+    })
 }

@@ -9,8 +9,9 @@
 // - What a launch reads: `code`, `trace`, `simulator`, `job`.
 // - What it costs: `timing`, `scoreboard`, `report`, `path`, `pipeline`, `history`.
 // - Running it: `thread`, `gang`, `group`, `parallel`, `origin`, `run`.
-// - The entry points: `argument`, `launch`, `raw`, `fragment`.
+// - The entry points: `address_space`, `launch`, `argument`, `raw`, `fragment`.
 
+mod address_space;
 mod alu;
 mod argument;
 mod check;
@@ -48,6 +49,8 @@ pub use alu::MathAccuracy;
 pub use argument::Argument;
 pub use check::Check;
 pub use error::{Cause, Context, Error, Fault, Related, ThreadId};
+pub use image::texel;
+pub use launch::Launch;
 pub use message::Request;
 pub use raw::{RawBuffer, RawLaunch};
 pub use registers::Registers;

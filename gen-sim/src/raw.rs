@@ -82,17 +82,13 @@ impl Simulator<'_> {
             buffers.iter().enumerate().flat_map(|(n, it)| it.surfaces.iter().map(move |&index| (index, n, it.image)));
         let raw = bound.clone().filter(|(.., image)| image.is_none());
         let surfaces = binding_table(raw.map(|(index, buffer, _)| (index, Space::Buffer(buffer))));
-        let bind = |(index, buffer, image): (_, _, Option<_>)| {
-            Some(BoundImage { index, buffer, image: image?, is_updated: true })
-        };
+        let bind = |(index, buffer, image): (_, _, Option<_>)| Some(BoundImage::packed(index, buffer, image?));
         let images: Vec<_> = bound.filter_map(bind).collect();
         let code = Code::decode(target, self.math, code);
         let mut memory: Vec<_> = buffers
             .iter_mut()
             .enumerate()
-            .map(|(n, buffer)| {
-                Buffer::new(format!("buffer {n}"), buffer.address, true, std::mem::take(&mut buffer.bytes))
-            })
+            .map(|(n, buffer)| Buffer::new(format!("buffer {n}"), buffer.address, true, &mut buffer.bytes))
             .collect();
         let dispatcher = |id: ThreadId, registers: &mut Registers, _: &mut ThreadMemory| {
             let index = id.group as usize * launch.masks.len() + id.thread as usize;
@@ -115,8 +111,10 @@ impl Simulator<'_> {
             dispatcher: &dispatcher,
         };
         let outcome = job.run(&mut memory);
-        let undefined = memory.iter().map(Buffer::undefined).collect();
-        buffers.iter_mut().zip(memory).for_each(|(buffer, after)| buffer.bytes = after.into_bytes(outcome.is_ok()));
+        let undefined = memory.iter().map(|buffer| buffer.undefined_below(buffer.size())).collect();
+        if outcome.is_err() {
+            memory.iter_mut().for_each(Buffer::undo);
+        }
         outcome.map(|report| Report { undefined, ..report })
     }
 

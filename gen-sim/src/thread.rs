@@ -218,8 +218,13 @@ impl<'a> Thread<'a> {
         message: Simple,
     ) -> Result<bool, Box<Fault>> {
         let job = shared.job;
-        let port =
-            Port { surfaces: job.surfaces, buffers: shared.buffers, local: &mut shared.local, own: &mut self.memory };
+        let port = Port {
+            surfaces: job.surfaces,
+            buffers: shared.buffers,
+            local: &mut shared.local,
+            own: &mut self.memory,
+            checks_stray_writes: job.simulator.checks.stray_writes,
+        };
         let Some(turns) = message.serve(simd, &mut self.registers, port, &mut shared.patterns, job.is_timed) else {
             return Ok(false);
         };
@@ -449,8 +454,13 @@ impl<'a> Thread<'a> {
             job.meet_erratum(self.id, self.next, &mut shared.tally.warnings, &erratum)?;
         }
         let watch = shared.races.as_mut().map(|races| self.watch(job, send, races));
-        let port =
-            Port { surfaces: job.surfaces, buffers: shared.buffers, local: &mut shared.local, own: &mut self.memory };
+        let port = Port {
+            surfaces: job.surfaces,
+            buffers: shared.buffers,
+            local: &mut shared.local,
+            own: &mut self.memory,
+            checks_stray_writes: job.simulator.checks.stray_writes,
+        };
         let mut transfer = Transfer {
             send,
             registers: &mut self.registers,

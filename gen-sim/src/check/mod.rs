@@ -16,6 +16,9 @@ pub enum Check {
     DivergentBarriers,
     /// Work-items access the same bytes with no barrier between them. It is off by default, as it is slow.
     Races,
+    /// A write lies past the end of a surface, where the hardware drops it. It is off by default, as a shader's bounds
+    /// checks may rely on that.
+    StrayWrites,
 }
 
 /// Which checks are on.
@@ -24,15 +27,18 @@ pub(crate) struct Checks {
     pub undefined_values: bool,
     pub divergent_barriers: bool,
     pub races: bool,
+    pub stray_writes: bool,
 }
 
 impl Checks {
-    pub const DEFAULT: Self = Self { undefined_values: true, divergent_barriers: true, races: false };
+    pub const DEFAULT: Self =
+        Self { undefined_values: true, divergent_barriers: true, races: false, stray_writes: false };
 
     pub fn with(self, check: Check, is_on: bool) -> Self {
         match check {
             Check::UndefinedValues => Self { undefined_values: is_on, ..self },
             Check::DivergentBarriers => Self { divergent_barriers: is_on, ..self },
+            Check::StrayWrites => Self { stray_writes: is_on, ..self },
             Check::Races => Self { races: is_on, ..self },
         }
     }

@@ -79,6 +79,23 @@ impl Format {
     }
 }
 
+/// The bytes with which `image` stores a colour: red, green, blue and alpha, each an integer or the bits of a float.
+pub fn texel(image: &Image, colour: [u32; 4]) -> Vec<u8> {
+    let format = Format::of(image);
+    let channels = (0..format.order.channels() as usize).flat_map(|position| {
+        let given = colour[format.channel_at(position)];
+        let given = if format.order.is_srgb() && position < 3 { srgb(f32::from_bits(given)).to_bits() } else { given };
+        format.encode(given).to_le_bytes().into_iter().take(format.channel.bytes() as usize)
+    });
+    channels.collect()
+}
+
+/// The inverse of [`linear`], from 0 to 1.
+fn srgb(light: f32) -> f32 {
+    let light = f64::from(light);
+    (if light < 0.003_130_8 { light * 12.92 } else { 1.055 * libm::pow(light, 1.0 / 2.4) - 0.055 }) as f32
+}
+
 /// The light that an sRGB byte stands for.
 fn linear(byte: u8) -> f32 {
     let encoded = f64::from(byte) / 255.0;

@@ -6,7 +6,6 @@ use std::ops::Range;
 use super::overlay::{Changes, Overlay};
 use super::shadow::Shadow;
 use super::{PAGE, Reach};
-use crate::registers::garbage;
 
 /// A range of global memory.
 pub(crate) struct Buffer<'a> {
@@ -14,8 +13,6 @@ pub(crate) struct Buffer<'a> {
     pub name: Cow<'a, str>,
     pub address: u64,
     pub is_writable: bool,
-    /// The size before it was [padded](Buffer::padded).
-    given_size: usize,
     size: usize,
     pub(super) undefined: Shadow,
     content: Content<'a>,
@@ -23,28 +20,18 @@ pub(crate) struct Buffer<'a> {
 
 enum Content<'a> {
     /// Used in place. The first content of each page that was written is saved, to undo a launch that faults.
-    Own { bytes: Vec<u8>, saved: Vec<Option<Box<[u8]>>> },
+    Own { bytes: &'a mut [u8], saved: Vec<Option<Box<[u8]>>> },
     /// A worker's view of what nothing writes.
     Shared(&'a [u8]),
     /// A worker's view of what may be written.
     Overlaid(Overlay<'a>),
 }
 
-impl Buffer<'_> {
-    pub fn new(name: String, address: u64, is_writable: bool, bytes: Vec<u8>) -> Self {
+impl<'a> Buffer<'a> {
+    pub fn new(name: impl Into<Cow<'a, str>>, address: u64, is_writable: bool, bytes: &'a mut [u8]) -> Self {
         let size = bytes.len();
         let content = Content::Own { bytes, saved: vec![None; size.div_ceil(PAGE)] };
-        Self { name: name.into(), address, is_writable, given_size: size, size, undefined: Shadow::default(), content }
-    }
-
-    /// Rounded up to whole dwords, as a driver does.
-    pub fn padded(mut self) -> Self {
-        if let Content::Own { bytes, .. } = &mut self.content {
-            self.size = self.given_size.next_multiple_of(4);
-            bytes.reserve_exact(self.size - self.given_size);
-            bytes.extend((self.given_size..self.size).map(garbage));
-        }
-        self
+        Self { name: name.into(), address, is_writable, size, undefined: Shadow::default(), content }
     }
 
     #[inline(always)]
@@ -52,19 +39,13 @@ impl Buffer<'_> {
         self.size
     }
 
-    /// The bytes that have undefined bits.
-    pub fn undefined(&self) -> Vec<Range<usize>> {
-        self.undefined.ranges(self.given_size)
+    pub fn holds(&self, address: u64) -> bool {
+        address.wrapping_sub(self.address) < self.size as u64
     }
 
-    /// The content without any padding: as it is now, or else as it was at first.
-    pub fn into_bytes(mut self, keeps_writes: bool) -> Vec<u8> {
-        if !keeps_writes {
-            self.undo();
-        }
-        let Content::Own { mut bytes, .. } = self.content else { return Vec::new() };
-        bytes.truncate(self.given_size);
-        bytes
+    /// The bytes below `end` that have undefined bits.
+    pub fn undefined_below(&self, end: usize) -> Vec<Range<usize>> {
+        self.undefined.ranges(end)
     }
 
     /// Takes back every write.
@@ -80,7 +61,7 @@ impl Buffer<'_> {
     /// The buffer as one worker sees it. Unless the code `may_write` it, that records nothing.
     pub fn view(&self, may_write: bool) -> Buffer<'_> {
         let bytes = match &self.content {
-            Content::Own { bytes, .. } => bytes,
+            Content::Own { bytes, .. } => &**bytes,
             Content::Shared(bytes) => *bytes,
             Content::Overlaid(overlay) => overlay.base,
         };
@@ -93,7 +74,7 @@ impl Buffer<'_> {
     #[inline(always)]
     pub fn readable(&mut self, range: Range<usize>, reach: &Reach<'_>) -> &[u8] {
         let bytes = match &mut self.content {
-            Content::Own { bytes, .. } => bytes,
+            Content::Own { bytes, .. } => &**bytes,
             Content::Shared(bytes) => *bytes,
             Content::Overlaid(overlay) => overlay.read(range.start, reach),
         };
@@ -108,7 +89,7 @@ impl Buffer<'_> {
                 reach.for_each_page(range.start, |page| {
                     saved[page].get_or_insert_with(|| bytes[page * PAGE..bytes.len().min((page + 1) * PAGE)].into());
                 });
-                bytes
+                &mut **bytes
             }
             Content::Overlaid(overlay) => overlay.write(range.start, reach),
             _ => return None,

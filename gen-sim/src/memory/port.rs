@@ -72,6 +72,7 @@ pub(crate) struct Port<'a, 'b> {
     pub buffers: &'a mut [Buffer<'b>],
     pub local: &'a mut Ram,
     pub own: &'a mut ThreadMemory,
+    pub checks_stray_writes: bool,
 }
 
 impl<'b> Port<'_, 'b> {
@@ -168,9 +169,30 @@ impl<'b> Port<'_, 'b> {
                 ram.bytes[range.clone()].copy_from_slice(&bytes[..size]);
                 ram.undefined[range].copy_from_slice(&undefined[..size]);
             }
-            None => self.miss(space, address, size)?,
+            None => {
+                self.miss(space, address, size)?;
+                self.check_dropped_write(space, address, size)?;
+            }
         }
         Ok(())
+    }
+
+    /// Faults, if that is wanted, for a write at `offset` of a surface that ends before it.
+    fn check_dropped_write(&self, space: Space, offset: u64, length: usize) -> Outcome {
+        let (start, size) = match space {
+            _ if !self.checks_stray_writes => return Ok(()),
+            Space::Buffer(index) => (self.buffers[index].address, self.buffers[index].size() as u64),
+            Space::Window { address, size } => (address, size),
+            _ => return Ok(()),
+        };
+        // The code works out an offset before the surface modulo 2^32.
+        let (offset, holder) = (i64::from(offset as i32), self.buffers.iter().find(|buffer| buffer.holds(start)));
+        let address = start.wrapping_add_signed(offset);
+        let place = match holder {
+            Some(buffer) => format!("offset {offset} from {}, which has {size} bytes", buffer.name),
+            None => format!("offset {offset} from a null pointer"),
+        };
+        fault!(Access, "a write of {length} bytes at {address:#x} is outside its buffer ({place})")
     }
 
     /// Faults for bytes that are not there, unless they lie past the end of a surface.
