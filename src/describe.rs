@@ -146,6 +146,7 @@ pub(crate) fn kernel(module: &Module, function: &Function, selected: &Selected, 
     kernel.local_bytes = selected.local_bytes;
     kernel.private_bytes = frame.private_bytes;
     kernel.scratch_bytes = frame.scratch_bytes;
+    kernel.spills = selected.function.statistics().spills;
     kernel.address_space_surface = selected.address_space_surface;
     kernel.required_group_size = source.group_size;
     kernel.requires_simd = source.subgroup_width.is_some() || source.fixed_subgroup_width;

@@ -16,6 +16,12 @@ pub enum Error {
         /// What is wrong with it.
         cause: &'static str,
     },
+    /// A [header that is no file](crate::Source::headers) has this name, which is absolute.
+    #[error("the header `{0}` must have a relative name")]
+    Header(String),
+    /// Objects were to be linked by ocloc, which cannot make SPIR-V of them.
+    #[error("linking several objects needs clang and llvm-spirv, and the front end is ocloc")]
+    NoLinker,
     /// No front end is installed.
     #[error(
         "compiling OpenCL C needs clang and llvm-spirv of one version, or Intel's ocloc, and neither is on the PATH\n\

@@ -5,12 +5,13 @@
 mod device;
 mod error;
 mod front_end;
+mod job;
 mod llvm_ir;
 mod options;
 mod unit;
 
 pub use device::{Device, OPENCL_VERSION};
 pub use error::Error;
-pub use front_end::{FrontEnd, Output};
+pub use front_end::{FrontEnd, Object, Output};
 pub use options::{BuildOptions, Flag, Version};
 pub use unit::Source;

@@ -1,16 +1,54 @@
-//! Keeps `llvm-spirv` from taking a program's own functions for built-in ones.
-//!
-//! It knows a built-in function by its mangled name alone, often by a prefix: a call of the overloadable
-//! `convert_to_level` becomes a conversion, though the module defines it. So every mangled function that the module
-//! defines is given a name that is not mangled.
+//! Edits to the text of an LLVM module, which keep `llvm-spirv` from its faults.
 
 use std::collections::HashSet;
+
+/// Source with none of these words needs no edit. That saves a run of clang, which is a third of a small compile.
+pub(crate) const CAUSES: [&str; 4] = ["overloadable", "vec_type_hint", "asm", "_Z"];
 
 const MANGLED: &str = "@_Z";
 const RENAMED: &str = "@own._Z";
 
-/// The text of an LLVM module, with the mangled functions that it defines renamed.
-pub(crate) fn rename_definitions(module: &str) -> String {
+/// The module as the translator can take it.
+pub(crate) fn for_translator(module: &str) -> String {
+    keep_one_version(&rename_definitions(module)) + &unsigned_hints(module)
+}
+
+/// The content of the metadata node with this name, such as `!4`.
+fn node<'a>(module: &'a str, name: &str) -> Option<&'a str> {
+    module.split_once(&format!("\n{name} = "))?.1.lines().next()
+}
+
+/// SPIR-V's `VecTypeHint` has no sign. This metadata becomes an `OpSourceExtension` for each kernel whose hint is unsigned.
+fn unsigned_hints(module: &str) -> String {
+    let kernels = module.lines().filter_map(|line| {
+        let name = name_at(line.strip_prefix("define ")?.split_once('@')?.1).trim_matches('"');
+        let hint = node(module, line.split_once("!vec_type_hint ")?.1.split(' ').next()?)?;
+        hint.ends_with("i32 0}").then_some(name)
+    });
+    // Any numbers serve that no other node has.
+    let (names, nodes): (Vec<_>, String) = (1 << 30..)
+        .zip(kernels)
+        .map(|(number, kernel)| {
+            (format!("!{number}"), format!("!{number} = !{{!\"unsigned_vec_type_hint.{kernel}\"}}\n"))
+        })
+        .unzip();
+    if names.is_empty() { nodes } else { format!("!spirv.SourceExtension = !{{{}}}\n{nodes}", names.join(", ")) }
+}
+
+/// A linked module lists the language version of each object, and the translator refuses two that differ. This keeps the
+/// newest.
+fn keep_one_version(module: &str) -> String {
+    const VERSIONS: &str = "\n!opencl.ocl.version = !{";
+    let Some((before, rest)) = module.split_once(VERSIONS) else { return module.into() };
+    let Some((nodes, after)) = rest.split_once('}') else { return module.into() };
+    let content = |name: &&str| node(after, name);
+    format!("{before}{VERSIONS}{}}}{after}", nodes.split(", ").max_by_key(content).unwrap_or_default())
+}
+
+/// The translator knows a built-in function by its mangled name alone, often by a prefix: a call of the overloadable
+/// `convert_to_level` becomes a conversion, though the module defines it. So every mangled function that the module
+/// defines is given a name that is not mangled.
+fn rename_definitions(module: &str) -> String {
     let defined: HashSet<&str> = module.lines().filter_map(defined_name).collect();
     let mut renamed = String::with_capacity(module.len());
     for line in module.split_inclusive('\n') {

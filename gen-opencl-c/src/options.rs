@@ -81,6 +81,13 @@ const FLAGS: [(&str, Flag); 13] = [
     ("-cl-fp64-gen-emu", Flag::EmulatedDoubles),
 ];
 
+impl Flag {
+    /// As `clBuildProgram` spells it.
+    pub fn name(self) -> &'static str {
+        FLAGS.iter().find(|row| row.1 == self).map_or("", |row| row.0)
+    }
+}
+
 /// Options that change nothing: they ask for what is always done, make a promise that we do not need, or tune IGC.
 const HINTS: [&str; 19] = [
     "-g",
@@ -205,6 +212,11 @@ impl BuildOptions {
                 Flag::UnsafeMath | Flag::FiniteMath => self.has(Flag::FastRelaxedMath),
                 _ => false,
             }
+    }
+
+    /// Each flag that it [has](BuildOptions::has).
+    pub fn flags(&self) -> impl Iterator<Item = Flag> {
+        FLAGS.iter().map(|&(_, flag)| flag).filter(|&flag| self.has(flag))
     }
 
     /// The options that a front end acts on, other than those for the preprocessor.

@@ -6,7 +6,7 @@
 
 use std::fmt::Write;
 use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 
 use crate::options::Macro;
 use crate::{BuildOptions, Device, Error, OPENCL_VERSION};
@@ -28,12 +28,14 @@ const BUILTINS: &str = concat!(
 pub struct Source<'a> {
     text: &'a str,
     path: &'a Path,
+    headers: &'a [(String, String)],
+    pub(crate) prelude: Option<&'a [u8]>,
 }
 
 impl<'a> Source<'a> {
     /// Source that comes from no file. Its `#include`s are looked for in the working folder.
     pub fn new(text: &'a str) -> Self {
-        Self { text, path: Path::new("<source>") }
+        Self { text, path: Path::new("<source>"), headers: &[], prelude: None }
     }
 
     /// Says which file the text is from, for diagnostics and for includes that lie beside it. The file is not read.
@@ -42,30 +44,81 @@ impl<'a> Source<'a> {
         Self { path, ..self }
     }
 
+    /// Gives headers that are no files, each as its name and its text. They are found before those of `-I`.
+    #[must_use]
+    pub fn headers(self, headers: &'a [(String, String)]) -> Self {
+        Self { headers, ..self }
+    }
+
+    /// Saves most of a small compile's time with what [`FrontEnd::prelude`](crate::FrontEnd::prelude) has made.
+    #[must_use]
+    pub fn prelude(self, prelude: &'a [u8]) -> Self {
+        Self { prelude: Some(prelude), ..self }
+    }
+
+    pub(crate) fn without_prelude(self) -> Self {
+        Self { prelude: None, ..self }
+    }
+
     pub(crate) fn folder(self) -> &'a Path {
         self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
     }
+
+    /// Whether one of `words` may occur in the unit, which it may if anything is included. This errs towards yes: it
+    /// sees through spliced lines, and takes pasted tokens to spell anything.
+    pub(crate) fn may_mention(self, options: &BuildOptions, words: &[&str]) -> bool {
+        let text = format!("{}{:?}", self.text, options.macros);
+        let kept: String = text.chars().filter(|it| !it.is_whitespace() && *it != '\\').collect();
+        let mut all = words.iter().chain(&["include", "import", "##", "%:", "??"]);
+        !options.includes.is_empty() || all.any(|word| kept.contains(word))
+    }
 }
 
-/// Writes the unit into `folder`, and returns its main file. `declarations` is what makes the front end declare
-/// OpenCL's own functions, and `epilogue` follows ours.
-pub(crate) fn write(
+/// Writes a file of the unit, and returns its path.
+pub(crate) fn write_file(folder: &Path, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<PathBuf, Error> {
+    let path = folder.join(name);
+    fs::write(&path, content).map_err(Error::io(&path)).map(|()| path)
+}
+
+// The unit's folder is searched first for the source's own includes, so its files have names that no program has.
+
+/// Writes what precedes any source, and returns a file that includes it. `declarations` is what makes the front end
+/// declare OpenCL's own functions, and `epilogue` follows ours.
+pub(crate) fn write_prelude(
     folder: &Path,
-    source: Source<'_>,
     device: Device,
-    options: &BuildOptions,
     (declarations, epilogue): (&str, &str),
 ) -> Result<PathBuf, Error> {
-    let write = |name: &str, text: &str| {
-        let path = folder.join(name);
-        fs::write(&path, text).map_err(Error::io(&path)).map(|()| path)
-    };
-    // The folder is searched first for the source's own includes, so these names are ones that no program has.
-    write("__gen_device.h", &(device_header(device, declarations) + epilogue))?;
-    write("__gen_options.h", &options_header(options)?)?;
+    write_file(folder, "__gen_device.h", device_header(device, declarations) + epilogue)?;
+    write_file(folder, "__gen_prelude.h", "#include \"__gen_device.h\"\n")
+}
+
+/// Writes the unit's main file, which includes the prelude unless that is precompiled.
+pub(crate) fn write_main(folder: &Path, source: Source<'_>, options: &BuildOptions) -> Result<PathBuf, Error> {
+    write_file(folder, "__gen_options.h", options_header(options)?)?;
     let name = string_literal(&source.path.to_string_lossy());
-    let includes = "#include \"__gen_device.h\"\n#include \"__gen_options.h\"";
-    write("__gen_source.cl", &format!("{includes}\n#line 1 {name}\n{}\n", source.text))
+    let prelude = if source.prelude.is_some() { "" } else { "#include \"__gen_device.h\"\n" };
+    write_file(
+        folder,
+        "__gen_source.cl",
+        format!("{prelude}#include \"__gen_options.h\"\n#line 1 {name}\n{}\n", source.text),
+    )
+}
+
+/// Writes the source's headers, and returns the folder in which to look for them. Of two with one name, the first counts.
+pub(crate) fn write_headers(folder: &Path, source: Source<'_>) -> Result<PathBuf, Error> {
+    // It lies deep enough that no name leads out of the unit's folder.
+    let climbs = |name: &str| Path::new(name).components().filter(|&part| part == Component::ParentDir).count();
+    let depth = source.headers.iter().map(|(name, _)| climbs(name)).max().unwrap_or(0);
+    let root = (0..=depth).fold(folder.to_owned(), |folder, _| folder.join("__gen_headers"));
+    for (name, text) in source.headers.iter().rev() {
+        let path = root.join(name);
+        let parent = path.parent().filter(|_| path.starts_with(&root) && Path::new(name).is_relative());
+        let parent = parent.ok_or_else(|| Error::Header(name.clone()))?;
+        fs::create_dir_all(parent).map_err(Error::io(parent))?;
+        write_file(&root, name, text)?;
+    }
+    Ok(root)
 }
 
 fn device_header(device: Device, declarations: &str) -> String {

@@ -9,6 +9,7 @@ pub struct Options {
     pub(crate) simd: Option<u32>,
     pub(crate) scratch: bool,
     pub(crate) large_buffers: bool,
+    pub(crate) keep_arguments: bool,
     pub(crate) check: bool,
     pub(crate) registers: Option<u32>,
 }
@@ -20,6 +21,7 @@ impl Default for Options {
             simd: None,
             scratch: true,
             large_buffers: false,
+            keep_arguments: false,
             check: cfg!(debug_assertions),
             registers: None,
         }
@@ -56,6 +58,13 @@ impl Options {
     #[must_use]
     pub fn large_buffers(self, large_buffers: bool) -> Self {
         Self { large_buffers, ..self }
+    }
+
+    /// Whether every argument has its fields at the start of the payload, and every buffer its place in the binding
+    /// table, used or not. Where they lie then follows from the kernel's signature, the target and these options alone.
+    #[must_use]
+    pub fn keep_arguments(self, keep_arguments: bool) -> Self {
+        Self { keep_arguments, ..self }
     }
 
     /// Whether to verify the IR after each pass and to check the register allocation and the code. It is on in debug

@@ -62,6 +62,17 @@ impl Binary {
         self.starting_at(HEADER_WORDS as u32)
     }
 
+    pub(crate) fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The instructions before the first function. They end at an error.
+    pub(crate) fn declarations(&self) -> impl Iterator<Item = Result<Instruction<'_>>> {
+        let next = |last: &Result<Instruction<'_>>| self.starting_at(last.as_ref().ok()?.end()).transpose();
+        core::iter::successors(self.first().transpose(), next)
+            .take_while(|it| !it.as_ref().is_ok_and(|it| it.op == Op::Function))
+    }
+
     /// Where each instruction starts, with its opcode and operands. It ends at one that does not fit the module.
     pub(crate) fn skim_all(&self) -> impl Iterator<Item = (u32, u32, &[u32])> {
         let mut next = HEADER_WORDS;

@@ -13,11 +13,13 @@ pub mod limits;
 mod module;
 mod operations;
 mod options;
+mod outline;
 mod translate;
 
 pub use binary::is_spirv;
 pub use error::{Error, ErrorKind};
 pub use options::{Constant, Options};
+pub use outline::{KernelOutline, Outline, with_defaults};
 
 /// Translates the compute kernels of a SPIR-V module, of either byte order, into verified IR.
 ///

@@ -82,6 +82,20 @@ impl Options {
         Self { correctly_rounded_divide_sqrt, ..self }
     }
 
+    /// Turns on the one of the options above that `clBuildProgram` calls `name`, if there is one.
+    pub fn build_option(self, name: &str) -> Self {
+        match name {
+            "-cl-fast-relaxed-math" => self.fast_math(true),
+            "-cl-unsafe-math-optimizations" => self.unsafe_math(true),
+            "-cl-mad-enable" => self.mad_enable(true),
+            "-cl-no-signed-zeros" => self.no_signed_zeros(true),
+            "-cl-finite-math-only" => self.finite_math_only(true),
+            "-cl-denorms-are-zero" => self.denorms_are_zero(true),
+            "-cl-fp32-correctly-rounded-divide-sqrt" => self.correctly_rounded_divide_sqrt(true),
+            _ => self,
+        }
+    }
+
     /// Gives the math functions OpenCL's full precision everywhere. Without it, shaders get the short forms.
     pub fn exact_math(self, exact_math: bool) -> Self {
         Self { exact_math, ..self }

@@ -56,6 +56,8 @@ pub struct Kernel {
     pub private_bytes: u32,
     /// Bytes of scratch space for each hardware thread.
     pub scratch_bytes: u32,
+    /// The places where the code spills registers to memory, if the compiler says. This serves tools.
+    pub spills: u32,
     /// On Gen7, the binding-table index of a surface over the whole address space, through which the code reaches
     /// whatever it knows by address. [`Dispatch::surfaces`](crate::Dispatch::surfaces) has it.
     pub address_space_surface: Option<u8>,
@@ -121,6 +123,7 @@ impl Kernel {
             local_bytes: 0,
             private_bytes: 0,
             scratch_bytes: 0,
+            spills: 0,
             address_space_surface: None,
             constants_surface: None,
             globals_surface: None,

@@ -1,5 +1,6 @@
 //! A compiled program: kernels, and the data that they share.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use gen_isa::Target;
@@ -21,13 +22,26 @@ pub struct Program {
     /// The text that the records of [`printf`](crate::printf) name. Our code never reads it. IGC's may, as it keeps
     /// constant tables of bytes here too.
     pub strings: Segment,
+    /// The SPIR-V that it was compiled from, or nothing. From that, Intel's runtime compiles a zebin anew which is for
+    /// another GPU. Only a zebin keeps it.
+    pub spirv: Vec<u8>,
+    /// The options of `clBuildProgram` that go with the SPIR-V.
+    pub build_options: String,
 }
 
 impl Program {
     /// A program with no kernels and no data.
     pub fn new(target: Target) -> Self {
         let [constants, globals, strings] = Default::default();
-        Self { target, kernels: Vec::new(), constants, globals, strings }
+        Self {
+            target,
+            kernels: Vec::new(),
+            constants,
+            globals,
+            strings,
+            spirv: Vec::new(),
+            build_options: String::new(),
+        }
     }
 
     /// The kernel called `name`.

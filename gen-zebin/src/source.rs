@@ -63,6 +63,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         local_bytes,
         private_bytes,
         scratch_bytes,
+        spills,
         address_space_surface,
         constants_surface,
         globals_surface,
@@ -71,7 +72,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         lines: _,
     } = kernel;
     writeln!(f, "\n    let mut kernel = Kernel::new({name:?}, {simd});")?;
-    let settings: [(&str, &dyn fmt::Debug); 16] = [
+    let settings: [(&str, &dyn fmt::Debug); 17] = [
         ("uses_local_ids", uses_local_ids),
         ("local_id_axes", local_id_axes),
         ("entry_with_local_ids", entry_with_local_ids),
@@ -83,6 +84,7 @@ fn kernel(f: &mut Formatter<'_>, kernel: &Kernel) -> fmt::Result {
         ("local_bytes", local_bytes),
         ("private_bytes", private_bytes),
         ("scratch_bytes", scratch_bytes),
+        ("spills", spills),
         ("address_space_surface", address_space_surface),
         ("constants_surface", constants_surface),
         ("globals_surface", globals_surface),

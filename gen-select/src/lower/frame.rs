@@ -73,6 +73,8 @@ pub(crate) struct Frame {
     pub(crate) params: Vec<Parameter>,
     pub(crate) bindings: Bindings,
     pub(crate) local_bytes: u32,
+    /// Whether each parameter has its fields in the payload, used or not.
+    pub(crate) keeps_arguments: bool,
     /// Whether local memory starts with the lock of its 64-bit atomics.
     pub(super) has_lock: bool,
     /// Whether each thread holds [two sub-groups](super::halves).
@@ -123,6 +125,10 @@ impl Frame {
             surfaces: images.len(),
             frame: self,
         };
+        if context.options.keep_arguments {
+            let is_buffer = |param: &Param| matches!(param.kind, ParamKind::Pointer(Space::Global | Space::Constant));
+            (0..).zip(params).filter(|(_, param)| is_buffer(param)).for_each(|(index, _)| layout.bind(index));
+        }
         let homes = objects.used_roots().map(|(root, usage)| Ok((root, layout.home(params, root, usage)?)));
         let homes = homes.collect::<Result<_, Error>>()?;
         Ok((layout.finish(params)?, homes))
@@ -218,12 +224,24 @@ impl Layout<'_> {
         })
     }
 
+    /// Gives a buffer the next entry of the binding table, if it has none and can use one.
+    fn bind(&mut self, param: u32) {
+        let is_small = !self.context.options.large_buffers || has_small_type(self.function, param);
+        let has_room = self.surfaces < SURFACES - usize::from(self.maps_addresses());
+        let surface = &mut self.frame.params[param as usize].surface;
+        if surface.is_none() && is_small && has_room {
+            *surface = Some(self.surfaces as u8);
+            self.surfaces += 1;
+        }
+    }
+
     fn buffer(&mut self, index: u32, param: &Param, usage: Usage) -> Home {
-        let is_small = !self.context.options.large_buffers || has_small_type(self.function, index);
-        let is_bound = usage.accesses > 0 && is_small && self.surfaces < SURFACES - usize::from(self.maps_addresses());
-        let (surface, written) = (is_bound.then_some(self.surfaces as u8), self.objects.is_written(usage));
-        self.surfaces += usize::from(is_bound);
-        self.frame.params[index as usize] = Parameter { surface, written, sampler: None };
+        if usage.accesses > 0 {
+            self.bind(index);
+        }
+        let written = self.objects.is_written(usage);
+        self.frame.params[index as usize].written = written;
+        let surface = self.frame.params[index as usize].surface;
         let constant =
             param.kind == ParamKind::Pointer(Space::Constant) || param.restrict && !written && !usage.irregular;
         // A shader's buffer starts at its binding, and nothing before that may be reached.
@@ -245,6 +263,7 @@ impl Layout<'_> {
         // Only stateless messages reach scratch space with an address for each lane.
         let reaches_scratch = !target.needs(Workaround::StatelessHeader);
         Ok(Frame {
+            keeps_arguments: options.keep_arguments,
             local_bytes,
             private_bytes,
             lane_bytes: self.private.aligned_size() as u32,

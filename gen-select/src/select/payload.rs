@@ -1,7 +1,7 @@
 //! What a thread finds in its registers, and the instructions with which it starts.
 
 use gen_ir::backend::{Property, Provided};
-use gen_ir::{Axis, Builtin, Id, Op, ParamKind, Space};
+use gen_ir::{Axis, Builtin, Id, Op, Param, ParamKind, Space};
 use gen_isa::payload::{self, Content};
 use gen_isa::{Arf, Instruction, Opcode, Operand, Options, Type};
 use gen_mir as mir;
@@ -26,6 +26,28 @@ pub(super) fn start_frame(Lowered { function, frame, usage, .. }: &Lowered, outp
     });
     let bytes = (frame.private_bytes * u32::from(output.width())).next_multiple_of(output.target().register_bytes());
     *if frame.private_in_scratch { &mut output.frame.scratch_bytes } else { &mut output.frame.private_bytes } = bytes;
+    if frame.keeps_arguments {
+        let params = function.kernel().map_or(&[][..], |kernel| &kernel.params);
+        (0..).zip(params).for_each(|(index, param)| declare_argument(index, param, output));
+    }
+}
+
+/// Adds every field through which the code could read a parameter. Images and samplers lie in their tables.
+fn declare_argument(index: u32, param: &Param, output: &mut mir::Function) {
+    let value = Content::Value { argument: index, start: 0 };
+    match param.kind {
+        ParamKind::Pointer(Space::Local) => _ = output.field(Content::LocalOffset(index), 4),
+        ParamKind::Pointer(_) => {
+            output.field(Content::Address(index), if output.target().has_a64() { 8 } else { 4 });
+            // A shader's buffer starts at its binding.
+            if param.binding.is_none() {
+                output.field(Content::SurfaceOffset(index), 4);
+            }
+        }
+        ParamKind::Bytes { size, .. } => _ = output.field(value, size),
+        ParamKind::Scalar(ty) => _ = output.field(value, ty.bytes()),
+        _ => {}
+    }
 }
 
 fn property(which: Property) -> payload::Property {

@@ -121,3 +121,20 @@ fn a_constant_may_come_before_its_operands() {
     let error = gen_spirv::translate(&cycle, &gen_spirv::Options::new()).unwrap_err();
     assert!(error.to_string().contains("is not a constant"), "{error}");
 }
+
+#[test]
+fn an_outline_tells_the_constants_whose_defaults_can_be_changed() {
+    let declarations = "OpDecorate %wide SpecId 7; OpDecorate %flag SpecId 9; OpExecutionMode %main LocalSizeHint 4 2 1
+        %wide = OpSpecConstant %i64 5L; %flag = OpSpecConstantFalse %bool; %shift = OpConstant %i64 32L";
+    let body = "%high = OpShiftRightLogical %i64 %wide %shift; %x = OpUConvert %i32 %high
+        %y = OpSelect %i32 %flag %x %n3; OpStore %here %y";
+    let module = kernel(declarations, body);
+    let outline = gen_spirv::Outline::of(&module).unwrap();
+    assert_eq!(outline.constants, [(7, 8), (9, 1)].into());
+    assert_eq!(
+        (&*outline.kernels[0].name, &*outline.kernels[0].attributes[0]),
+        ("test", "work_group_size_hint(4,2,1)")
+    );
+    let changed = gen_spirv::with_defaults(&module, &[(7, 11 << 32), (9, 1)].into()).unwrap();
+    assert_eq!([run(&module, &[0]), run(&changed, &[0])], [[3], [11]]);
+}

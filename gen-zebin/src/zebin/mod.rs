@@ -18,6 +18,8 @@ use crate::{AccessQualifier, Addressing, Content, ImageType, RelocationKind, Seg
 
 const VERSION: &str = "1.15";
 const MACHINE_INTEL_GT: u16 = 205;
+const SECTION_TYPE_SPIRV: u32 = 0xff00_0009;
+const SECTION_TYPE_MISC: u32 = 0xff00_0014;
 const SECTION_TYPE_ZE_INFO: u32 = 0xff00_0011;
 
 const TEXT_PREFIX: &str = ".text.";
@@ -30,6 +32,8 @@ const DATA_SECTIONS: [(SegmentId, &str); 3] = [
 #[cfg(feature = "read")]
 const ZERO_SECTIONS: [(SegmentId, &str); 2] =
     [(SegmentId::Constants, ".bss.const"), (SegmentId::Globals, ".bss.global")];
+const SPIRV: &str = ".spv";
+const BUILD_OPTIONS: &str = ".misc.buildOptions";
 const NOTES: &str = ".note.intelgt.compat";
 
 const NOTE_OWNER: &[u8; 8] = b"IntelGT\0";

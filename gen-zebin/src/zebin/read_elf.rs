@@ -89,12 +89,20 @@ impl<'a> Reader<'a> {
         let (kernels, target) = read_info::read(info, noted).map_err(Malformed)?;
         let mut program = Program::new(target);
         program.kernels = kernels;
+        program.spirv = self.content(SPIRV)?.to_vec();
+        program.build_options = String::from_utf8_lossy(self.content(BUILD_OPTIONS)?).into();
         self.load_sections(&mut program)?;
         self.trim_code(&mut program)?;
         for section in self.sections.iter() {
             self.load_relocations(&mut program, section)?;
         }
         Ok(program)
+    }
+
+    /// That of the section with this name, if there is one.
+    fn content(&self, name: &str) -> Result<&'a [u8], Malformed> {
+        let section = self.sections.section_by_name(LE, name.as_bytes());
+        Ok(section.map_or(Ok(&[][..]), |(_, section)| section.data(LE, self.bytes))?)
     }
 
     fn target(&self) -> Result<Target, Malformed> {

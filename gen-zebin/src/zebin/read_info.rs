@@ -29,6 +29,7 @@ pub(super) fn read(text: &str, noted: Result<Target, Error>) -> Result<(Vec<Kern
     let details = by_name(root.items("kernels_misc_info"));
     let shaders = by_name(ours.map_or(&[], |ours| ours.items("shaders")));
     let mapped = by_name(ours.map_or(&[], |ours| ours.items("address_space_surfaces")));
+    let spills = by_name(ours.map_or(&[], |ours| ours.items("spills")));
     let mut kernels = Vec::new();
     for node in root.items("kernels").iter().filter(|node| node.word("name") != SYMBOL_TABLE_KERNEL) {
         let name = node.word("name");
@@ -37,6 +38,7 @@ pub(super) fn read(text: &str, noted: Result<Target, Error>) -> Result<(Vec<Kern
             shader_role(&mut kernel, role)?;
         }
         kernel.address_space_surface = mapped.get(name).map(|entry| entry.require("bti_value")?.value()).transpose()?;
+        kernel.spills = spills.get(name).map_or(Ok(0), |entry| entry.require("count")?.value())?;
         kernels.push(kernel);
     }
     Ok((kernels, target))

@@ -41,6 +41,13 @@ impl Program {
         let code: usize = self.kernels.iter().map(|kernel| kernel.code.bytes.len() + PREFETCH_BYTES).sum();
         let mut file = File::new(1024 + code + info.len() + self.constants.bytes.len() + self.globals.bytes.len());
         file.code_and_data(self);
+        let source = [
+            (SPIRV, SECTION_TYPE_SPIRV, &self.spirv[..]),
+            (BUILD_OPTIONS, SECTION_TYPE_MISC, self.build_options.as_bytes()),
+        ];
+        for (name, ty, content) in source.into_iter().filter(|(.., content)| !content.is_empty()) {
+            file.section([name, ""], header(elf::SectionType(ty)), content);
+        }
         file.section([".ze_info", ""], header(elf::SectionType(SECTION_TYPE_ZE_INFO)), info.as_bytes());
         file.section([NOTES, ""], header(elf::SHT_NOTE), &notes(self.target));
         Ok(file.finish())

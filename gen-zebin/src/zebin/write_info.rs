@@ -32,6 +32,10 @@ pub(super) fn write(text: &mut String, program: &Program) {
             out.pair("name", Quoted(name));
             out.number("bti_value", index);
         });
+        out.list("spills", program.kernels.iter().filter(|kernel| kernel.spills > 0), |out, kernel| {
+            out.pair("name", Quoted(&kernel.name));
+            out.number("count", kernel.spills);
+        });
     });
     out.text.push_str("...\n");
 }

@@ -71,13 +71,8 @@ impl FrontEnd {
         let options = spirv::Options::new()
             .robust_buffers(self.robust_buffers)
             .exact_math(self.exact_math)
-            .fast_math(self.fast_math || self.has(Flag::FastRelaxedMath))
-            .unsafe_math(self.has(Flag::UnsafeMath))
-            .finite_math_only(self.has(Flag::FiniteMath))
-            .no_signed_zeros(self.has(Flag::NoSignedZeros))
-            .mad_enable(self.has(Flag::MadEnable))
-            .denorms_are_zero(self.has(Flag::DenormalsAreZero))
-            .correctly_rounded_divide_sqrt(self.has(Flag::CorrectlyRoundedDivideSqrt));
+            .fast_math(self.fast_math);
+        let options = self.build.0.flags().map(Flag::name).fold(options, spirv::Options::build_option);
         let options = self.kernel.iter().fold(options, spirv::Options::kernel);
         self.specialize.iter().try_fold(options, |options, each| each.for_spirv(options))
     }
@@ -125,6 +120,15 @@ impl<'a> Source<'a> {
     /// Has the code keep its source lines, for the simulator's messages.
     pub fn with_lines(self) -> Self {
         Self { keeps_lines: true, ..self }
+    }
+
+    /// The SPIR-V, and the build options with which another compiler gives kernels that behave as ours do.
+    pub fn for_embedding(&self, front_end: &FrontEnd) -> Outcome<(Vec<u8>, String)> {
+        let (Form::Spirv(bytes), []) = (&self.form, &front_end.specialize[..]) else {
+            return Err(Failure::usage("--embed-spirv needs SPIR-V or OpenCL C, and no --specialize"));
+        };
+        let flags = front_end.build.0.flags().chain(front_end.fast_math.then_some(Flag::FastRelaxedMath));
+        Ok((bytes.clone(), flags.map(Flag::name).collect::<Vec<_>>().join(" ")))
     }
 
     /// The kernels that can be translated, and a failure for each of the others.

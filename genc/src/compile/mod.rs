@@ -50,6 +50,12 @@ pub struct Args {
     /// Allow buffers of more than 4 GiB
     #[arg(long)]
     large_buffers: bool,
+    /// Give every argument a fixed place in the payload and the binding table, used or not
+    #[arg(long)]
+    keep_arguments: bool,
+    /// Put the SPIR-V into the zebin, from which Intel's runtime can compile it for another GPU
+    #[arg(long)]
+    embed_spirv: bool,
     /// Verify the IR after each pass, and check the register allocation
     #[arg(long)]
     check: bool,
@@ -93,6 +99,10 @@ pub fn run(args: &Args) -> Outcome {
     };
     output.map_or(Ok(()), |output| files::refuse_overwrite(output, [&args.input]))?;
     let source = Source::new(&args.input, files::read(&args.input)?, &args.front_end, args.target.target)?;
+    if args.embed_spirv && args.emit != Emit::Zebin {
+        return Err(Failure::usage("only a zebin can hold SPIR-V"));
+    }
+    let embedded = args.embed_spirv.then(|| source.for_embedding(&args.front_end)).transpose()?;
     let mut compiler = compiler(args)?;
     let mut log = args.reports.start(match args.emit {
         Emit::Dot => Keep::Ir,
@@ -115,7 +125,8 @@ pub fn run(args: &Args) -> Outcome {
             true => compiler.compile_observed(&module, &mut |pass| log.note(pass)),
             false => compiler.compile(&module),
         };
-        let compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;
+        let mut compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;
+        (compiled.program.spirv, compiled.program.build_options) = embedded.clone().unwrap_or_default();
         refused.extend(compiled.refused.iter().map(|error| Failure::in_file(&args.input, error)));
         if compiled.program.kernels.is_empty() {
             return failure::all(refused);
@@ -145,6 +156,7 @@ pub fn run(args: &Args) -> Outcome {
 fn compiler(args: &Args) -> Outcome<Compiler> {
     let mut options = back_end(&args.front_end, args.quick, args.large_buffers)
         .simd(args.simd.as_deref().map(str::parse).transpose()?)
+        .keep_arguments(args.keep_arguments)
         .scratch(!args.no_scratch);
     if args.check {
         options = options.check(true);

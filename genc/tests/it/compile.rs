@@ -155,3 +155,28 @@ fn a_name_stays_text_in_a_picture() {
     )]);
     assert!(folder.ok("compile k.gir -t skl --emit svg").contains(">]]&gt;  for skl"));
 }
+
+#[test]
+fn kept_arguments_lie_where_the_signature_alone_puts_them() {
+    let layout = |target: &str, body: &str| {
+        let text = format!(
+            "version 1\nkernel k(a: global, n: i32, b: global, wide: i64, c: global) {{\nentry:\n{body}\nreturn\n}}"
+        );
+        let folder = Folder::with(&[("k.gir", text.as_bytes())]);
+        folder.ok(&format!("compile k.gir -t {target} --keep-arguments --check -o k.zebin"));
+        let printed = folder.ok(&format!("run k.zebin -t {target} --global 1 i32:1 i32:2 i32:3 i64:4 i32:5"));
+        let kernel = gen_zebin::Program::from_zebin(&folder.read("k.zebin")).unwrap().kernels.remove(0);
+        let surface = |argument: &gen_zebin::Argument| match argument.kind {
+            gen_zebin::ArgumentKind::Buffer { surface, .. } => surface,
+            _ => None,
+        };
+        assert_eq!(kernel.arguments.iter().filter_map(surface).collect::<Vec<_>>(), [0, 1, 2]);
+        (kernel.fields.into_iter().filter(|field| field.content.argument().is_some()).collect::<Vec<_>>(), printed)
+    };
+    for target in ["ivb", "skl", "dg2", "bmg"] {
+        let (idle, _) = layout(target, "");
+        let body = "x: i32 = load.global c\ny: i32 = add x, local_id.x\nz: i32 = mul y, global_size.x\nw: i32 = mul z, n\nstore.global b, w";
+        let (busy, printed) = layout(target, body);
+        assert!(idle.len() == 8 && idle == busy && printed.contains("10"), "{target}: {idle:?} {busy:?} {printed}");
+    }
+}

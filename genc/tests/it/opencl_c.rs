@@ -277,3 +277,20 @@ fn oclocs_older_container_is_told_as_such() {
         assert!(folder.fails(1, &format!("{line} -t skl")).contains("--format zebin"), "{line}");
     }
 }
+
+#[test]
+#[ignore = "needs clang and intel-opencl-icd"]
+fn a_zebin_can_hold_its_spirv_and_all_its_arguments() {
+    let source = b"kernel void k(global int *unused, global float *p, float4 v) { p[get_global_id(0)] = v.y; }";
+    let folder = Folder::with(&[("k.cl", source), ("k.gir", b"version 1")]);
+    folder.ok("compile k.cl -t skl -cl-mad-enable --embed-spirv --keep-arguments -o k.zebin");
+    let program = gen_zebin::Program::from_zebin(&folder.read("k.zebin")).unwrap();
+    assert_eq!(program.build_options, "-cl-mad-enable");
+    folder.write("k.spv", program.spirv);
+    folder.ok("compile k.spv -t skl -cl-mad-enable --embed-spirv --keep-arguments -o again.zebin");
+    assert_eq!(folder.read("again.zebin"), folder.read("k.zebin"));
+    let mut run = folder.command("run k.zebin -t skl --device --global 2 i32:0 f32x2 f32:1,2,3,4");
+    let output = run.envs(crate::run::capture("skl")).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert!(folder.fails(2, "compile k.gir -t skl --embed-spirv -o out").contains("needs SPIR-V or OpenCL C"));
+}
