@@ -38,6 +38,11 @@ impl Failure {
     /// The reader of our output has gone, which is no fault of ours.
     pub const CLOSED_PIPE: Self = Self { text: String::new(), status: 0 };
 
+    /// Another program has ended with this status, and has said why itself.
+    pub fn passed_on(status: u8) -> Self {
+        Self { text: String::new(), status }
+    }
+
     /// The input is wrong or unsupported.
     pub fn new(message: impl Display) -> Self {
         Self::rendered(Group::with_title(Level::ERROR.primary_title(message.to_string())))

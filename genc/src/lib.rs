@@ -6,6 +6,7 @@ mod compile;
 mod completions;
 mod disasm;
 mod evidence;
+mod exec;
 mod failure;
 mod files;
 mod json;
@@ -31,6 +32,7 @@ struct Cli {
 enum Command {
     Compile(Box<compile::Args>),
     Run(Box<run::Args>),
+    Exec(exec::Args),
     Asm(asm::Args),
     Disasm(disasm::Args),
     Validate(validate::Args),
@@ -44,6 +46,7 @@ enum Command {
 pub fn main(words: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
     let outcome = match Cli::parse_from(compile::respell(words.into_iter().map(Into::into))).command {
         Command::Compile(args) => compile::run(&args),
+        Command::Exec(args) => exec::run(&args),
         Command::Asm(args) => asm::run(&args),
         Command::Disasm(args) => disasm::run(&args),
         Command::Validate(args) => validate::run(&args),

@@ -15,7 +15,7 @@ pub struct TargetArg {
 
 /// Accepts every name of a target, and offers the short ones in help and completions.
 #[derive(Clone)]
-struct TargetParser;
+pub struct TargetParser;
 
 impl TypedValueParser for TargetParser {
     type Value = Target;

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod compile;
+mod exec;
 mod folder;
 mod images;
 mod machine_code;

@@ -1,6 +1,6 @@
 //! Runs a launch on a GPU, through the OpenCL library that the system has at run time.
 //!
-//! This is the only `unsafe` code of the project: OpenCL takes pointers and sizes on trust.
+//! It is `unsafe`, as OpenCL takes pointers and sizes on trust.
 #![allow(unsafe_code)]
 
 mod object;
