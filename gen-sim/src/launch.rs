@@ -56,7 +56,7 @@ impl<'a> Loan<'a> {
     }
 
     fn give_back(self) {
-        if let Some(padded) = self.padded.filter(|_| self.is_writable) {
+        if let Some(padded) = self.padded.filter(|padded| !padded.starts_with(self.bytes)) {
             self.bytes.copy_from_slice(&padded[..self.bytes.len()]);
         }
     }

@@ -86,13 +86,17 @@ impl Shape {
 
 /// A read or a write. The first place of `shape` is the buffer's.
 pub fn transfer(queue: &Queue, direction: Direction, buffer: Raw, host: HostPointer, shape: Shape) -> Result<Command> {
-    let (buffer, (in_buffer, on_host)) = (find(queue, buffer)?, shape.windows()?);
-    let blocks = direction.order(in_buffer.within(&buffer.bytes)?, on_host.on_host(host)?);
+    let buffer = find(queue, buffer)?;
     buffer.check_host_access(direction)?;
     let kind = match shape {
         Shape::Row(..) => direction.choose(CL_COMMAND_READ_BUFFER, CL_COMMAND_WRITE_BUFFER),
         Shape::Rectangle(..) => direction.choose(CL_COMMAND_READ_BUFFER_RECT, CL_COMMAND_WRITE_BUFFER_RECT),
     };
+    if let Shape::Row([offset, _], 0) = shape {
+        return host.bytes(0).and(buffer.part(offset, 0)).map(|_| Command::marker(kind));
+    }
+    let (in_buffer, on_host) = shape.windows()?;
+    let blocks = direction.order(in_buffer.within(&buffer.bytes)?, on_host.on_host(host)?);
     Ok(Block::copy_command(kind, blocks).holding(buffer))
 }
 
