@@ -31,17 +31,12 @@ pub(crate) fn acos(x: Val<'_>) -> Val<'_> {
     from_multiple_of_pi(half_turns, is_far.select(x.like(2.0), -1.0), angle.times_sign(x))
 }
 
-/// The angle of a point in the first quadrant whose smaller coordinate is `ratio` times the larger.
-fn first_quadrant<'e>(ratio: Val<'e>, is_steep: Val<'e>) -> Val<'e> {
-    let angle = ATAN.odd(ratio);
-    angle.except(is_steep, from_multiple_of_pi(ratio.like(0.5), ratio.like(-1.0), angle))
-}
-
 pub(crate) fn atan(x: Val<'_>) -> Val<'_> {
     let size = x.abs();
     let is_steep = size.gt(1.0);
     let inverse = quotient(x.like(1.0), size.min(Format::power(100)));
-    first_quadrant(size.except(is_steep, inverse), is_steep).copysign(x)
+    let angle = ATAN.odd(size.except(is_steep, inverse));
+    angle.except(is_steep, from_multiple_of_pi(x.like(0.5), x.like(-1.0), angle)).copysign(x)
 }
 
 pub(crate) fn atan2<'e>(y: Val<'e>, x: Val<'e>) -> Val<'e> {
@@ -54,8 +49,10 @@ pub(crate) fn atan2<'e>(y: Val<'e>, x: Val<'e>) -> Val<'e> {
         quotient(small * toward_one, large * toward_one).except(large.eq(f64::INFINITY), 0.0)
     };
     let ratio = ratio.except(across.eq(up), 1.0).except(large.eq(0.0), 0.0);
-    let angle = first_quadrant(ratio, up.gt(across));
-    let angle = angle.except(x.sign_bit(), from_multiple_of_pi(x.like(1.0), x.like(-1.0), angle));
+    // The angle is measured from the nearest axis in one step, so that a point on an axis gets its angle exactly.
+    let is_steep = up.gt(across);
+    let half_turns = x.sign_bit().select(x.like(1.0), 0.0).except(is_steep, 0.5);
+    let angle = from_multiple_of_pi(half_turns, is_steep.select(x.like(-1.0), 1.0).times_sign(x), ATAN.odd(ratio));
     angle.copysign(y).except(x.is_nan() | y.is_nan(), f64::NAN)
 }
 

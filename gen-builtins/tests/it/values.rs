@@ -109,3 +109,18 @@ fn a_kernel_that_flushes_denormals_gets_shorter_code() {
     };
     assert!(length(true) < length(false));
 }
+
+/// OpenCL prescribes these exactly.
+#[test]
+fn atan2pi_is_exact_on_the_axes_and_at_infinity() {
+    let far = f64::INFINITY;
+    let cases =
+        [(1.0, 0.0, 0.5), (1.0, -0.0, 0.5), (far, -1.0, 0.5), (0.0, -0.0, 1.0), (0.0, -1.0, 1.0), (0.0, 0.0, 0.0)];
+    for (y, x, turns) in
+        cases.into_iter().chain([(1.0, -far, 1.0), (1.0, far, 0.0), (far, far, 0.25), (far, -far, 0.75)])
+    {
+        for (ty, sign) in [F16, F32, F64].into_iter().flat_map(|ty| [(ty, 1.0), (ty, -1.0)]) {
+            check(Atan2Pi, &[float(ty, sign * y), float(ty, x)], [float(ty, sign * turns)]);
+        }
+    }
+}
