@@ -54,7 +54,8 @@ impl FrontEnd {
         names.find_map(|name| Self::named(name).ok()).ok_or(Error::NoFrontEnd)
     }
 
-    /// The one that the variable `GEN_FRONT_END` [names](FrontEnd::named), or else the one that is [found](FrontEnd::find).
+    /// The one that the variable `GEN_FRONT_END` [names](FrontEnd::named), or else the one that is
+    /// [found](FrontEnd::find).
     ///
     /// # Errors
     /// It is not installed.
@@ -62,8 +63,8 @@ impl FrontEnd {
         std::env::var_os("GEN_FRONT_END").filter(|name| !name.is_empty()).map_or_else(Self::find, Self::named)
     }
 
-    /// A `clang` or an `ocloc`, by its path or its name on the `PATH`. The translator for `clang-15` is `llvm-spirv-15`,
-    /// beside it or on the `PATH`.
+    /// A `clang` or an `ocloc`, by its path or its name on the `PATH`. The translator for `clang-15` is
+    /// `llvm-spirv-15`, beside it or on the `PATH`.
     ///
     /// # Errors
     /// The name is neither's, or a program is not installed.

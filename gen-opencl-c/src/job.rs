@@ -102,10 +102,12 @@ impl<'a> Job<'a> {
         run(clang.arg("-o").arg(folder.join(output)), Input::Source)
     }
 
-    /// The unit with its includes and macros expanded, and with no trace of the folder's name.
+    /// The unit with its includes and macros expanded, escaped, and without the folder's name.
     pub fn preprocess(&self, llvm: &Llvm, source: Source<'_>) -> Result<String, Error> {
         self.parse(llvm, source, &["-E", "-w", "-Qunused-arguments"], "module.i")?;
-        Ok(String::from_utf8_lossy(&self.read("module.i")?).replace(&*self.folder().to_string_lossy(), ""))
+        // The random part of the name is ASCII.
+        let name = self.folder().file_name().unwrap_or_default().to_string_lossy();
+        Ok(self.read("module.i")?.escape_ascii().to_string().replace(&*name, ""))
     }
 
     /// The prelude as a precompiled header that holds its own files.

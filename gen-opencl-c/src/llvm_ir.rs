@@ -18,7 +18,8 @@ fn node<'a>(module: &'a str, name: &str) -> Option<&'a str> {
     module.split_once(&format!("\n{name} = "))?.1.lines().next()
 }
 
-/// SPIR-V's `VecTypeHint` has no sign. This metadata becomes an `OpSourceExtension` for each kernel whose hint is unsigned.
+/// SPIR-V's `VecTypeHint` has no sign. This metadata becomes an `OpSourceExtension` for each kernel whose hint is
+/// unsigned.
 fn unsigned_hints(module: &str) -> String {
     let kernels = module.lines().filter_map(|line| {
         let name = name_at(line.strip_prefix("define ")?.split_once('@')?.1).trim_matches('"');
@@ -35,8 +36,8 @@ fn unsigned_hints(module: &str) -> String {
     if names.is_empty() { nodes } else { format!("!spirv.SourceExtension = !{{{}}}\n{nodes}", names.join(", ")) }
 }
 
-/// A linked module lists the language version of each object, and the translator refuses two that differ. This keeps the
-/// newest.
+/// A linked module lists the language version of each object, and the translator refuses two that differ. This keeps
+/// the newest.
 fn keep_one_version(module: &str) -> String {
     const VERSIONS: &str = "\n!opencl.ocl.version = !{";
     let Some((before, rest)) = module.split_once(VERSIONS) else { return module.into() };

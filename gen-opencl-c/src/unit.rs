@@ -26,15 +26,20 @@ const BUILTINS: &str = concat!(
 /// OpenCL C to compile.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
-    text: &'a str,
+    text: &'a [u8],
     path: &'a Path,
-    headers: &'a [(String, String)],
+    headers: &'a [(String, Vec<u8>)],
     pub(crate) prelude: Option<&'a [u8]>,
 }
 
 impl<'a> Source<'a> {
     /// Source that comes from no file. Its `#include`s are looked for in the working folder.
     pub fn new(text: &'a str) -> Self {
+        Self::from_bytes(text.as_bytes())
+    }
+
+    /// The same for text in any encoding that extends ASCII. Its string literals keep their bytes.
+    pub fn from_bytes(text: &'a [u8]) -> Self {
         Self { text, path: Path::new("<source>"), headers: &[], prelude: None }
     }
 
@@ -46,7 +51,7 @@ impl<'a> Source<'a> {
 
     /// Gives headers that are no files, each as its name and its text. They are found before those of `-I`.
     #[must_use]
-    pub fn headers(self, headers: &'a [(String, String)]) -> Self {
+    pub fn headers(self, headers: &'a [(String, Vec<u8>)]) -> Self {
         Self { headers, ..self }
     }
 
@@ -67,7 +72,7 @@ impl<'a> Source<'a> {
     /// Whether one of `words` may occur in the unit, which it may if anything is included. This errs towards yes: it
     /// sees through spliced lines, and takes pasted tokens to spell anything.
     pub(crate) fn may_mention(self, options: &BuildOptions, words: &[&str]) -> bool {
-        let text = format!("{}{:?}", self.text, options.macros);
+        let text = format!("{}{:?}", String::from_utf8_lossy(self.text), options.macros);
         let kept: String = text.chars().filter(|it| !it.is_whitespace() && *it != '\\').collect();
         let mut all = words.iter().chain(&["include", "import", "##", "%:", "??"]);
         !options.includes.is_empty() || all.any(|word| kept.contains(word))
@@ -98,14 +103,12 @@ pub(crate) fn write_main(folder: &Path, source: Source<'_>, options: &BuildOptio
     write_file(folder, "__gen_options.h", options_header(options)?)?;
     let name = string_literal(&source.path.to_string_lossy());
     let prelude = if source.prelude.is_some() { "" } else { "#include \"__gen_device.h\"\n" };
-    write_file(
-        folder,
-        "__gen_source.cl",
-        format!("{prelude}#include \"__gen_options.h\"\n#line 1 {name}\n{}\n", source.text),
-    )
+    let head = format!("{prelude}#include \"__gen_options.h\"\n#line 1 {name}\n");
+    write_file(folder, "__gen_source.cl", [head.as_bytes(), source.text, b"\n"].concat())
 }
 
-/// Writes the source's headers, and returns the folder in which to look for them. Of two with one name, the first counts.
+/// Writes the source's headers, and returns the folder in which to look for them. Of two with one name, the first
+/// counts.
 pub(crate) fn write_headers(folder: &Path, source: Source<'_>) -> Result<PathBuf, Error> {
     // It lies deep enough that no name leads out of the unit's folder.
     let climbs = |name: &str| Path::new(name).components().filter(|&part| part == Component::ParentDir).count();

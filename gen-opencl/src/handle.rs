@@ -1,7 +1,8 @@
 //! The handles by which a program names objects, and their reference counts.
 //!
 //! A handle is only ever looked up, so one that is stale or of another kind is an error like any other. But the ICD
-//! loader follows it to find the dispatch table, so it points to a word that holds the table's address and is never freed.
+//! loader follows it to find the dispatch table, so it points to a word that holds the table's address and is never
+//! freed.
 
 use std::any::Any;
 use std::collections::{BTreeMap, VecDeque};

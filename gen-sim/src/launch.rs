@@ -117,7 +117,8 @@ impl<'a> Launch<'a> {
         self.loans.push(Loan::new(name.into(), address, is_writable, bytes));
     }
 
-    /// Keeps the program-scope variables in `variables`, from one launch to the next. If that is empty, they start afresh.
+    /// Keeps the program-scope variables in `variables`, from one launch to the next. If that is empty, they start
+    /// afresh.
     pub fn keep_variables(&mut self, variables: &'a mut Vec<u8>) {
         self.variables = Some(variables);
     }

@@ -122,7 +122,7 @@ impl Events {
     }
 }
 
-/// Defines entry points. Each body gives a `Result`, and is an `unsafe` block. The word before `fn` adds the arguments
+/// Defines entry points. Each body gives a `Result`, and is an `unsafe` block. Its attribute adds the arguments
 /// with which all of its kind end:
 ///
 /// - `status` adds none.
@@ -130,7 +130,7 @@ impl Events {
 /// - `query` adds the room for the answer, and its place and that of its size. The body gives an [`Info`].
 /// - `enqueue` adds the [`Events`]. The body gives a [`Command`], and gets its first argument as a [`Queue`].
 macro_rules! entries {
-    ($($kind:ident fn $name:ident($($argument:ident: $ty:ty),* $(,)?) $body:block)*) => {
+    ($(#[$kind:ident] fn $name:ident($($argument:ident: $ty:ty),* $(,)?) $body:block)*) => {
         $($crate::c::arguments::entries!(@$kind $name($($argument: $ty),*) $body);)*
     };
     (@status $name:ident($($argument:ident: $ty:ty),*) $body:block) => {
@@ -160,7 +160,8 @@ macro_rules! entries {
             awaited: *const cl_event,
             event: *mut cl_event,
         ) -> cl_int {
-            code(guard(|| unsafe { Events(count, awaited, event).enqueue($queue, |#[allow(unused_variables)] $queue| $body) }))
+            let events = Events(count, awaited, event);
+            code(guard(|| unsafe { events.enqueue($queue, |#[allow(unused_variables)] $queue| $body) }))
         }
     };
 }

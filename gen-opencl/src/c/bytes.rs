@@ -134,8 +134,8 @@ impl Bytes {
             }
         }
         let _alone = SLICES.lock();
-        // SAFETY: ranges that overlap lie in one allocation, which `all` keeps alive. The pieces are apart, and the lock
-        // rules out other slices.
+        // SAFETY: ranges that overlap lie in one allocation, which `all` keeps alive. The pieces are apart, and the
+        // lock rules out other slices.
         work(
             pieces
                 .into_iter()

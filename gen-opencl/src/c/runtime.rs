@@ -33,7 +33,8 @@ impl From<Foreign> for Info {
 
 pub struct Runtime(pub(super) cl_icd_dispatch);
 
-/// Calls one of the runtime's functions, and gives its status as a `Result`. With `=> new`, gives the object that it makes.
+/// Calls one of the runtime's functions, and gives its status as a `Result`. With `=> new`, gives the object that it
+/// makes.
 macro_rules! call {
     ($runtime:expr, $name:ident($($argument:expr),*)) => {
         match $runtime.0.$name.map_or(CL_INVALID_OPERATION, |function| function($($argument),*)) {

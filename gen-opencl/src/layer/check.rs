@@ -1,4 +1,5 @@
-//! The checking mode: a launch runs with our code, is undone, and runs with the runtime's, whose results the program keeps.
+//! The checking mode: a launch runs with our code, is undone, and runs with the runtime's, whose results the program
+//! keeps.
 
 use opencl_sys::CL_IMAGE_FORMAT;
 

@@ -69,8 +69,8 @@ pub struct Object {
     pub options: String,
 }
 
-/// The options for the code that `objects` are linked into. It takes a liberty only if all of them allow it, and meets a
-/// demand that any of them makes.
+/// The options for the code that `objects` are linked into. It takes a liberty only if all of them allow it, and meets
+/// a demand that any of them makes.
 pub fn common_options(objects: &[Object]) -> String {
     let all: Vec<BuildOptions> = objects.iter().map(|object| object.options.parse().unwrap_or_default()).collect();
     let is_demand = |flag| matches!(flag, Flag::CorrectlyRoundedDivideSqrt | Flag::LargeBuffers);

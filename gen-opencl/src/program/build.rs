@@ -57,7 +57,7 @@ impl<'a> Recipe<'a> {
             Input::Spirv(spirv) => self.cached(Some(spirv.clone()), || Ok((spirv.clone(), String::new()))),
             Input::Source(bytes) => {
                 let (front_end, text) = (FrontEnd::from_environment().map_err(message)?, source_text(bytes));
-                let source = Source::new(&text);
+                let source = Source::from_bytes(text);
                 let key = SETTINGS.cache.as_ref().and_then(|_| front_end.key(source, self.target, &self.options));
                 let compile = |source: Source<'_>| front_end.compile(source, self.target, &self.options);
                 self.cached(key, || self.with_prelude(&front_end, source, compile).map(|it| (it.spirv, it.log)))
@@ -66,10 +66,11 @@ impl<'a> Recipe<'a> {
     }
 
     /// Makes an object of source. `headers` has the name and the text of each.
-    pub fn compile(&self, source: &[u8], headers: &[(String, String)]) -> Outcome<Vec<u8>> {
+    pub fn compile(&self, source: &[u8], headers: &[(String, Vec<u8>)]) -> Outcome<Vec<u8>> {
         let (front_end, text) = (FrontEnd::from_environment().map_err(message)?, source_text(source));
         let compile = |source: Source<'_>| front_end.compile_object(source, self.target, &self.options);
-        let Object { code, log, .. } = self.with_prelude(&front_end, Source::new(&text).headers(headers), compile)?;
+        let Object { code, log, .. } =
+            self.with_prelude(&front_end, Source::from_bytes(text).headers(headers), compile)?;
         Ok((code, log))
     }
 
@@ -117,7 +118,8 @@ impl<'a> Recipe<'a> {
         compile: impl Fn(Source<'_>) -> Result<T, gen_opencl_c::Error>,
     ) -> Result<T, String> {
         let prelude = self.prelude(front_end);
-        // clang refuses a prelude once its own headers have changed, so only a compile without one can condemn the source.
+        // clang refuses a prelude once its own headers have changed, so only a compile without one can condemn the
+        // source.
         prelude.and_then(|it| compile(source.prelude(&it)).ok()).map_or_else(|| compile(source).map_err(message), Ok)
     }
 
@@ -158,8 +160,9 @@ pub fn message(error: impl std::fmt::Display) -> String {
 }
 
 /// Programs pass a file's bytes as they are, and often count the NUL that ends them.
-pub fn source_text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').trim_end_matches('\0').into()
+pub fn source_text(bytes: &[u8]) -> &[u8] {
+    let text = &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 fn guarded<T: Send>(work: impl FnOnce() -> Result<T, String> + Send) -> Result<T, String> {

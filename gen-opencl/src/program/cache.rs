@@ -1,7 +1,7 @@
 //! The cache on disk: a file for each entry, named by the hash of all that decides it.
 //!
-//! A file starts with a hash of its name and its content, so one that is damaged, half written or misplaced is a miss. No
-//! failure here is an error, as the program can always be built anew.
+//! A file starts with a hash of its name and its content, so one that is damaged, half written or misplaced is a miss.
+//! No failure here is an error, as the program can always be built anew.
 
 use std::fs::{self, File};
 use std::io::{self, Write};

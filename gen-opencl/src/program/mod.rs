@@ -122,7 +122,7 @@ impl Program {
     pub fn compile(&self, options: &str, headers: Vec<(String, Arc<Self>)>) -> Result {
         let Origin::Input(input) = &self.origin else { return Err(CL_INVALID_OPERATION) };
         let text = |(name, header): (String, Arc<Self>)| match &header.origin {
-            Origin::Input(Input::Source(source)) => Ok((name, source_text(source))),
+            Origin::Input(Input::Source(source)) => Ok((name, source_text(source).to_vec())),
             _ => Err(CL_INVALID_PROGRAM),
         };
         let headers = headers.into_iter().map(text).collect::<Result<Vec<_>>>()?;

@@ -83,7 +83,8 @@ fn library(args: &Args) -> Outcome<PathBuf> {
     let mut places = ["deps", "", "../lib"].into_iter().map(|place| folder.join(place).join(&name));
     places.find(|path| path.is_file()).ok_or_else(|| {
         Failure::new(format_args!(
-            "no OpenCL library: run `cargo build --release -p gen-opencl` in a checkout, and copy target/release/{name} to {}",
+            "no OpenCL library: run `cargo build --release -p gen-opencl` in a checkout, \
+             and copy target/release/{name} to {}",
             folder.display()
         ))
     })

@@ -111,7 +111,9 @@ fn programs_build_in_every_way_and_run() {
     folder.write("k.cl", "kernel void k(global int *p) { *p *= 3; }");
     folder.ok("compile k.cl -t skl --embed-spirv -o k.zebin");
     folder.write("k.spv", gen_zebin::Program::from_zebin(&folder.read("k.zebin")).unwrap().spirv);
-    for program in ["logs", "link", "spirv"].into_iter().chain(cfg!(target_arch = "x86_64").then_some("rounding")) {
+    for program in
+        ["logs", "latin1", "link", "spirv"].into_iter().chain(cfg!(target_arch = "x86_64").then_some("rounding"))
+    {
         folder.exec_ok("-t tgl", program);
     }
 }

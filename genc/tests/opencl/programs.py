@@ -93,6 +93,12 @@ def logs():
         assert "careful" in program.get_build_info(device, cl.program_build_info.LOG)
 
 
+def latin1():
+    for letter in 0xE9, 0xE8:
+        program = build(b'constant uchar text[] = "%c"; kernel void k(global int *p) { *p = text[0]; }' % letter, "-w")
+        assert_array_equal(run(program, "k", np.int32([0])), [letter])
+
+
 def link():
     def compiled(source, options="", headers=()):
         program = cl._cl._Program(context, source)

@@ -25,8 +25,9 @@ unsafe fn notify(
     outcome
 }
 
-entries! {
-    create fn clCreateProgramWithSource(context: Raw, count: cl_uint, strings: Strings, lengths: *const usize) {
+entries!(
+    #[create]
+    fn clCreateProgramWithSource(context: Raw, count: cl_uint, strings: Strings, lengths: *const usize) {
         let (context, mut source) = (Context::find(context)?, Vec::new());
         ensure(count > 0, CL_INVALID_VALUE)?;
         for (index, &string) in list(strings, count)?.iter().enumerate() {
@@ -39,16 +40,24 @@ entries! {
         Ok(Program::of_source(context, source).publish())
     }
 
-    create fn clCreateProgramWithIL(context: Raw, module: *const c_void, length: usize) {
+    #[create]
+    fn clCreateProgramWithIL(context: Raw, module: *const c_void, length: usize) {
         Ok(Program::of_spirv(Context::find(context)?, HostPointer::new(module).bytes(length)?.to_vec())?.publish())
     }
 
-    create fn clCreateProgramWithBinary(
-        context: Raw, count: cl_uint, devices: *const Raw, lengths: *const usize, binaries: *mut *const u8, status: *mut cl_int,
+    #[create]
+    fn clCreateProgramWithBinary(
+        context: Raw,
+        count: cl_uint,
+        devices: *const Raw,
+        lengths: *const usize,
+        binaries: *mut *const u8,
+        status: *mut cl_int,
     ) {
         let context = Context::find(context)?;
         check_devices(devices, count)?;
-        let (&length, &binary) = array(lengths, count).first().zip(array(binaries, count).first()).ok_or(CL_INVALID_VALUE)?;
+        let (&length, &binary) =
+            array(lengths, count).first().zip(array(binaries, count).first()).ok_or(CL_INVALID_VALUE)?;
         let bytes = ensure(length > 0, CL_INVALID_VALUE).and_then(|()| HostPointer::new(binary.cast()).bytes(length));
         let program = bytes.and_then(|bytes| Program::of_binary(context, bytes.to_vec())).map(|it| it.publish());
         give(status, code(program.map(drop)));
@@ -56,46 +65,69 @@ entries! {
     }
 
     // The device has none, so no name is valid.
-    create fn clCreateProgramWithBuiltInKernels(context: Raw, count: cl_uint, devices: *const Raw, _names: *const c_char) {
+    #[create]
+    fn clCreateProgramWithBuiltInKernels(context: Raw, count: cl_uint, devices: *const Raw, _names: *const c_char) {
         Context::find(context)?;
         check_devices(devices, count).and(Err(CL_INVALID_VALUE))
     }
 
-    status fn clRetainProgram(program: Raw) {
+    #[status]
+    fn clRetainProgram(program: Raw) {
         Program::retain(program)
     }
 
-    status fn clReleaseProgram(program: Raw) {
+    #[status]
+    fn clReleaseProgram(program: Raw) {
         Program::release(program)
     }
 
-    status fn clSetProgramSpecializationConstant(program: Raw, id: cl_uint, size: usize, value: *const c_void) {
+    #[status]
+    fn clSetProgramSpecializationConstant(program: Raw, id: cl_uint, size: usize, value: *const c_void) {
         Program::find(program)?.specialize(id, HostPointer::new(value), size)
     }
 
-    status fn clBuildProgram(raw: Raw, count: cl_uint, devices: *const Raw, options: *const c_char, callback: Notify, data: Raw) {
+    #[status]
+    fn clBuildProgram(
+        raw: Raw,
+        count: cl_uint,
+        devices: *const Raw,
+        options: *const c_char,
+        callback: Notify,
+        data: Raw,
+    ) {
         let (program, callback) = (Program::find(raw)?, UserData::of(callback, data)?);
         check_devices(devices, count)?;
         notify(callback, raw, program.build(&text(options).unwrap_or_default()))
     }
 
-    status fn clCompileProgram(
-        raw: Raw, count: cl_uint, devices: *const Raw, options: *const c_char,
-        header_count: cl_uint, headers: *const Raw, names: Strings, callback: Notify, data: Raw,
+    #[status]
+    fn clCompileProgram(
+        raw: Raw,
+        count: cl_uint,
+        devices: *const Raw,
+        options: *const c_char,
+        header_count: cl_uint,
+        headers: *const Raw,
+        names: Strings,
+        callback: Notify,
+        data: Raw,
     ) {
         let (program, callback) = (Program::find(raw)?, UserData::of(callback, data)?);
         check_devices(devices, count)?;
         let headers = list(names, header_count)?.iter().zip(list(headers, header_count)?);
-        let headers = headers.map(|(&name, &header)| Ok((text(name).ok_or(CL_INVALID_VALUE)?.into(), Program::find(header)?)));
+        let headers =
+            headers.map(|(&name, &header)| Ok((text(name).ok_or(CL_INVALID_VALUE)?.into(), Program::find(header)?)));
         notify(callback, raw, program.compile(&text(options).unwrap_or_default(), headers.collect::<Result<_>>()?))
     }
 
-    query fn clGetProgramBuildInfo(program: Raw, device: Raw, name: cl_program_build_info) {
+    #[query]
+    fn clGetProgramBuildInfo(program: Raw, device: Raw, name: cl_program_build_info) {
         let program = Program::find(program)?;
         device::check(device).and_then(|()| program.build_info(name))
     }
 
-    status fn clGetProgramInfo(program: Raw, name: cl_program_info, room: usize, value: Raw, size: *mut usize) {
+    #[status]
+    fn clGetProgramInfo(program: Raw, name: cl_program_info, room: usize, value: Raw, size: *mut usize) {
         let program = Program::find(program)?;
         if name != CL_PROGRAM_BINARIES {
             return give_info(program.info(name)?, room, value, size);
@@ -106,7 +138,7 @@ entries! {
         let place = optional(value.cast::<Raw>()).unwrap_or_default();
         give_info(Info(program.binary()?), usize::MAX, place, std::ptr::null_mut())
     }
-}
+);
 
 /// A link that fails gives both a program and an error.
 pub unsafe extern "C" fn clLinkProgram(
