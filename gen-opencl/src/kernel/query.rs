@@ -30,7 +30,8 @@ impl Kernel {
     pub fn argument_info(&self, index: u32, name: cl_kernel_arg_info) -> Result<Info> {
         let gen_zebin::Argument { name: own_name, type_name, qualifiers, kind, .. } = self.argument(index)?;
         ensure(self.program.describes_arguments(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
-        let bit = |is_set: bool, bit: cl_kernel_arg_type_qualifier| if is_set { bit } else { 0 };
+        // The type qualifiers are a `cl_bitfield`, though `opencl-sys` gives them 32 bits.
+        let bit = |is_set: bool, bit: u32| if is_set { cl_bitfield::from(bit) } else { 0 };
         Ok(match name {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => Info::from(match kind {
                 ArgumentKind::Buffer { access: Access::Constant, .. } => CL_KERNEL_ARG_ADDRESS_CONSTANT,

@@ -55,6 +55,7 @@ fn a_launch_must_suit_its_kernel() {
             null_mut()
         ))
     };
+    assert_eq!(query!(cl_bitfield, clGetKernelArgInfo(kernel, 2, CL_KERNEL_ARG_TYPE_QUALIFIER)), 0);
     assert_eq!([set(kernel, 3, 0u32), set(kernel, 2, 0u64)], [CL_INVALID_ARG_INDEX, CL_INVALID_ARG_SIZE]);
     assert_eq!(launch(1, 0, [8, 1], [8, 1]), CL_INVALID_KERNEL_ARGS);
     assert_eq!([set(kernel, 0, data), set(kernel, 1, data), set(kernel, 2, 0u32)], [CL_SUCCESS; 3]);

@@ -19,7 +19,7 @@ use crate::target::TargetParser;
 /// Runs an OpenCL program on a simulated GPU, and lists its kernels
 #[derive(clap::Args)]
 pub struct Args {
-    /// The GPU, by any name that `genc targets` knows
+    /// The GPU, by any name that `genc targets` knows; with --device, for one whose PCI id is not known
     #[arg(short, long, value_parser = TargetParser, required_unless_present = "device")]
     target: Option<Target>,
     /// Fail a kernel for these mistakes too
