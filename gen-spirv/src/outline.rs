@@ -5,13 +5,16 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use spirv::{Decoration, ExecutionMode, Op};
+use spirv::{Capability, Decoration, ExecutionMode, Op};
 
 use crate::binary::{self, Binary, Id, Instruction};
 use crate::error::Error;
 
 /// The types that `VecTypeHint` numbers.
 const HINTED_TYPES: [&str; 7] = ["char", "short", "int", "long", "half", "float", "double"];
+
+const INTEL_SUBGROUPS: [Capability; 3] =
+    [Capability::SubgroupShuffleINTEL, Capability::SubgroupBufferBlockIOINTEL, Capability::SubgroupImageBlockIOINTEL];
 
 /// A module's entry points and specialisation constants.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,7 +34,9 @@ pub struct KernelOutline {
     pub name: String,
     /// Its attributes as OpenCL C spells them, such as `vec_type_hint(float4)`.
     pub attributes: Vec<String>,
-    /// The size that it requires of its sub-groups.
+    /// The size that it requires of its sub-groups, or that it is taken to rely on. Code for `cl_intel_subgroups` that
+    /// is older than the attribute, such as OpenCV's GEMM, requires groups that are 8 wide and takes each row for a
+    /// sub-group.
     pub subgroup_size: Option<u32>,
 }
 
@@ -45,9 +50,11 @@ impl Outline {
         let mut outline = Self::default();
         let (mut kernels, mut numbers, mut sizes) =
             <(BTreeMap<Id, usize>, BTreeMap<Id, u32>, BTreeMap<Id, u32>)>::default();
+        let mut is_for_intel = false;
         for instruction in binary.declarations() {
             let instruction = instruction?;
             match (instruction.op, instruction.operands) {
+                (Op::Capability, &[number]) => is_for_intel |= INTEL_SUBGROUPS.iter().any(|&it| it as u32 == number),
                 (Op::EntryPoint, &[_, function, ref name @ ..]) => {
                     kernels.insert(function, outline.kernels.len());
                     outline.kernels.push(KernelOutline { name: binary::string(name), ..KernelOutline::default() });
@@ -56,6 +63,9 @@ impl Outline {
                     if let Some(&index) = kernels.get(&function) =>
                 {
                     outline.kernels[index].add_mode(mode, operands);
+                    if is_for_intel && mode == ExecutionMode::LocalSize as u32 && operands.first() == Some(&8) {
+                        outline.kernels[index].subgroup_size.get_or_insert(8);
+                    }
                 }
                 (Op::Decorate, &[id, kind, number]) if kind == Decoration::SpecId as u32 => {
                     _ = numbers.insert(id, number)

@@ -105,7 +105,7 @@ impl Kernel {
         let described = self.described();
         // A thread holds two sub-groups where it cannot be as narrow as the source requires.
         let required = self.executable.outline(&described.name).and_then(|outline| outline.subgroup_size);
-        let width = required.unwrap_or(described.simd) as usize;
+        let width = required.filter(|_| described.requires_simd).unwrap_or(described.simd) as usize;
         let axes = |size: usize| {
             Some(size / size_of::<usize>())
                 .filter(|axes| (1..=3).contains(axes) && size.is_multiple_of(size_of::<usize>()))

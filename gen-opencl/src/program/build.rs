@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use gen_compiler::ir::Module;
 use gen_compiler::spirv::{self, Outline};
 use gen_compiler::{Compiler, Level, Options};
 use gen_isa::Target;
@@ -142,16 +143,29 @@ impl<'a> Recipe<'a> {
 
     fn generate(&self, spirv: Vec<u8>, with_lines: bool) -> Result<gen_zebin::Program, String> {
         let mut program = gen_zebin::Program::new(self.target);
-        if !Outline::of(&spirv).map_err(message)?.kernels.is_empty() {
+        let outline = Outline::of(&spirv).map_err(message)?;
+        if !outline.kernels.is_empty() {
             let options =
                 self.options.flags().map(Flag::name).fold(spirv::Options::new(), spirv::Options::build_option);
-            let module = spirv::translate(&spirv, &options.source_lines(with_lines)).map_err(message)?;
+            let mut module = spirv::translate(&spirv, &options.source_lines(with_lines)).map_err(message)?;
+            settle_sub_groups(&mut module, &outline);
             let threads = std::thread::available_parallelism().map_or(1, usize::from);
             let mut compiler = Compiler::new(self.target).options(self.back_end()).threads(threads);
             program = compiler.compile(&module).map_err(message)?.program;
         }
         (program.spirv, program.build_options) = (spirv, self.text.into());
         Ok(program)
+    }
+}
+
+/// Gives each kernel the size of sub-group that it relies on without saying so.
+fn settle_sub_groups(module: &mut Module, outline: &Outline) {
+    for (name, size) in outline.kernels.iter().filter_map(|kernel| Some((&kernel.name, kernel.subgroup_size?))) {
+        let found = module.kernels().find(|(_, function)| function.name() == name);
+        if let Some((id, mut function)) = found.map(|(id, function)| (id, function.clone())) {
+            function.kernel_mut().into_iter().for_each(|kernel| kernel.subgroup_width = Some(size));
+            module.define_function(id, function);
+        }
     }
 }
 

@@ -104,6 +104,7 @@ fn every_target_answers_every_query() {
 fn programs_build_in_every_way_and_run() {
     let folder = Folder::for_opencl();
     for target in ["ivb", "skl", "bmg"] {
+        folder.exec_ok(&format!("-t {target}"), "rows");
         let (_, out, table) = folder.exec_ok(&format!("-t {target}"), "attributes");
         assert_eq!(out, "1520 1.000000,2.000000\n".repeat(2));
         assert!(table.lines().any(|line| line.split_whitespace().take(2).eq(["sums", "2"])), "{table}");

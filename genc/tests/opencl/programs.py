@@ -99,6 +99,17 @@ def latin1():
         assert_array_equal(run(program, "k", np.int32([0])), [letter])
 
 
+def rows():
+    """Old code for Intel's GPUs takes a row of 8 for a sub-group."""
+    program = build("""__attribute__((reqd_work_group_size(8, 4, 1))) kernel void k(global int *p) {
+        int i = get_local_id(1) * 8 + get_local_id(0);
+        p[i] = intel_sub_group_shuffle(p[i], 7); }""")
+    data, result = buffer(np.arange(32, dtype=np.int32)), np.empty(32, np.int32)
+    cl.Kernel(program, "k")(queue, (8, 4), (8, 4), data)
+    cl.enqueue_copy(queue, result, data)
+    assert_array_equal(result, np.repeat([7, 15, 23, 31], 8))
+
+
 def link():
     def compiled(source, options="", headers=()):
         program = cl._cl._Program(context, source)
