@@ -126,8 +126,8 @@ fn a_constant_may_come_before_its_operands() {
 fn an_outline_tells_the_constants_whose_defaults_can_be_changed() {
     let declarations = "OpDecorate %wide SpecId 7; OpDecorate %flag SpecId 9; OpExecutionMode %main LocalSizeHint 4 2 1
         %wide = OpSpecConstant %i64 5L; %flag = OpSpecConstantFalse %bool; %shift = OpConstant %i64 32L";
-    let body = "%high = OpShiftRightLogical %i64 %wide %shift; %x = OpUConvert %i32 %high
-        %y = OpSelect %i32 %flag %x %n3; OpStore %here %y";
+    let body = "%high = OpShiftRightLogical %i64 %wide %shift; %top = OpUConvert %i32 %high
+        %y = OpSelect %i32 %flag %top %n3; OpStore %here %y";
     let module = kernel(declarations, body);
     let outline = gen_spirv::Outline::of(&module).unwrap();
     assert_eq!(outline.constants, [(7, 8), (9, 1)].into());
