@@ -49,6 +49,7 @@ fn sample(target: Target) -> Program {
         kernel.add_field(content, size);
     }
     (kernel.local_bytes, kernel.private_bytes, kernel.scratch_bytes, kernel.uses_barrier) = (64, 256, 2100, true);
+    kernel.spills = 3;
 
     let mut bare = Kernel::new("no arguments: 'odd' é", 32);
     (bare.code, bare.uses_local_ids, bare.required_group_size) = (vec![0x7e; 16].into(), false, Some([8, 4, 1]));
