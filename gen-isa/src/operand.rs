@@ -72,19 +72,20 @@ impl Swizzle {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum File {
-    Grf,
-    Arf,
-    Indirect,
-    Imm,
-}
-
+/// The bits of `Operand::flags`. An operand that is directly in the general registers has none of the three for files.
 const ABS: u8 = 1;
-const NEGATE: u8 = 2;
-/// The write mask is kept inverted above the modifiers, so that zero means all of xyzw.
-const MASKED_SHIFT: u8 = 4;
-const NO_MME: u8 = u8::MAX;
+const NEGATE: u8 = 1 << 1;
+const IN_ARF: u8 = 1 << 2;
+const INDIRECT: u8 = 1 << 3;
+const IMMEDIATE: u8 = 1 << 4;
+/// Set where `Operand::channels` is not zero, so that one test of the flags tells an ordinary operand.
+const HAS_CHANNELS: u8 = 1 << 5;
+
+/// The fields of `Operand::channels`, each zero by default: how the swizzle differs from xyzw, the components that
+/// are not written, and one more than the number of the `mme` accumulator.
+const SWIZZLE: u16 = 0x00ff;
+const UNWRITTEN: u16 = 0x0f00;
+const MME: u16 = 0xf000;
 
 /// A source or a destination: a [`Place`], a [`Type`], a [`Region`] and modifiers.
 ///
@@ -100,15 +101,17 @@ const NO_MME: u8 = u8::MAX;
 /// assert_eq!(high_words.lane(8).place(Target::SKL), Place::Grf { number: 5, byte: 2 });
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+// In this order, an immediate is read as one word.
+#[repr(C, align(8))]
 pub struct Operand {
-    /// An immediate's bits, a register's number above a 32-bit offset, or an address register above a 16-bit offset.
-    value: u64,
-    file: File,
-    ty: Type,
+    /// A byte offset, an indirect operand's offset, or the low half of an immediate.
+    low: u32,
+    /// A register's number, an indirect operand's word of `a0`, or the high half of an immediate.
+    high: u32,
     region: Region,
-    modifiers: u8,
-    swizzle: Swizzle,
-    mme: u8,
+    ty: Type,
+    flags: u8,
+    channels: u16,
 }
 
 impl Operand {
@@ -118,14 +121,17 @@ impl Operand {
     /// Consecutive elements from `place` on, or an immediate.
     #[inline(always)]
     pub const fn new(place: Place, ty: Type) -> Self {
-        let (file, value) = match place {
-            Place::Grf { number, byte } => (File::Grf, (number as u64) << 32 | byte as u64),
-            Place::Arf { register, byte } => (File::Arf, (register.0 as u64) << 32 | byte as u64),
-            Place::Indirect { address, offset } => (File::Indirect, (address as u64) << 16 | offset as u16 as u64),
-            Place::Imm(bits) => (File::Imm, bits & IMMEDIATE_BITS[ty as usize]),
+        let (flags, low, high) = match place {
+            Place::Grf { number, byte } => (0, byte as u32, number as u32),
+            Place::Arf { register, byte } => (IN_ARF, byte as u32, register.0 as u32),
+            Place::Indirect { address, offset } => (INDIRECT, offset as u16 as u32, address as u32),
+            Place::Imm(bits) => {
+                let bits = bits & IMMEDIATE_BITS[ty as usize];
+                (IMMEDIATE, bits as u32, (bits >> 32) as u32)
+            }
         };
-        let region = if matches!(file, File::Imm) { Region::SCALAR } else { Region::linear(1) };
-        Self { value, file, ty, region, modifiers: 0, swizzle: Swizzle::XYZW, mme: NO_MME }
+        let region = if flags == IMMEDIATE { Region::SCALAR } else { Region::PACKED };
+        Self { low, high, region, ty, flags, channels: 0 }
     }
 
     /// Consecutive elements from the start of a general register.
@@ -173,13 +179,16 @@ impl Operand {
     /// Where the value is. An offset past the end of an architecture register leads to the next of its kind.
     #[inline(always)]
     pub const fn place(&self, target: Target) -> Place {
-        let passed = self.value as u32 >> target.register_bytes().trailing_zeros();
+        let passed = self.low >> target.register_bytes().trailing_zeros();
         let (number, byte) = (self.number() as u64 + passed as u64, self.byte_in_register(target) as u8);
-        match self.file {
-            File::Grf => Place::Grf { number: at_most(number, u16::MAX as u64) as u16, byte },
-            File::Arf => Place::Arf { register: Arf(at_most(number, self.number() as u64 | 0x0f) as u8), byte },
-            File::Indirect => self.indirect_place(),
-            File::Imm => Place::Imm(self.value),
+        if self.is_grf() {
+            Place::Grf { number: at_most(number, u16::MAX as u64) as u16, byte }
+        } else if self.is_imm() {
+            Place::Imm(self.bits())
+        } else if self.is_indirect() {
+            self.indirect_place()
+        } else {
+            Place::Arf { register: Arf(at_most(number, self.number() as u64 | 0x0f) as u8), byte }
         }
     }
 
@@ -190,18 +199,25 @@ impl Operand {
         if self.byte_offset() < target.register_bytes() {
             return self;
         }
-        Self { value: Self::new(self.place(target), self.ty).value, ..self }
+        let Self { low, high, .. } = Self::new(self.place(target), self.ty);
+        Self { low, high, ..self }
     }
 
     /// The number of the register that a direct operand names.
     #[inline]
     const fn number(&self) -> u32 {
-        (self.value >> 32) as u32
+        self.high
+    }
+
+    /// The bits of an immediate.
+    #[inline]
+    const fn bits(&self) -> u64 {
+        (self.high as u64) << 32 | self.low as u64
     }
 
     #[inline]
     const fn indirect_place(&self) -> Place {
-        Place::Indirect { address: (self.value >> 16) as u8, offset: self.value as i16 }
+        Place::Indirect { address: self.high as u8, offset: self.low as i16 }
     }
 
     /// The type of the elements.
@@ -219,20 +235,20 @@ impl Operand {
     /// The byte address of the first element, if it is directly in the general registers.
     #[inline]
     pub const fn grf_address(&self, target: Target) -> Option<u32> {
-        if self.is_grf() { Some(self.number() * target.register_bytes() + self.value as u32) } else { None }
+        if self.is_grf() { Some(self.number() * target.register_bytes() + self.low) } else { None }
     }
 
     /// The architecture register that it names, if any. Its offset may lead on to a later one of the same kind.
     #[inline]
     pub const fn arf_register(&self) -> Option<Arf> {
-        if matches!(self.file, File::Arf) { Some(Arf(self.number() as u8)) } else { None }
+        if self.flags & IN_ARF != 0 { Some(Arf(self.number() as u8)) } else { None }
     }
 
     /// The first element's offset from the start of the register that it names, which may lie past that register's
     /// end; 0 for an indirect operand or an immediate.
     #[inline]
     pub const fn byte_offset(&self) -> u32 {
-        if matches!(self.file, File::Grf | File::Arf) { self.value as u32 } else { 0 }
+        if self.flags & (INDIRECT | IMMEDIATE) == 0 { self.low } else { 0 }
     }
 
     /// The first element's offset in the register in which it lies; 0 for an indirect operand or an immediate.
@@ -244,25 +260,25 @@ impl Operand {
     /// The bits, if it is an immediate.
     #[inline]
     pub const fn imm_bits(&self) -> Option<u64> {
-        if self.is_imm() { Some(self.value) } else { None }
+        if self.is_imm() { Some(self.bits()) } else { None }
     }
 
     /// Whether it is directly in the general registers.
     #[inline]
     pub const fn is_grf(&self) -> bool {
-        matches!(self.file, File::Grf)
+        self.flags & (IN_ARF | INDIRECT | IMMEDIATE) == 0
     }
 
     /// Whether it is an immediate.
     #[inline]
     pub const fn is_imm(&self) -> bool {
-        matches!(self.file, File::Imm)
+        self.flags & IMMEDIATE != 0
     }
 
     /// Whether it is addressed through `a0`.
     #[inline]
     pub const fn is_indirect(&self) -> bool {
-        matches!(self.file, File::Indirect)
+        self.flags & INDIRECT != 0
     }
 
     /// Whether it is an architecture register of the same kind as `kind`.
@@ -292,45 +308,60 @@ impl Operand {
     /// Whether the value is negated, after any `abs`. For logic operations from Gen8 on, that means inverted.
     #[inline]
     pub const fn is_negated(&self) -> bool {
-        self.modifiers & NEGATE != 0
+        self.flags & NEGATE != 0
     }
 
     /// Whether the absolute value is taken.
     #[inline]
     pub const fn is_abs(&self) -> bool {
-        self.modifiers & ABS != 0
+        self.flags & ABS != 0
     }
 
     /// Whether it is negated or its absolute value is taken.
     #[inline]
     pub const fn has_modifier(&self) -> bool {
-        self.modifiers & (NEGATE | ABS) != 0
+        self.flags & (NEGATE | ABS) != 0
     }
 
     /// The swizzle of an Align16 source.
     #[inline]
     pub const fn swizzle(&self) -> Swizzle {
-        self.swizzle
+        Swizzle(self.channel(SWIZZLE) ^ Swizzle::XYZW.0)
     }
 
     /// The components that an Align16 destination writes, x lowest.
     #[inline]
     pub const fn write_mask(&self) -> u8 {
-        !self.modifiers >> MASKED_SHIFT
+        self.channel(UNWRITTEN) ^ 0xf
     }
 
     /// The accumulator, `mme0` to `mme7`, that extends an operand of `madm`, `math.invm` or `math.rsqtm`.
     #[inline]
     pub const fn mme(&self) -> Option<u8> {
-        if self.mme == NO_MME { None } else { Some(self.mme) }
+        self.channel(MME).checked_sub(1)
+    }
+
+    #[inline]
+    const fn channel(&self, field: u16) -> u8 {
+        ((self.channels & field) >> field.trailing_zeros()) as u8
+    }
+
+    #[inline]
+    const fn with_channel(self, field: u16, value: u8) -> Self {
+        let channels = self.channels & !field | (value as u16) << field.trailing_zeros() & field;
+        Self { channels, flags: self.flags & !HAS_CHANNELS | if channels == 0 { 0 } else { HAS_CHANNELS }, ..self }
     }
 
     /// Whether it has no swizzle, write mask or `mme` accumulator.
     #[inline]
     pub const fn is_align1(&self) -> bool {
-        // One comparison serves for all three.
-        let extras = [self.modifiers & !(NEGATE | ABS), self.swizzle.0, self.mme, 0];
-        u32::from_le_bytes(extras) == u32::from_le_bytes([0, Swizzle::XYZW.0, NO_MME, 0])
+        self.flags & HAS_CHANNELS == 0
+    }
+
+    /// Whether it is directly in the general registers, with no modifier, swizzle, write mask or `mme` accumulator.
+    #[inline]
+    pub const fn is_plain_grf(&self) -> bool {
+        self.flags == 0
     }
 
     /// The bytes from the first element's start to the last one's end, over `lanes` lanes.
@@ -343,7 +374,7 @@ impl Operand {
     #[inline]
     #[must_use]
     pub const fn with_type(self, ty: Type) -> Self {
-        if self.is_imm() { Self::imm(self.value, ty) } else { Self { ty, ..self } }
+        if self.is_imm() { Self::imm(self.bits(), ty) } else { Self { ty, ..self } }
     }
 
     /// With another region. An immediate has none.
@@ -371,14 +402,14 @@ impl Operand {
     #[inline]
     #[must_use]
     pub const fn in_register(self, number: u16) -> Self {
-        if self.is_grf() { Self { value: (number as u64) << 32 | self.value & 0xffff_ffff, ..self } } else { self }
+        if self.is_grf() { Self { high: number as u32, ..self } } else { self }
     }
 
     /// The same, from a byte address in the general registers. Any operand but a direct one there stays as it is.
     #[inline]
     #[must_use]
     pub const fn moved_to(self, address: u32) -> Self {
-        if self.is_grf() { Self { value: 0, ..self }.offset(address) } else { self }
+        if self.is_grf() { Self { low: 0, high: 0, ..self }.offset(address) } else { self }
     }
 
     /// Starting `bytes` further on. Immediates and the null register stay as they are. An address that is too far
@@ -386,18 +417,15 @@ impl Operand {
     #[inline(always)]
     #[must_use]
     pub const fn offset(self, bytes: u32) -> Self {
-        let value = match self.file {
-            File::Imm => self.value,
-            File::Arf if self.is_null() => self.value,
-            File::Grf | File::Arf => {
-                self.value & !0xffff_ffff | at_most(self.value as u32 as u64 + bytes as u64, MAX_OFFSET)
-            }
-            File::Indirect => {
-                let step = at_most(bytes as u64, u16::MAX as u64) as u16;
-                self.value & !0xffff | (self.value as i16).saturating_add_unsigned(step) as u16 as u64
-            }
+        let low = if self.is_grf() || self.flags & IN_ARF != 0 && !self.is_null() {
+            at_most(self.low as u64 + bytes as u64, MAX_OFFSET) as u32
+        } else if self.is_indirect() {
+            let step = at_most(bytes as u64, u16::MAX as u64) as u16;
+            (self.low as i16).saturating_add_unsigned(step) as u16 as u32
+        } else {
+            self.low
         };
-        Self { value, ..self }
+        Self { low, ..self }
     }
 
     /// Starting `elements` further on: the subregister number of assembly.
@@ -414,11 +442,12 @@ impl Operand {
         if lane == 0 { self } else { self.later_lane(lane) }
     }
 
+    #[inline]
     const fn later_lane(self, lane: u32) -> Self {
         let moved = self.at(self.region.element(lane));
         if self.is_indirect() && self.region.vertical().is_none() {
-            let address = at_most((moved.value >> 16) + (lane / self.region.width() as u32) as u64, u8::MAX as u64);
-            Self { value: address << 16 | moved.value & 0xffff, ..moved }
+            let address = at_most(moved.high as u64 + (lane / self.region.width() as u32) as u64, u8::MAX as u64);
+            Self { high: address as u32, ..moved }
         } else {
             moved
         }
@@ -428,7 +457,7 @@ impl Operand {
     #[inline]
     #[must_use]
     pub const fn negated(self) -> Self {
-        Self { modifiers: self.modifiers ^ NEGATE, ..self }
+        Self { flags: self.flags ^ NEGATE, ..self }
     }
 
     /// The absolute value.
@@ -442,28 +471,29 @@ impl Operand {
     #[inline]
     #[must_use]
     pub const fn with_modifiers(self, negate: bool, abs: bool) -> Self {
-        Self { modifiers: self.modifiers & !(NEGATE | ABS) | (negate as u8 * NEGATE) | (abs as u8 * ABS), ..self }
+        Self { flags: self.flags & !(NEGATE | ABS) | (negate as u8 * NEGATE) | (abs as u8 * ABS), ..self }
     }
 
     /// With a swizzle, for an Align16 source.
     #[inline]
     #[must_use]
     pub const fn with_swizzle(self, swizzle: Swizzle) -> Self {
-        Self { swizzle, ..self }
+        self.with_channel(SWIZZLE, swizzle.0 ^ Swizzle::XYZW.0)
     }
 
     /// With a write mask (x lowest), for an Align16 destination.
     #[inline]
     #[must_use]
     pub const fn with_write_mask(self, mask: u8) -> Self {
-        Self { modifiers: self.modifiers & (NEGATE | ABS) | !mask << MASKED_SHIFT, ..self }
+        self.with_channel(UNWRITTEN, !mask)
     }
 
-    /// Extended by one of `mme0` to `mme7`, or by none (`nomme`).
+    /// Extended by one of `mme0` to `mme7`, or by none (`nomme`). A number that is too large stops at one that has no
+    /// encoding.
     #[inline]
     #[must_use]
     pub const fn with_mme(self, mme: Option<u8>) -> Self {
-        Self { mme: if let Some(index) = mme { index } else { NO_MME }, ..self }
+        self.with_channel(MME, if let Some(index) = mme { at_most(index as u64 + 1, 0xf) as u8 } else { 0 })
     }
 
     /// In the form that destinations have: a [`Region::linear`] whose stride is not 0.
@@ -485,15 +515,15 @@ const fn at_most(value: u64, limit: u64) -> u64 {
 impl core::fmt::Debug for Operand {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         let mut fields = f.debug_tuple("Operand");
-        match self.file {
-            File::Grf => fields.field(&format_args!("r{}+{}", self.number(), self.byte_offset())),
-            File::Arf => fields.field(&format_args!("{:?}+{}", Arf(self.number() as u8), self.byte_offset())),
-            File::Indirect => fields.field(&self.indirect_place()),
-            File::Imm => fields.field(&Place::Imm(self.value)),
+        match self.arf_register() {
+            Some(register) => fields.field(&format_args!("{register:?}+{}", self.byte_offset())),
+            None if self.is_indirect() => fields.field(&self.indirect_place()),
+            None if self.is_imm() => fields.field(&Place::Imm(self.bits())),
+            None => fields.field(&format_args!("r{}+{}", self.number(), self.byte_offset())),
         };
         fields.field(&self.ty).field(&self.region);
-        if self.modifiers != 0 || self.swizzle != Swizzle::XYZW || self.mme != NO_MME {
-            fields.field(&(self.is_negated(), self.is_abs(), self.write_mask(), self.swizzle, self.mme()));
+        if self.has_modifier() || !self.is_align1() {
+            fields.field(&(self.is_negated(), self.is_abs(), self.write_mask(), self.swizzle(), self.mme()));
         }
         fields.finish()
     }
