@@ -1,46 +1,55 @@
 //! Rules about operands of different types, and about 64-bit operations on low-power parts.
 
 use super::facts::{BFLOAT, BYTES, Facts, HALF, INTEGERS, PACKED, QWORDS, SINGLE, Span, WIDE, is};
+use super::findings::{Checked, Findings};
 use super::{Rule, Rules};
 use crate::{Generation, Opcode, Options};
 
 #[inline(always)]
-pub(super) fn check(f: &Facts<'_>, broken: &mut Rules) {
-    if f.all_types & (HALF | WIDE | PACKED) != 0 {
-        f.rarely(|f| check_special_types(f, broken));
+pub(super) fn check(f: &Facts<'_>, found: &mut impl Findings) -> Checked {
+    if f.all_types & WIDE != 0 {
+        // IGC gives byte sources to 64-bit integer arithmetic.
+        let extends_bytes = f.opcode != Opcode::Mov && f.dst_is(QWORDS);
+        found.flag(Rule::DirectConversion, crosses(f, WIDE, HALF) || crosses(f, WIDE, BYTES) && !extends_bytes)?;
+    }
+    if f.all_types & (HALF | PACKED) != 0 {
+        found.rarely(|broken| check_special_types(f, broken))?;
     }
     if f.execution_size() > f.dst.size && f.lanes > 1 && !f.is_align16 {
-        check_narrowing(f, broken);
+        check_narrowing(f, found)?;
     }
     if f.target.has_strict_64bit_regions() && (f.all_types & WIDE != 0 || f.is_dword_multiply()) && !f.is_ternary {
-        f.rarely(|f| check_low_power(f, broken));
+        found.rarely(|broken| check_low_power(f, broken))?;
     }
+    Ok(())
+}
+
+/// Whether it converts between two sets of types, either way.
+#[inline(always)]
+fn crosses(f: &Facts<'_>, a: u32, b: u32) -> bool {
+    f.dst_is(a) && f.source_types & b != 0 || f.dst_is(b) && f.source_types & a != 0
 }
 
 #[inline(always)]
-fn check_narrowing(f: &Facts<'_>, broken: &mut Rules) {
+fn check_narrowing(f: &Facts<'_>, found: &mut impl Findings) -> Checked {
     let (size, pitch, is_byte) = (f.execution_size(), f.dst_pitch(), f.dst_is(BYTES));
     let packs_floats = f.is_mixed_float() && (f.target.has_mixed_float() || f.target.has_aligned_regions());
     if packs_floats || f.dst_is(BFLOAT) || f.is_ternary && !f.target.has_align1_ternary() {
-        return;
+        return Ok(());
     }
     if is_byte && pitch == 1 {
-        return broken.flag(Rule::PackedBytes, !f.is_raw_move());
+        return found.flag(Rule::PackedBytes, !f.is_raw_move());
     }
-    broken.flag(Rule::NarrowingStride, pitch != size && !(is_byte && (pitch > size || f.is_raw_move())));
+    found.flag(Rule::NarrowingStride, pitch != size && !(is_byte && (pitch > size || f.is_raw_move())))?;
     // From Xe2 a byte may be any of its dword's (IGC, `supportsByteDestinationSubreg2Or3`).
     let last_byte = if f.target.has_narrow_packing_limits() { 3 } else { 1 };
-    broken.flag(Rule::NarrowingAlignment, f.dst.start % size > if is_byte { last_byte } else { 0 });
+    found.flag(Rule::NarrowingAlignment, f.dst.start % size > if is_byte { last_byte } else { 0 })
 }
 
 fn check_special_types(f: &Facts<'_>, broken: &mut Rules) {
-    let crosses = |a: u32, b: u32| f.dst_is(a) && f.source_types & b != 0 || f.dst_is(b) && f.source_types & a != 0;
     let (start, pitch, is_vector) = (f.dst.start, f.dst_pitch(), f.lanes > 1);
-    // IGC gives byte sources to 64-bit integer arithmetic.
-    let extends_bytes = f.opcode != Opcode::Mov && f.dst_is(QWORDS);
-    broken.flag(Rule::DirectConversion, crosses(WIDE, HALF) || crosses(WIDE, BYTES) && !extends_bytes);
     let is_spread = pitch == 4 && start.is_multiple_of(4);
-    broken.flag(Rule::HalfIntegerStride, crosses(HALF, INTEGERS) && is_vector && !is_spread && !f.is_align16);
+    broken.flag(Rule::HalfIntegerStride, crosses(f, HALF, INTEGERS) && is_vector && !is_spread && !f.is_align16);
     if f.source_types & PACKED != 0 {
         let unpacked = if f.source_types & PACKED & SINGLE != 0 { 4 } else { 2 };
         // The elements line up with the result's first 16 bytes, so IGC skips every other one with a wider pitch.
@@ -72,7 +81,7 @@ fn check_low_power(f: &Facts<'_>, broken: &mut Rules) {
         let (region, pitch) = (source.operand.region(), f.dst_pitch());
         let is_plain =
             region.vertical().map(u32::from) == Some(u32::from(region.width()) * u32::from(region.horizontal()));
-        !is_plain || source.pitch(f.lanes) != Some(pitch) || !pitch.is_multiple_of(8) || source.start != f.dst.start
+        !is_plain || source.pitch() != Some(pitch) || !pitch.is_multiple_of(8) || source.start != f.dst.start
     };
     let has_regions = !f.is_align16 && !f.instruction.is_macro();
     broken.flag(Rule::LowPowerPitch, has_regions && f.any_source(|source| source.is_vector() && differs(source)));

@@ -7,6 +7,10 @@ use crate::{Format, Generation, Instruction, Opcode, Operand, Options, Region, T
 pub(super) struct Span<'a> {
     pub operand: &'a Operand,
     pub region: Region,
+    /// The elements from one lane's to the next, if that is constant.
+    pub stride: Option<u8>,
+    /// Whether it is so at any width.
+    is_even: bool,
     /// The size of an element. Ivy Bridge counts a double as two elements.
     pub size: u32,
     pub start: u32,
@@ -15,23 +19,39 @@ pub(super) struct Span<'a> {
 
 impl<'a> Span<'a> {
     #[inline(always)]
-    fn new(target: Target, form: Form, operand: &'a Operand, region: Region) -> Self {
+    fn of(target: Target, form: Form, operand: &'a Operand) -> Self {
         let is_pair = is(operand, form.types & DOUBLE) && target.generation() == Generation::Gen7;
-        let (size, start) = (operand.ty().bytes() >> u32::from(is_pair), operand.byte_in_register(target));
-        let elements = region.element(u32::from(form.lanes).saturating_sub(1)) + 1;
-        Self { operand, region, size, start, end: start + elements * size }
+        let size = operand.ty().bytes() >> u32::from(is_pair);
+        let (region, start) = (operand.region(), operand.byte_in_register(target));
+        if let Some(stride) = region.even_stride() {
+            return Self::even(operand, form.lanes, region, stride, size, start);
+        }
+        let end = start + (region.element(u32::from(form.lanes).saturating_sub(1)) + 1) * size;
+        Self { operand, region, stride: region.stride(form.lanes), is_even: false, size, start, end }
+    }
+
+    /// The span of an operand whose region has an [even stride](Region::even_stride). What is given as a constant
+    /// settles rules in advance.
+    #[inline(always)]
+    pub fn even(operand: &'a Operand, lanes: u8, region: Region, stride: u8, size: u32, start: u32) -> Self {
+        let end = start + (u32::from(lanes).saturating_sub(1) * u32::from(stride) + 1) * size;
+        Self { operand, region, stride: Some(stride), is_even: true, size, start, end }
     }
 
     /// Where the element of `lane` starts.
     #[inline(always)]
     pub fn at(&self, lane: u32) -> u32 {
-        self.start + self.region.element(lane) * self.size
+        let element = match self.stride {
+            Some(stride) if self.is_even => lane * u32::from(stride),
+            _ => self.region.element(lane),
+        };
+        self.start + element * self.size
     }
 
     /// The bytes from one lane's element to the next, if that is constant.
     #[inline(always)]
-    pub fn pitch(&self, lanes: u8) -> Option<u32> {
-        self.region.stride(lanes).map(|stride| u32::from(stride) * self.size)
+    pub fn pitch(&self) -> Option<u32> {
+        Some(u32::from(self.stride?) * self.size)
     }
 
     /// Whether it is in a register whose place is known.
@@ -74,45 +94,12 @@ impl Regions {
 /// The outline of an arithmetic instruction, of which a few values cover most code.
 #[derive(Clone, Copy)]
 pub(super) struct Form {
-    sources: usize,
-    lanes: u8,
-    regions: Regions,
-    dst_region: Region,
+    pub sources: usize,
+    pub lanes: u8,
+    pub regions: Regions,
+    pub is_math: bool,
     /// A set that has the types of all operands.
-    types: u32,
-}
-
-impl Form {
-    #[inline(always)]
-    fn of(instruction: &Instruction) -> Self {
-        Self {
-            sources: instruction.source_count(),
-            lanes: instruction.state.width,
-            regions: Regions::of(instruction, instruction.opcode.format() == Format::Ternary),
-            dst_region: instruction.dst.region(),
-            types: u32::MAX,
-        }
-    }
-
-    /// The form as a constant, if the instruction has a packed destination and only [`COMMON`] types. `sources` is
-    /// what its format has, and `lanes` its width. `math` is left out, as its function decides its sources.
-    #[inline(always)]
-    pub fn common(instruction: &Instruction, sources: usize, lanes: u8) -> Option<Self> {
-        let regions = if sources == 3 { Regions::Ternary } else { Regions::Align1 };
-        let form = Self { sources, lanes, regions, dst_region: Region::linear(1), types: COMMON };
-        let has_form = instruction.opcode != Opcode::Math
-            && Regions::of(instruction, sources == 3) == form.regions
-            && instruction.dst.region() == form.dst_region
-            && (source_types(instruction, sources) | type_of(&instruction.dst)) & !form.types == 0;
-        has_form.then_some(form)
-    }
-}
-
-/// Runs `check` in a function of its own, on facts that are worked out again. No other function may be lent the
-/// caller's facts, or they would have to lie in memory, and the compiler would lose track of their constants.
-#[inline(never)]
-pub(super) fn out_of_line<R>(target: Target, instruction: &Instruction, check: impl FnOnce(&Facts<'_>) -> R) -> R {
-    check(&Facts::new(target, instruction))
+    pub types: u32,
 }
 
 pub(super) struct Facts<'a> {
@@ -127,11 +114,11 @@ pub(super) struct Facts<'a> {
     pub file_bytes: u32,
     pub dst: Span<'a>,
     pub source_operands: &'a [Operand],
-    dst_type: u32,
     /// The sources' types, as made by [`types`].
     pub source_types: u32,
     /// The same, with the destination's.
     pub all_types: u32,
+    pub is_math: bool,
     pub is_ternary: bool,
     pub is_align16: bool,
     pub regions: Regions,
@@ -158,7 +145,9 @@ pub(super) const DOUBLE: u32 = types(&[Type::DF]);
 pub(super) const WIDE: u32 = QWORDS | DOUBLE;
 pub(super) const PACKED: u32 = types(&[Type::UV, Type::V, Type::VF]);
 /// The types of most code.
-const COMMON: u32 = DWORDS | types(&[Type::UW, Type::W, Type::F]);
+pub(super) const COMMON: u32 = DWORDS | types(&[Type::UW, Type::W, Type::F]);
+/// Those, and the other integers.
+pub(super) const PLAIN: u32 = COMMON | BYTES | QWORDS;
 
 #[inline(always)]
 fn type_of(operand: &Operand) -> u32 {
@@ -166,12 +155,6 @@ fn type_of(operand: &Operand) -> u32 {
 }
 
 #[inline(always)]
-fn source_types(instruction: &Instruction, count: usize) -> u32 {
-    let source = |index: usize| if index < count { type_of(&instruction.src[index]) } else { 0 };
-    source(0) | source(1) | source(2)
-}
-
-#[inline]
 pub(super) fn is(operand: &Operand, set: u32) -> bool {
     set >> operand.ty() as u32 & 1 != 0
 }
@@ -179,15 +162,18 @@ pub(super) fn is(operand: &Operand, set: u32) -> bool {
 impl<'a> Facts<'a> {
     #[inline(always)]
     pub fn new(target: Target, instruction: &'a Instruction) -> Self {
-        Self::in_form(Form::of(instruction), target, instruction)
+        let regions = Regions::of(instruction, instruction.opcode.format() == Format::Ternary);
+        let (sources, lanes) = (instruction.source_count(), instruction.state.width);
+        let form = Form { sources, lanes, regions, is_math: instruction.opcode == Opcode::Math, types: u32::MAX };
+        Self::in_form(form, target, instruction, Span::of(target, form, &instruction.dst))
     }
 
-    /// The facts of an instruction that is known to have this form.
+    /// The facts of an instruction that has this form and this destination.
     #[inline(always)]
-    pub fn in_form(form: Form, target: Target, instruction: &'a Instruction) -> Self {
+    pub fn in_form(form: Form, target: Target, instruction: &'a Instruction, dst: Span<'a>) -> Self {
+        let source = |index: usize| if index < form.sources { type_of(&instruction.src[index]) } else { 0 };
         // The masks change nothing, but show the compiler which types cannot occur.
-        let source_types = source_types(instruction, form.sources) & form.types;
-        let dst_type = type_of(&instruction.dst) & form.types;
+        let source_types = (type_of(&instruction.src[0]) | source(1) | source(2)) & form.types;
         Self {
             form,
             target,
@@ -197,32 +183,20 @@ impl<'a> Facts<'a> {
             lanes: form.lanes,
             register: target.register_bytes(),
             file_bytes: target.register_file_bytes(),
-            dst: Span::new(target, form, &instruction.dst, form.dst_region),
+            dst,
             source_operands: &instruction.src[..form.sources],
-            dst_type,
             source_types,
-            all_types: source_types | dst_type,
+            all_types: source_types | type_of(&instruction.dst) & form.types,
+            is_math: form.is_math,
             is_ternary: form.regions == Regions::Ternary,
             is_align16: instruction.options.has(Options::ALIGN16),
             regions: form.regions,
         }
     }
 
-    /// Checks rules that few instructions meet, [out of line](out_of_line).
-    #[inline(always)]
-    pub fn rarely<R>(&self, check: impl FnOnce(&Facts<'_>) -> R) -> R {
-        out_of_line(self.target, self.instruction, check)
-    }
-
     #[inline(always)]
     pub fn span(&self, operand: &'a Operand) -> Span<'a> {
-        self.span_in(operand.region(), operand)
-    }
-
-    /// The span of an operand that is known to have this region.
-    #[inline(always)]
-    pub fn span_in(&self, region: Region, operand: &'a Operand) -> Span<'a> {
-        Span::new(self.target, self.form, operand, region)
+        Span::of(self.target, self.form, operand)
     }
 
     #[inline(always)]
@@ -241,6 +215,17 @@ impl<'a> Facts<'a> {
     }
 
     #[inline(always)]
+    pub fn any_source_is(&self, test: impl Fn(&Operand) -> bool) -> bool {
+        let holds = |index: usize| index < self.form.sources && test(self.src(index));
+        holds(0) || holds(1) || holds(2)
+    }
+
+    #[inline(always)]
+    pub fn any_operand_is(&self, test: impl Fn(&Operand) -> bool) -> bool {
+        test(self.dst.operand) || self.any_source_is(test)
+    }
+
+    #[inline(always)]
     pub fn any_operand(&self, test: impl Fn(&Span<'a>) -> bool) -> bool {
         test(&self.dst) || self.any_source(test)
     }
@@ -252,7 +237,7 @@ impl<'a> Facts<'a> {
 
     #[inline(always)]
     pub fn dst_is(&self, set: u32) -> bool {
-        self.dst_type & set != 0
+        is(self.dst.operand, set & self.form.types)
     }
 
     #[inline(always)]
@@ -269,7 +254,7 @@ impl<'a> Facts<'a> {
     /// The bytes from one lane's result to the next.
     #[inline(always)]
     pub fn dst_pitch(&self) -> u32 {
-        self.dst.pitch(self.lanes).unwrap_or(0)
+        self.dst.pitch().unwrap_or(0)
     }
 
     /// Whether singles and halves meet.

@@ -15,18 +15,22 @@ mod alignment;
 mod catalogue;
 mod conversions;
 mod facts;
+mod findings;
 mod general;
 mod matrices;
 mod opcodes;
+mod quick;
 mod regions;
 mod sends;
+mod signatures;
 
 use core::fmt;
 use core::ops::BitOr;
 
 pub use self::catalogue::Rule;
-use self::facts::{Facts, Form, Span};
-use crate::{Format, Instruction, Region, Target};
+use self::facts::{Facts, Span};
+use self::findings::{Checked, Findings, Unusual};
+use crate::{Instruction, Target};
 
 /// A set of rules.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -124,88 +128,60 @@ impl fmt::Display for Rules {
 /// Every rule that the instruction breaks as it stands, errata included.
 #[inline]
 pub fn objections(target: Target, instruction: &Instruction) -> Rules {
-    let check = match (instruction.opcode.format(), instruction.state.width) {
-        (Format::Unary, 1) => check_common::<1, 1>,
-        (Format::Unary, 8) => check_common::<1, 8>,
-        (Format::Unary, 16) => check_common::<1, 16>,
-        (Format::Unary, 32) => check_common::<1, 32>,
-        (Format::Binary, 1) => check_common::<2, 1>,
-        (Format::Binary, 8) => check_common::<2, 8>,
-        (Format::Binary, 16) => check_common::<2, 16>,
-        (Format::Binary, 32) => check_common::<2, 32>,
-        (Format::Ternary, 8) => check_common::<3, 8>,
-        (Format::Ternary, 16) => check_common::<3, 16>,
-        (Format::Ternary, 32) => check_common::<3, 32>,
-        _ => check_any,
-    };
-    check(target, instruction)
+    quick::objections(&target, instruction)
 }
 
 #[inline(never)]
-fn check_any(target: Target, instruction: &Instruction) -> Rules {
+fn check_thoroughly(target: &Target, instruction: &Instruction) -> Rules {
     let mut broken = Rules::default();
-    general::check_state(target, instruction, instruction.state.width, &mut broken);
+    // Only a quick check ends early.
+    let (Ok(()) | Err(Unusual)) = check_any(*target, instruction, &mut broken);
+    broken
+}
+
+#[inline(always)]
+fn check_any(target: Target, instruction: &Instruction, broken: &mut Rules) -> Checked {
+    general::check_opcode(target, instruction, broken);
+    general::check_state(target, instruction, instruction.state.width, broken)?;
     if broken.contains(Rule::ExecutionWidth) {
-        return broken;
+        return Ok(());
     }
     if let Some(info) = instruction.send_info() {
-        sends::check(target, instruction, info, &mut broken);
+        sends::check(target, instruction, info, broken);
     } else if instruction.opcode.is_alu() {
-        check_arithmetic(&Facts::new(target, instruction), &mut broken);
+        check_arithmetic(target, instruction, broken)?;
     } else if let Some(shape) = instruction.matrix_shape() {
-        matrices::check(target, instruction, shape, &mut broken);
+        matrices::check(target, instruction, shape, broken);
     } else {
-        general::check_branch(target, instruction, &mut broken);
+        general::check_branch(target, instruction, broken);
     }
-    broken
+    Ok(())
 }
 
-/// [`check_any`] for arithmetic of one format and width. The rules are the same, but they are inlined with a constant
-/// [`Form`], so that the compiler works most of them out in advance.
 #[inline(never)]
-fn check_common<const SOURCES: usize, const LANES: u8>(target: Target, instruction: &Instruction) -> Rules {
-    let Some(form) = Form::common(instruction, SOURCES, LANES) else { return check_any(target, instruction) };
-    let mut broken = Rules::default();
-    general::check_state(target, instruction, LANES, &mut broken);
-    check_arithmetic(&Facts::in_form(form, target, instruction), &mut broken);
-    broken
+fn check_arithmetic(target: Target, instruction: &Instruction, broken: &mut Rules) -> Checked {
+    let f = &Facts::new(target, instruction);
+    signatures::check(f, broken);
+    check_operation(f, broken)?;
+    f.source_operands.iter().try_for_each(|source| check_source(f, &f.span(source), broken))
 }
 
+/// The rules about arithmetic as a whole, and about its destination.
 #[inline(always)]
-fn check_arithmetic(f: &Facts<'_>, broken: &mut Rules) {
-    general::check_operands(f, broken);
-    regions::check(f, broken);
-    conversions::check(f, broken);
-    opcodes::check(f, broken);
-    alignment::check(f, broken);
-    // Not a loop, as the compiler would not unroll one that is this large.
-    check_source_at(f, 0, broken);
-    check_source_at(f, 1, broken);
-    check_source_at(f, 2, broken);
+fn check_operation(f: &Facts<'_>, found: &mut impl Findings) -> Checked {
+    general::check_operands(f, found)?;
+    regions::check(f, found)?;
+    conversions::check(f, found)?;
+    opcodes::check(f, found)?;
+    alignment::check(f, found)
 }
 
-/// All arms check the same rules, the first ones with a constant file and region.
+/// The rules about one source of arithmetic.
 #[inline(always)]
-fn check_source_at(f: &Facts<'_>, index: usize, broken: &mut Rules) {
-    const ROWS_OF_8: Region = Region::new(8, 8, 1);
-    const PACKED: Region = Region::linear(1);
-    let Some(source) = f.source_operands.get(index) else { return };
-    match source.region() {
-        ROWS_OF_8 if source.is_grf() => check_source(f, &f.span_in(ROWS_OF_8, source), broken),
-        PACKED if source.is_grf() => check_source(f, &f.span_in(PACKED, source), broken),
-        Region::SCALAR if source.is_grf() => check_source(f, &f.span_in(Region::SCALAR, source), broken),
-        Region::SCALAR if source.is_imm() => check_source(f, &f.span_in(Region::SCALAR, source), broken),
-        _ => check_source(f, &f.span(source), broken),
-    }
-}
-
-#[inline(always)]
-fn check_source(f: &Facts<'_>, source: &Span<'_>, broken: &mut Rules) {
-    general::check_source(f, source, broken);
-    regions::check_source(f, source, broken);
-    if f.target.has_aligned_regions() {
-        alignment::check_source(f, source, broken);
-    }
+fn check_source(f: &Facts<'_>, source: &Span<'_>, found: &mut impl Findings) -> Checked {
+    general::check_source(f, source, found)?;
+    regions::check_source(f, source, found)?;
+    if f.target.has_aligned_regions() { alignment::check_source(f, source, found) } else { Ok(()) }
 }
 
 /// Every rule that makes the instruction illegal as it stands.
@@ -224,10 +200,10 @@ pub fn is_legal(target: Target, instruction: &Instruction) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{ExecState, Opcode, Operand, Type};
+    use crate::{ExecState, Opcode, Operand, Region, Type};
 
     #[test]
-    fn a_constant_form_changes_no_objection() {
+    fn the_quick_check_hides_no_objection() {
         let mut seed = 1u64;
         let mut below = |limit: usize| {
             seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
@@ -242,7 +218,11 @@ mod tests {
             });
             let (target, opcode) = (Target::ALL[below(Target::ALL.len())], Opcode::ALL[below(Opcode::ALL.len())]);
             let instruction = Instruction::ternary(opcode, ExecState::new([1, 8, 16, 32][below(4)]), dst, a, b, c);
-            assert_eq!(objections(target, &instruction), check_any(target, &instruction), "{target}: {instruction:?}");
+            assert_eq!(
+                objections(target, &instruction),
+                check_thoroughly(&target, &instruction),
+                "{target}: {instruction:?}"
+            );
         }
     }
 

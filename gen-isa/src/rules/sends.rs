@@ -45,7 +45,7 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
         let prefetches = message.uses_load_store_cache(target) && received == Some(0) && dst.is_null();
         let responds = received == Some(lengths.response.min(31)) || prefetches;
         broken.flag(Rule::MessageLengths, sent + more != lengths.payload() || !responds);
-        check_message(target, instruction, &message, broken);
+        check_message(target, instruction, &message, lengths.response, broken);
     }
 
     broken.flag(Rule::PayloadOverlap, overlap(&first, &second) && target.generation() < Generation::XeHpg);
@@ -65,10 +65,10 @@ pub(super) fn check(target: Target, instruction: &Instruction, info: SendInfo, b
     broken.flag(Rule::EndOfThreadRegisters, ends_low && !is_bound);
 }
 
-fn check_message(target: Target, instruction: &Instruction, message: &Message, broken: &mut Rules) {
+fn check_message(target: Target, instruction: &Instruction, message: &Message, response: u32, broken: &mut Rules) {
     broken.flag(Rule::MessageWidth, message.lanes != 0 && instruction.state.width > message.lanes);
     let is_optional = matches!(message.op, MessageOp::Atomic { .. }) || message.uses_load_store_cache(target);
-    let needs_response = message.lengths(target).response > 0 && !is_optional;
+    let needs_response = response > 0 && !is_optional;
     let discards = matches!(message.op, MessageOp::ScopedFence { flush: Flush::Discard, .. });
     broken.flag(Rule::FenceDiscard, discards && target.needs(Workaround::AvoidDescriptorBits));
     broken.flag(Rule::SendOperands, needs_response && instruction.dst.is_null());

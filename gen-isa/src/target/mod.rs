@@ -95,6 +95,7 @@ const _: () = assert!(Target::MAX_TOKENS <= u32::BITS);
 #[derive(Clone, Copy)]
 pub struct Target {
     row: &'static Row,
+    row_index: u8,
     threads: u8,
     file: RegisterFile,
     /// The index of the one product that it stands for.
@@ -149,8 +150,29 @@ impl Target {
     ];
 
     const fn of(row: &'static Row) -> Self {
-        let target = Self { row, threads: row.max_threads_per_group, file: row.register_files[0], product: None };
-        target.with_register_count(USUAL_REGISTERS)
+        let (threads, file) = (row.max_threads_per_group, row.register_files[0]);
+        Self { row, row_index: row.index(), threads, file, product: None }.with_register_count(USUAL_REGISTERS)
+    }
+
+    /// How many rows there are. Code that is compiled once for each takes the row's index as a constant.
+    pub(crate) const ROWS: usize = rows::ALL.len();
+
+    /// The index of its row.
+    #[inline(always)]
+    pub(crate) const fn row_index(self) -> usize {
+        self.row_index as usize % Self::ROWS
+    }
+
+    /// The target of the row with this index.
+    pub(crate) const fn of_row(index: usize) -> Self {
+        Self::of(rows::ALL[index])
+    }
+
+    /// The same target, whose row is known to be `ROW`, so that the compiler can answer all that the row does.
+    #[inline(always)]
+    pub(crate) const fn in_row<const ROW: usize>(self) -> Self {
+        let row = const { rows::ALL[ROW] };
+        Self { row, file: if let [only] = row.register_files { *only } else { self.file }, ..self }
     }
 
     /// Whether code that was compiled for this target is right on every part that `device` stands for. The size of a
@@ -164,7 +186,7 @@ impl Target {
 
     /// The name that selects its row.
     pub(crate) fn row_name(self) -> &'static str {
-        self.row.variant.unwrap_or(self.row.name)
+        self.row.own_name()
     }
 
     /// Whether its limit on the threads of a group is the row's own.
@@ -363,7 +385,7 @@ impl Target {
 
 impl PartialEq for Target {
     fn eq(&self, other: &Self) -> bool {
-        (self.row.name, self.row.variant) == (other.row.name, other.row.variant)
+        self.row_index == other.row_index
     }
 }
 

@@ -256,3 +256,22 @@ pub(super) const PTL: Row = Row {
     workarounds: PTL_WORKAROUNDS,
     ..LNL
 };
+
+pub(super) const ALL: [&Row; 16] =
+    [&IVB, &HSW, &BDW, &CHV, &GEN8, &SKL, &BXT, &ICL, &TGL, &RPL, &DG2, &MTL, &XE_HPG_AND_LPG, &LNL, &BMG, &PTL];
+
+impl Row {
+    /// The name that selects it.
+    pub(super) const fn own_name(&self) -> &'static str {
+        if let Some(variant) = self.variant { variant } else { self.name }
+    }
+
+    /// Where it is in [`ALL`]. A target whose row is not listed there does not compile.
+    pub(super) const fn index(&self) -> u8 {
+        let mut at = 0;
+        while !ALL[at].own_name().eq_ignore_ascii_case(self.own_name()) {
+            at += 1;
+        }
+        at as u8
+    }
+}
