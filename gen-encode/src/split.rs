@@ -53,7 +53,7 @@ pub fn split(target: Target, instruction: &Instruction, pieces: &mut Vec<Instruc
     pieces.push(*instruction);
     let whole = &mut pieces[start];
     normalise(target, whole);
-    fit_in_place(target, whole);
+    fit_in_place(&target, whole);
     if rules::objections(target, whole).is_empty() && !pairs::are_counted(target, instruction) {
         return Ok(Rules::default());
     }
@@ -105,7 +105,7 @@ impl Splitter<'_> {
     /// Appends `part`, which starts at lane `first` of the whole, or else its halves.
     fn add(&mut self, mut part: Instruction, first: u8) -> Result<(), SplitError> {
         normalise(self.target, &mut part);
-        fit_in_place(self.target, &mut part);
+        fit_in_place(&self.target, &mut part);
         let objections = match self.has_pairs {
             true => {
                 rules::objections(self.target, &fit(self.target, &pairs::counted(&part).ok_or(SplitError::Doubles)?))

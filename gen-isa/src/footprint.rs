@@ -1,7 +1,8 @@
 //! The registers that an instruction reads and writes, stated or implied.
 
 use crate::{
-    Arf, Descriptor, Instruction, MathFn, Opcode, Operand, Place, Predicate, Region, RegisterRun, RegisterSet, Target,
+    Arf, Descriptor, ExecState, Instruction, MathFn, Opcode, Operand, Place, Predicate, Region, RegisterRun,
+    RegisterSet, Target,
 };
 
 /// All that an instruction may read and write. Where that is decided at run time, by an indirect operand or a
@@ -130,6 +131,27 @@ impl Instruction {
     #[inline(always)]
     const fn is_lane_wise(&self) -> bool {
         self.opcode.is_alu() && !matches!(self.opcode, Opcode::Line | Opcode::Pln | Opcode::Math)
+    }
+
+    /// How many sources it has, if it is arithmetic whose [`Footprint`] has only its flag and the elements that its
+    /// operands' regions name.
+    #[inline(always)]
+    pub const fn explicit_sources(&self) -> Option<usize> {
+        const BY_OPCODE: &[u8; Opcode::ALL.len()] = &{
+            let (mut sources, mut at) = ([0; Opcode::ALL.len()], 0);
+            while at < sources.len() {
+                let it = Instruction::new(Opcode::ALL[at], ExecState::SCALAR);
+                if it.is_lane_wise() && !it.reads_accumulator_implicitly() && !it.writes_accumulator_implicitly() {
+                    sources[at] = it.source_count() as u8;
+                }
+                at += 1;
+            }
+            sources
+        };
+        match BY_OPCODE[self.opcode as usize] {
+            sources @ 1.. if !self.state.acc_write => Some(sources as usize),
+            _ => None,
+        }
     }
 
     /// The bytes from the destination's start to the end of what may be written there.

@@ -160,6 +160,18 @@ impl RegisterSet {
         })
     }
 
+    /// Visits its [`members`](RegisterSet::members), faster than they can be iterated.
+    #[inline(always)]
+    pub fn for_each_member(&self, mut visit: impl FnMut(usize)) {
+        for index in 0..WORDS + 1 {
+            let mut word = self.general.get(index).copied().unwrap_or(self.other);
+            while word != 0 {
+                visit(64 * index + word.trailing_zeros() as usize);
+                word &= word - 1;
+            }
+        }
+    }
+
     /// With each word moved down by one.
     #[inline]
     fn without_first_word(self) -> Self {

@@ -4,7 +4,7 @@
 
 use gen_isa::Pipe::{Float, Integer, Long, Math, Scalar};
 use gen_isa::Pipes::{self, All, Implied, One};
-use gen_isa::{Format, Opcode, Swsb, Target, Token};
+use gen_isa::{Format, Opcode, Pipe, Swsb, Target, Token};
 
 use super::layout::{LAYOUTS, index_of};
 
@@ -46,6 +46,32 @@ pub(crate) struct Annotations {
     any_sets: bool,
     /// Whether a send waits for nothing unless it takes a token, even at the end of the thread.
     pub sends_set: bool,
+    /// [`Annotations::base`] of everything, by class, by use of a token, by pipes, and without or with a distance.
+    bases: [[[[u16; 2]; PIPES]; USES]; CLASSES.len()],
+}
+
+const NO_CODE: u16 = u16::MAX;
+const CLASSES: [Class; 4] = [Class::Send, Class::Matrix, Class::Math, Class::InOrder];
+const USES: usize = 4;
+const PIPES: usize = Pipe::ALL.len() + 2;
+
+#[inline(always)]
+const fn use_index(token: Option<Token>) -> usize {
+    match token {
+        Some(Token::Set(_)) => 0,
+        Some(Token::Src(_)) => 1,
+        Some(Token::Dst(_)) => 2,
+        None => 3,
+    }
+}
+
+#[inline(always)]
+const fn pipes_index(pipes: Pipes) -> usize {
+    match pipes {
+        One(pipe) => pipe as usize,
+        Implied => Pipe::ALL.len(),
+        All => Pipe::ALL.len() + 1,
+    }
 }
 
 pub(super) const GEN12: Annotations = Annotations {
@@ -59,7 +85,9 @@ pub(super) const GEN12: Annotations = Annotations {
     ],
     any_sets: false,
     sends_set: false,
-};
+    bases: [[[[NO_CODE; 2]; PIPES]; USES]; CLASSES.len()],
+}
+.tabulated();
 
 pub(super) const XE_HPG: Annotations = Annotations {
     distances: &[(Implied, 0), (All, 0x08), (One(Float), 0x10), (One(Integer), 0x18), (One(Long), 0x50)],
@@ -71,7 +99,8 @@ pub(super) const XE_HPG: Annotations = Annotations {
     ],
     any_sets: true,
     ..GEN12
-};
+}
+.tabulated();
 
 pub(super) const XE3: Annotations = Annotations {
     token_bits: 5,
@@ -98,13 +127,15 @@ pub(super) const XE3: Annotations = Annotations {
     ],
     any_sets: false,
     sends_set: true,
-};
+    ..GEN12
+}
+.tabulated();
 
 /// It lacks the scalar pipe.
-pub(super) const XE2: Annotations = Annotations { distances: XE3.distances.split_at(6).0, ..XE3 };
+pub(super) const XE2: Annotations = Annotations { distances: XE3.distances.split_at(6).0, ..XE3 }.tabulated();
 
 #[inline(always)]
-fn numbered(token: Token, id: u8) -> Token {
+const fn numbered(token: Token, id: u8) -> Token {
     match token {
         Token::Set(_) => Token::Set(id),
         Token::Src(_) => Token::Src(id),
@@ -129,32 +160,63 @@ impl Annotations {
         TABLES[index_of(target)]
     }
 
-    /// Whether this kind of instruction may do that with a token.
-    #[inline(always)]
-    fn allows(&self, class: Class, swsb: Swsb) -> bool {
-        match swsb.token {
-            Some(Token::Set(_)) => class != Class::InOrder || self.any_sets,
-            _ => !(self.sends_set && class == Class::Send) || swsb == Swsb::NONE,
+    /// With `bases` worked out from the other fields.
+    const fn tabulated(mut self) -> Self {
+        let mut at = 0;
+        while at < CLASSES.len() * USES * PIPES * 2 {
+            let (class, usage, pipes) = (CLASSES[at / 2 / PIPES / USES], at / 2 / PIPES % USES, at / 2 % PIPES);
+            self.bases[class as usize][usage][pipes][at % 2] = self.base(class, usage, pipes, at % 2 == 1);
+            at += 1;
+        }
+        self
+    }
+
+    /// The code to which the distance and the token's number are added, or [`NO_CODE`].
+    const fn base(&self, class: Class, usage: usize, pipes: usize, has_distance: bool) -> u16 {
+        macro_rules! find {
+            ($row:ident in $rows:expr, $test:expr => $code:expr) => {{
+                let mut at = 0;
+                while at < $rows.len() {
+                    let $row = &$rows[at];
+                    if $test {
+                        return $code as u16;
+                    }
+                    at += 1;
+                }
+                NO_CODE
+            }};
+        }
+        let (has_token, sets) = (usage != use_index(None), usage == use_index(Some(SET)));
+        let is_none = !has_token && !has_distance && pipes == pipes_index(Implied);
+        let is_allowed = match class {
+            Class::InOrder => !sets || self.any_sets,
+            Class::Send => sets || is_none || !self.sends_set,
+            _ => true,
+        };
+        match (has_token, has_distance) {
+            _ if !is_allowed => NO_CODE,
+            (false, _) => find!(row in self.distances, pipes_index(row.0) == pipes => row.1),
+            (true, false) => find!(row in self.tokens, use_index(Some(row.0)) == usage => row.1),
+            (true, true) => find!(row in self.pairs,
+                row.0 as u8 == class as u8 && pipes_index(row.1) == pipes && use_index(Some(row.2)) == usage => row.3),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn code(&self, class: Class, swsb @ Swsb { distance, pipes, token, .. }: Swsb) -> Option<u32> {
-        let distance = (distance <= Swsb::MAX_DISTANCE && self.allows(class, swsb)).then_some(u32::from(distance))?;
-        let Some(token) = token else {
-            return self.distances.iter().find(|row| row.0 == pipes).map(|row| row.1 | distance);
-        };
-        let (kind, id) = (numbered(token, 0), u32::from(token.id()));
-        let code = match distance {
-            0 => self.tokens.iter().find(|row| row.0 == kind)?.1,
-            _ => self.pairs.iter().find(|row| (row.0, row.1, row.2) == (class, pipes, kind))?.3,
-        };
-        (id >> self.token_bits == 0).then_some(code | distance << self.token_bits | id)
+    pub(crate) const fn code(&self, class: Class, Swsb { distance, pipes, token, .. }: Swsb) -> Option<u32> {
+        let base = self.bases[class as usize][use_index(token)][pipes_index(pipes)][(distance != 0) as usize];
+        let (base, distance) = (base as u32, distance as u32);
+        match token {
+            _ if base == NO_CODE as u32 || distance > Swsb::MAX_DISTANCE as u32 => None,
+            None => Some(base | distance),
+            Some(token) if token.id() >> self.token_bits != 0 => None,
+            Some(token) => Some(base | distance << self.token_bits | token.id() as u32),
+        }
     }
 
     #[inline(always)]
     pub(super) fn annotation(&self, class: Class, code: u32) -> Option<Swsb> {
-        self.meaning(class, code).filter(|&swsb| self.allows(class, swsb))
+        self.meaning(class, code).filter(|&swsb| self.code(class, swsb).is_some())
     }
 
     #[inline(always)]

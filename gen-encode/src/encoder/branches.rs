@@ -96,7 +96,7 @@ impl Encoder {
         }
         if self.has_scoreboard() {
             let ahead = labels.map(|label| Some(label.index as usize).filter(|&index| self.offsets[index].is_none()));
-            self.annotate(&mut instruction, Some(ahead));
+            self.annotate(&mut instruction, &ahead);
         }
         self.patches.push(Patch { offset: self.code.len(), instruction, labels, caller: self.caller });
         self.append(Encoded::new(0));

@@ -28,7 +28,7 @@ use crate::compact::{compact_on, may_compact};
 use crate::fit::fit_in_place;
 use crate::program::has_offsets;
 use crate::split::{Grade, split_as};
-use crate::swsb::Filler;
+use crate::swsb::{Filler, Waits};
 use crate::{Allocator, Encoded, pairs, text};
 
 /// A call of one of the encoder's public methods.
@@ -211,7 +211,7 @@ impl Encoder {
             return;
         }
         let mut fitted = instruction;
-        fit_in_place(self.target, &mut fitted);
+        fit_in_place(&self.target, &mut fitted);
         match rules::objections(self.target, &fitted) {
             objections if objections.is_empty() && !pairs::are_counted(self.target, &fitted) => self.place(&mut fitted),
             objections if multiply::is_lacking(&fitted, objections) => self.emit_multiply(&instruction),
@@ -296,8 +296,15 @@ impl Encoder {
     }
 
     /// Sets the instruction's scoreboard annotation, and emits the waits that it has no room for.
-    fn annotate(&mut self, instruction: &mut Instruction, ahead: Option<[Option<usize>; 2]>) {
-        let waits = self.filler.annotate(self.target, instruction, ahead);
+    #[inline(always)]
+    fn annotate(&mut self, instruction: &mut Instruction, ahead: &[Option<usize>; 2]) {
+        if let Some(waits) = &self.filler.annotate(&self.target, instruction, ahead) {
+            self.write_waits(waits);
+        }
+    }
+
+    #[inline(never)]
+    fn write_waits(&mut self, waits: &Waits) {
         if let Some(swsb) = waits.on_previous {
             Annotations::of(self.target).replace(&mut self.code[self.last_offset..], swsb);
         }
@@ -309,7 +316,7 @@ impl Encoder {
     #[inline]
     fn place(&mut self, instruction: &mut Instruction) {
         if self.has_scoreboard() {
-            self.annotate(instruction, None);
+            self.annotate(instruction, &[None; 2]);
         }
         self.write(instruction);
     }

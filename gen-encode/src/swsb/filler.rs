@@ -15,39 +15,43 @@ use gen_isa::{
 };
 
 use super::pipeline::Pipeline;
-use super::tokens::{Pending, each};
+use super::scan::{Dependencies, Scan};
+use super::tokens::{Arrival, Conflicts, Pending, each};
 use super::{When, may_park_lanes};
 use crate::binary::swsb::{Annotations, Class};
 
 /// An instruction's annotation so far, and what decides which token fits beside its distance.
 #[derive(Clone, Copy, Debug)]
 struct Room {
-    target: Target,
+    table: &'static Annotations,
     class: Class,
     implied: Option<Pipe>,
     swsb: Swsb,
 }
 
+/// The pipe that a bare distance surely counts in. Mesa and IGC differ on what mixed sources and qwords imply.
+#[inline]
+fn clearly_implied_pipe(target: Target, instruction: &Instruction) -> Option<Pipe> {
+    let first = instruction.src[0].ty();
+    let is_clear = |it: &Operand| it.ty().is_float() == first.is_float() && (it.ty().bytes() < 8 || it.ty().is_float());
+    let is_clear = target.has_separate_pipes() && instruction.sources().iter().all(is_clear);
+    if is_clear { instruction.implied_pipe(target) } else { None }
+}
+
 impl Room {
     #[inline]
     fn of(target: Target, instruction: &Instruction) -> Self {
-        let class = Class::of(target, instruction.opcode);
-        // Mesa and IGC differ on what mixed sources and qwords imply.
-        let first = instruction.src[0].ty();
-        let is_clear =
-            |it: &Operand| it.ty().is_float() == first.is_float() && (it.ty().bytes() < 8 || it.ty().is_float());
-        let is_clear = target.has_separate_pipes() && instruction.sources().iter().all(is_clear);
-        let implied = if is_clear { instruction.implied_pipe(target) } else { None };
-        Self { target, class, implied, swsb: instruction.swsb }
+        let (class, implied) = (Class::of(target, instruction.opcode), clearly_implied_pipe(target, instruction));
+        Self { table: Annotations::of(target), class, implied, swsb: instruction.swsb }
     }
 
     /// An annotation with `token` and a distance that waits for no less, if there is one.
     #[inline]
     fn with(&self, token: Token) -> Option<Swsb> {
-        let (joined, table) = (self.swsb.with_token(Some(token)), Annotations::of(self.target));
-        let implied = self.implied.filter(|&pipe| joined.pipes == Pipes::One(pipe)).map(|_| Pipes::Implied);
-        let forms = [Some(joined.pipes), implied, Some(Pipes::All)].into_iter().flatten();
-        forms.map(|pipes| joined.in_pipes(pipes)).find(|&swsb| table.code(self.class, swsb).is_some())
+        let joined = self.swsb.with_token(Some(token));
+        let form = |pipes| Some(joined.in_pipes(pipes)).filter(|&swsb| self.table.code(self.class, swsb).is_some());
+        let is_implied = self.implied.is_some_and(|pipe| joined.pipes == Pipes::One(pipe));
+        form(joined.pipes).or_else(|| form(Pipes::Implied).filter(|_| is_implied)).or_else(|| form(Pipes::All))
     }
 }
 
@@ -103,7 +107,7 @@ impl Waits {
                 return None;
             }
             let distance = core::mem::replace(&mut self.distance, Swsb::NONE);
-            let room = Room { target, class: Class::InOrder, implied: None, swsb: distance };
+            let room = Room { table: Annotations::of(target), class: Class::InOrder, implied: None, swsb: distance };
             let swsb = self.take(&room, u32::MAX).unwrap_or(distance);
             let (function, tokens) = match self.complete {
                 0 => (SyncFn::AllRead, core::mem::take(&mut self.read)),
@@ -116,6 +120,25 @@ impl Waits {
             Some(sync)
         })
     }
+}
+
+const ALL_PIPES: usize = Pipe::ALL.len();
+
+/// What is known in advance of the instruction that is being annotated.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// It is in-order arithmetic, and [`Scan::run_explicit`] has served for it.
+    Explicit,
+    Any,
+}
+
+/// The instruction just before, if a token could be added to it.
+#[derive(Clone, Copy, Debug)]
+struct Previous {
+    swsb: Swsb,
+    opcode: Opcode,
+    implied: Option<Pipe>,
+    must_run: When,
 }
 
 /// What is known of a label that is ahead.
@@ -132,8 +155,7 @@ pub(crate) struct Filler {
     pending: Pending,
     next_token: usize,
     pipeline: Pipeline,
-    /// The room of the instruction just before, and when it runs, if a token could be added to it.
-    previous: Option<(Room, When)>,
+    previous: Option<Previous>,
     /// The tokens that were last taken by loads from local memory.
     local_loads: u32,
     /// Whether the very next instruction must have `@1`.
@@ -141,7 +163,7 @@ pub(crate) struct Filler {
     labels: Vec<Ahead>,
     /// At how many labels lanes may wait.
     divergence: usize,
-    arrivals: Vec<Pending>,
+    arrivals: Vec<Arrival>,
     free_arrivals: Vec<u32>,
 }
 
@@ -168,8 +190,7 @@ impl Filler {
         let Ahead { arrival, has_lanes } = self.labels.get_mut(label).map(core::mem::take).unwrap_or_default();
         self.divergence -= usize::from(has_lanes);
         if let Some(index) = arrival {
-            self.pending.merge(&self.arrivals[index as usize]);
-            self.arrivals[index as usize].clear();
+            self.pending.arrive(&mut self.arrivals[index as usize]);
             self.free_arrivals.push(index);
         }
     }
@@ -187,70 +208,113 @@ impl Filler {
         }
         let index = *ahead.arrival.get_or_insert_with(|| {
             self.free_arrivals.pop().unwrap_or_else(|| {
-                self.arrivals.push(Pending::default());
+                self.arrivals.push(Arrival::default());
                 self.arrivals.len() as u32 - 1
             })
         });
-        self.arrivals[index as usize].merge(&self.pending);
+        self.pending.leave(&mut self.arrivals[index as usize]);
     }
 
-    /// Sets the annotation of the next instruction. A branch to labels gives those of them that are `ahead`.
+    /// Sets the annotation of the next instruction, and gives the waits that it has no room for. A branch to labels
+    /// gives those of them that are `ahead`.
+    #[inline(always)]
     pub(crate) fn annotate(
         &mut self,
-        target: Target,
+        target: &Target,
         instruction: &mut Instruction,
-        ahead: Option<[Option<usize>; 2]>,
-    ) -> Waits {
-        let whole = Footprint::of(target, instruction);
-        let touches_control = (whole.reads | whole.writes).intersects(RegisterSet::CONTROL);
-        let (mut footprint, tracked) = (whole, RegisterSet::GENERAL | RegisterSet::ADDRESS);
-        (footprint.reads, footprint.writes) = (whole.reads & tracked, whole.writes & tracked);
-        let (may_run, must_run) = (When::may_run(instruction), When::must_run(instruction));
-        let pipe = instruction.pipe(target);
+        ahead: &[Option<usize>; 2],
+    ) -> Option<Waits> {
+        match (target.has_separate_pipes(), target.register_bytes()) {
+            (false, 32) => self.annotate_explicit::<1, 32>(target, instruction, ahead),
+            (true, 32) => self.annotate_explicit::<ALL_PIPES, 32>(target, instruction, ahead),
+            (true, 64) => self.annotate_explicit::<ALL_PIPES, 64>(target, instruction, ahead),
+            _ => self.annotate_any::<ALL_PIPES>(target, instruction, ahead),
+        }
+    }
 
-        let holds_back_next = touches_control
-            || instruction.src.iter().any(Operand::is_indirect) && target.needs(Workaround::WaitAfterIndirect);
+    /// In-order arithmetic on general registers, which most instructions are.
+    #[inline(never)]
+    fn annotate_explicit<const PIPES: usize, const REGISTER_BYTES: u32>(
+        &mut self,
+        target: &Target,
+        instruction: &mut Instruction,
+        ahead: &[Option<usize>; 2],
+    ) -> Option<Waits> {
+        let sources = instruction.explicit_sources();
+        let own = if PIPES == 1 { Some(Pipe::Integer) } else { instruction.pipe(*target) };
+        let scan = Scan::<PIPES> { pipeline: &mut self.pipeline, pending: &self.pending, own };
+        if let (Some(sources), Some(_)) = (sources, own)
+            && let Some(found) = scan.run_explicit::<REGISTER_BYTES>(*target, instruction, sources)
+        {
+            return self.settle(target, instruction, Kind::Explicit, own, found, &[None; 2]);
+        }
+        core::hint::cold_path();
+        self.annotate_any::<PIPES>(target, instruction, ahead)
+    }
+
+    #[inline(never)]
+    fn annotate_any<const PIPES: usize>(
+        &mut self,
+        target: &Target,
+        instruction: &mut Instruction,
+        ahead: &[Option<usize>; 2],
+    ) -> Option<Waits> {
+        let own = instruction.pipe(*target);
+        let found =
+            Scan::<PIPES> { pipeline: &mut self.pipeline, pending: &self.pending, own }.run(*target, instruction);
+        self.settle(target, instruction, Kind::Any, own, found, ahead)
+    }
+
+    /// Turns the dependencies of an instruction that runs in `pipe` into waits, and issues it.
+    #[inline(always)]
+    fn settle<const PIPES: usize>(
+        &mut self,
+        target: &Target,
+        instruction: &mut Instruction,
+        kind: Kind,
+        pipe: Option<Pipe>,
+        found: Dependencies<PIPES>,
+        ahead: &[Option<usize>; 2],
+    ) -> Option<Waits> {
+        let may_run = if kind == Kind::Explicit { When::enabled(instruction) } else { When::may_run(instruction) };
+        let must_run = may_run.unless_disabled(instruction);
+        let [a, b, c] = &instruction.src;
+        let is_indirect = a.is_indirect() | b.is_indirect() | c.is_indirect();
+        let holds_back_next = found.touches_control || is_indirect && target.needs(Workaround::WaitAfterIndirect);
         let is_held_back = core::mem::replace(&mut self.needs_distance_1, holds_back_next);
-        let waits_for_all = instruction.ends_thread() && target.needs(Workaround::WaitBeforeEnd)
-            || instruction.dst.is_arf(Arf::A0) && target.needs(Workaround::WaitBeforeAddressWrite);
-        let all = Swsb::new(1, None).in_pipes(if target.has_separate_pipes() { Pipes::All } else { Pipes::Implied });
-        let (mut needs, mut issued) = (footprint, footprint);
-        if target.needs(Workaround::OrderStateAcrossPipes) {
-            (needs.writes, issued) = (whole.writes, whole);
-            // A byte is written by reading its word.
-            if target.has_narrow_packing_limits() && instruction.dst.ty().bytes() == 1 {
-                needs.reads |= footprint.writes;
-            }
-        }
-        instruction.swsb = match is_held_back || touches_control || waits_for_all {
+        let waits_for_all = kind == Kind::Any
+            && (instruction.ends_thread() && target.needs(Workaround::WaitBeforeEnd)
+                || instruction.dst.is_arf(Arf::A0) && target.needs(Workaround::WaitBeforeAddressWrite));
+        let all = Swsb::new(1, None).in_pipes(if PIPES > 1 { Pipes::All } else { Pipes::Implied });
+        instruction.swsb = match is_held_back || found.touches_control || waits_for_all {
             true => all,
-            false => self.pipeline.dependency(target, &needs, pipe, may_run),
+            false => self.pipeline.dependency(found.latest, may_run),
         };
 
-        let goes_ahead =
-            matches!(ahead, Some([Some(_), Some(_)])) && !matches!(instruction.opcode, Opcode::Call | Opcode::Calla);
-        let drains = instruction.opcode.is_branch() && !goes_ahead;
-        let room = Room::of(target, instruction);
-        let mut waits = match self.pending.busy == 0 && !instruction.is_out_of_order(target) {
-            true => Waits::NONE,
-            false => self.place_waits(&room, instruction, &footprint, drains),
-        };
-        if waits.needs_distance {
-            self.pipeline.wait(target, &Instruction::NOP.with_swsb(waits.distance), When::ALWAYS);
-        } else if is_held_back {
-            waits.distance = all;
+        // Most instructions are arithmetic that has nothing to do with any token.
+        let (mut waits, is_alu) = (None, kind == Kind::Explicit || instruction.opcode.is_alu());
+        let conflicts = found.tokens.writers | found.tokens.readers;
+        if !is_alu || pipe.is_none() || conflicts != 0 || self.pending.unsure != 0 && must_run == When::ALWAYS {
+            core::hint::cold_path();
+            let mut rest = self.place_waits(target, instruction, found.tokens, ahead);
+            if rest.needs_distance {
+                self.pipeline.wait::<PIPES>(*target, &Instruction::NOP.with_swsb(rest.distance), When::ALWAYS);
+            } else if is_held_back {
+                rest.distance = all;
+            }
+            waits = Some(rest).filter(|rest| rest.has_syncs() || rest.on_previous.is_some());
         }
-        self.pipeline.wait(target, instruction, must_run);
-        let has_room = instruction.swsb.token.is_none() && instruction.opcode.is_alu();
-        self.previous = has_room.then_some((Room { swsb: instruction.swsb, ..room }, must_run));
+        self.pipeline.wait::<PIPES>(*target, instruction, must_run);
+        self.previous = (is_alu && instruction.swsb.token.is_none()).then(|| {
+            let implied = if PIPES > 1 { clearly_implied_pipe(*target, instruction) } else { None };
+            Previous { swsb: instruction.swsb, opcode: instruction.opcode, implied, must_run }
+        });
 
         if let Some(pipe) = pipe {
-            // Every instruction depends on the control registers.
-            issued.writes |= if touches_control { RegisterSet::CONTROL } else { RegisterSet::EMPTY };
-            self.pipeline.issue(pipe, issued);
+            self.pipeline.issue(if PIPES > 1 { pipe } else { Pipe::Integer }, found.touches_control);
         }
-        if instruction.opcode.is_branch() {
-            self.branch(instruction, ahead.unwrap_or_default());
+        if !is_alu && instruction.opcode.is_branch() {
+            self.branch(instruction, *ahead);
         }
         waits
     }
@@ -267,20 +331,23 @@ impl Filler {
     }
 
     /// Puts each wait for a token on the instruction, on the one before, or else among those that are returned.
-    #[inline]
+    #[inline(never)]
     fn place_waits(
         &mut self,
-        room: &Room,
+        target: &Target,
         instruction: &mut Instruction,
-        footprint: &Footprint,
-        drains: bool,
+        conflicts: Conflicts,
+        ahead: &[Option<usize>; 2],
     ) -> Waits {
-        let (target, may_run, must_run) = (room.target, When::may_run(instruction), When::must_run(instruction));
-        let mut needs = *footprint;
-        if drains {
-            needs.writes = RegisterSet::GENERAL | RegisterSet::ADDRESS;
-        }
-        let (mut complete, mut read) = self.pending.conflicts(&needs, if drains { When::ALWAYS } else { may_run });
+        let (target, may_run, must_run) = (*target, When::may_run(instruction), When::must_run(instruction));
+        let is_out_of_order = instruction.is_out_of_order(target);
+        let goes_ahead =
+            matches!(ahead, [Some(_), Some(_)]) && !matches!(instruction.opcode, Opcode::Call | Opcode::Calla);
+        let drains = instruction.opcode.is_branch() && !goes_ahead;
+        let (mut complete, mut read) = match drains {
+            true => self.pending.awaited(self.pending.all, When::ALWAYS),
+            false => self.pending.awaited(conflicts, may_run),
+        };
         let is_local = target.needs(Workaround::LocalLoadsFirst)
             && instruction.send_info().is_some_and(|info| info.sfid == Sfid::LOCAL_MEMORY);
         let is_local_load = is_local && !super::follows_local_loads(target, instruction);
@@ -290,7 +357,7 @@ impl Filler {
         }
         let mut waits = Waits { complete, read, ..Waits::NONE };
         let has_spare = self.pending.unsure != 0 && must_run == When::ALWAYS;
-        if waits.tokens() == 0 && !has_spare && !instruction.is_out_of_order(target) {
+        if waits.tokens() == 0 && !has_spare && !is_out_of_order {
             return waits;
         }
         // The waits that must be final. As in Mesa, that for a NoMask result is, where lanes have diverged.
@@ -302,8 +369,8 @@ impl Filler {
             0
         };
 
-        let mut taken = None;
-        if !instruction.is_out_of_order(target) {
+        let (room, mut taken) = (&Room::of(target, instruction), None);
+        if !is_out_of_order {
             let allowed = !strict | self.pending.settled_by(waits.tokens() & strict, must_run);
             // A wait that has most likely taken place already is made final where there is room.
             let spare = || each(self.pending.unsure).next().filter(|_| has_spare);
@@ -313,10 +380,13 @@ impl Filler {
                 waits.remove(token.id().into());
                 instruction.swsb = swsb;
             }
-        } else if !instruction.ends_thread() || Annotations::of(target).sends_set {
+        } else if !instruction.ends_thread() || room.table.sends_set {
             taken = Some(self.choose_token(target, &mut waits, must_run));
         }
-        if let Some((room, before)) = self.previous.filter(|_| waits.tokens() != 0) {
+        if let Some(Previous { swsb, opcode, implied, must_run: before }) =
+            self.previous.filter(|_| waits.tokens() != 0)
+        {
+            let room = Room { class: Class::of(target, opcode), implied, swsb, ..*room };
             let passing = if may_run.implies(before) { !strict & !taken.map_or(0, |token| 1 << token) } else { 0 };
             waits.on_previous = waits.take(&room, passing | self.pending.settled_by(waits.tokens(), before));
             if let Some(token) = waits.on_previous.and_then(|swsb| swsb.token) {
@@ -326,7 +396,10 @@ impl Filler {
         each(waits.complete).for_each(|token| self.pending.wait(Token::Dst(token as u8), When::ALWAYS));
         each(waits.read).for_each(|token| self.pending.wait(Token::Src(token as u8), When::ALWAYS));
         if let Some(token) = taken {
-            self.pending.take(token, *footprint, may_run);
+            let (mut footprint, tracked) =
+                (Footprint::of(target, instruction), RegisterSet::GENERAL | RegisterSet::ADDRESS);
+            (footprint.reads, footprint.writes) = (footprint.reads & tracked, footprint.writes & tracked);
+            self.pending.take(token, &footprint, may_run);
             // Another path may still have a load there, unless none leads past this place.
             self.local_loads &= !(u32::from(self.arrivals.len() == self.free_arrivals.len()) << token);
             self.local_loads |= u32::from(is_local_load) << token;

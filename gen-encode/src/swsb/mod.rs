@@ -6,13 +6,14 @@ mod filler;
 mod graph;
 mod parking;
 mod pipeline;
+mod scan;
 mod tokens;
 
 use gen_isa::{Instruction, Message, MessageOp, Opcode, Surface, Target};
 
 pub(crate) use self::check::{Hardware, hazards_of};
 pub use self::check::{Hazard, check};
-pub(crate) use self::filler::Filler;
+pub(crate) use self::filler::{Filler, Waits};
 
 /// A condition on the execution mask: that one of some lanes of the thread is enabled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,19 +28,27 @@ impl When {
     /// What must hold for the instruction to run.
     #[inline]
     fn may_run(instruction: &Instruction) -> Self {
-        let state = instruction.state;
         // `sync` and `nop` are only dropped once they have waited (IGA, `OpSpec.cpp`).
-        if state.no_mask || matches!(instruction.opcode, Opcode::Sync | Opcode::Nop) {
-            return Self::ALWAYS;
-        }
-        Self(((1 << state.width.min(32)) - 1) << (state.offset % 32))
+        if matches!(instruction.opcode, Opcode::Sync | Opcode::Nop) { Self::ALWAYS } else { Self::enabled(instruction) }
     }
 
-    /// What is enough for the instruction to run. The predicate of `sel` disables no lane.
+    /// That the mask lets one of the instruction's lanes through.
+    #[inline(always)]
+    fn enabled(instruction: &Instruction) -> Self {
+        let state = &instruction.state;
+        if state.no_mask { Self::ALWAYS } else { Self(((1 << state.width.min(32)) - 1) << (state.offset % 32)) }
+    }
+
+    /// What is enough for the instruction to run.
     #[inline]
     fn must_run(instruction: &Instruction) -> Self {
-        let may_be_disabled = instruction.state.is_predicated() && instruction.opcode != Opcode::Sel;
-        if may_be_disabled { Self::NEVER } else { Self::may_run(instruction) }
+        Self::may_run(instruction).unless_disabled(instruction)
+    }
+
+    /// Nothing, if the instruction's predicate may disable its lanes. That of `sel` disables none.
+    #[inline(always)]
+    fn unless_disabled(self, instruction: &Instruction) -> Self {
+        if instruction.state.is_predicated() && instruction.opcode != Opcode::Sel { Self::NEVER } else { self }
     }
 
     #[inline]

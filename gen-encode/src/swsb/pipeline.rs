@@ -1,43 +1,70 @@
-//! The filler's account of the in-order pipes: what their last instructions touch, and who has waited for those.
+//! The filler's account of the in-order pipes: which of their instructions last touched each register, and who has
+//! waited for those.
 
-use gen_isa::{Footprint, Instruction, Pipe, Pipes, RegisterSet, Swsb, Target};
+use gen_isa::{Instruction, Pipe, Pipes, RegisterRun, RegisterSet, Swsb, Target};
 
 use super::When;
 
-/// The size of the ring of a pipe's recent instructions.
-const RING: usize = Pipe::Math.depth().next_power_of_two();
+/// The number of an instruction in its pipe, from 1.
+pub(super) type Stamp = u32;
 
-#[derive(Clone, Debug, Default)]
-struct Recent {
-    /// The newest is at `issued - 1`.
-    footprints: [Footprint; RING],
-    issued: usize,
-    /// How many of them may be incomplete.
-    in_flight: usize,
+#[derive(Clone, Debug)]
+pub(super) struct Recent {
+    /// The newest instruction.
+    issued: Stamp,
+    /// How many instructions may be incomplete.
+    in_flight: u32,
     /// The same, when the last masked wait has taken place.
-    masked_wait: (When, usize),
+    masked_wait: (When, u32),
+    /// By register: its last writer and its last reader.
+    pub written: [Stamp; RegisterSet::CAPACITY],
+    pub read: [Stamp; RegisterSet::CAPACITY],
 }
 
-impl Recent {
-    /// The distance to the nearest instruction that writes what is `touched` or reads what is `overwritten`, or 0.
-    #[inline]
-    fn distance(&self, touched: RegisterSet, overwritten: RegisterSet, runs: When) -> u8 {
-        let conflicts = |&distance: &usize| {
-            let earlier = &self.footprints[self.issued.wrapping_sub(distance) % RING];
-            !(earlier.writes & touched | earlier.reads & overwritten).is_empty()
-        };
-        let (waited, since) = self.masked_wait;
-        let in_flight = if runs.implies(waited) { self.in_flight.min(since) } else { self.in_flight };
-        (1..in_flight + 1).find(conflicts).map_or(0, |distance| (distance as u8).min(Swsb::MAX_DISTANCE))
+impl Default for Recent {
+    fn default() -> Self {
+        let never = [0; RegisterSet::CAPACITY];
+        Self { issued: 0, in_flight: 0, masked_wait: (When::NEVER, 0), written: never, read: never }
     }
 }
 
+impl Recent {
+    const CONTROL: usize = RegisterRun::CONTROL.members().start;
+
+    /// The stamp of the instruction that is about to be issued.
+    #[inline(always)]
+    pub fn next(&self) -> Stamp {
+        self.issued + 1
+    }
+
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.in_flight == 0
+    }
+
+    /// The distance to the instruction `awaited`, or 0 if that is complete. Every instruction also depends on the
+    /// control registers.
+    #[inline(always)]
+    fn distance(&self, awaited: Stamp, runs: When) -> u8 {
+        let (distance, (waited, since)) = (self.next() - awaited.max(self.written[Self::CONTROL]), self.masked_wait);
+        let is_complete = distance > self.in_flight || distance > since && runs.implies(waited);
+        if is_complete { 0 } else { distance.min(Swsb::MAX_DISTANCE.into()) as u8 }
+    }
+}
+
+/// Where a method takes `PIPES`, the target uses only that many: one, or all.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Pipeline([Recent; Pipe::ALL.len()]);
+pub(super) struct Pipeline(pub [Recent; Pipe::ALL.len()]);
 
 impl Pipeline {
     pub fn clear(&mut self) {
-        self.0.iter_mut().for_each(|recent| recent.in_flight = 0);
+        for recent in &mut self.0 {
+            // Old stamps do no harm, as long as they leave room for those of any program.
+            if recent.issued > Stamp::MAX / 2 {
+                *recent = Recent::default();
+            }
+            recent.in_flight = 0;
+        }
         self.gain_lanes();
     }
 
@@ -45,20 +72,15 @@ impl Pipeline {
         self.0.iter_mut().for_each(|recent| recent.masked_wait = (When::NEVER, 0));
     }
 
-    /// The wait of an instruction that runs in the pipe `own`, if in any. The hardware sees to its reads of flags and
-    /// accumulators, which `footprint` leaves out.
-    ///
-    /// A pipe writes in order and behind its reads, so there only a reader can conflict. Any other can be overtaken.
-    /// Whole registers are compared, as Wa_14018126777 needs.
-    #[inline]
-    pub fn dependency(&self, target: Target, footprint: &Footprint, own: Option<Pipe>, runs: When) -> Swsb {
+    /// The wait for the instruction of each pipe that is `awaited`.
+    #[inline(always)]
+    pub fn dependency<const PIPES: usize>(&self, awaited: [Stamp; PIPES], runs: When) -> Swsb {
         let mut wait = Swsb::NONE;
-        for (recent, pipe) in self.0.iter().zip(Pipe::ALL).filter(|(recent, _)| recent.in_flight != 0) {
-            let overwritten = if own == Some(pipe) { RegisterSet::EMPTY } else { footprint.writes };
-            wait = match recent.distance(footprint.reads | overwritten | RegisterSet::CONTROL, overwritten, runs) {
+        for pipe in (0..PIPES).filter(|&pipe| PIPES == 1 || !self.0[pipe].is_idle()) {
+            wait = match self.0[pipe].distance(awaited[pipe], runs) {
+                distance if PIPES == 1 => Swsb::new(distance, None),
                 0 => wait,
-                distance if !target.has_separate_pipes() => return Swsb::new(distance, None),
-                distance if wait.distance == 0 => Swsb::new(distance, None).in_pipes(Pipes::One(pipe)),
+                distance if wait.distance == 0 => Swsb::new(distance, None).in_pipes(Pipes::One(Pipe::ALL[pipe])),
                 distance => Swsb::new(distance.min(wait.distance), None).in_pipes(Pipes::All),
             };
         }
@@ -66,12 +88,12 @@ impl Pipeline {
     }
 
     /// Notes the distance of `waiter`, which takes effect `when` that holds.
-    #[inline]
-    pub fn wait(&mut self, target: Target, waiter: &Instruction, when: When) {
-        let Some(left) = usize::from(waiter.swsb.distance).checked_sub(1) else { return };
-        for (recent, pipe) in self.0.iter_mut().zip(Pipe::ALL).filter(|(recent, _)| recent.in_flight != 0) {
+    #[inline(always)]
+    pub fn wait<const PIPES: usize>(&mut self, target: Target, waiter: &Instruction, when: When) {
+        let Some(left) = u32::from(waiter.swsb.distance).checked_sub(1) else { return };
+        for (recent, &pipe) in self.0[..PIPES].iter_mut().zip(&Pipe::ALL) {
             match when {
-                _ if !waiter.awaits(target, pipe) => {}
+                _ if recent.is_idle() || PIPES > 1 && !waiter.awaits(target, pipe) => {}
                 When::NEVER => {}
                 When::ALWAYS => recent.in_flight = recent.in_flight.min(left),
                 _ => recent.masked_wait = (when, left),
@@ -79,12 +101,15 @@ impl Pipeline {
         }
     }
 
-    #[inline]
-    pub fn issue(&mut self, pipe: Pipe, footprint: Footprint) {
+    /// Ends the account of an instruction whose registers have been stamped.
+    #[inline(always)]
+    pub fn issue(&mut self, pipe: Pipe, touches_control: bool) {
         let recent = &mut self.0[pipe as usize];
-        recent.footprints[recent.issued % RING] = footprint;
-        recent.issued = recent.issued.wrapping_add(1);
-        recent.in_flight = (recent.in_flight + 1).min(pipe.depth());
+        recent.issued += 1;
+        if touches_control {
+            recent.written[Recent::CONTROL] = recent.issued;
+        }
+        recent.in_flight = (recent.in_flight + 1).min(pipe.depth() as u32);
         recent.masked_wait.1 += 1;
     }
 }
