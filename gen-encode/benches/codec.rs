@@ -81,6 +81,10 @@ impl Sample {
             listing.clear();
             Disassembler::new(target).write(&self.code, &mut listing).unwrap();
         };
+        let decode = move || {
+            let mut decoder = Decoder::new(target, &self.code);
+            while black_box(&decoder.next()).is_some() {}
+        };
         let full = move || self.full.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes));
         vec![
             ("copy", Box::new(move || black_box(&mut copy).clone_from(&self.full))),
@@ -88,7 +92,7 @@ impl Sample {
             ("split", Box::new(split)),
             ("encoder", Box::new(checked)),
             ("compact", Box::new(move || full().for_each(|bits| _ = black_box(compact(target, bits))))),
-            ("decode", Box::new(move || Decoder::new(target, &self.code).for_each(|it| _ = black_box(&it)))),
+            ("decode", Box::new(decode)),
             ("validate", Box::new(move || assert!(validate(target, &self.code).is_empty()))),
             ("print", Box::new(print)),
             ("parse", Box::new(move || _ = black_box(assemble(target, &self.text).unwrap()))),

@@ -27,13 +27,11 @@ impl Encoded {
         size_of_instruction(bytes)
     }
 
-    /// Appends the bytes to `code`, faster than a copy of either length.
+    /// Appends the bytes to `code`, faster than a copy of unknown length.
     #[cfg(feature = "alloc")]
-    #[inline]
+    #[inline(always)]
     pub fn append_to(&self, code: &mut alloc::vec::Vec<u8>) {
-        let end = code.len() + self.len();
-        code.extend_from_slice(&self.0);
-        code.truncate(end);
+        if self.len() == 8 { code.extend_from_slice(&self.0[..8]) } else { code.extend_from_slice(&self.0) }
     }
 }
 
@@ -42,15 +40,19 @@ impl Deref for Encoded {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.0[..size_of_instruction(&self.0)]
+        &self.0[..size_of_bits(u128::from_le_bytes(self.0))]
     }
 }
 
 /// The size of the instruction that starts with these bytes.
 #[inline]
 fn size_of_instruction(bytes: &[u8]) -> usize {
-    let first = bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first));
-    if COMPACTED.get(first.into()) != 0 { 8 } else { 16 }
+    size_of_bits(bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first)).into())
+}
+
+#[inline(always)]
+fn size_of_bits(bits: u128) -> usize {
+    if COMPACTED.get(bits) != 0 { 8 } else { 16 }
 }
 
 /// Encodes one instruction exactly as it stands, in 8 bytes if it has [`Options::COMPACTED`].
@@ -61,7 +63,7 @@ fn size_of_instruction(bytes: &[u8]) -> usize {
 /// The target lacks the opcode or a type, or a value does not fit its field. The hardware's rules are not checked.
 #[inline(always)]
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
-    let bits = for_generation!(target, G => native::<G>(instruction))?;
+    let bits = native(target, instruction)?;
     if !instruction.options.has(Options::COMPACTED) {
         return Ok(Encoded::new(bits));
     }
@@ -85,25 +87,11 @@ pub fn encode_into(target: Target, instruction: &Instruction, buffer: &mut [u8])
 /// The bytes end too soon, or hold an opcode or a value that the target reserves.
 #[inline]
 pub fn decode(target: Target, bytes: &[u8]) -> Result<Instruction, DecodeError> {
-    let mut instruction = Instruction::NOP;
-    decode_in_place(target, bytes, &mut instruction).map(|()| instruction)
-}
-
-/// As [`decode`], with no copy. After an error, `instruction` may hold anything.
-#[inline]
-pub(crate) fn decode_in_place(target: Target, bytes: &[u8], instruction: &mut Instruction) -> Result<(), DecodeError> {
-    for_generation!(target, G => decode_on::<G>(bytes, instruction))
-}
-
-#[inline(never)]
-fn decode_on<const G: usize>(bytes: &[u8], instruction: &mut Instruction) -> Result<(), DecodeError> {
-    let first = u64::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?);
-    let compacted = COMPACTED.get(first.into()) != 0;
-    let bits = match compacted {
-        true => expand_on::<G>(first)?,
-        false => u128::from_le_bytes(*bytes.first_chunk().ok_or(DecodeError::Truncated)?),
-    };
-    from_native::<G>(bits, compacted, instruction)
+    match Decoder::new(target, bytes).next() {
+        Some(Ok((_, instruction))) => Ok(instruction),
+        Some(Err(failure)) => Err(failure.error),
+        None => Err(DecodeError::Truncated),
+    }
 }
 
 /// `code` without the zeros that pad its end.
@@ -119,34 +107,70 @@ pub fn without_padding(code: &[u8]) -> &[u8] {
     &code[..end.min(code.len())]
 }
 
+type Decoded = Result<(usize, Instruction), AtOffset<DecodeError>>;
+
 /// An iterator over the instructions of a program, each with its byte offset. It goes on after an error.
 #[derive(Clone, Debug)]
 pub struct Decoder<'a> {
-    target: Target,
-    code: &'a [u8],
+    /// [`next_on`] for the target.
+    next: fn(&mut Decoder<'_>) -> Option<Decoded>,
+    /// The code from `offset` on.
+    rest: &'a [u8],
     offset: usize,
+    /// Where an instruction is put together, which takes less than to keep its fields in registers.
     latest: Instruction,
 }
 
 impl<'a> Decoder<'a> {
     /// Decodes all of `code`; see also [`without_padding`].
+    #[inline]
     pub fn new(target: Target, code: &'a [u8]) -> Self {
-        Self { target, code, offset: 0, latest: Instruction::NOP }
+        Self { next: for_generation!(target, G => next_on::<G>), rest: code, offset: 0, latest: Instruction::NOP }
+    }
+
+    /// Where the next instruction starts.
+    #[inline]
+    pub(crate) fn offset(&self) -> usize {
+        self.offset
     }
 }
 
 impl Iterator for Decoder<'_> {
     type Item = Result<(usize, Instruction), AtOffset<DecodeError>>;
 
-    #[inline(never)]
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let offset = self.offset;
-        let bytes = self.code.get(offset..).filter(|bytes| !bytes.is_empty())?;
-        self.offset += size_of_instruction(bytes);
-        if let Err(error) = decode_in_place(self.target, bytes, &mut self.latest) {
-            core::hint::cold_path();
-            return Some(Err(AtOffset { offset, error }));
+        (self.next)(self)
+    }
+}
+
+#[inline(never)]
+fn next_on<const G: usize>(decoder: &mut Decoder<'_>) -> Option<Decoded> {
+    let (offset, bytes) = (decoder.offset, decoder.rest);
+    let failure = |error| {
+        core::hint::cold_path();
+        Some(Err(AtOffset { offset, error }))
+    };
+    let bits = match bytes.split_first_chunk().map(|(&first, rest)| (u64::from_le_bytes(first), rest)) {
+        Some((first, rest)) if COMPACTED.get(first.into()) != 0 => {
+            (decoder.offset, decoder.rest) = (offset + 8, rest);
+            match expand_on::<G>(first) {
+                Ok(bits) => bits | COMPACTED.mask(),
+                Err(error) => return failure(error),
+            }
         }
-        Some(Ok((offset, self.latest)))
+        _ if let Some((&full, rest)) = bytes.split_first_chunk() => {
+            (decoder.offset, decoder.rest) = (offset + 16, rest);
+            u128::from_le_bytes(full)
+        }
+        _ if bytes.is_empty() => return None,
+        _ => {
+            (decoder.offset, decoder.rest) = (offset + bytes.len(), &[]);
+            return failure(DecodeError::Truncated);
+        }
+    };
+    match from_native::<G>(bits, &mut decoder.latest) {
+        Ok(()) => Some(Ok((offset, decoder.latest))),
+        Err(error) => failure(error),
     }
 }

@@ -50,15 +50,15 @@ pub enum SplitError {
 pub fn split(target: Target, instruction: &Instruction, pieces: &mut Vec<Instruction>) -> Result<Rules, SplitError> {
     // Most instructions are legal once they are fitted.
     let start = pieces.len();
-    pieces.push(*instruction);
-    let whole = &mut pieces[start];
+    let whole = pieces.push_mut(*instruction);
     normalise(target, whole);
     fit_in_place(&target, whole);
-    if rules::objections(target, whole).is_empty() && !pairs::are_counted(target, instruction) {
+    let objections = rules::objections(target, whole);
+    if objections.is_empty() && !pairs::are_counted(target, instruction) {
         return Ok(Rules::default());
     }
     pieces.truncate(start);
-    split_as(Grade::Strict, target, instruction, pieces)
+    split_as(Grade::Strict, target, instruction, Some(objections), pieces)
 }
 
 /// What is refused, where splitting does not mend it.
@@ -70,15 +70,27 @@ pub(crate) enum Grade {
     Lenient,
 }
 
+/// `objections` are those to the fitted instruction, if the caller has them.
 pub(crate) fn split_as(
     grade: Grade,
     target: Target,
     instruction: &Instruction,
+    objections: Option<Rules>,
     pieces: &mut Vec<Instruction>,
 ) -> Result<Rules, SplitError> {
     let (start, has_pairs) = (pieces.len(), pairs::are_counted(target, instruction));
     let mut splitter = Splitter { target, grade, has_pairs, whole: instruction, pieces, reasons: Rules::default() };
-    let outcome = splitter.add(*instruction, 0).map(|()| splitter.reasons);
+    let lanes = instruction.state.width;
+    let outcome = match objections.map(Rules::width_limits) {
+        Some(limits) if !limits.is_empty() && !has_pairs && can_be_halved(lanes) => {
+            splitter.add_halves(0, lanes, limits)
+        }
+        _ => {
+            splitter.pieces.push(*instruction);
+            splitter.finish(0)
+        }
+    };
+    let outcome = outcome.map(|()| splitter.reasons);
     let outcome = outcome.and_then(|reasons| match order(target, instruction, &mut pieces[start..]) {
         true => Ok(reasons),
         false => Err(SplitError::Clobbers(reasons)),
@@ -102,35 +114,52 @@ struct Splitter<'a> {
 }
 
 impl Splitter<'_> {
-    /// Appends `part`, which starts at lane `first` of the whole, or else its halves.
-    fn add(&mut self, mut part: Instruction, first: u8) -> Result<(), SplitError> {
-        normalise(self.target, &mut part);
-        fit_in_place(&self.target, &mut part);
+    /// Fits the last piece, which starts at lane `first` of the whole, and replaces it with its halves if need be.
+    fn finish(&mut self, first: u8) -> Result<(), SplitError> {
+        let Some(part) = self.pieces.last_mut() else { return Ok(()) };
+        normalise(self.target, part);
+        fit_in_place(&self.target, part);
         let objections = match self.has_pairs {
             true => {
-                rules::objections(self.target, &fit(self.target, &pairs::counted(&part).ok_or(SplitError::Doubles)?))
+                rules::objections(self.target, &fit(self.target, &pairs::counted(part).ok_or(SplitError::Doubles)?))
             }
-            false => rules::objections(self.target, &part),
+            false => rules::objections(self.target, part),
         };
+        if objections.is_empty() && !self.has_pairs {
+            return Ok(());
+        }
         let (limits, lanes) = (objections.width_limits(), part.state.width);
         // Twice 32 lanes is no width, but their halves have one.
         let is_doubled_past_limit = self.has_pairs && lanes == 32;
-        if limits.is_empty() && !is_doubled_past_limit || lanes == 1 || !lanes.is_power_of_two() {
+        if limits.is_empty() && !is_doubled_past_limit || !can_be_halved(lanes) {
             let refused = if self.grade == Grade::Strict { objections } else { objections.without_errata() };
-            self.pieces.push(part);
             return if refused.is_empty() { Ok(()) } else { Err(SplitError::Illegal(objections)) };
+        }
+        self.pieces.pop();
+        self.add_halves(first, lanes, limits)
+    }
+
+    /// Appends the halves of the `lanes` lanes from `first`, which are too many for `limits`.
+    fn add_halves(&mut self, first: u8, lanes: u8, limits: Rules) -> Result<(), SplitError> {
+        if !is_separable(self.whole) {
+            return Err(SplitError::Inseparable(limits));
         }
         self.reasons = self.reasons | limits;
         for first in [first, first + lanes / 2] {
-            let half = piece(self.target, self.whole, first, lanes / 2).ok_or(SplitError::Inseparable(limits))?;
-            self.add(half, first)?;
+            let half = self.pieces.push_mut(*self.whole);
+            narrow(self.target, half, first, lanes / 2).ok_or(SplitError::Inseparable(limits))?;
+            self.finish(first)?;
         }
         Ok(())
     }
 }
 
+fn can_be_halved(lanes: u8) -> bool {
+    lanes > 1 && lanes.is_power_of_two()
+}
+
 /// Whether each lane's result depends on that lane's elements alone, and on nothing that another lane changes.
-fn is_separable(whole: &Instruction) -> bool {
+pub(crate) fn is_separable(whole: &Instruction) -> bool {
     use Opcode::*;
     let crosses_lanes = matches!(whole.opcode, Dp2 | Dp3 | Dp4 | Dph | Line | Pln | Sad2 | Movi | Smov)
         || whole.math_function() == Some(MathFn::IntDivRem)
@@ -145,25 +174,30 @@ fn is_separable(whole: &Instruction) -> bool {
         && !whole.sources().iter().chain([&whole.dst]).any(Operand::is_accumulator)
 }
 
-/// The instruction for `lanes` of the lanes of `whole`, from its lane `first`.
-pub(crate) fn piece(target: Target, whole: &Instruction, first: u8, lanes: u8) -> Option<Instruction> {
-    let mut piece = *whole;
-    let (state, offset) = (whole.state, whole.state.offset.checked_add(first)?);
+/// Makes an instruction that [`is_separable`] the piece for `lanes` of its lanes, from its lane `first`.
+pub(crate) fn narrow(target: Target, piece: &mut Instruction, first: u8, lanes: u8) -> Option<()> {
+    let offset = piece.state.offset.checked_add(first)?;
     // Without a mask or a flag the channel offset means nothing, and need not be one that the hardware lacks.
-    let is_free = state.no_mask && !state.is_predicated() && !whole.writes_flag();
-    if !is_separable(whole) || offset % (target.native_width() / 2) != 0 && !is_free {
+    let is_free = piece.state.no_mask && !piece.state.is_predicated() && !piece.writes_flag();
+    if offset & (target.native_width() / 2 - 1) != 0 && !is_free {
         return None;
     }
-    piece.state = state.with_lanes(lanes, if is_free { offset & !7 } else { offset });
-    piece.options = whole.options.with(Options::COMPACTED | Options::NO_DD_CHECK | Options::NO_DD_CLEAR, false);
-    piece.dst = advanced(target, &whole.dst, first, lanes)?;
-    for index in 0..whole.source_count() {
-        piece.src[index] = advanced(target, &whole.src[index], first, lanes)?;
-    }
-    Some(piece)
+    (piece.state.width, piece.state.offset) = (lanes, if is_free { offset & !7 } else { offset });
+    piece.options = piece.options.with(Options::COMPACTED | Options::NO_DD_CHECK | Options::NO_DD_CLEAR, false);
+    let advance = |operand: &mut Operand| {
+        match operand.is_grf() && operand.region().width() <= lanes {
+            true => *operand = operand.lane(first.into()),
+            false => *operand = advanced(target, operand, first, lanes)?,
+        }
+        Some(())
+    };
+    let count = piece.source_count();
+    advance(&mut piece.dst)?;
+    piece.src[..count].iter_mut().try_for_each(advance)
 }
 
 /// What `lanes` lanes from `first` use of an operand.
+#[inline(never)]
 fn advanced(target: Target, operand: &Operand, first: u8, lanes: u8) -> Option<Operand> {
     if let Some(bits) = operand.imm_bits() {
         let element_bits = if operand.ty() == Type::VF { 8 } else { 4 };

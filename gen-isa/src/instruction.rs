@@ -146,6 +146,14 @@ impl Instruction {
         }
     }
 
+    /// Makes it [another instruction](Instruction::new) in place, but leaves its operands as they are.
+    #[inline(always)]
+    pub const fn renew(&mut self, opcode: Opcode, state: ExecState) {
+        let Self { cond_mod, options, swsb, function, words, .. } = Self::NOP;
+        (self.opcode, self.state, self.cond_mod, self.options) = (opcode, state, cond_mod, options);
+        (self.swsb, self.function, self.words) = (swsb, function, words);
+    }
+
     /// `dst = opcode(src)`.
     #[inline]
     pub const fn unary(opcode: Opcode, state: ExecState, dst: Operand, src: Operand) -> Self {

@@ -3,14 +3,8 @@
 /// `<vertical;width,horizontal>`, in elements: lanes form rows of `width`, `horizontal` apart within a row, and rows
 /// start `vertical` apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-// Aligned, it is moved as one word.
-#[repr(C, align(4))]
-pub struct Region {
-    vertical: u8,
-    width: u8,
-    horizontal: u8,
-    index: u8,
-}
+// The index and the three numbers are the bytes of one word, so that they are moved and compared as one.
+pub struct Region(u32);
 
 /// The vertical stride of a region whose rows each have their own address.
 const ADDRESSED: u8 = u8::MAX;
@@ -61,7 +55,7 @@ impl Region {
     pub const fn new(vertical: u8, width: u8, horizontal: u8) -> Self {
         let (width, [verticals, widths, horizontals]) = (if width == 0 { 1 } else { width }, INDEX_BITS);
         let index = verticals[vertical as usize] | widths[width as usize] | horizontals[horizontal as usize];
-        Self { vertical, width, horizontal, index }
+        Self(u32::from_le_bytes([index, vertical, width, horizontal]))
     }
 
     /// The region that has this [index](Region::index), if an instruction can state one.
@@ -76,7 +70,7 @@ impl Region {
     /// A key for tables. Each region that an instruction can state has its own, and all others share one.
     #[inline]
     pub const fn index(self) -> u8 {
-        self.index
+        self.byte(0)
     }
 
     /// `<stride;1,0>`: lane `n` gets element `n * stride`. Every destination has this form.
@@ -94,25 +88,36 @@ impl Region {
     /// The distance between rows, or `None` where each row has its own address.
     #[inline]
     pub const fn vertical(self) -> Option<u8> {
-        if self.vertical == ADDRESSED { None } else { Some(self.vertical) }
+        if self.row_stride() == ADDRESSED { None } else { Some(self.row_stride()) }
+    }
+
+    /// The same, or [`ADDRESSED`].
+    #[inline]
+    const fn row_stride(self) -> u8 {
+        self.byte(1)
+    }
+
+    #[inline(always)]
+    const fn byte(self, at: u32) -> u8 {
+        (self.0 >> (8 * at)) as u8
     }
 
     /// The lanes in a row.
     #[inline]
     pub const fn width(self) -> u8 {
-        self.width
+        self.byte(2)
     }
 
     /// The distance between the elements of a row.
     #[inline]
     pub const fn horizontal(self) -> u8 {
-        self.horizontal
+        self.byte(3)
     }
 
     /// Whether every lane gets the same element.
     #[inline]
     pub const fn is_scalar(self) -> bool {
-        self.vertical == 0 && (self.horizontal == 0 || self.width == 1)
+        self.row_stride() == 0 && (self.horizontal() == 0 || self.width() == 1)
     }
 
     /// The distance between neighbouring lanes' elements, if it is the same for all of `lanes` lanes.
@@ -124,7 +129,7 @@ impl Region {
     /// The stride of a region that an instruction can state, if it has one at any width. Nearly all do.
     #[inline(always)]
     pub const fn even_stride(self) -> Option<u8> {
-        match STRIDES[self.index as usize] {
+        match STRIDES[self.index() as usize] {
             UNEVEN => None,
             stride => Some(stride),
         }
@@ -133,12 +138,12 @@ impl Region {
     #[cold]
     #[inline]
     const fn stride_by_rows(self, lanes: u8) -> Option<u8> {
-        if self.vertical == ADDRESSED {
+        if self.row_stride() == ADDRESSED {
             None
-        } else if self.width == 1 {
-            Some(self.vertical)
-        } else if lanes <= self.width || self.vertical as u32 == self.width as u32 * self.horizontal as u32 {
-            Some(self.horizontal)
+        } else if self.width() == 1 {
+            Some(self.row_stride())
+        } else if lanes <= self.width() || self.row_stride() as u32 == self.width() as u32 * self.horizontal() as u32 {
+            Some(self.horizontal())
         } else {
             None
         }
@@ -156,19 +161,19 @@ impl Region {
     #[cold]
     #[inline]
     const fn element_by_rows(self, lane: u32) -> u32 {
-        if self.width <= 1 && self.vertical != ADDRESSED {
-            return lane.saturating_mul(self.vertical as u32);
+        if self.width() <= 1 && self.row_stride() != ADDRESSED {
+            return lane.saturating_mul(self.row_stride() as u32);
         }
         // Widths that can be encoded are powers of two.
-        let (row, column) = (lane >> (self.width as u32 | 1).ilog2(), lane & (self.width as u32 - 1));
-        let vertical = if self.vertical == ADDRESSED { 0 } else { self.vertical as u32 };
-        row.saturating_mul(vertical).saturating_add(column * self.horizontal as u32)
+        let (row, column) = (lane >> (self.width() as u32 | 1).ilog2(), lane & (self.width() as u32 - 1));
+        let vertical = if self.row_stride() == ADDRESSED { 0 } else { self.row_stride() as u32 };
+        row.saturating_mul(vertical).saturating_add(column * self.horizontal() as u32)
     }
 }
 
 impl core::fmt::Debug for Region {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        let Self { vertical, width, horizontal, .. } = self;
+        let [_, vertical, width, horizontal] = &self.0.to_le_bytes();
         f.debug_struct("Region")
             .field("vertical", vertical)
             .field("width", width)

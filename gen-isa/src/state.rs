@@ -185,13 +185,15 @@ impl CondMod {
 /// The lanes that an instruction runs on, and the controls that usually hold for a run of instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+// In this order, the fields that are seldom set can be tested a word at a time.
+#[repr(C)]
 pub struct ExecState {
     /// The number of lanes: 1, 2, 4, 8, 16 or 32.
     pub width: u8,
-    /// The first lane's bit in the execution mask and the flag, a multiple of 4. It does not move operands.
-    pub offset: u8,
     /// Whether the execution mask is ignored. The predicate still counts.
     pub no_mask: bool,
+    /// The first lane's bit in the execution mask and the flag, a multiple of 4. It does not move operands.
+    pub offset: u8,
     /// How `flag` enables lanes.
     pub predicate: Predicate,
     /// Whether the predicate's result is inverted.

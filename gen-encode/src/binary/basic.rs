@@ -2,16 +2,17 @@
 
 use core::hint::cold_path;
 
-use gen_isa::{
-    Arf, Format, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Target, Type,
-};
+use gen_isa::{Arf, Generation, Instruction, MathFn, Opcode, Operand, Options, Place, Region, Swizzle, Target, Type};
 
+use super::field::VOID;
 use super::layout::{IMMEDIATE, OperandFields};
+use super::lookup::{OperandLookups, mark_beside_type};
+use super::meanings::RESERVED;
 use super::{Bits, Decoding, Encoding, require};
 use crate::{EncodeError, Part};
 
 const ARF: u32 = 0;
-const GRF: u32 = 1;
+pub(super) const GRF: u32 = 1;
 /// The code of an operand that no `mme` accumulator extends.
 const NO_MME: u8 = 8;
 
@@ -26,14 +27,48 @@ const STRIDES: [u8; 256] = {
 };
 
 #[inline(always)]
-pub(super) fn stride_code(stride: u8) -> u32 {
-    STRIDES[usize::from(stride)].into()
+pub(super) const fn stride_code(stride: u8) -> u32 {
+    STRIDES[stride as usize] as u32
+}
+
+/// The code of a source's vertical stride. Rows that have their own addresses fill the field.
+#[inline(always)]
+const fn vertical_code(fields: &OperandFields, region: Region) -> u32 {
+    if let Some(vertical) = region.vertical() { stride_code(vertical) } else { fields.vertical.get(u128::MAX) }
+}
+
+/// A source's region in its fields, or [`VOID`].
+#[inline(always)]
+pub(super) const fn source_region_bits(fields: &OperandFields, region: Region) -> u128 {
+    let width = match stride_code(region.width()) {
+        code @ 1..=5 => fields.width.place(code - 1),
+        _ => VOID,
+    };
+    let vertical = fields.vertical.place_or_void(vertical_code(fields, region));
+    vertical | width | fields.horizontal.place_or_void(stride_code(region.horizontal()))
+}
+
+/// A destination's stride in its field, or [`VOID`].
+#[inline(always)]
+pub(super) const fn destination_region_bits(fields: &OperandFields, region: Region) -> u128 {
+    match region.stride(32) {
+        Some(stride @ 1..) => fields.horizontal.place_or_void(stride_code(stride)),
+        _ => VOID,
+    }
 }
 
 #[inline(always)]
 pub(super) const fn stride_of(code: u32) -> u8 {
     (1u32 << code >> 1) as u8
 }
+
+/// By type: what an immediate is multiplied by to fill its dword, or 0 if it takes two.
+const IMMEDIATE_FACTORS: &[u32; Type::ALL.len()] = &table!(at < Type::ALL.len() => match Type::ALL[at] {
+    Type::UQ | Type::Q | Type::DF => 0,
+    // The hardware wants a word in both halves.
+    Type::UW | Type::W | Type::HF => 0x1_0001,
+    _ => 1,
+}, 0);
 
 pub(super) fn mme_code(target: Target, operand: &Operand) -> Encoding<u8> {
     require(operand.mme().is_none_or(|index| index < NO_MME), Part::Mme)?;
@@ -58,63 +93,58 @@ pub(super) fn require_align1(operand: &Operand) -> Result<(), Part> {
     require(operand.is_align1(), if operand.mme().is_some() { Part::Mme } else { Part::Swizzle })
 }
 
-impl<const G: usize> Bits<G> {
-    /// The vertical stride of a region whose rows have their own addresses.
-    const ADDRESSED_ROWS: u32 = Self::LAYOUT.src[0].vertical.get(u128::MAX);
+/// The codes of a source's vertical stride, its width and its horizontal stride, in 4, 3 and 2 bits.
+#[inline(always)]
+pub(super) const fn region_codes(fields: &OperandFields, bits: u128) -> u32 {
+    let rows = fields.width.then(fields.vertical);
+    debug_assert!(rows.is_one_run());
+    fields.horizontal.then(rows).get(bits)
+}
 
-    /// Each region by the codes of its vertical stride, its width and its horizontal stride, in 4, 3 and 2 bits.
-    const REGIONS: &'static [Option<Region>; 512] = &{
-        let (mut regions, mut codes) = ([None; 512], 0);
-        while codes < regions.len() as u32 {
-            let (width, horizontal) = (1 << (codes >> 2 & 7), stride_of(codes & 3));
-            regions[codes as usize] = match codes >> 5 {
-                _ if width > 16 => None,
-                vertical @ 0..=6 => Some(Region::new(stride_of(vertical), width, horizontal)),
-                vertical if vertical == Self::ADDRESSED_ROWS => Some(Region::addressed_rows(width, horizontal)),
-                _ => None,
-            };
-            codes += 1;
-        }
-        regions
-    };
-
+impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(always)]
     fn require_room_for_src1(instruction: &Instruction) -> Result<(), Part> {
         let [src0, src1, _] = &instruction.src;
         let is_wide = src1.is_imm() && src1.ty().bytes() == 8;
-        require(!src0.is_imm() && !is_wide, Part::Immediate)
+        // The quick copy has given up on both by now.
+        require(QUICK || !src0.is_imm() && !is_wide, Part::Immediate)
     }
 
     /// From Gen12 a 64-bit immediate covers the condition modifier.
     #[inline(always)]
     fn require_room_for_function(instruction: &Instruction) -> Encoding {
-        let covered = Self::GENERATION >= Generation::Gen12
+        let covered = !QUICK
+            && Self::GENERATION >= Generation::Gen12
             && instruction.src[0].is_imm()
             && instruction.src[0].ty().bytes() == 8;
         Ok(require(!covered || (instruction.cond_mod.is_none() && instruction.opcode != Opcode::Math), Part::CondMod)?)
     }
 
-    #[inline(always)]
-    pub(super) fn with_basic(mut self, instruction: &Instruction) -> Encoding<Self> {
-        if instruction.math_function().is_some_and(MathFn::is_macro) {
-            return self.with_macro(instruction);
+    pub(super) fn with_basic(self, instruction: &Instruction) -> Encoding<Self> {
+        match instruction.math_function().is_some_and(MathFn::is_macro) {
+            true => self.with_macro(instruction),
+            false => self.with_sources(instruction, instruction.source_count()),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn with_sources(mut self, instruction: &Instruction, sources: usize) -> Encoding<Self> {
         let (layout, [src0, src1, _]) = (Self::LAYOUT, &instruction.src);
-        let align16 = instruction.options.has(Options::ALIGN16);
+        let align16 = Self::has(instruction, Options::ALIGN16);
         self.put_header(instruction, instruction.state.width, align16, layout.header.flag)?;
         self.put_result_controls(instruction)?;
         self.put_dst(&instruction.dst, align16)?;
-        if const { Opcode::Dim.exists_on(Self::TARGET) } && instruction.opcode == Opcode::Dim {
+        if Self::is(instruction.opcode, Opcode::Dim) {
             self = self.with_double_immediate(instruction)?;
         } else {
-            self.put_src(&layout.src[0], src0, align16)?;
+            self.put_src(0, src0, align16, !QUICK || sources == 1)?;
         }
-        if instruction.source_count() == 2 {
+        if sources == 2 {
             Self::require_room_for_src1(instruction)?;
-            self.put_src(&layout.src[1], src1, align16)?;
+            self.put_src(1, src1, align16, true)?;
         } else if align16 {
             self.put_absent_align16_src1(instruction)?;
-        } else if instruction.opcode == Opcode::Movi && !src0.is_imm() {
+        } else if Self::is(instruction.opcode, Opcode::Movi) && !src0.is_imm() {
             // From Gen11 it has a second source, which is null.
             self.put_register_type(&layout.src[1], Type::UD)?;
         }
@@ -216,13 +246,13 @@ impl<const G: usize> Bits<G> {
             if fields.file.exists() {
                 self.put(fields.file, GRF);
             }
-            if fields.byte.width() == Self::REGISTER_BYTES.ilog2() && fields.byte.is_one_run() {
-                return self.try_put(fields.byte.then(fields.number), address, Part::Register);
-            }
-            self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
-            return self.put_byte(fields, address % Self::REGISTER_BYTES);
+            return self.put_address(fields, address);
         }
         cold_path();
+        if fields.file.exists() && operand.arf_register() == Some(Arf::NULL) && operand.byte_offset() == 0 {
+            return Ok(());
+        }
+        Self::rarely()?;
         match operand.place(Self::TARGET) {
             Place::Arf { register, byte } if fields.file.exists() => {
                 self.put(fields.number, Self::arf_number(register)?);
@@ -246,6 +276,28 @@ impl<const G: usize> Bits<G> {
     }
 
     #[inline(always)]
+    fn put_address(&mut self, fields: &OperandFields, address: u32) -> Encoding {
+        if fields.byte.width() == Self::REGISTER_BYTES.ilog2() && fields.byte.is_one_run() {
+            return self.try_put(fields.byte.then(fields.number), address, Part::Register);
+        }
+        self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
+        self.put_byte(fields, address % Self::REGISTER_BYTES)
+    }
+
+    /// Writes where a register operand of the basic format is, and its type.
+    #[inline(always)]
+    fn put_register(&mut self, fields: &OperandFields, lookups: &OperandLookups, operand: &Operand) -> Encoding {
+        let Some(address) = operand.grf_address(Self::TARGET) else {
+            cold_path();
+            self.put_place(fields, operand)?;
+            return self.put_register_type(fields, operand.ty());
+        };
+        self.put_address(fields, address)?;
+        self.0 |= fields.file.place(GRF) & !mark_beside_type(fields);
+        self.put_found(lookups.grf_types.get(operand.ty() as usize), EncodeError::Type(operand.ty()))
+    }
+
+    #[inline(always)]
     fn put_byte(&mut self, fields: &OperandFields, byte: u32) -> Encoding {
         require(!fields.counts_words || byte.is_multiple_of(2), Part::Subregister)?;
         self.try_put(fields.byte, byte >> u8::from(fields.counts_words), Part::Subregister)
@@ -257,21 +309,33 @@ impl<const G: usize> Bits<G> {
         let (keep, shift): (i16, u8) = (if aligned { !15 } else { !0 }, fields.counts_words.into());
         let file = if fields.file.exists() { self.get(fields.file) } else { GRF };
         if self.is_set(fields.indirect) {
-            cold_path();
+            Self::rarely()?;
             require(file == GRF || Self::GENERATION >= Generation::Gen12, Part::File)?;
             let offset = (fields.address_offset.get_signed(self.0) as i16) << shift & keep;
             return Ok(Place::Indirect { address: self.byte(fields.address), offset });
         }
-        let (number, byte) = (self.byte(fields.number), self.byte(fields.byte) << shift & keep as u8);
         if file == GRF {
-            return Ok(Place::Grf { number: number.into(), byte });
+            return Ok(self.grf_place(fields, aligned));
         }
         cold_path();
+        let (number, byte) = (self.byte(fields.number), self.subregister(fields, aligned));
         match file {
             ARF if number < 16 => Ok(Place::Arf { register: Arf::NULL, byte: 0 }),
-            ARF => Ok(Place::Arf { register: Arf::from_number(Self::arf_number(Arf::from_number(number))?), byte }),
+            ARF if !QUICK => {
+                Ok(Place::Arf { register: Arf::from_number(Self::arf_number(Arf::from_number(number))?), byte })
+            }
             _ => Err(Part::File.into()),
         }
+    }
+
+    #[inline(always)]
+    fn grf_place(self, fields: &OperandFields, aligned: bool) -> Place {
+        Place::Grf { number: self.byte(fields.number).into(), byte: self.subregister(fields, aligned) }
+    }
+
+    #[inline(always)]
+    fn subregister(self, fields: &OperandFields, aligned: bool) -> u8 {
+        self.byte(fields.byte) << u8::from(fields.counts_words) & if aligned { !15 } else { !0 }
     }
 
     #[inline(always)]
@@ -281,8 +345,8 @@ impl<const G: usize> Bits<G> {
     }
 
     #[inline(always)]
-    pub(super) fn register_type(self, fields: &OperandFields) -> Decoding<Type> {
-        Ok(Self::LAYOUT.register_types.value(self.get(fields.ty)).ok_or(Part::Type)?)
+    pub(super) fn register_type(self, fields: &OperandFields) -> Result<Type, Part> {
+        Self::MEANINGS.register_types.value(self.get(fields.ty)).ok_or(Part::Type)
     }
 
     /// Requires the 16-byte alignment that leaves room for a swizzle or a descriptor's bits.
@@ -301,86 +365,94 @@ impl<const G: usize> Bits<G> {
 
     #[inline(always)]
     fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
-        let (fields, region) = (&Self::LAYOUT.dst, operand.region());
-        self.put_place(fields, operand)?;
-        self.put_register_type(fields, operand.ty())?;
+        // Both arms do the same, but in the first the compiler knows what kind of operand it is.
+        if QUICK && operand.is_plain_grf() {
+            return self.put_register_dst(operand, align16);
+        }
+        cold_path();
+        require(!QUICK || operand.is_null(), Part::File)?;
+        self.put_register_dst(operand, align16)
+    }
+
+    #[inline(always)]
+    fn put_register_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
+        let (fields, lookups, region) = (&Self::LAYOUT.dst, &Self::LOOKUPS.dst, operand.region());
+        self.put_register(fields, lookups, operand)?;
         require(!operand.has_modifier(), Part::Modifier)?;
-        let stride = region.stride(32).filter(|&stride| stride != 0).ok_or(Part::Region)?;
-        self.try_put(fields.horizontal, stride_code(stride), Part::Region)?;
+        // A region that no source can have may still have a destination's stride.
+        let stride =
+            if QUICK { lookups.regions.get(region.index().into()) } else { destination_region_bits(fields, region) };
+        self.put_found(stride, Part::Region)?;
         if !align16 {
             return Ok(require_align1(operand)?);
         }
         Self::require_aligned(operand)?;
-        require(stride == 1, Part::Region)?;
+        require(region.stride(32) == Some(1), Part::Region)?;
         require(operand.mme().is_none(), Part::Mme)?;
         self.try_put(fields.channels, operand.write_mask(), Part::Swizzle)
     }
 
-    /// A register operand with its type. With `DIRECT`, any but a direct general register is an error.
     #[inline(always)]
-    fn register<const DIRECT: bool>(self, fields: &OperandFields, align16: bool) -> Decoding<Operand> {
-        let is_direct = (!fields.file.exists() || self.get(fields.file) == GRF) && !self.is_set(fields.indirect);
-        require(!DIRECT || is_direct, Part::File)?;
-        let place = self.place(fields, align16)?;
-        match Self::LAYOUT.register_types.value(self.get(fields.ty)) {
-            Some(ty) => Ok(Operand::new(place, ty)),
-            None => Err(Part::Type.into()),
-        }
+    fn register(self, fields: &OperandFields, align16: bool) -> Decoding<Operand> {
+        Ok(Operand::new(self.place(fields, align16)?, self.register_type(fields)?))
     }
 
     #[inline(always)]
-    pub(super) fn dst<const DIRECT: bool>(self, align16: bool) -> Decoding<Operand> {
+    pub(super) fn read_dst(self, align16: bool, dst: &mut Operand) -> Decoding<()> {
         let fields = &Self::LAYOUT.dst;
-        let operand = self.register::<DIRECT>(fields, align16)?;
-        if align16 {
-            return Ok(operand.with_write_mask(self.byte(fields.channels)));
+        if QUICK && self.get(fields.file) == GRF && self.is_set(fields.horizontal) {
+            let (ty, region) =
+                (self.register_type(fields)?, Self::MEANINGS.strides[self.get(fields.horizontal) as usize]);
+            *dst = Operand::new(self.grf_place(fields, false), ty).with_region(region);
+            return Ok(());
         }
-        require(self.is_set(fields.horizontal), Part::Region)?;
-        Ok(operand.with_stride(stride_of(self.get(fields.horizontal))))
+        cold_path();
+        *dst = self.register(fields, align16)?;
+        require(align16 || self.is_set(fields.horizontal), Part::Region)?;
+        *dst = match align16 {
+            true => dst.with_write_mask(self.byte(fields.channels)),
+            false => dst.with_region(Self::MEANINGS.strides[self.get(fields.horizontal) as usize]),
+        };
+        Ok(())
     }
 
     #[inline(always)]
     pub(super) fn put_region(&mut self, fields: &OperandFields, region: Region) -> Encoding {
-        let vertical = region.vertical().map_or(Self::ADDRESSED_ROWS, stride_code);
-        let width = stride_code(region.width()).wrapping_sub(1);
-        require(width <= 4, Part::Region)?;
-        self.put(fields.width, width);
-        self.try_put(fields.vertical, vertical, Part::Region)?;
-        self.try_put(fields.horizontal, stride_code(region.horizontal()), Part::Region)
+        self.put_found(source_region_bits(fields, region), Part::Region)
     }
 
-    /// As `put_region`, with the bits of the commonest regions worked out by the compiler.
     #[inline(always)]
-    fn put_source_region(&mut self, fields: &OperandFields, region: Region) -> Encoding {
-        const ROWS_OF_8: Region = Region::new(8, 8, 1);
-        match region {
-            ROWS_OF_8 => self.put_region(fields, ROWS_OF_8),
-            Region::SCALAR => self.put_region(fields, Region::SCALAR),
-            _ => self.put_region(fields, region),
+    fn put_src(&mut self, index: usize, operand: &Operand, align16: bool, may_be_immediate: bool) -> Encoding {
+        // As for the destination.
+        if QUICK && operand.is_plain_grf() {
+            return self.put_register_src(index, operand, align16);
         }
-    }
-
-    #[inline(always)]
-    fn put_src(&mut self, fields: &OperandFields, operand: &Operand, align16: bool) -> Encoding {
         if let Some(bits) = operand.imm_bits() {
+            require(may_be_immediate, Part::Immediate)?;
             require(!operand.has_modifier(), Part::Modifier)?;
-            return self.put_immediate(fields, bits, operand.ty());
+            return self.put_immediate(index, bits, operand.ty());
         }
-        self.put_place(fields, operand)?;
-        self.put_register_type(fields, operand.ty())?;
+        cold_path();
+        self.put_register_src(index, operand, align16)
+    }
+
+    #[inline(always)]
+    fn put_register_src(&mut self, index: usize, operand: &Operand, align16: bool) -> Encoding {
+        let (fields, lookups) = (&Self::LAYOUT.src[index], &Self::LOOKUPS.src[index]);
+        let region = operand.region();
+        self.put_register(fields, lookups, operand)?;
         if operand.has_modifier() {
             self.put(fields.negate, operand.is_negated());
             self.put(fields.abs, operand.is_abs());
         }
-        let region = operand.region();
         if !align16 {
             require_align1(operand)?;
-            return self.put_source_region(fields, region);
+            return self.put_found(lookups.regions.get(region.index().into()), Part::Region);
         }
         Self::require_aligned(operand)?;
         require(region.width() == 4 && region.horizontal() == 1, Part::Region)?;
         require(operand.mme().is_none(), Part::Mme)?;
-        self.try_put(fields.vertical, region.vertical().map_or(Self::ADDRESSED_ROWS, stride_code), Part::Region)?;
+        self.try_put(fields.vertical, vertical_code(fields, region), Part::Region)?;
         self.try_put(fields.channels, operand.swizzle().bits(), Part::Swizzle)
     }
 
@@ -388,31 +460,35 @@ impl<const G: usize> Bits<G> {
     #[inline(never)]
     pub(super) fn put_any_src(&mut self, index: usize, operand: &Operand, align16: bool) -> Encoding {
         match index {
-            0 => self.put_src(&Self::LAYOUT.src[0], operand, align16),
-            _ => self.put_src(&Self::LAYOUT.src[1], operand, align16),
+            0 => self.put_src(0, operand, align16, true),
+            _ => self.put_src(1, operand, align16, true),
         }
     }
 
     /// Marks a source as an immediate of a type, leaving its value's bits to the caller.
     #[inline(always)]
     pub(super) fn put_immediate_type(&mut self, fields: &OperandFields, ty: Type) -> Encoding {
-        if fields.is_immediate.exists() {
-            self.put(fields.is_immediate, true);
-        } else {
-            self.put(fields.file, OperandFields::IMMEDIATE_FILE);
-        }
+        self.mark_immediate(fields);
         self.put(fields.ty, Self::LAYOUT.immediate_types.code(ty).ok_or(EncodeError::Type(ty))?);
         Ok(())
     }
 
     #[inline(always)]
-    fn put_immediate(&mut self, fields: &OperandFields, bits: u64, ty: Type) -> Encoding {
-        self.put_immediate_type(fields, ty)?;
-        match ty {
-            Type::UQ | Type::Q | Type::DF => self.put_wide_immediate(bits),
-            // The hardware wants a word in both halves.
-            Type::UW | Type::W | Type::HF => self.put(IMMEDIATE, bits as u32 * 0x1_0001),
-            _ => self.put(IMMEDIATE, bits as u32),
+    fn mark_immediate(&mut self, fields: &OperandFields) {
+        if fields.is_immediate.exists() {
+            self.put(fields.is_immediate, true);
+        } else {
+            self.put(fields.file, OperandFields::IMMEDIATE_FILE);
+        }
+    }
+
+    #[inline(always)]
+    fn put_immediate(&mut self, index: usize, bits: u64, ty: Type) -> Encoding {
+        self.mark_immediate(&Self::LAYOUT.src[index]);
+        self.put_found(Self::LOOKUPS.src[index].immediate_types.get(ty as usize), EncodeError::Type(ty))?;
+        match IMMEDIATE_FACTORS[ty as usize] {
+            0 => Self::rarely().map(|()| self.put_wide_immediate(bits))?,
+            factor => self.put(IMMEDIATE, (bits as u32).wrapping_mul(factor)),
         }
         Ok(())
     }
@@ -438,61 +514,83 @@ impl<const G: usize> Bits<G> {
     #[inline(always)]
     pub(super) fn src(self, fields: &OperandFields, align16: bool) -> Decoding<Operand> {
         let mut source = Operand::NONE;
-        self.read_src::<false>(fields, align16, &mut source).map(|()| source)
+        self.read_src(fields, align16, true, &mut source).map(|()| source)
     }
 
     /// Each kind of source is stored by itself, which takes less than to merge them first.
     #[inline(always)]
-    fn read_src<const DIRECT: bool>(self, fields: &OperandFields, align16: bool, source: &mut Operand) -> Decoding<()> {
-        if self.is_immediate(fields) {
-            let ty = Self::LAYOUT.immediate_types.value(self.get(fields.ty)).ok_or(Part::Type)?;
-            *source =
-                Operand::imm(if ty.bytes() == 8 { self.wide_immediate() } else { self.get(IMMEDIATE).into() }, ty);
-            return Ok(());
+    fn read_src(
+        self,
+        fields: &OperandFields,
+        align16: bool,
+        may_be_immediate: bool,
+        source: &mut Operand,
+    ) -> Decoding<()> {
+        let modifiers = fields.negate.mask() | fields.abs.mask();
+        let kind = fields.file.mask() | fields.is_immediate.mask() | fields.indirect.mask() | modifiers;
+        if QUICK && self.has_only(kind, fields.file.place(GRF)) {
+            let (ty, region) = (self.register_type(fields)?, self.source_region(fields, false)?);
+            *source = Operand::new(self.grf_place(fields, false), ty).with_region(region);
+        } else if self.is_immediate(fields) {
+            require(may_be_immediate, Part::Immediate)?;
+            let ty = Self::MEANINGS.immediate_types.value(self.get(fields.ty)).ok_or(Part::Type)?;
+            let bits = match ty.bytes() {
+                8 => Self::rarely().map(|()| self.wide_immediate())?,
+                _ => self.get(IMMEDIATE).into(),
+            };
+            *source = Operand::imm(bits, ty);
+        } else {
+            cold_path();
+            *source = self.register(fields, align16)?;
+            let region = self.source_region(fields, align16)?;
+            *source = source.with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs)).with_region(region);
+            if align16 {
+                *source = source.with_swizzle(Swizzle::from_bits(self.byte(fields.channels)));
+            }
         }
-        let operand = self
-            .register::<DIRECT>(fields, align16)?
-            .with_modifiers(self.is_set(fields.negate), self.is_set(fields.abs));
-        let (row, swizzle) = match align16 {
-            true => (2 << 2 | 1, Swizzle::from_bits(self.byte(fields.channels))),
-            false => (self.get(fields.width) << 2 | self.get(fields.horizontal), Swizzle::XYZW),
-        };
-        let region = Self::REGIONS[(self.get(fields.vertical) << 5 | row) as usize].ok_or(Part::Region)?;
-        *source = operand.with_region(region).with_swizzle(swizzle);
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn basic<const DIRECT: bool>(self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
+    fn source_region(self, fields: &OperandFields, align16: bool) -> Result<Region, Part> {
+        let codes = if align16 { self.get(fields.vertical) << 5 | 2 << 2 | 1 } else { region_codes(fields, self.0) };
+        let region = Self::MEANINGS.regions[codes as usize];
+        require(region != RESERVED, Part::Region).map(|()| region)
+    }
+
+    /// `is_binary` tells the opcode's format.
+    #[inline(always)]
+    pub(super) fn basic(self, opcode: Opcode, mut is_binary: bool, instruction: &mut Instruction) -> Decoding<()> {
         let layout = Self::LAYOUT;
         let src0_type = || layout.immediate_types.value(self.get(layout.src[0].ty));
-        let function_is_covered = Self::GENERATION >= Generation::Gen12
+        // The quick copy gives up on a wide immediate when it comes to it.
+        let function_is_covered = !QUICK
+            && Self::GENERATION >= Generation::Gen12
             && self.is_immediate(&layout.src[0])
             && src0_type().is_some_and(|ty| ty.bytes() == 8);
-        if opcode == Opcode::Math {
+        if Self::is(opcode, Opcode::Math) {
             require(!function_is_covered, Part::Function)?;
             *instruction = self.math_header()?;
+            instruction.state.saturate = self.is_set(layout.header.saturate);
+            if instruction.is_macro() {
+                return self.macro_operands(instruction);
+            }
+            is_binary = instruction.source_count() == 2;
         } else {
-            let cond_mod = if function_is_covered { None } else { self.cond_mod()? };
-            *instruction = self.header(opcode, layout.header.flag, cond_mod.is_some())?;
-            instruction.cond_mod = cond_mod;
-        }
-        instruction.state.saturate = self.is_set(layout.header.saturate);
-        if opcode == Opcode::Math && instruction.is_macro() {
-            return self.macro_operands(instruction);
+            let covered = if function_is_covered { layout.header.function.mask() } else { 0 };
+            Self(self.0 & !covered).read_arithmetic_header(opcode, layout.header.flag, instruction)?;
         }
         let align16 = self.is_set(layout.header.align16);
-        let count = if opcode == Opcode::Math {
-            instruction.source_count()
-        } else {
-            1 + usize::from(opcode.format() == Format::Binary)
-        };
-        instruction.dst = self.dst::<DIRECT>(align16)?;
-        self.read_src::<DIRECT>(&layout.src[0], align16, &mut instruction.src[0])?;
-        if count == 2 {
-            self.read_src::<DIRECT>(&layout.src[1], align16, &mut instruction.src[1])?;
-            Self::require_room_for_src1(instruction)?;
-        } else if const { Opcode::Dim.exists_on(Self::TARGET) } && opcode == Opcode::Dim {
+        self.read_dst(align16, &mut instruction.dst)?;
+        instruction.src[2] = Operand::NONE;
+        if is_binary {
+            self.read_src(&layout.src[0], align16, !QUICK, &mut instruction.src[0])?;
+            self.read_src(&layout.src[1], align16, true, &mut instruction.src[1])?;
+            return Ok(Self::require_room_for_src1(instruction)?);
+        }
+        self.read_src(&layout.src[0], align16, true, &mut instruction.src[0])?;
+        instruction.src[1] = Operand::NONE;
+        if Self::is(opcode, Opcode::Dim) {
             require(instruction.src[0].is_imm(), Part::File)?;
             require(!instruction.state.is_predicated() && instruction.cond_mod.is_none(), Part::Flag)?;
             instruction.src[0] = Operand::imm(self.wide_immediate(), Type::DF);

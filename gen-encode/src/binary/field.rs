@@ -20,6 +20,16 @@ impl Run {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Field([Run; 2]);
 
+/// What a value without an encoding puts into an instruction. Nothing that is added can hide it, so one test at the end
+/// serves for any number of fields.
+pub(crate) const VOID: u128 = u128::MAX;
+
+/// Whether either half of `bits` is that of [`VOID`].
+#[inline(always)]
+pub(crate) const fn is_void(bits: u128) -> bool {
+    bits as u64 == u64::MAX || (bits >> 64) as u64 == u64::MAX
+}
+
 pub(crate) const ABSENT: Field = Field([Run::EMPTY; 2]);
 
 /// Bits `high` down to `low`, as the manuals give them.
@@ -79,6 +89,12 @@ impl Field {
             };
         }
         ((value as u64 & low.ones()) as u128) << low.low | ((value >> low.width) as u128) << high.low
+    }
+
+    /// `value` moved into the field, or [`VOID`] if it does not fit.
+    #[inline(always)]
+    pub(crate) const fn place_or_void(self, value: u32) -> u128 {
+        if self.fits(value) { self.place(value) } else { VOID }
     }
 
     #[inline(always)]

@@ -1,13 +1,16 @@
 //! The fields that all formats share: execution state, options and scoreboard; and the formats with little else.
 
-use gen_isa::{CondMod, ExecState, Flag, Generation, Instruction, Opcode, Operand, Options, Predicate, Swsb, SyncFn};
+use gen_isa::{
+    CondMod, ExecState, Flag, Generation, Instruction, Opcode, Operand, Options, Pipes, Predicate, Swsb, SyncFn, Target,
+};
 
 use super::field::{Codes, Field};
+use super::layout::COMPACTED;
 use super::swsb::Class;
-use super::{Bits, Decoding, Encoding, require};
+use super::{Bits, Decoding, Encoding, SIZES, require};
 use crate::Part;
 
-const CONDITIONS: Codes<CondMod> = {
+pub(super) const CONDITIONS: Codes<CondMod> = {
     use CondMod::*;
     Codes::<CondMod>::new(&[(Eq, 1), (Ne, 2), (Gt, 3), (Ge, 4), (Lt, 5), (Le, 6), (Overflow, 8), (Unordered, 9)])
 };
@@ -24,17 +27,47 @@ const WHOLE_PREDICATES: [Predicate; 4] = [Predicate::None, Predicate::Normal, Pr
 /// By code, from 1.
 const THREAD_CONTROLS: [Options; 3] = [Options::ATOMIC, Options::SWITCH, Options::NO_PREEMPT];
 
-/// The codes of execution widths; other widths get one that does not fit.
-const WIDTHS: [u8; 256] = {
-    let (mut codes, mut code) = ([u8::MAX; 256], 0);
-    while code <= 5 {
-        codes[1 << code] = code as u8;
+/// Whether it has a channel offset, a predicate or a flag.
+#[inline(always)]
+fn has_lane_controls(state: &ExecState) -> bool {
+    u32::from_le_bytes([state.offset, state.predicate as u8, state.invert.into(), state.flag.index()]) != 0
+}
+
+/// Whether it saturates or writes the accumulator.
+#[inline(always)]
+fn has_result_controls(state: &ExecState) -> bool {
+    u16::from_le_bytes([state.saturate.into(), state.acc_write.into()]) != 0
+}
+
+/// Starts a rare case that reads the fields which were just tested. The compiler merges their loads into one only if
+/// the test is their sole use, so it must not see that they are the same.
+#[inline(always)]
+fn afresh(state: &ExecState) -> &ExecState {
+    core::hint::cold_path();
+    core::hint::black_box(state)
+}
+
+/// By code.
+const fn align1_predicates(target: Target) -> &'static [Predicate] {
+    if target.has_predicate_groups() {
+        Predicate::ALL.split_at(Predicate::All32H as usize + 1).0
+    } else {
+        &WHOLE_PREDICATES
+    }
+}
+
+pub(super) const fn align1_predicate_code(target: Target, predicate: Predicate) -> Option<u32> {
+    let (predicates, mut code) = (align1_predicates(target), 0);
+    while code < predicates.len() {
+        if predicates[code] as u8 == predicate as u8 {
+            return Some(code as u32);
+        }
         code += 1;
     }
-    codes
-};
+    None
+}
 
-impl<const G: usize> Bits<G> {
+impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     /// The logarithm of the channel offset's unit.
     const OFFSET_SHIFT: u32 = 5 - Self::LAYOUT.header.channel_offset.width();
 
@@ -52,34 +85,56 @@ impl<const G: usize> Bits<G> {
         }
     }
 
-    /// Writes all of the header but the function field and the controls of an arithmetic result.
+    /// Writes all of the header but the annotation, the function field and the controls of an arithmetic result.
     #[inline(always)]
     pub(super) fn put_header(&mut self, instruction: &Instruction, width: u8, align16: bool, flag: Field) -> Encoding {
         let (header, state) = (&Self::LAYOUT.header, &instruction.state);
         self.try_put(header.align16, align16, Part::AccessMode)?;
-        self.try_put(header.width, WIDTHS[usize::from(width)], Part::Width)?;
-        self.try_put(header.channel_offset, state.offset.rotate_right(Self::OFFSET_SHIFT), Part::ChannelOffset)?;
+        self.put_found(Self::LOOKUPS.widths.get(width.into()), Part::Width)?;
         self.put(header.no_mask, state.no_mask);
-        self.try_put(flag, state.flag.index(), Part::Flag)?;
-        if state.is_predicated() {
-            let code = match align16 {
-                true => ALIGN16_PREDICATES.iter().position(|&other| other == state.predicate),
-                _ if !Self::TARGET.has_predicate_groups() => {
-                    WHOLE_PREDICATES.iter().position(|&other| other == state.predicate)
-                }
-                false => Some(state.predicate as usize).filter(|&code| code <= Predicate::All32H as usize),
-            };
-            self.put(header.predicate, code.ok_or(Part::Predicate)? as u32);
-            self.put(header.invert, state.invert);
+        if has_lane_controls(state) {
+            self.put_lane_controls(afresh(state), align16, flag)?;
         }
-        if instruction.options.with(Options::COMPACTED | Options::NO_COMPACT, false) != Options::NONE {
+        if !QUICK && instruction.options.with(SIZES, false) != Options::NONE {
             self.0 |= Self::options(instruction)?;
         }
-        if instruction.swsb != Swsb::NONE {
-            let class = Class::of(Self::TARGET, instruction.opcode);
-            let code = Self::LAYOUT.annotations.and_then(|table| table.code(class, instruction.swsb));
-            self.put(header.swsb, code.ok_or(Part::Swsb)?);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn put_annotation(&mut self, class: Class, swsb: &Swsb) -> Encoding {
+        let (table, field) = (Self::LAYOUT.annotations.ok_or(Part::Swsb), Self::LAYOUT.header.swsb);
+        // Both arms do the same, but in the second the compiler knows which row of the table it is.
+        if swsb.token.is_some() || swsb.pipes != Pipes::Implied {
+            core::hint::cold_path();
+            self.put(field, table?.code(class, *swsb).ok_or(Part::Swsb)?);
+        } else if swsb.distance != 0 {
+            self.put(field, table?.code(class, Swsb::new(swsb.distance, None)).ok_or(Part::Swsb)?);
         }
+        Ok(())
+    }
+
+    /// The class of arithmetic's annotation.
+    #[inline(always)]
+    fn class_of_arithmetic(opcode: Opcode) -> Class {
+        if QUICK { Class::InOrder } else { Class::of(Self::TARGET, opcode) }
+    }
+
+    /// Writes the channel offset, the flag and the predicate.
+    #[inline(always)]
+    fn put_lane_controls(&mut self, state: &ExecState, align16: bool, flag: Field) -> Encoding {
+        let header = &Self::LAYOUT.header;
+        self.try_put(header.channel_offset, state.offset.rotate_right(Self::OFFSET_SHIFT), Part::ChannelOffset)?;
+        self.try_put(flag, state.flag.index(), Part::Flag)?;
+        if !state.is_predicated() {
+            return Ok(());
+        }
+        self.put(header.invert, state.invert);
+        if !align16 {
+            return self.put_found(Self::LOOKUPS.predicates.get(state.predicate as usize), Part::Predicate);
+        }
+        let code = ALIGN16_PREDICATES.iter().position(|&other| other == state.predicate);
+        self.put(header.predicate, code.ok_or(Part::Predicate)? as u32);
         Ok(())
     }
 
@@ -101,80 +156,151 @@ impl<const G: usize> Bits<G> {
         Ok(bits.0)
     }
 
-    /// Writes saturation, the accumulator write, and the condition modifier or the function of `math`.
+    /// Writes the annotation, saturation, the accumulator write, and the condition modifier or the function of `math`.
     #[inline(always)]
     pub(super) fn put_result_controls(&mut self, instruction: &Instruction) -> Encoding {
         let header = &Self::LAYOUT.header;
-        self.put(header.saturate, instruction.state.saturate);
-        require(!instruction.state.acc_write || Self::TARGET.has_accumulator_write_control(), Part::Options)?;
-        self.put(header.control, instruction.state.acc_write);
-        if instruction.opcode == Opcode::Math {
+        self.put_annotation(Self::class_of_arithmetic(instruction.opcode), &instruction.swsb)?;
+        if has_result_controls(&instruction.state) {
+            let state = afresh(&instruction.state);
+            self.put(header.saturate, state.saturate);
+            require(!state.acc_write || Self::TARGET.has_accumulator_write_control(), Part::Options)?;
+            self.put(header.control, state.acc_write);
+        }
+        if Self::is(instruction.opcode, Opcode::Math) {
             let function = instruction.math_function().ok_or(Part::Function)?;
             require(instruction.cond_mod == function.is_macro().then_some(CondMod::EarlyOut), Part::CondMod)?;
             require(!function.is_macro() || Self::GENERATION >= Generation::Gen8, Part::Function)?;
             self.put(header.function, function as u32);
-        } else if const { Opcode::Bfn.exists_on(Self::TARGET) } && instruction.opcode == Opcode::Bfn {
+        } else if Self::is(instruction.opcode, Opcode::Bfn) {
             self.put_truth_table(instruction)?;
-        } else if let Some(condition) = instruction.cond_mod {
-            self.put(header.function, CONDITIONS.code(condition).ok_or(Part::CondMod)?);
+        } else {
+            let key = instruction.cond_mod.map_or(CondMod::ALL.len(), |condition| condition as usize);
+            self.put_found(Self::LOOKUPS.conditions.get(key), Part::CondMod)?;
         }
         Ok(())
     }
 
     /// Writes the header of an instruction that has no arithmetic result.
+    #[inline(never)]
     pub(super) fn put_control_header(&mut self, instruction: &Instruction) -> Encoding {
+        self.put_header_without_result(Class::of(Self::TARGET, instruction.opcode), instruction)
+    }
+
+    /// The same, inlined.
+    #[inline(always)]
+    pub(super) fn put_header_without_result(&mut self, class: Class, instruction: &Instruction) -> Encoding {
         require(instruction.cond_mod.is_none(), Part::CondMod)?;
         require(!instruction.state.saturate, Part::Saturation)?;
         require(!instruction.state.acc_write, Part::Options)?;
-        let align16 = instruction.options.has(Options::ALIGN16);
-        self.put_header(instruction, instruction.state.width, align16, Self::LAYOUT.header.flag)
+        let align16 = Self::has(instruction, Options::ALIGN16);
+        self.put_header(instruction, instruction.state.width, align16, Self::LAYOUT.header.flag)?;
+        self.put_annotation(class, &instruction.swsb)
     }
 
     /// Reads the header into an instruction without operands. The flag is read if `uses_flag` or predicated.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn header(self, opcode: Opcode, flag: Field, uses_flag: bool) -> Decoding<Instruction> {
+        let mut instruction = Instruction::NOP;
+        self.read_header(opcode, flag, uses_flag, &mut instruction).map(|()| instruction)
+    }
+
+    /// The same in place, where it leaves the operands as they are.
+    #[inline(always)]
+    pub(super) fn read_header(
+        self,
+        opcode: Opcode,
+        flag: Field,
+        uses_flag: bool,
+        instruction: &mut Instruction,
+    ) -> Decoding<()> {
         let header = &Self::LAYOUT.header;
         let (align16, predicate) = (self.is_set(header.align16), self.get(header.predicate) as usize);
         require(self.get(header.width) <= 5, Part::Width)?;
-        let mut state = ExecState::new(1 << self.get(header.width));
+        instruction.renew(opcode, ExecState::new(1 << self.get(header.width)));
+        let state = &mut instruction.state;
         state.offset = self.byte(header.channel_offset) << Self::OFFSET_SHIFT;
         state.no_mask = self.is_set(header.no_mask);
         if predicate != 0 {
-            let predicates: &[Predicate] = match align16 {
-                true => &ALIGN16_PREDICATES,
-                _ if !Self::TARGET.has_predicate_groups() => &WHOLE_PREDICATES,
-                false => &Predicate::ALL[..=Predicate::All32H as usize],
-            };
+            let predicates = if align16 { &ALIGN16_PREDICATES } else { const { align1_predicates(Self::TARGET) } };
             state.predicate = *predicates.get(predicate).ok_or(Part::Predicate)?;
             state.invert = self.is_set(header.invert);
         }
         if predicate != 0 || uses_flag {
             state.flag = Flag::from_index(self.byte(flag));
         }
-        let mut instruction = Instruction::new(opcode, state);
-        instruction.options = Options::NONE
-            .with(Options::ALIGN16, align16)
+        instruction.options =
+            Options::NONE.with(Options::ALIGN16, align16).with(Options::COMPACTED, self.is_set(COMPACTED));
+        if self.0 & Self::OPTIONS != 0 {
+            core::hint::cold_path();
+            self.read_options(instruction)?;
+        }
+        if let (Some(table), code @ 1..) = (Self::LAYOUT.annotations, self.get(header.swsb)) {
+            let annotation = match Self::class_of_arithmetic(opcode) {
+                Class::InOrder => Self::MEANINGS.in_order_annotations[code as usize],
+                Class::Send => Self::MEANINGS.send_annotations[code as usize],
+                class => table.annotation(class, code),
+            };
+            instruction.swsb = annotation.ok_or(Part::Swsb)?;
+        }
+        Ok(())
+    }
+
+    /// The fields that [`Bits::read_options`] reads, and that most instructions have as zero.
+    pub(super) const OPTIONS: u128 = {
+        let header = &Self::LAYOUT.header;
+        let dependencies = header.no_dd_check.mask() | header.no_dd_clear.mask() | header.thread_control.mask();
+        header.breakpoint.mask() | dependencies | header.control.mask()
+    };
+
+    #[inline(always)]
+    fn read_options(self, instruction: &mut Instruction) -> Decoding<()> {
+        let (header, opcode) = (&Self::LAYOUT.header, instruction.opcode);
+        let mut options = (instruction.options)
             .with(Options::BREAKPOINT, self.is_set(header.breakpoint))
             .with(Options::NO_DD_CHECK, self.is_set(header.no_dd_check))
             .with(Options::NO_DD_CLEAR, self.is_set(header.no_dd_clear));
         if let Some(code) = self.get(header.thread_control).checked_sub(1) {
             require(code < 2 || Self::GENERATION == Generation::Gen11, Part::Options)?;
-            instruction = instruction.with_options(THREAD_CONTROLS[code as usize]);
+            options = options | THREAD_CONTROLS[code as usize];
         }
         if self.is_set(header.control) {
             instruction.state.acc_write = opcode.is_alu() && Self::TARGET.has_accumulator_write_control();
-            instruction = instruction.with_options(Self::control_option(opcode).unwrap_or(Options::NONE));
+            options = options | Self::control_option(opcode).unwrap_or(Options::NONE);
         }
-        if let Some(table) = Self::LAYOUT.annotations {
-            instruction.swsb =
-                table.annotation(Class::of(Self::TARGET, opcode), self.get(header.swsb)).ok_or(Part::Swsb)?;
+        instruction.options = options;
+        Ok(())
+    }
+
+    /// The fields of the header that unconditional arithmetic on the first lanes has as zero.
+    const CONDITIONAL: u128 = {
+        let header = &Self::LAYOUT.header;
+        header.channel_offset.mask() | header.predicate.mask() | header.function.mask() | header.saturate.mask()
+    };
+
+    /// Reads the header of arithmetic, with its saturation and its condition modifier.
+    #[inline(always)]
+    pub(super) fn read_arithmetic_header(
+        self,
+        opcode: Opcode,
+        flag: Field,
+        instruction: &mut Instruction,
+    ) -> Decoding<()> {
+        // Both arms do the same, but in the first the compiler knows what is zero.
+        if self.has_only(Self::CONDITIONAL, 0) {
+            Self(self.0 & !Self::CONDITIONAL).read_header(opcode, flag, false, instruction)?;
+        } else {
+            core::hint::cold_path();
+            let cond_mod = self.cond_mod()?;
+            self.read_header(opcode, flag, cond_mod.is_some(), instruction)?;
+            (instruction.cond_mod, instruction.state.saturate) = (cond_mod, self.is_set(Self::LAYOUT.header.saturate));
         }
-        Ok(instruction)
+        Ok(())
     }
 
     /// Reads the condition modifier.
     #[inline(always)]
-    pub(super) fn cond_mod(self) -> Decoding<Option<CondMod>> {
+    fn cond_mod(self) -> Decoding<Option<CondMod>> {
         match self.get(Self::LAYOUT.header.function) {
             0 => Ok(None),
             code => Ok(Some(CONDITIONS.value(code).ok_or(Part::CondMod)?)),
@@ -191,7 +317,11 @@ impl<const G: usize> Bits<G> {
     /// `nop` and `illegal` ignore most of their bits.
     pub(super) fn nullary(self, opcode: Opcode) -> Decoding<Instruction> {
         let header = &Self::LAYOUT.header;
-        Self(self.0 & (header.breakpoint.mask() | header.swsb.mask())).header(opcode, header.flag, false)
+        Self(self.0 & (COMPACTED.mask() | header.breakpoint.mask() | header.swsb.mask())).header(
+            opcode,
+            header.flag,
+            false,
+        )
     }
 
     pub(super) fn with_sync(mut self, instruction: &Instruction) -> Encoding<Self> {

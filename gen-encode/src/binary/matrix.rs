@@ -45,7 +45,11 @@ impl<const G: usize> Bits<G> {
             match operand.place(Self::TARGET) {
                 Place::Grf { number, byte } => {
                     self.put(fields.file, true);
-                    self.put_ternary_register(&fields, number.into(), byte.into(), operand)?;
+                    self.put_ternary_register(
+                        &fields,
+                        u32::from(number) * Self::REGISTER_BYTES + u32::from(byte),
+                        operand,
+                    )?;
                 }
                 _ => require(operand.is_null() && !operand.has_modifier(), Part::File)?,
             }

@@ -1,21 +1,40 @@
 //! Instructions to bits and back. Each format's module holds both directions.
 //!
-//! The code is generic over the generation, so that every field position is a constant once compiled.
+//! The code is generic over the generation, so that every field position is a constant once compiled. It is also
+//! compiled twice. The quick copy serves most instructions: it leaves out the rare cases, and does not tell what is
+//! wrong. Whatever it gives up on goes through the exact copy.
+
+/// `array::from_fn` for constants. `$filler` is any value of the elements' type.
+macro_rules! table {
+    ($index:ident < $length:expr => $element:expr, $filler:expr) => {{
+        let (mut table, mut $index) = ([$filler; $length], 0);
+        while $index < table.len() {
+            table[$index] = $element;
+            $index += 1;
+        }
+        table
+    }};
+}
+pub(crate) use table;
 
 mod basic;
 mod branch;
 pub(crate) mod field;
 mod header;
 pub(crate) mod layout;
+mod lookup;
 mod matrix;
+mod meanings;
 mod send;
 pub(crate) mod swsb;
 mod ternary;
 
 use gen_isa::{Format, Generation, Instruction, Opcode, Options, Target};
 
-use self::field::Field;
-use self::layout::{LAYOUTS, Layout, OPCODE};
+use self::field::{Field, VOID, is_void};
+use self::layout::{COMPACTED, LAYOUTS, Layout, OPCODE};
+use self::lookup::Lookups;
+use self::meanings::Meanings;
 pub(crate) use self::send::always_states_length;
 pub(crate) use self::ternary::ternary_region;
 use crate::{DecodeError, EncodeError, Part};
@@ -40,17 +59,99 @@ macro_rules! for_generation {
 }
 pub(crate) use for_generation;
 
+/// The instance of a function for the target's generation, from a table. It must not depend on what sets Broadwell's
+/// layout apart from its generation's.
+macro_rules! of_generation {
+    ($target:expr, $G:ident => $function:expr, $type:ty) => {
+        $crate::binary::of_generation!($target, $G => $function, $type; 0 1 2 3 4 5 6 7 8)
+    };
+    ($target:expr, $G:ident => $function:expr, $type:ty; $($index:literal)*) => {{
+        const TABLE: &[$type; $crate::binary::layout::LAYOUTS.len() - 1] = &[$({
+            const $G: usize = $index;
+            $function
+        }),*];
+        TABLE[$target.generation() as usize]
+    }};
+}
+pub(crate) use of_generation;
+
 /// The 128 bits of an instruction of generation `G`, while they are written or read.
 #[derive(Clone, Copy)]
-struct Bits<const G: usize>(u128);
+struct Bits<const G: usize, const QUICK: bool = false>(u128);
 
-impl<const G: usize> Bits<G> {
+/// What the quick copy makes of an opcode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Binary,
+    Unary,
+    Ternary,
+    Send,
+    /// It leaves it to the exact copy.
+    Exact,
+}
+
+impl Way {
+    const fn of(opcode: Opcode) -> Self {
+        match opcode.format() {
+            _ if matches!(opcode, Opcode::Math | Opcode::Dim | Opcode::Movi | Opcode::Madm | Opcode::Bfn) => {
+                Self::Exact
+            }
+            Format::Binary => Self::Binary,
+            Format::Unary => Self::Unary,
+            Format::Ternary => Self::Ternary,
+            Format::Send => Self::Send,
+            _ => Self::Exact,
+        }
+    }
+
+    /// By opcode.
+    const ALL: &'static [Self; Opcode::ALL.len()] =
+        &table!(at < Opcode::ALL.len() => Self::of(Opcode::ALL[at]), Self::Exact);
+}
+
+impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     const LAYOUT: &'static Layout = &LAYOUTS[G];
     const TARGET: Target = LAYOUTS[G].target;
     const GENERATION: Generation = Self::TARGET.generation();
     const REGISTER_BYTES: u32 = Self::TARGET.register_bytes();
-    const OPCODES: &'static [Option<Opcode>; 128] = &opcodes_by_number(Self::TARGET);
-    const OPCODE_NUMBERS: &'static [u8; 128] = &numbers_by_opcode(Self::TARGET);
+    const LOOKUPS: &'static Lookups = Bits::<G>::OWN_LOOKUPS;
+    const MEANINGS: &'static Meanings = Bits::<G>::OWN_MEANINGS;
+
+    /// Whether `opcode` is `special`, which is one that the quick copy never meets.
+    #[inline(always)]
+    fn is(opcode: Opcode, special: Opcode) -> bool {
+        debug_assert!(Way::of(special) == Way::Exact);
+        !QUICK && special.exists_on(Self::TARGET) && opcode == special
+    }
+
+    #[inline(always)]
+    fn is_macro(instruction: &Instruction) -> bool {
+        !QUICK && instruction.is_macro()
+    }
+
+    /// The quick copy takes no option that has bits of its own.
+    #[inline(always)]
+    fn has(instruction: &Instruction, options: Options) -> bool {
+        !QUICK && instruction.options.has(options)
+    }
+
+    /// Starts a case that the quick copy gives up on.
+    #[inline(always)]
+    fn rarely() -> Result<(), Part> {
+        core::hint::cold_path();
+        require(!QUICK, Part::File)
+    }
+
+    /// Writes what a table gives. The quick copy lets [`VOID`] in, to find it at the end.
+    #[inline(always)]
+    fn put_found(&mut self, bits: u128, error: impl Into<EncodeError>) -> Encoding {
+        if !QUICK && is_void(bits) {
+            core::hint::cold_path();
+            return Err(error.into());
+        }
+        self.0 |= bits;
+        Ok(())
+    }
 
     /// Writes a value that is known to fit.
     #[inline(always)]
@@ -91,24 +192,113 @@ impl<const G: usize> Bits<G> {
         field.get(self.0) != 0
     }
 
+    /// Whether of the bits of `mask`, just those of `set` are. It takes the halves one by one, which is less work.
     #[inline(always)]
-    fn of_opcode(opcode: Opcode) -> Encoding<Self> {
-        let (mut bits, number) = (Self(0), Self::OPCODE_NUMBERS[opcode as usize & 127]);
-        bits.try_put(OPCODE, number, Part::Function).map_err(|_| EncodeError::Opcode(opcode))?;
-        Ok(bits)
+    fn has_only(self, mask: u128, set: u128) -> bool {
+        let differences = self.0 & mask ^ set;
+        if differences as u64 != 0 {
+            core::hint::cold_path();
+            return false;
+        }
+        differences >> 64 == 0
     }
 
-    /// [`Bits::encode`] for most arithmetic. The same code is inlined here, where the compiler can drop the rare cases
-    /// and the details of errors.
     #[inline(always)]
-    fn encode_common(instruction: &Instruction) -> Option<u128> {
-        let Instruction { opcode, options, dst, .. } = instruction;
-        let has_options = options.with(Options::COMPACTED | Options::NO_COMPACT, false) != Options::NONE;
-        if !is_plain(*opcode) || has_options || dst.region().width() != 1 {
+    fn of_opcode(opcode: Opcode) -> Encoding<Self> {
+        let mut bits = Self(0);
+        bits.put_found(Self::LOOKUPS.opcodes.get(opcode as usize), EncodeError::Opcode(opcode)).map(|()| bits)
+    }
+}
+
+/// The options that only choose between the two sizes.
+const SIZES: Options = Options::COMPACTED.with(Options::NO_COMPACT, true);
+
+/// The quick copy.
+impl<const G: usize> Bits<G, true> {
+    /// The 16-byte form, or bits that are [void](is_void).
+    #[inline(never)]
+    fn encode(instruction: &Instruction) -> u128 {
+        let way = Way::ALL[instruction.opcode as usize];
+        if way as u8 > Way::Unary as u8 {
+            return Self::encode_other(instruction, way);
+        }
+        let sources = if way == Way::Binary { 2 } else { 1 };
+        match Self::attempt(
+            instruction,
+            #[inline(always)]
+            |bits| bits.with_sources(instruction, sources),
+        ) {
+            Some(bits) => bits,
+            // This gives `VOID`, but as a call it takes no registers from the rest.
+            None => Self::encode_other(instruction, way),
+        }
+    }
+
+    #[inline(never)]
+    fn encode_other(instruction: &Instruction, way: Way) -> u128 {
+        match way {
+            Way::Ternary => Self::encode_ternary(instruction),
+            Way::Send => Self::encode_send(instruction),
+            _ => VOID,
+        }
+    }
+
+    #[inline(never)]
+    fn encode_ternary(instruction: &Instruction) -> u128 {
+        Self::attempt(
+            instruction,
+            #[inline(always)]
+            |bits| bits.with_ternary(instruction),
+        )
+        .unwrap_or(VOID)
+    }
+
+    #[inline(never)]
+    fn encode_send(instruction: &Instruction) -> u128 {
+        Self::attempt(
+            instruction,
+            #[inline(always)]
+            |bits| bits.with_send(instruction),
+        )
+        .unwrap_or(VOID)
+    }
+
+    #[inline(always)]
+    fn attempt(instruction: &Instruction, with_format: impl FnOnce(Self) -> Encoding<Self>) -> Option<u128> {
+        if instruction.options.with(SIZES, false) == Options::NONE
+            && let Ok(bits) = Self::of_opcode(instruction.opcode)
+            && let Ok(Self(bits)) = with_format(bits)
+        {
+            return Some(bits);
+        }
+        core::hint::cold_path();
+        None
+    }
+
+    /// The fields that most arithmetic has as zero.
+    const RARE: u128 = {
+        let Layout { header, dst, .. } = Self::LAYOUT;
+        // From Xe2 the control bit of arithmetic belongs to its destination.
+        let control = if Self::TARGET.has_accumulator_write_control() { 0 } else { header.control.mask() };
+        header.align16.mask() | Self::OPTIONS & !control | dst.indirect.mask()
+    };
+
+    #[inline(always)]
+    fn decode(self, instruction: &mut Instruction) -> Option<()> {
+        let (opcode, way) = Self::MEANINGS.opcodes[usize::from(self.byte(OPCODE))]?;
+        if !matches!(way, Way::Binary | Way::Unary) || self.0 & Self::RARE != 0 {
             return None;
         }
-        Some(Self::of_opcode(*opcode).ok()?.with_basic(instruction).ok()?.0)
+        // The mask changes nothing, but shows the compiler what is zero.
+        Self(self.0 & !Self::RARE).basic(opcode, way == Way::Binary, instruction).ok()
     }
+}
+
+/// The exact copy.
+impl<const G: usize> Bits<G> {
+    /// The quick copy shares these tables.
+    const OWN_LOOKUPS: &'static Lookups = &Lookups::new(Self::LAYOUT);
+    const OWN_MEANINGS: &'static Meanings = &Meanings::new(Self::LAYOUT);
 
     #[inline(never)]
     fn encode(instruction: &Instruction) -> Encoding<u128> {
@@ -125,51 +315,29 @@ impl<const G: usize> Bits<G> {
         with_format(bits, instruction).map(|bits| bits.0)
     }
 
-    /// The fields that most arithmetic has as zero.
-    const RARE: u128 = {
-        let Layout { header, dst, .. } = Self::LAYOUT;
-        let dependencies = header.no_dd_check.mask() | header.no_dd_clear.mask() | header.thread_control.mask();
-        let control = if Self::TARGET.has_accumulator_write_control() { header.control.mask() } else { 0 };
-        header.align16.mask() | header.breakpoint.mask() | dependencies | control | dst.indirect.mask()
-    };
-
-    /// As for encoding, most arithmetic has its own copy of the code, in which the compiler knows what is zero
-    /// and drops the details of errors.
-    #[inline(always)]
-    fn decode(self, compacted: bool, instruction: &mut Instruction) -> Decoding<()> {
-        let opcode = Self::OPCODES[usize::from(self.byte(OPCODE))].filter(|&opcode| is_plain(opcode));
-        let common = opcode.filter(|_| self.0 & Self::RARE == 0);
-        if common.is_none_or(
-            #[inline(always)]
-            |opcode| Self(self.0 & !Self::RARE).basic::<true>(opcode, instruction).is_err(),
-        ) {
-            self.decode_any(compacted, instruction)?;
+    #[inline(never)]
+    fn decode(self, instruction: &mut Instruction) -> Decoding<()> {
+        let opcode = opcode_of::<G>(self.0).ok_or(DecodeError::Opcode(self.byte(OPCODE)))?;
+        match opcode.format() {
+            Format::Ternary => self.ternary(opcode, instruction),
+            Format::Send => self.send(opcode, instruction),
+            _ => self.decode_other(opcode, instruction),
         }
-        instruction.options = instruction.options.with(Options::COMPACTED, compacted);
-        Ok(())
     }
 
     #[inline(never)]
-    fn decode_any(self, compacted: bool, instruction: &mut Instruction) -> Decoding<()> {
-        let number = self.byte(OPCODE);
-        let opcode = Self::OPCODES[usize::from(number)].ok_or(DecodeError::Opcode(number))?;
+    fn decode_other(self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         *instruction = match opcode.format() {
-            Format::Unary | Format::Binary => return self.basic::<false>(opcode, instruction),
-            Format::Ternary => return self.ternary(opcode, instruction),
-            Format::Send => return self.send(opcode, instruction),
+            format @ (Format::Unary | Format::Binary) => {
+                return self.basic(opcode, format == Format::Binary, instruction);
+            }
             Format::Matrix => self.matrix(opcode)?,
-            Format::Branch => self.branch(opcode, if compacted { 8 } else { 16 })?,
+            Format::Branch => self.branch(opcode, if self.is_set(COMPACTED) { 8 } else { 16 })?,
             Format::Sync => self.sync(opcode)?,
             _ => self.nullary(opcode)?,
         };
         Ok(())
     }
-}
-
-/// Whether an opcode has one or two sources, and nothing special in its encoding.
-#[inline(always)]
-fn is_plain(opcode: Opcode) -> bool {
-    matches!(opcode.format(), Format::Unary | Format::Binary) && !matches!(opcode, Opcode::Math | Opcode::Dim)
 }
 
 #[inline(always)]
@@ -181,43 +349,63 @@ fn require(holds: bool, part: Part) -> Result<(), Part> {
     Ok(())
 }
 
-const fn opcodes_by_number(target: Target) -> [Option<Opcode>; 128] {
-    let (mut table, mut at) = ([None; 128], 0);
-    while at < Opcode::ALL.len() {
-        if let (Some(number), true) = (Opcode::ALL[at].number(target.generation()), Opcode::ALL[at].exists_on(target)) {
-            table[number as usize] = Some(Opcode::ALL[at]);
-        }
-        at += 1;
-    }
-    table
-}
-
-/// Opcodes that the generation lacks get a number that does not fit.
-const fn numbers_by_opcode(target: Target) -> [u8; 128] {
-    let (mut table, mut at) = ([u8::MAX; 128], 0);
-    while at < Opcode::ALL.len() {
-        if let (Some(number), true) = (Opcode::ALL[at].number(target.generation()), Opcode::ALL[at].exists_on(target)) {
-            table[at] = number;
-        }
-        at += 1;
-    }
-    table
-}
-
 /// The opcode in the low bits of an instruction, compacted or not.
 #[inline(always)]
-pub(crate) fn opcode_of<const G: usize>(bits: u128) -> Option<Opcode> {
-    Bits::<G>::OPCODES[OPCODE.get(bits) as usize]
+pub(crate) const fn opcode_of<const G: usize>(bits: u128) -> Option<Opcode> {
+    if let Some((opcode, _)) = Bits::<G>::MEANINGS.opcodes[OPCODE.get(bits) as usize] { Some(opcode) } else { None }
 }
 
 /// The 16-byte form, whether or not the instruction is marked as compacted.
-#[inline(never)]
-pub(crate) fn native<const G: usize>(instruction: &Instruction) -> Encoding<u128> {
-    Bits::<G>::encode_common(instruction).map_or_else(|| Bits::<G>::encode(instruction), Ok)
+#[inline(always)]
+pub(crate) fn native(target: Target, instruction: &Instruction) -> Encoding<u128> {
+    let bits = of_generation!(target, G => Bits::<G, true>::encode, fn(&Instruction) -> u128)(instruction);
+    // No full instruction has the compact bit, so it tells a void low half, and spares the caller a test of its own.
+    if COMPACTED.get(bits) == 0 && (bits >> 64) as u64 != u64::MAX {
+        Ok(bits)
+    } else {
+        native_exactly(target, instruction)
+    }
 }
 
-/// Reads the instruction with these 16 bytes, which may have been expanded from a `compacted` one.
+#[cold]
+#[inline(never)]
+fn native_exactly(target: Target, instruction: &Instruction) -> Encoding<u128> {
+    for_generation!(target, G => Bits::<G>::encode(instruction))
+}
+
+/// Reads the instruction with these 16 bytes. If they were expanded from 8, they still have the compact bit. After an
+/// error, `instruction` may hold anything.
 #[inline(always)]
-pub(crate) fn from_native<const G: usize>(bits: u128, compacted: bool, instruction: &mut Instruction) -> Decoding<()> {
-    Bits::<G>(bits).decode(compacted, instruction)
+pub(crate) fn from_native<const G: usize>(bits: u128, instruction: &mut Instruction) -> Decoding<()> {
+    if Bits::<G, true>(bits).decode(instruction).is_some() {
+        return Ok(());
+    }
+    core::hint::cold_path();
+    Bits::<G>(bits).decode(instruction)
+}
+
+#[cfg(all(test, feature = "proptest"))]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::strategy::{legal_instruction, with_target};
+
+    /// Each flipped bit gives another instruction, or a reserved encoding.
+    fn compare_copies<const G: usize>(target: Target, legal: &Instruction) {
+        let original = Bits::<G>::encode(legal).unwrap();
+        for bits in (0..128).map(|bit| original ^ 1 << bit) {
+            let (mut quick, mut exact) = (*legal, Instruction::NOP);
+            let outcome = Bits::<G>(bits).decode(&mut exact);
+            assert_eq!(from_native::<G>(bits, &mut quick).map(|()| quick), outcome.map(|()| exact), "{bits:#x}");
+            assert_eq!(native(target, &exact), Bits::<G>::encode(&exact), "{exact:?}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn the_quick_copy_agrees_with_the_exact_one((target, instruction) in with_target(legal_instruction)) {
+            for_generation!(target, G => compare_copies::<G>(target, &instruction));
+        }
+    }
 }

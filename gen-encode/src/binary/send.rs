@@ -7,6 +7,7 @@ use gen_isa::{
 use super::basic::require_align1;
 use super::field::{Field, bit, bits};
 use super::layout::{OperandFields, SendFields};
+use super::swsb::Class;
 use super::{Bits, Decoding, Encoding, require};
 use crate::Part;
 
@@ -23,11 +24,14 @@ pub(crate) fn always_states_length(target: Target, sfid: Sfid) -> bool {
     target.has_message_offsets() && sfid == Sfid::GLOBAL_MEMORY
 }
 
-impl<const G: usize> Bits<G> {
+impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
+    #[inline(always)]
     pub(super) fn with_send(mut self, instruction: &Instruction) -> Encoding<Self> {
-        self.put_control_header(instruction)?;
+        self.put_header_without_result(Class::Send, instruction)?;
         match instruction.opcode {
-            Opcode::Sends | Opcode::Sendsc => self.put_send(&Self::LAYOUT.split_send, instruction)?,
+            Opcode::Sends | Opcode::Sendsc if const { Opcode::Sends.exists_on(Self::TARGET) } => {
+                self.put_send(&Self::LAYOUT.split_send, instruction)?
+            }
             _ => self.put_send(&Self::LAYOUT.send, instruction)?,
         }
         Ok(self)
@@ -36,7 +40,9 @@ impl<const G: usize> Bits<G> {
     #[inline(never)]
     pub(super) fn send(self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         match opcode {
-            Opcode::Sends | Opcode::Sendsc => self.read_send(&Self::LAYOUT.split_send, opcode, instruction),
+            Opcode::Sends | Opcode::Sendsc if const { Opcode::Sends.exists_on(Self::TARGET) } => {
+                self.read_send(&Self::LAYOUT.split_send, opcode, instruction)
+            }
             _ => self.read_send(&Self::LAYOUT.send, opcode, instruction),
         }
     }
@@ -50,7 +56,7 @@ impl<const G: usize> Bits<G> {
     fn put_send(&mut self, fields: &SendFields, instruction: &Instruction) -> Encoding {
         let info = instruction.send_info().ok_or(Part::Descriptor)?;
         let [src0, src1, _] = &instruction.src;
-        if instruction.options.has(Options::ALIGN16) {
+        if Self::has(instruction, Options::ALIGN16) {
             require(Self::has_align16_sends() && !src0.is_imm(), Part::AccessMode)?;
             self.put_any_dst(&instruction.dst, true)?;
             self.put_any_src(0, src0, true)?;
@@ -75,8 +81,10 @@ impl<const G: usize> Bits<G> {
         self.try_put(Self::LAYOUT.header.function, info.sfid.number(), Part::Function)?;
         self.put(fields.end_of_thread, info.end_of_thread);
         match info.ex_desc {
+            Descriptor::Imm(0) => {}
             Descriptor::Imm(word) => self.0 |= fields.ex_desc.place(word).ok_or(Part::ExDescriptor)?,
             Descriptor::Address(dword) => {
+                Self::rarely()?;
                 self.try_put(fields.ex_desc_in_register, true, Part::ExDescriptor)?;
                 self.try_put(fields.ex_desc_address, dword, Part::ExDescriptor)?;
                 match info.ex_desc_bits {
@@ -126,10 +134,24 @@ impl<const G: usize> Bits<G> {
     /// Writes a payload or a response. Only some formats keep its type, which means nothing to the hardware.
     #[inline(always)]
     fn put_payload(&mut self, fields: &OperandFields, operand: &Operand) -> Encoding {
+        // Both arms do the same, but in the first the compiler knows what kind of operand it is.
+        if QUICK && operand.is_plain_grf() {
+            return self.put_any_payload(fields, operand);
+        }
+        core::hint::cold_path();
+        require(!QUICK || operand.is_null(), Part::File)?;
+        self.put_any_payload(fields, operand)
+    }
+
+    #[inline(always)]
+    fn put_any_payload(&mut self, fields: &OperandFields, operand: &Operand) -> Encoding {
         require_align1(operand)?;
         require(!operand.has_modifier(), Part::Modifier)?;
         require(operand.byte_in_register(Self::TARGET) == 0, Part::Subregister)?;
-        Self::require_aligned(operand)?;
+        if operand.is_indirect() {
+            Self::rarely()?;
+            Self::require_aligned(operand)?;
+        }
         self.put_place(fields, operand)?;
         if fields.ty.exists() { self.put_register_type(fields, operand.ty()) } else { Ok(()) }
     }
@@ -148,14 +170,16 @@ impl<const G: usize> Bits<G> {
     #[inline(always)]
     fn read_send(self, fields: &SendFields, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         let layout = Self::LAYOUT;
-        *instruction = self.header(opcode, layout.header.flag, false)?;
+        self.read_header(opcode, layout.header.flag, false, instruction)?;
         if instruction.options.has(Options::ALIGN16) {
             require(Self::has_align16_sends() && !self.is_immediate(&layout.src[0]), Part::AccessMode)?;
-            (instruction.dst, instruction.src[0]) = (self.dst::<false>(true)?, self.src(&layout.src[0], true)?);
+            self.read_dst(true, &mut instruction.dst)?;
+            instruction.src[0] = self.src(&layout.src[0], true)?;
         } else {
             (instruction.dst, instruction.src[0]) =
                 (self.payload(&fields.dst)?, self.payload(&fields.src[0])?.scalar());
         }
+        (instruction.src[1], instruction.src[2]) = (Operand::NONE, Operand::NONE);
         if self.is_set(fields.src[1].file) {
             instruction.src[1] = self.payload(&fields.src[1])?.scalar();
         }

@@ -143,6 +143,20 @@ const fn numbered(token: Token, id: u8) -> Token {
     }
 }
 
+/// The first of `$rows` that passes `$test`, in a constant.
+macro_rules! find {
+    ($row:ident in $rows:expr, $test:expr) => {{
+        let mut rest: &[_] = &$rows;
+        loop {
+            match rest {
+                [] => break None,
+                [$row, ..] if $test => break Some(*$row),
+                [_, later @ ..] => rest = later,
+            }
+        }
+    }};
+}
+
 impl Annotations {
     /// Those of a target with a software scoreboard.
     #[inline]
@@ -173,19 +187,6 @@ impl Annotations {
 
     /// The code to which the distance and the token's number are added, or [`NO_CODE`].
     const fn base(&self, class: Class, usage: usize, pipes: usize, has_distance: bool) -> u16 {
-        macro_rules! find {
-            ($row:ident in $rows:expr, $test:expr => $code:expr) => {{
-                let mut at = 0;
-                while at < $rows.len() {
-                    let $row = &$rows[at];
-                    if $test {
-                        return $code as u16;
-                    }
-                    at += 1;
-                }
-                NO_CODE
-            }};
-        }
         let (has_token, sets) = (usage != use_index(None), usage == use_index(Some(SET)));
         let is_none = !has_token && !has_distance && pipes == pipes_index(Implied);
         let is_allowed = match class {
@@ -193,13 +194,18 @@ impl Annotations {
             Class::Send => sets || is_none || !self.sends_set,
             _ => true,
         };
-        match (has_token, has_distance) {
-            _ if !is_allowed => NO_CODE,
-            (false, _) => find!(row in self.distances, pipes_index(row.0) == pipes => row.1),
-            (true, false) => find!(row in self.tokens, use_index(Some(row.0)) == usage => row.1),
-            (true, true) => find!(row in self.pairs,
-                row.0 as u8 == class as u8 && pipes_index(row.1) == pipes && use_index(Some(row.2)) == usage => row.3),
-        }
+        let code = match (has_token, has_distance) {
+            _ if !is_allowed => return NO_CODE,
+            (false, _) if let Some(row) = find!(row in *self.distances, pipes_index(row.0) == pipes) => row.1,
+            (true, false) if let Some(row) = find!(row in self.tokens, use_index(Some(row.0)) == usage) => row.1,
+            (true, true) if let Some(row) = self.pair(class, usage, pipes) => row.3,
+            _ => return NO_CODE,
+        };
+        code as u16
+    }
+
+    const fn pair(&self, class: Class, usage: usize, pipes: usize) -> Option<(Class, Pipes, Token, u32)> {
+        find!(row in *self.pairs, row.0 as u8 == class as u8 && pipes_index(row.1) == pipes && use_index(Some(row.2)) == usage)
     }
 
     #[inline(always)]
@@ -215,21 +221,27 @@ impl Annotations {
     }
 
     #[inline(always)]
-    pub(super) fn annotation(&self, class: Class, code: u32) -> Option<Swsb> {
-        self.meaning(class, code).filter(|&swsb| self.code(class, swsb).is_some())
+    pub(super) const fn annotation(&self, class: Class, code: u32) -> Option<Swsb> {
+        match self.meaning(class, code) {
+            Some(swsb) if self.code(class, swsb).is_some() => Some(swsb),
+            _ => None,
+        }
     }
 
     #[inline(always)]
-    fn meaning(&self, class: Class, code: u32) -> Option<Swsb> {
-        if let Some(row) = self.distances.iter().find(|row| row.1 == code & !7) {
-            return Some(Swsb::new(code as u8 & 7, None).in_pipes(row.0));
-        }
+    const fn meaning(&self, class: Class, code: u32) -> Option<Swsb> {
         let (id, rest) = (code & ((1 << self.token_bits) - 1), code >> self.token_bits);
-        if let Some(&(kind, _)) = self.tokens.iter().find(|row| row.1 == code - id) {
-            return Some(Swsb::new(0, Some(numbered(kind, id as u8))));
+        if let Some((pipes, _)) = find!(row in *self.distances, row.1 == code & !7) {
+            Some(Swsb::new(code as u8 & 7, None).in_pipes(pipes))
+        } else if let Some((kind, _)) = find!(row in self.tokens, row.1 == code - id) {
+            Some(Swsb::new(0, Some(numbered(kind, id as u8))))
+        } else if let Some((_, pipes, kind, _)) =
+            find!(row in *self.pairs, row.0 as u8 == class as u8 && row.3 >> self.token_bits == rest & !7)
+        {
+            Some(Swsb::new(rest as u8 & 7, Some(numbered(kind, id as u8))).in_pipes(pipes))
+        } else {
+            None
         }
-        let row = self.pairs.iter().find(|row| row.0 == class && row.3 >> self.token_bits == rest & !7)?;
-        Some(Swsb::new(rest as u8 & 7, Some(numbered(row.2, id as u8))).in_pipes(row.1))
     }
 
     /// Gives an encoded in-order instruction another annotation, which starts at the second byte of both forms.

@@ -8,7 +8,7 @@ use gen_isa::{
     Arf, CondMod, Generation, Instruction, Opcode, Operand, Options, Place, Predicate, Region, Swizzle, Type,
 };
 
-use super::basic::{macro_operand, mme_code, require_align1, stride_code, stride_of};
+use super::basic::{macro_operand, mme_code, require_align1, stride_code};
 use super::field::{Field, bits};
 use super::layout::TernaryOperand;
 use super::{Bits, Decoding, Encoding, require};
@@ -20,8 +20,29 @@ const DOUBLE_SCALARS: [Swizzle; 2] = [Swizzle::new([0, 1, 0, 1]), Swizzle::new([
 pub(super) const FLOAT: u32 = 8;
 
 /// The region that `<vertical;horizontal>` stands for: the width is implied.
-pub(crate) fn ternary_region(vertical: u8, horizontal: u8) -> Region {
-    Region::new(vertical, vertical.checked_div(horizontal).unwrap_or(vertical), horizontal)
+pub(crate) const fn ternary_region(vertical: u8, horizontal: u8) -> Region {
+    Region::new(vertical, if let Some(width) = vertical.checked_div(horizontal) { width } else { vertical }, horizontal)
+}
+
+/// What has no codes in [`align1_region_codes`].
+const NO_CODES: u8 = u8::MAX;
+
+/// The code of a region's vertical stride, above two bits with that of its horizontal one. `stride` is the region's.
+const fn align1_region_codes(verticals: [u8; 4], region: Region, stride: Option<u8>) -> u8 {
+    let mut exact = 0;
+    while exact < verticals.len() {
+        let width = ternary_region(verticals[exact], region.horizontal()).width();
+        if matches!(region.vertical(), Some(vertical) if vertical == verticals[exact]) && width == region.width() {
+            break;
+        }
+        exact += 1;
+    }
+    let (vertical, horizontal) = match stride {
+        _ if exact < verticals.len() => (exact as u8, region.horizontal()),
+        Some(stride) => (if stride == 0 { 0 } else { 3 }, stride),
+        None => return NO_CODES,
+    };
+    if stride_code(horizontal) < 4 { vertical << 2 | stride_code(horizontal) as u8 } else { NO_CODES }
 }
 
 /// `bfn` keeps its truth table and its condition where others have their condition and their modifiers.
@@ -31,14 +52,27 @@ const TRUTH_CONDITION: Field = bits(45, 44);
 const TRUTH_CONDITIONS: [Option<CondMod>; 4] = [None, Some(CondMod::Eq), Some(CondMod::Gt), Some(CondMod::Lt)];
 
 impl<const G: usize> Bits<G> {
+    /// [`align1_region_codes`] by [`Region::index`], where they do not depend on the width.
+    const ALIGN1_REGION_CODES: &'static [u8; 256] = &table!(index < 256 => match Region::from_index(index as u8) {
+        Some(region) => align1_region_codes(Self::LAYOUT.ternary.verticals, region, region.even_stride()),
+        None => NO_CODES,
+    }, NO_CODES);
+}
+
+impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     const ALIGN1_TERNARY: bool = Self::LAYOUT.ternary.is_float.exists();
 
+    #[inline(always)]
     pub(super) fn with_ternary(mut self, instruction: &Instruction) -> Encoding<Self> {
         let fields = &Self::LAYOUT.ternary;
-        let (dst, stated16) = (&instruction.dst, instruction.options.has(Options::ALIGN16));
+        let (dst, stated16) = (&instruction.dst, Self::has(instruction, Options::ALIGN16));
         require(!dst.has_modifier(), Part::Modifier)?;
-        require(!stated16 || !(Self::ALIGN1_TERNARY || instruction.is_macro()), Part::AccessMode)?;
-        let one_lane = !Self::ALIGN1_TERNARY && instruction.state.width == 1 && !stated16 && !instruction.is_macro();
+        require(!stated16 || !(Self::ALIGN1_TERNARY || Self::is_macro(instruction)), Part::AccessMode)?;
+        let one_lane =
+            !Self::ALIGN1_TERNARY && instruction.state.width == 1 && !stated16 && !Self::is_macro(instruction);
+        if one_lane {
+            Self::rarely()?;
+        }
         let width = if one_lane { group_lanes(dst.ty()) } else { instruction.state.width };
         self.put_header(instruction, width, !Self::ALIGN1_TERNARY, fields.flag)?;
         self.put_result_controls(instruction)?;
@@ -67,32 +101,35 @@ impl<const G: usize> Bits<G> {
 
     #[inline(never)]
     pub(super) fn ternary(mut self, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
-        let (layout, fields) = (Self::LAYOUT, &Self::LAYOUT.ternary);
-        let (cond_mod, truth_table) = if const { Opcode::Bfn.exists_on(Self::TARGET) } && opcode == Opcode::Bfn {
-            let read = (TRUTH_CONDITIONS[self.get(TRUTH_CONDITION) as usize], self.byte(TRUTH_TABLE));
+        let fields = &Self::LAYOUT.ternary;
+        if Self::is(opcode, Opcode::Bfn) {
+            let (cond_mod, table) = (TRUTH_CONDITIONS[self.get(TRUTH_CONDITION) as usize], self.byte(TRUTH_TABLE));
             self.0 &= !(TRUTH_TABLE.mask() | TRUTH_CONDITION.mask());
-            read
+            *instruction = self.header(opcode, fields.flag, cond_mod.is_some())?.with_control(table);
+            (instruction.cond_mod, instruction.state.saturate) = (cond_mod, self.is_set(Self::LAYOUT.header.saturate));
         } else {
-            (self.cond_mod()?, 0)
-        };
-        *instruction = self.header(opcode, fields.flag, cond_mod.is_some())?.with_control(truth_table);
-        instruction.cond_mod = cond_mod;
-        instruction.state.saturate = self.is_set(layout.header.saturate);
+            self.read_arithmetic_header(opcode, fields.flag, instruction)?;
+        }
         require(instruction.options.has(Options::ALIGN16) != Self::ALIGN1_TERNARY, Part::AccessMode)?;
-        let is_macro = opcode == Opcode::Madm;
+        let is_macro = Self::is(opcode, Opcode::Madm);
         if Self::ALIGN1_TERNARY {
-            instruction.dst = self.align1_operand(&fields.dst, is_macro)?;
-            instruction.src[0] = self.align1_operand(&fields.src[0], is_macro)?;
-            instruction.src[1] = self.align1_operand(&fields.src[1], is_macro)?;
-            instruction.src[2] = self.align1_operand(&fields.src[2], is_macro)?;
-            return Ok(());
+            self.read_align1_operand(&fields.dst, is_macro, &mut instruction.dst)?;
+            self.read_align1_operand(&fields.src[0], is_macro, &mut instruction.src[0])?;
+            self.read_align1_operand(&fields.src[1], is_macro, &mut instruction.src[1])?;
+            return self.read_align1_operand(&fields.src[2], is_macro, &mut instruction.src[2]);
         }
         let ty = fields.types.value(self.get(fields.dst.ty)).ok_or(Part::Type)?;
         instruction.dst = self.ternary_register(&fields.dst, ty).with_write_mask(self.byte(fields.dst.channels));
-        instruction.src =
-            [self.align16_src(&fields.src[0])?, self.align16_src(&fields.src[1])?, self.align16_src(&fields.src[2])?];
+        let shared = fields.types.value(self.get(fields.src[0].ty)).ok_or(Part::Type)?;
+        instruction.src[0] = self.align16_src(&fields.src[0], shared);
+        instruction.src[1] = self.align16_src(&fields.src[1], shared);
+        instruction.src[2] = self.align16_src(&fields.src[2], shared);
         if !is_macro {
-            *instruction = as_align1(instruction).unwrap_or(*instruction);
+            if is_already_align1(instruction) {
+                instruction.options = instruction.options.with(Options::ALIGN16, false);
+            } else {
+                *instruction = as_align1(instruction).unwrap_or(*instruction);
+            }
             return Ok(());
         }
         instruction.options = instruction.options.with(Options::ALIGN16, false);
@@ -108,16 +145,24 @@ impl<const G: usize> Bits<G> {
     pub(super) fn put_ternary_register(
         &mut self,
         fields: &TernaryOperand,
-        number: u32,
-        byte: u32,
+        address: u32,
         operand: &Operand,
     ) -> Encoding {
         let dropped = Self::REGISTER_BYTES.ilog2() - fields.subregister.width();
-        require(byte.trailing_zeros() >= dropped, Part::Subregister)?;
-        self.put(fields.subregister, byte >> dropped);
-        self.try_put(fields.negate, operand.is_negated(), Part::Modifier)?;
-        self.try_put(fields.abs, operand.is_abs(), Part::Modifier)?;
-        self.try_put(fields.number, number, Part::Register)
+        require(address.trailing_zeros() >= dropped, Part::Subregister)?;
+        if operand.has_modifier() {
+            core::hint::cold_path();
+            self.try_put(fields.negate, operand.is_negated(), Part::Modifier)?;
+            self.try_put(fields.abs, operand.is_abs(), Part::Modifier)?;
+        }
+        if fields.subregister.is_one_run() {
+            return self.try_put(fields.subregister.then(fields.number), address >> dropped, Part::Register);
+        }
+        if !address.is_multiple_of(Self::REGISTER_BYTES) {
+            core::hint::cold_path();
+            self.put(fields.subregister, (address % Self::REGISTER_BYTES) >> dropped);
+        }
+        self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)
     }
 
     #[inline(always)]
@@ -131,10 +176,10 @@ impl<const G: usize> Bits<G> {
     fn put_align16_dst(&mut self, instruction: &Instruction, one_lane: bool) -> Encoding {
         let (format, dst) = (&Self::LAYOUT.ternary, &instruction.dst);
         let mut address = dst.grf_address(Self::TARGET).ok_or(Part::File)?;
-        require(one_lane || dst.region().stride(32) == Some(1), Part::Region)?;
-        let channels = if instruction.is_macro() {
+        require(one_lane || Self::stride(dst.region(), 32) == Some(1), Part::Region)?;
+        let channels = if Self::is_macro(instruction) {
             mme_code(Self::TARGET, dst)?
-        } else if instruction.options.has(Options::ALIGN16) {
+        } else if Self::has(instruction, Options::ALIGN16) {
             require(dst.mme().is_none(), Part::Mme).map(|()| dst.write_mask())?
         } else if one_lane {
             require_align1(dst)?;
@@ -147,7 +192,7 @@ impl<const G: usize> Bits<G> {
         };
         self.put(format.dst.channels, channels);
         self.put(format.dst.ty, format.types.code(dst.ty()).ok_or(EncodeError::Type(dst.ty()))?);
-        self.put_ternary_register(&format.dst, address / Self::REGISTER_BYTES, address % Self::REGISTER_BYTES, dst)
+        self.put_ternary_register(&format.dst, address, dst)
     }
 
     #[inline(always)]
@@ -156,41 +201,49 @@ impl<const G: usize> Bits<G> {
         let (ty, first) = (source.ty(), instruction.src[0].ty());
         if fields.ty.width() > 1 {
             self.put(fields.ty, Self::LAYOUT.ternary.types.code(ty).ok_or(EncodeError::Type(ty))?);
+        } else if QUICK && ty != Type::HF {
+            require(ty == first, Part::Type)?;
+        } else if QUICK && Self::GENERATION == Generation::Gen8 {
+            // Broadwell shares the quick copy with Cherry View, but not these bits.
+            Self::rarely()?;
         } else if fields.ty.exists() && [ty, first].iter().all(|ty| matches!(ty, Type::F | Type::HF)) {
             self.put(fields.ty, ty == Type::HF);
         } else if ty != first {
             return Err(EncodeError::Type(ty));
         }
-        let mut replicate = source.region().is_scalar();
-        require(replicate || source.region().stride(instruction.state.width) == Some(1), Part::Region)?;
-        let mut channels = source.swizzle().bits();
-        if instruction.is_macro() {
+        let stride = Self::stride(source.region(), instruction.state.width);
+        let mut replicate = if QUICK { stride == Some(0) } else { source.region().is_scalar() };
+        require(replicate || stride == Some(1), Part::Region)?;
+        let mut channels = Swizzle::XYZW.bits();
+        if Self::is_macro(instruction) {
             channels = mme_code(Self::TARGET, source)?;
-        } else if instruction.options.has(Options::ALIGN16) {
+        } else if Self::has(instruction, Options::ALIGN16) {
             require(source.mme().is_none(), Part::Mme)?;
+            channels = source.swizzle().bits();
         } else {
             require_align1(source)?;
             if replicate && ty == Type::DF {
+                Self::rarely()?;
                 (replicate, channels) = (false, DOUBLE_SCALARS[address as usize >> 3 & 1].bits());
                 address &= !8;
             }
         }
         self.put(fields.replicate, replicate);
         self.put(fields.channels, channels);
-        self.put_ternary_register(fields, address / Self::REGISTER_BYTES, address % Self::REGISTER_BYTES, source)
+        self.put_ternary_register(fields, address, source)
     }
 
     #[inline(always)]
-    fn align16_src(self, fields: &TernaryOperand) -> Decoding<Operand> {
+    fn align16_src(self, fields: &TernaryOperand, shared: Type) -> Operand {
         let format = &Self::LAYOUT.ternary;
-        let ty = match format.types.value(self.get(format.src[0].ty)).ok_or(Part::Type)? {
+        let ty = match shared {
             Type::F | Type::HF if fields.ty.width() == 1 => [Type::F, Type::HF][self.get(fields.ty) as usize],
-            shared => shared,
+            _ => shared,
         };
         let is_third = fields.number.mask() == format.src[2].number.mask();
         let vector = if is_third { Region::linear(1) } else { ternary_region(2, 1) };
         let source = self.ternary_register(fields, ty).with_swizzle(Swizzle::from_bits(self.byte(fields.channels)));
-        Ok(source.with_region(if self.is_set(fields.replicate) { Region::SCALAR } else { vector }))
+        source.with_region(if self.is_set(fields.replicate) { Region::SCALAR } else { vector })
     }
 
     /// Up to Gen11 one bit says "not a general register": an accumulator where it can be one, else an immediate.
@@ -207,53 +260,59 @@ impl<const G: usize> Bits<G> {
         instruction: &Instruction,
     ) -> Encoding {
         let (format, ty) = (&Self::LAYOUT.ternary, operand.ty());
-        let code = format.types.code(ty).filter(|code| (code & FLOAT != 0) == self.is_set(format.is_float));
-        self.put(fields.ty, code.ok_or(EncodeError::Type(ty))? & !FLOAT);
-        if instruction.is_macro() {
+        let code = format.types.code(ty).ok_or(EncodeError::Type(ty))? ^ (self.get(format.is_float) * FLOAT);
+        self.try_put(fields.ty, code, Part::Type).map_err(|_| EncodeError::Type(ty))?;
+        if Self::is_macro(instruction) {
             self.try_put(fields.mme, mme_code(Self::TARGET, operand)?, Part::Mme)?;
         } else {
             require_align1(operand)?;
         }
-        let number = match operand.place(Self::TARGET) {
-            Place::Imm(bits) => {
-                require(fields.immediate.exists() && ty.bytes() == 2, Part::Immediate)?;
-                require(!operand.has_modifier(), Part::Modifier)?;
-                self.put(if format.file_marks_grf { fields.is_immediate } else { fields.file }, true);
-                return self.try_put(fields.immediate, bits as u32, Part::Immediate);
-            }
-            Place::Grf { number, .. } => number,
-            Place::Arf { register, .. } if format.file_marks_grf || !Self::is_gen11_immediate(fields, ty) => {
-                Self::arf_number(register)?.into()
-            }
-            _ => return Err(Part::File.into()),
+        if let Some(bits) = operand.imm_bits() {
+            require(fields.immediate.exists() && ty.bytes() == 2, Part::Immediate)?;
+            require(!operand.has_modifier(), Part::Modifier)?;
+            self.put(if format.file_marks_grf { fields.is_immediate } else { fields.file }, true);
+            return self.try_put(fields.immediate, bits as u32, Part::Immediate);
+        }
+        let address = match operand.grf_address(Self::TARGET) {
+            Some(address) => address,
+            None => match Self::rarely().map(|()| operand.place(Self::TARGET))? {
+                Place::Arf { register, byte } if format.file_marks_grf || !Self::is_gen11_immediate(fields, ty) => {
+                    u32::from(Self::arf_number(register)?) * Self::REGISTER_BYTES + u32::from(byte)
+                }
+                _ => return Err(Part::File.into()),
+            },
         };
         self.put(fields.file, operand.is_grf() == format.file_marks_grf);
-        self.put_ternary_register(fields, number.into(), operand.byte_in_register(Self::TARGET), operand)?;
-        let region = if instruction.is_macro() { Region::new(4, 4, 1) } else { operand.region() };
+        self.put_ternary_register(fields, address, operand)?;
+        let region = if Self::is_macro(instruction) { Region::new(4, 4, 1) } else { operand.region() };
         self.put_align1_region(fields, region, instruction.state.width)
     }
 
     #[inline(always)]
     fn put_align1_region(&mut self, fields: &TernaryOperand, region: Region, lanes: u8) -> Encoding {
-        let stride = region.stride(lanes).ok_or(Part::Region);
+        let stride = Self::stride(region, lanes);
         if fields.horizontal.width() == 1 {
-            return self.try_put(fields.horizontal, stride?.wrapping_sub(1), Part::Region);
+            return self.try_put(fields.horizontal, stride.ok_or(Part::Region)?.wrapping_sub(1), Part::Region);
         }
         if !fields.vertical.exists() {
-            return self.try_put(fields.horizontal, stride_code(stride?), Part::Region);
+            return self.try_put(fields.horizontal, stride_code(stride.ok_or(Part::Region)?), Part::Region);
         }
-        let verticals = &Self::LAYOUT.ternary.verticals;
-        let exact = verticals.iter().position(|&vertical| ternary_region(vertical, region.horizontal()) == region);
-        let (vertical, horizontal) = match exact {
-            Some(vertical) => (vertical as u32, region.horizontal()),
-            None => (if stride? == 0 { 0 } else { 3 }, stride?),
+        let codes = match QUICK {
+            true => Bits::<G>::ALIGN1_REGION_CODES[usize::from(region.index())],
+            false => align1_region_codes(Self::LAYOUT.ternary.verticals, region, stride),
         };
-        self.put(fields.vertical, vertical);
-        self.try_put(fields.horizontal, stride_code(horizontal), Part::Region)
+        self.put(fields.horizontal, codes & 3);
+        self.try_put(fields.vertical, codes >> 2, Part::Region)
+    }
+
+    /// [`Region::stride`], as far as the quick copy needs it.
+    #[inline(always)]
+    fn stride(region: Region, lanes: u8) -> Option<u8> {
+        if QUICK { region.even_stride() } else { region.stride(lanes) }
     }
 
     #[inline(always)]
-    fn align1_operand(self, fields: &TernaryOperand, is_macro: bool) -> Decoding<Operand> {
+    fn read_align1_operand(self, fields: &TernaryOperand, is_macro: bool, operand: &mut Operand) -> Decoding<()> {
         let format = &Self::LAYOUT.ternary;
         let ty = format.types.value(self.get(fields.ty) | (self.get(format.is_float) * FLOAT)).ok_or(Part::Type)?;
         let is_grf = self.is_set(fields.file) == format.file_marks_grf;
@@ -263,24 +322,27 @@ impl<const G: usize> Bits<G> {
         };
         if is_immediate {
             require(ty.bytes() == 2 && !is_macro, Part::Immediate)?;
-            return Ok(Operand::imm(self.get(fields.immediate).into(), ty));
+            *operand = Operand::imm(self.get(fields.immediate).into(), ty);
+            return Ok(());
         }
-        let mut operand = self.ternary_register(fields, ty);
+        *operand = self.ternary_register(fields, ty);
         if !is_grf {
+            core::hint::cold_path();
             let register = Arf::from_number(Self::arf_number(Arf::from_number(self.byte(fields.number)))?);
             let byte = if register == Arf::NULL { 0 } else { operand.byte_in_register(Self::TARGET) as u8 };
-            operand =
+            *operand =
                 Operand::new(Place::Arf { register, byte }, ty).with_modifiers(operand.is_negated(), operand.is_abs());
         }
         if is_macro {
-            return macro_operand(Self::TARGET, operand, self.byte(fields.mme));
+            return macro_operand(Self::TARGET, *operand, self.byte(fields.mme)).map(|extended| *operand = extended);
         }
         let horizontal = self.get(fields.horizontal);
-        Ok(operand.with_region(match (fields.horizontal.width(), fields.vertical.exists()) {
-            (1, _) => Region::linear(horizontal as u8 + 1),
-            (_, false) => Region::linear(stride_of(horizontal)),
-            (_, true) => ternary_region(format.verticals[self.get(fields.vertical) as usize], stride_of(horizontal)),
-        }))
+        *operand = operand.with_region(match (fields.horizontal.width(), fields.vertical.exists()) {
+            (1, _) => Self::MEANINGS.strides[horizontal as usize + 1],
+            (_, false) => Self::MEANINGS.strides[horizontal as usize],
+            (_, true) => Self::MEANINGS.ternary_regions[(self.get(fields.vertical) << 2 | horizontal) as usize],
+        });
+        Ok(())
     }
 }
 
@@ -294,8 +356,15 @@ fn lane_mask(ty: Type, lane: u32) -> u8 {
     if ty == Type::DF { 3 << (2 * lane) } else { 1 << lane }
 }
 
+/// Whether [`as_align1`] has no more to do than to drop the option, as for most.
+#[inline(always)]
+fn is_already_align1(Instruction { state, dst, src: [a, b, c], .. }: &Instruction) -> bool {
+    let has_lanes = state.width > 1 && matches!(state.predicate, Predicate::None | Predicate::Normal);
+    has_lanes && a.ty() != Type::DF && dst.is_align1() && a.is_align1() && b.is_align1() && c.is_align1()
+}
+
 /// The Align16 instruction with ordinary regions, if it has an exact form with them.
-#[inline]
+#[inline(never)]
 fn as_align1(align16: &Instruction) -> Option<Instruction> {
     let mut plain = *align16;
     plain.options = plain.options.with(Options::ALIGN16, false);

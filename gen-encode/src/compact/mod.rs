@@ -11,7 +11,7 @@ use gen_isa::{Format, Generation, Instruction, MathFn, Opcode, Options, Target, 
 use self::forms::{Form, Forms, LOOKUPS, Lookup, forms};
 use crate::binary::field::Field;
 use crate::binary::layout::{COMPACTED, IMMEDIATE, LAYOUTS, OPCODE};
-use crate::binary::{for_generation, opcode_of};
+use crate::binary::{for_generation, of_generation, opcode_of, table};
 use crate::{DecodeError, Part};
 
 /// The shapes of instruction that differ in which bits count.
@@ -52,8 +52,13 @@ impl Lookup {
 struct Table {
     index: Field,
     mask: u128,
-    entries: [u128; 32],
-    multipliers: [u64; 2],
+    /// How far the high half is rotated in a [key](Table::key), so that its bits miss those of the low one if they
+    /// can.
+    rotation: u32,
+    /// The entries' low halves, their high halves, and their keys.
+    halves: [[u64; 32]; 2],
+    keys: [u64; 32],
+    multiplier: u64,
     slots: [u8; 256],
 }
 
@@ -61,18 +66,23 @@ impl Table {
     const fn new(lookup: &Lookup, counted: u128) -> Self {
         let mask = lookup.scatter(u64::MAX) & counted;
         let index = if mask == 0 { crate::binary::field::ABSENT } else { lookup.index };
-        // Entries past the table's end match nothing.
-        let mut table = Self { index, mask, entries: [u128::MAX; 32], multipliers: [0; 2], slots: [0; 256] };
+        let (low, high) = (mask as u64, (mask >> 64) as u64);
+        // No slot leads to the entries past the table's end.
+        let halves = [[low; 32], [high; 32]];
+        let mut table = Self { index, mask, rotation: 0, halves, keys: [0; 32], multiplier: 1, slots: [0; 256] };
+        while table.halves_overlap() && table.rotation < u64::BITS - 1 {
+            table.rotation += 1;
+        }
         let mut at = 0;
         while at < lookup.entries.len() {
-            assert!(lookup.gather(lookup.scatter(lookup.entries[at])) == lookup.entries[at]);
-            table.entries[at] = lookup.scatter(lookup.entries[at]) & mask;
+            let entry = lookup.scatter(lookup.entries[at]);
+            assert!(lookup.gather(entry) == lookup.entries[at]);
+            (table.halves[0][at], table.halves[1][at]) = (entry as u64 & low, (entry >> 64) as u64 & high);
+            table.keys[at] = table.key(entry);
             at += 1;
         }
-        let mut seed: u64 = 1;
         loop {
-            seed = seed.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814f);
-            table.multipliers = [seed | 1, seed.rotate_left(29) | 1];
+            table.multiplier = table.multiplier.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(0x1405_7b7e_f767_814e);
             if table.fill_slots(lookup.entries.len()) {
                 return table;
             }
@@ -84,10 +94,12 @@ impl Table {
         let (mut taken, mut at) = ([false; 256], 0);
         self.slots = [0; 256];
         while at < count {
-            let slot = self.slot(self.entries[at]);
+            let slot = self.slot(self.keys[at]);
             if !taken[slot] {
                 (taken[slot], self.slots[slot]) = (true, at as u8);
-            } else if self.entries[self.slots[slot] as usize] != self.entries[at] {
+            } else if !self
+                .is_entry(self.slots[slot] as usize, self.halves[0][at] as u128 | (self.halves[1][at] as u128) << 64)
+            {
                 return false;
             }
             at += 1;
@@ -95,16 +107,36 @@ impl Table {
         true
     }
 
+    /// The table's bits of a full instruction, in one word.
     #[inline(always)]
-    const fn slot(&self, key: u128) -> usize {
-        let [low, high] = self.multipliers;
-        ((key as u64).wrapping_mul(low).wrapping_add(((key >> 64) as u64).wrapping_mul(high)) >> 56) as usize
+    const fn key(&self, full: u128) -> u64 {
+        (full & self.mask) as u64 ^ (((full & self.mask) >> 64) as u64).rotate_left(self.rotation)
+    }
+
+    /// Whether a key alone does not tell all bits.
+    #[inline(always)]
+    const fn halves_overlap(&self) -> bool {
+        self.mask as u64 & ((self.mask >> 64) as u64).rotate_left(self.rotation) != 0
+    }
+
+    /// Whether a full instruction has the bits of the entry at `index`.
+    #[inline(always)]
+    const fn is_entry(&self, index: usize, full: u128) -> bool {
+        self.keys[index] == self.key(full)
+            && (!self.halves_overlap() || self.halves[0][index] == (full & self.mask) as u64)
+    }
+
+    #[inline(always)]
+    const fn slot(&self, key: u64) -> usize {
+        (key.wrapping_mul(self.multiplier) >> 56) as usize
     }
 
     /// The entry that a compact instruction names.
     #[inline(always)]
     fn entry(&self, compact: u128) -> u128 {
-        self.entries[self.index.get(compact) as usize & 31] & self.mask
+        let index = self.index.get(compact) as usize & 31;
+        let half = |half: usize| if (self.mask >> (64 * half)) as u64 == 0 { 0 } else { self.halves[half][index] };
+        u128::from(half(0)) | u128::from(half(1)) << 64
     }
 
     /// The index of the instruction's entry, in its place in the compact form.
@@ -113,8 +145,8 @@ impl Table {
         if self.mask == 0 {
             return Some(0);
         }
-        let index = self.slots[self.slot(full & self.mask)];
-        (self.entries[usize::from(index & 31)] == full & self.mask).then(|| self.index.place(index.into()))
+        let index = self.slots[self.slot(self.key(full))] & 31;
+        self.is_entry(index.into(), full).then(|| self.index.place(index.into()))
     }
 }
 
@@ -165,7 +197,7 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
         unrolled!(0 1 2 3 4 5 6 7 8 9 10 11);
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn compact(full: u128) -> Option<u64> {
         let [a, b, c, d, e] = Self::TABLES;
         let mut compact = a.find(full)? | b.find(full)? | c.find(full)? | d.find(full)? | e.find(full)?;
@@ -217,16 +249,21 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
     fn long_immediate(short: u32, ty: Option<Type>) -> u32 {
         let unused = 32 - Self::FORM.immediate.width();
         let signed = ((short << unused) as i32 >> unused) as u32;
-        let both_halves = |word: u32| (word & 0xffff) * 0x1_0001;
-        match ty {
-            _ if !is_gen12::<G>() => signed,
-            Some(Type::F) => short << 20,
-            Some(Type::HF) => both_halves(short << 4),
-            Some(Type::D) => signed,
-            Some(Type::W) => both_halves(signed),
-            Some(Type::UW) => both_halves(short),
-            _ => short,
+        if !is_gen12::<G>() {
+            return signed;
         }
+        // The bits that are kept of the sign-extended value, and what then moves or repeats them.
+        const BOTH_HALVES: u32 = 0x1_0001;
+        let all = Self::FORM.immediate.get(u128::MAX);
+        let (kept, factor) = match ty {
+            Some(Type::F) => (all, 1 << 20),
+            Some(Type::HF) => (all, BOTH_HALVES << 4),
+            Some(Type::D) => (u32::MAX, 1),
+            Some(Type::W) => (0xffff, BOTH_HALVES),
+            Some(Type::UW) => (all, BOTH_HALVES),
+            _ => (all, 1),
+        };
+        (signed & kept) * factor
     }
 }
 
@@ -253,55 +290,99 @@ const fn ignored(generation: usize, shape: usize) -> u128 {
     }
 }
 
-/// The shape of an instruction, from its opcode and the bits that tell immediates.
-#[inline(always)]
-fn shape<const G: usize>(opcode: Opcode, full: u128) -> Option<usize> {
-    let [src0, src1] = const { &LAYOUTS[G].src };
-    Some(match opcode.format() {
-        Format::Ternary if opcode == Opcode::Bfn => return None,
-        Format::Ternary => {
-            const { forms(LAYOUTS[G].target.generation()).ternary.is_some() }.then_some(THREE_SOURCES)?
+/// What an opcode's number tells of an instruction's shape.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    TwoSources,
+    OneSource,
+    Math,
+    ThreeSources,
+    Matrices,
+    /// There is no compact form, or no such opcode.
+    None,
+}
+
+impl Family {
+    const fn of<const G: usize>(opcode: Opcode) -> Self {
+        let forms = forms(LAYOUTS[G].target.generation());
+        match opcode.format() {
+            Format::Ternary if forms.ternary.is_some() && !matches!(opcode, Opcode::Bfn) => Self::ThreeSources,
+            Format::Matrix if forms.matrix.is_some() => Self::Matrices,
+            Format::Ternary | Format::Matrix => Self::None,
+            Format::Send if is_gen12::<G>() || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => Self::None,
+            _ if matches!(opcode, Opcode::Math) => {
+                if is_gen12::<G>() {
+                    Self::None
+                } else {
+                    Self::Math
+                }
+            }
+            Format::Unary => Self::OneSource,
+            _ => Self::TwoSources,
         }
-        Format::Matrix => const { forms(LAYOUTS[G].target.generation()).matrix.is_some() }.then_some(MATRICES)?,
-        Format::Send if is_gen12::<G>() || matches!(opcode, Opcode::Sends | Opcode::Sendsc) => {
-            return None;
+    }
+
+    /// That of the opcode in the low bits of an instruction, compacted or not.
+    #[inline(always)]
+    fn in_bits<const G: usize>(bits: u128) -> Self {
+        let by_number = const {
+            &table!(number < 128 => match opcode_of::<G>(number as u128) {
+                Some(opcode) => Self::of::<G>(opcode),
+                None => Self::None,
+            }, Self::None)
+        };
+        by_number[OPCODE.get(bits) as usize]
+    }
+}
+
+/// Evaluates `$body` with the constant `$SHAPE` set to the shape of an instruction, or else `$otherwise`. `$full` has
+/// the bits that tell immediates, and the function of `math`.
+macro_rules! for_shape {
+    ($family:expr, $full:expr, $SHAPE:ident => $body:expr, $otherwise:expr) => {{
+        macro_rules! with {
+            ($shape:expr) => {{
+                const $SHAPE: usize = $shape;
+                $body
+            }};
         }
-        _ if opcode == Opcode::Math && is_gen12::<G>() => return None,
-        _ if src0.is_immediate_in(full) => ONE_IMMEDIATE,
-        Format::Unary => ONE_REGISTER,
-        _ if opcode == Opcode::Math && is_unary_math::<G>(full) => ONE_REGISTER,
-        _ if src1.is_immediate_in(full) => REGISTER_AND_IMMEDIATE,
-        _ => TWO_REGISTERS,
-    })
+        let (family, full, [src0, src1]) = ($family, $full, const { &LAYOUTS[G].src });
+        if family as u8 <= Family::Math as u8 {
+            if src0.is_immediate_in(full) {
+                with!(ONE_IMMEDIATE)
+            } else if family == Family::OneSource || family == Family::Math && is_unary_math::<G>(full) {
+                with!(ONE_REGISTER)
+            } else if src1.is_immediate_in(full) {
+                with!(REGISTER_AND_IMMEDIATE)
+            } else {
+                with!(TWO_REGISTERS)
+            }
+        } else if family == Family::ThreeSources {
+            with!(THREE_SOURCES)
+        } else if const { forms(LAYOUTS[G].target.generation()).matrix.is_some() } && family == Family::Matrices {
+            with!(MATRICES)
+        } else {
+            $otherwise
+        }
+    }};
 }
 
 #[inline(never)]
-pub(crate) fn compact_on<const G: usize>(full: u128) -> Option<u64> {
-    let opcode = opcode_of::<G>(full).filter(|&opcode| opcode != Opcode::Dim)?;
-    match shape::<G>(opcode, full)? {
-        TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::compact(full),
-        REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::compact(full),
-        ONE_REGISTER => Compactor::<G, ONE_REGISTER>::compact(full),
-        ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::compact(full),
-        THREE_SOURCES => Compactor::<G, THREE_SOURCES>::compact(full),
-        _ => Compactor::<G, MATRICES>::compact(full),
+fn compact_on<const G: usize>(full: u128) -> Option<u64> {
+    if const { Opcode::Dim.exists_on(LAYOUTS[G].target) } && opcode_of::<G>(full) == Some(Opcode::Dim) {
+        return None;
     }
+    for_shape!(Family::in_bits::<G>(full), full, SHAPE => Compactor::<G, SHAPE>::compact(full), None)
 }
 
 #[inline(always)]
 pub(crate) fn expand_on<const G: usize>(compact: u64) -> Result<u128, DecodeError> {
     let compact = u128::from(compact);
-    let opcode = opcode_of::<G>(compact).ok_or(DecodeError::Opcode(OPCODE.get(compact) as u8))?;
     let types = &Compactor::<G, TWO_REGISTERS>::TABLES[1];
     // Wherever `math` has a compact form, its function keeps its place.
-    let function = compact & const { LAYOUTS[G].header.function.mask() };
-    Ok(match shape::<G>(opcode, types.entry(compact) | function).ok_or(Part::Compaction)? {
-        TWO_REGISTERS => Compactor::<G, TWO_REGISTERS>::expand(compact),
-        REGISTER_AND_IMMEDIATE => Compactor::<G, REGISTER_AND_IMMEDIATE>::expand(compact),
-        ONE_REGISTER => Compactor::<G, ONE_REGISTER>::expand(compact),
-        ONE_IMMEDIATE => Compactor::<G, ONE_IMMEDIATE>::expand(compact),
-        THREE_SOURCES => Compactor::<G, THREE_SOURCES>::expand(compact),
-        _ => Compactor::<G, MATRICES>::expand(compact),
+    let telling = types.entry(compact) | compact & const { LAYOUTS[G].header.function.mask() };
+    for_shape!(Family::in_bits::<G>(compact), telling, SHAPE => Ok(Compactor::<G, SHAPE>::expand(compact)), {
+        core::hint::cold_path();
+        Err(opcode_of::<G>(compact).map_or(DecodeError::Opcode(OPCODE.get(compact) as u8), |_| Part::Compaction.into()))
     })
 }
 
@@ -313,8 +394,9 @@ pub(crate) fn may_compact(instruction: &Instruction) -> bool {
 }
 
 /// The 64 bits that stand for a full instruction, if it has a compact form. Jump offsets are not adjusted.
+#[inline]
 pub fn compact(target: Target, full: u128) -> Option<u64> {
-    for_generation!(target, G => compact_on::<G>(full))
+    of_generation!(target, G => compact_on::<G>, fn(u128) -> Option<u64>)(full)
 }
 
 /// The full instruction that a compact one stands for. Jump offsets are not adjusted.

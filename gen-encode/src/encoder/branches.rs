@@ -100,7 +100,6 @@ impl Encoder {
         }
         self.patches.push(Patch { offset: self.code.len(), instruction, labels, caller: self.caller });
         self.append(Encoded::new(0));
-        self.has_ended = false;
     }
 
     /// Whether a structured branch can span from `offset` to here, and one instruction more.

@@ -14,7 +14,8 @@ use alloc::{boxed::Box, string::ToString, vec::Vec};
 use core::mem;
 use core::panic::Location;
 
-use gen_isa::{ExecState, Instruction, Opcode, Options, Target, Workaround, rules};
+use gen_isa::rules::{self, Rules};
+use gen_isa::{ExecState, Instruction, Opcode, Options, Target, Workaround};
 
 pub use self::branches::Label;
 use self::branches::Patch;
@@ -22,14 +23,14 @@ pub use self::control::Condition;
 pub use self::error::{Error, ErrorKind};
 use self::state::Stack;
 use self::thread::Written;
+use crate::binary::native;
 use crate::binary::swsb::Annotations;
-use crate::binary::{for_generation, native};
-use crate::compact::{compact_on, may_compact};
+use crate::compact::{compact, may_compact};
 use crate::fit::fit_in_place;
 use crate::program::has_offsets;
 use crate::split::{Grade, split_as};
 use crate::swsb::{Filler, Waits};
-use crate::{Allocator, Encoded, pairs, text};
+use crate::{Allocator, Encoded, decode, pairs, text};
 
 /// A call of one of the encoder's public methods.
 type Caller = &'static Location<'static>;
@@ -80,8 +81,6 @@ pub struct Encoder {
     padding: usize,
     code: Vec<u8>,
     count: usize,
-    /// Whether the last instruction ends the thread.
-    has_ended: bool,
     /// Whether a multiply was expanded through the accumulator, and whether the program uses that itself.
     borrows_accumulator: bool,
     uses_accumulator: bool,
@@ -120,7 +119,6 @@ impl Encoder {
             padding: 0,
             code: Vec::new(),
             count: 0,
-            has_ended: false,
             borrows_accumulator: false,
             uses_accumulator: false,
             last_offset: 0,
@@ -160,7 +158,7 @@ impl Encoder {
     pub fn reset(&mut self, target: Target) {
         (self.target, self.state, self.error, self.count, self.last_offset) = (target, ExecState::new(8), None, 0, 0);
         (*self.program, self.finished) = (self.program.wrapping_add(0x9e37_79b9), None);
-        (self.has_ended, self.borrows_accumulator, self.uses_accumulator) = (false, false, false);
+        (self.borrows_accumulator, self.uses_accumulator) = (false, false);
         (self.allocator, self.written, self.has_local_memory) = (Allocator::EMPTY, Written::default(), false);
         self.stack.clear();
         self.code.clear();
@@ -194,8 +192,13 @@ impl Encoder {
     #[inline]
     #[track_caller]
     pub fn emit(&mut self, instruction: Instruction) {
-        self.written.note_unknown(&instruction);
-        self.called().put(instruction);
+        self.called().put_unknown(&instruction);
+    }
+
+    #[inline(never)]
+    fn put_unknown(&mut self, instruction: &Instruction) {
+        self.written.note_unknown(instruction);
+        self.put_from(instruction);
     }
 
     /// Notes the caller, whom an error will name. Public methods start with this, and call no others.
@@ -206,16 +209,29 @@ impl Encoder {
         self
     }
 
+    #[inline(always)]
     fn put(&mut self, instruction: Instruction) {
-        if !self.admit(&instruction) {
+        self.put_from(&instruction);
+    }
+
+    fn put_from(&mut self, instruction: &Instruction) {
+        if !self.admit(instruction) {
             return;
         }
-        let mut fitted = instruction;
+        let mut fitted = *instruction;
         fit_in_place(&self.target, &mut fitted);
         match rules::objections(self.target, &fitted) {
             objections if objections.is_empty() && !pairs::are_counted(self.target, &fitted) => self.place(&mut fitted),
-            objections if multiply::is_lacking(&fitted, objections) => self.emit_multiply(&instruction),
-            _ => self.emit_split(&instruction),
+            objections => self.put_mended(instruction, objections),
+        }
+    }
+
+    /// Emits an instruction that the target cannot run as it is. The `objections` are to its fitted form.
+    #[inline(never)]
+    fn put_mended(&mut self, instruction: &Instruction, objections: Rules) {
+        match multiply::is_lacking(instruction, objections) {
+            true => self.emit_multiply(instruction),
+            false => self.emit_split(instruction, Some(objections)),
         }
     }
 
@@ -246,21 +262,22 @@ impl Encoder {
     }
 
     /// Refuses a branch that needs labels, and notes any use of the accumulator.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, instruction: &Instruction) -> bool {
         if has_offsets(instruction) {
             self.fail(Some(instruction), ErrorKind::BranchWithoutLabel);
             return false;
         }
-        if !self.target.has_dword_multiply() {
+        if !self.target.has_dword_multiply() && (self.borrows_accumulator || multiply::may_use_accumulator(instruction))
+        {
             self.share_accumulator(instruction);
         }
         true
     }
 
-    fn emit_split(&mut self, instruction: &Instruction) {
+    fn emit_split(&mut self, instruction: &Instruction, objections: Option<Rules>) {
         let mut pieces = mem::take(&mut self.pieces);
-        match split_as(self.grade, self.target, instruction, &mut pieces) {
+        match split_as(self.grade, self.target, instruction, objections, &mut pieces) {
             Ok(_) => pieces.iter_mut().for_each(|piece| self.place(piece)),
             Err(error) => self.fail(Some(instruction), error.into()),
         }
@@ -276,7 +293,8 @@ impl Encoder {
         if let Some((_, end)) = self.finished.filter(|&(count, _)| count != self.count) {
             self.fail_at(end, None, ErrorKind::Finished);
         }
-        if self.has_ended && self.finished.is_none() && self.target.needs(Workaround::InstructionAfterEnd) {
+        let has_ended = || decode(self.target, &self.code[self.last_offset..]).is_ok_and(|last| last.ends_thread());
+        if self.finished.is_none() && self.target.needs(Workaround::InstructionAfterEnd) && has_ended() {
             self.write(&Instruction::NOP);
         }
         self.resolve_branches();
@@ -313,7 +331,7 @@ impl Encoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, instruction: &mut Instruction) {
         if self.has_scoreboard() {
             self.annotate(instruction, &[None; 2]);
@@ -322,19 +340,17 @@ impl Encoder {
     }
 
     fn write(&mut self, instruction: &Instruction) {
-        let is_marked = instruction.options.has(Options::COMPACTED);
-        let compacts = (self.compacts || is_marked) && may_compact(instruction);
-        let bits = for_generation!(self.target, G => native::<G>(instruction).map(|full| {
-            compacts.then(|| compact_on::<G>(full)).flatten().map_or(full, u128::from)
-        }));
-        match bits {
-            Ok(bits) => self.append(Encoded::new(bits)),
-            Err(error) => self.fail(Some(instruction), error.into()),
+        let mut bits = match native(self.target, instruction) {
+            Ok(bits) => bits,
+            Err(error) => return self.fail(Some(instruction), error.into()),
+        };
+        if (self.compacts || instruction.options.has(Options::COMPACTED)) && may_compact(instruction) {
+            bits = compact(self.target, bits).map_or(bits, u128::from);
         }
-        self.has_ended = instruction.ends_thread();
+        self.append(Encoded::new(bits));
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, encoded: Encoded) {
         (self.last_offset, self.count) = (self.code.len(), self.count + 1);
         encoded.append_to(&mut self.code);

@@ -10,7 +10,7 @@ use gen_isa::{Arf, ExecState, Instruction, Opcode, Operand, Region, Type, Workar
 use super::{Encoder, ErrorKind};
 use crate::SplitError;
 use crate::errata::remedy;
-use crate::split::{order, piece};
+use crate::split::{is_separable, narrow, order};
 
 fn is_dword(operand: &Operand) -> bool {
     matches!(operand.ty(), Type::D | Type::UD)
@@ -22,6 +22,13 @@ pub(super) fn is_lacking(instruction: &Instruction, objections: Rules) -> bool {
     let is_refused =
         [Rule::MultiplyLowWord, Rule::MultiplyDwords, Rule::LowPowerPitch].map(|it| objections.contains(it));
     instruction.opcode == Opcode::Mul && instruction.sources().iter().all(is_dword) && is_refused.contains(&true)
+}
+
+/// A quick test that most arithmetic fails.
+#[inline(always)]
+pub(super) fn may_use_accumulator(instruction @ Instruction { dst, src: [a, b, c], .. }: &Instruction) -> bool {
+    let names_it = dst.is_accumulator() || a.is_accumulator() || b.is_accumulator() || c.is_accumulator();
+    names_it || instruction.explicit_sources().is_none()
 }
 
 /// The word with the value of a dword immediate, if there is one.
@@ -46,10 +53,10 @@ impl Encoder {
         if let Some(word) = as_word(&whole.src[1]) {
             let mut narrowed = *whole;
             narrowed.src[1] = word;
-            return self.emit_split(&narrowed);
+            return self.emit_split(&narrowed, None);
         }
         match self.multiply_steps(whole) {
-            Ok(steps) => steps.iter().for_each(|step| self.emit_split(step)),
+            Ok(steps) => steps.iter().for_each(|step| self.emit_split(step, None)),
             Err(kind) => self.fail(Some(whole), kind),
         }
         self.borrows_accumulator = true;
@@ -67,7 +74,10 @@ impl Encoder {
         }
         // The accumulator holds one register of dwords.
         let lanes = state.width.min(self.target.native_width());
-        let parts = (0..state.width).step_by(lanes.into()).map(|first| piece(self.target, whole, first, lanes));
+        let parts = (0..state.width).step_by(lanes.into()).map(|first| {
+            let mut part = Some(*whole).filter(is_separable)?;
+            narrow(self.target, &mut part, first, lanes).map(|()| part)
+        });
         let mut parts = parts.collect::<Option<Vec<_>>>().ok_or(ErrorKind::Multiply)?;
         if !order(self.target, whole, &mut parts) {
             return Err(SplitError::Clobbers(gen_isa::rules::objections(self.target, whole).width_limits()).into());
@@ -95,7 +105,7 @@ impl Encoder {
     }
 
     /// Keeps the program's own use of the accumulator apart from that of expanded multiplies, and clears up after those.
-    #[inline]
+    #[inline(never)]
     pub(super) fn share_accumulator(&mut self, instruction: &Instruction) {
         let names_it = instruction.dst.is_accumulator() || instruction.src.iter().any(Operand::is_accumulator);
         if names_it || instruction.reads_accumulator_implicitly() || instruction.writes_accumulator_implicitly() {
@@ -107,7 +117,7 @@ impl Encoder {
             && instruction.ends_thread()
             && self.target.needs(Workaround::ClearAccumulatorAtEnd)
         {
-            self.emit_split(&remedy::clear_accumulator());
+            self.emit_split(&remedy::clear_accumulator(), None);
         }
     }
 }

@@ -8,7 +8,7 @@ use gen_isa::{Instruction, Message, Opcode, SendInfo, Target};
 use super::classic;
 use super::line::{BLANK, Line, push_decimal};
 use super::print::{Labels, Printer};
-use crate::codec::decode_in_place;
+use crate::Decoder;
 use crate::program::{has_offsets, targets};
 use crate::{AtOffset, DecodeError, Encoded, decode};
 
@@ -86,25 +86,24 @@ impl Disassembler {
     pub fn stream(&self, code: &[u8], mut sink: impl FnMut(&str)) -> Result<(), AtOffset<DecodeError>> {
         const BATCH_BYTES: usize = 64 << 10;
         let mut batch = vec![b' '; BATCH_BYTES.min(8 * code.len()) + BLANK.len()];
-        let (slots, mut used, mut instruction) = (self.survey(code), 0, Instruction::NOP);
+        let (slots, mut used, mut decoder) = (self.survey(code), 0, Decoder::new(self.target, code));
         let is_label = |&at: &usize| {
             at % 8 == 0 && slots.get(at / 8).is_some_and(|slot| slot.starts_instruction && slot.is_target)
         };
-        let (mut next, mut outcome) = (Some(0), Ok(()));
-        while next.is_some() {
-            while let (Some(offset), Some(blank)) = (next, batch[used..].first_chunk_mut()) {
-                let (bytes, mut line) = (code.get(offset..).unwrap_or_default(), Line::over(blank));
-                self.label(&slots, offset.min(code.len()), &mut line);
-                next = (!bytes.is_empty()).then(|| offset + Encoded::size_at(bytes));
-                match decode_in_place(self.target, bytes, &mut instruction) {
-                    Err(_) if bytes.is_empty() => {}
-                    Err(error) => outcome = outcome.and(Err(undecoded(bytes, AtOffset { offset, error }, &mut line))),
-                    Ok(()) if has_offsets(&instruction) => {
-                        let reached = targets(self.target, &instruction, offset);
+        let (mut is_done, mut outcome) = (false, Ok(()));
+        while !is_done {
+            while let (false, Some(blank)) = (is_done, batch[used..].first_chunk_mut()) {
+                let (offset, mut line) = (decoder.offset(), Line::over(blank));
+                self.label(&slots, offset, &mut line);
+                match &decoder.next() {
+                    None => is_done = true,
+                    Some(Err(failure)) => outcome = outcome.and(Err(undecoded(&code[offset..], *failure, &mut line))),
+                    Some(Ok((_, instruction))) if has_offsets(instruction) => {
+                        let reached = targets(self.target, instruction, offset);
                         let labels = reached.map(|target| target.filter(is_label).map(|at| self.base + at));
-                        self.line(&instruction, offset, &labels, &mut line);
+                        self.line(instruction, offset, &labels, &mut line);
                     }
-                    Ok(()) => self.line(&instruction, offset, &[None; 2], &mut line),
+                    Some(Ok((_, instruction))) => self.line(instruction, offset, &[None; 2], &mut line),
                 }
                 used += line.len();
             }
