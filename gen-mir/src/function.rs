@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::mem;
 
-use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap};
+use cranelift_entity::{EntityList, EntityRef, ListPool, PrimaryMap, SecondaryMap};
 use gen_isa::payload::{Content, Field, INLINE_BYTES, Layout};
 use gen_isa::{Target, Type};
 use gen_regalloc::Shape;
@@ -50,7 +50,6 @@ pub(crate) struct Edge {
 #[derive(Clone, Copy, Debug, Default)]
 struct BlockData {
     params: EntityList<VReg>,
-    insts: EntityList<InstId>,
     edges: [Option<Edge>; 2],
 }
 
@@ -77,9 +76,10 @@ pub struct Function {
     pub(crate) thread: ThreadGraph,
     blocks: PrimaryMap<Block, BlockData>,
     reg_lists: ListPool<VReg>,
-    inst_lists: ListPool<InstId>,
+    /// Each block's instructions. Those past the last block are left from earlier functions, for their memory.
+    orders: SecondaryMap<Block, Vec<InstId>>,
     /// The memory of [`Function::rewrite_block`].
-    spare: [Vec<InstId>; 2],
+    spare: Vec<InstId>,
 }
 
 impl Function {
@@ -98,8 +98,8 @@ impl Function {
             thread: ThreadGraph::default(),
             blocks: [BlockData::default()].into_iter().collect(),
             reg_lists: ListPool::new(),
-            inst_lists: ListPool::new(),
-            spare: Default::default(),
+            orders: SecondaryMap::new(),
+            spare: Vec::new(),
         }
     }
 
@@ -113,7 +113,6 @@ impl Function {
         self.insts.clear();
         self.blocks.clear();
         self.reg_lists.clear();
-        self.inst_lists.clear();
         self.add_block();
     }
 
@@ -180,7 +179,7 @@ impl Function {
     }
 
     /// Adds a virtual register.
-    #[inline]
+    #[inline(always)]
     pub fn add_register(&mut self, register: Register) -> VReg {
         self.is_checked = false;
         self.regs.push((register, register.shape(self.target, self.flag_type().bytes())))
@@ -201,6 +200,7 @@ impl Function {
     /// Adds a block at the end of the layout.
     pub fn add_block(&mut self) -> Block {
         self.is_checked = false;
+        self.orders[self.blocks.next_key()].clear();
         self.blocks.push(BlockData::default())
     }
 
@@ -229,12 +229,14 @@ impl Function {
         {
             *shape = shape.lanes(0);
         }
-        self.blocks[block].insts.push(self.insts.push(inst), &mut self.inst_lists);
+        assert!(self.blocks.is_valid(block), "the function has no {block}");
+        self.orders[block].push(self.insts.push(inst));
     }
 
     /// A block's instructions.
     #[inline]
     pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = &Inst> + ExactSizeIterator {
+        assert!(self.blocks.is_valid(block), "the function has no {block}");
         self.inst_ids(block).iter().map(|&id| &self.insts[id])
     }
 
@@ -259,7 +261,7 @@ impl Function {
 
     #[inline]
     pub(crate) fn inst_ids(&self, block: Block) -> &[InstId] {
-        self.blocks[block].insts.as_slice(&self.inst_lists)
+        &self.orders[block]
     }
 
     /// Whether `pass` has been run.
@@ -292,28 +294,27 @@ impl Function {
 
     /// A block's instructions, to be reordered.
     pub(crate) fn order_mut(&mut self, block: Block) -> (&mut [InstId], &PrimaryMap<InstId, Inst>) {
-        (self.blocks[block].insts.as_mut_slice(&mut self.inst_lists), &self.insts)
+        (&mut self.orders[block], &self.insts)
     }
 
-    /// Replaces each instruction of a block by whatever `step` keeps and adds for it.
-    #[inline]
+    /// Replaces each instruction of a block by whatever `step` keeps and adds for it. Meanwhile the block is empty.
+    #[inline(always)]
     pub(crate) fn rewrite_block(
         &mut self,
         block: Block,
         mut step: impl FnMut(&mut Cursor<'_>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let [mut old, mut new] = mem::take(&mut self.spare);
-        old.clear();
-        new.clear();
-        old.extend_from_slice(self.inst_ids(block));
+        let (old, mut written) = (mem::take(&mut self.orders[block]), mem::take(&mut self.spare));
+        written.clear();
+        let mut cursor = Cursor { function: self, written, block, index: 0, id: InstId::new(0) };
         for (index, &id) in old.iter().enumerate() {
-            step(&mut Cursor { function: self, written: &mut new, block, index, id })?;
+            (cursor.index, cursor.id) = (index, id);
+            step(&mut cursor)?;
         }
-        if new != old {
-            self.blocks[block].insts.clear(&mut self.inst_lists);
-            self.blocks[block].insts = EntityList::from_slice(&new, &mut self.inst_lists);
-        }
-        self.spare = [old, new];
+        // The block keeps its own memory, so that the next function finds it as large as it was.
+        let (written, mut order) = (cursor.written, old);
+        order.clone_from(&written);
+        (self.orders[block], self.spare) = (order, written);
         Ok(())
     }
 
@@ -327,7 +328,7 @@ impl Function {
 /// An instruction that is being rewritten. It is dropped unless it is kept.
 pub(crate) struct Cursor<'a> {
     pub(crate) function: &'a mut Function,
-    written: &'a mut Vec<InstId>,
+    written: Vec<InstId>,
     pub(crate) block: Block,
     pub(crate) index: usize,
     pub(crate) id: InstId,

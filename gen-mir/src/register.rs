@@ -122,7 +122,7 @@ impl Register {
     }
 
     /// What the allocator must know of it, in a function whose flags have `flag_bytes`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn shape(&self, target: Target, flag_bytes: u32) -> Shape {
         let unit = target.register_bytes();
         let whole = |bytes: u32| target.registers_for(bytes).saturating_mul(unit);

@@ -66,7 +66,7 @@ impl Allocator {
         self.program.read(function, file)?;
         self.liveness.compute(&self.program, &self.cfg)?;
         self.coalescer.coalesce(&self.program, &self.cfg, &self.liveness, file);
-        self.columns.collect(&self.program, &self.liveness, &mut self.coalescer, file);
+        self.columns.collect(&self.program, &self.liveness, &self.coalescer, file);
         let problem = Problem { file, cfg: &self.cfg, program: &self.program, columns: &self.columns };
         self.ranges.reset(problem);
         self.spiller.spill(problem, &mut self.ranges)

@@ -46,6 +46,8 @@ struct Node {
     outer_header: PackedOption<BlockId>,
     /// The header of the innermost loop that it is in.
     header: PackedOption<BlockId>,
+    /// How many loops it is in.
+    depth: u32,
     idom: BlockId,
     /// The last block in the search for whose dominator this one was passed.
     climbed_for: BlockId,
@@ -109,6 +111,7 @@ impl Cfg {
                 loop_last: none,
                 outer_header: none,
                 header: none,
+                depth: 0,
                 idom: id,
                 climbed_for: id,
                 preorder: 0,
@@ -138,6 +141,8 @@ impl Cfg {
                 return Err(Error::Loop(block.index()));
             }
             self.nodes[block].outer_header = innermost.map(|around| around.header).into();
+            let outer_depth = innermost.map_or(0, |around| self.nodes[around.header].depth);
+            self.nodes[block].depth = outer_depth + u32::from(starts.is_some());
             innermost = starts.or(innermost);
             self.nodes[block].header = innermost.map(|around| around.header).into();
         }
@@ -238,6 +243,11 @@ impl Cfg {
     pub(crate) fn loops_around(&self, block: BlockId) -> impl Iterator<Item = Loop> {
         let innermost = self.nodes[block].header.expand().and_then(|header| self.loop_at(header));
         iter::successors(innermost, |&inner| self.outer(inner))
+    }
+
+    #[inline]
+    pub(crate) fn loop_depth(&self, block: BlockId) -> u32 {
+        self.nodes[block].depth
     }
 
     /// The block before a loop, if it is the only way in and runs no more often than the loop is entered.

@@ -6,7 +6,6 @@
 
 use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 use core::{iter, mem};
 
 use cranelift_entity::packed_option::PackedOption;
@@ -15,7 +14,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use crate::cfg::Cfg;
 use crate::liveness::{Liveness, Segment};
 use crate::point::Step;
-use crate::program::{Part, Program};
+use crate::program::{Part, Parts, Program};
 use crate::{File, Shape};
 
 /// The most webs that coalescing may line up, beyond what one register has. Longer runs are hard to place.
@@ -50,25 +49,28 @@ pub(crate) struct Coalescer {
     /// Those from `union_count` on are left from earlier functions, for their memory.
     unions: SecondaryMap<UnionId, Union>,
     union_count: u32,
-    copies: Vec<(Reverse<usize>, Step)>,
+    merges: Vec<(Part, Part)>,
+    /// The loop depth of each, inverted, above its step.
+    copies: Vec<u64>,
 }
 
 impl Coalescer {
     /// Takes the copies in the deepest loops first.
     pub(crate) fn coalesce(&mut self, program: &Program, cfg: &Cfg, liveness: &Liveness, file: &File) {
         self.webs.clear();
+        self.merges.clear();
         self.union_count = 0;
-        for (part, data) in &program.parts {
+        self.webs.extend(program.parts.iter().map(|(part, data)| {
             let left = (data.index > 0).then(|| Part::from_u32(part.as_u32() - 1)).into();
-            let right = (data.index + 1 < data.shape.parts).then(|| part.plus(1)).into();
-            self.webs.push(Web { parent: part, left, right, union: None.into(), layout: data.shape.layout });
-        }
+            let right = (!data.is_last).then(|| part.plus(1)).into();
+            Web { parent: part, left, right, union: None.into(), layout: data.shape.layout }
+        }));
         let mut copies = mem::take(&mut self.copies);
-        let all = program.steps.iter().filter(|(_, data)| data.kind.is_copy());
-        copies.extend(all.map(|(step, data)| (Reverse(cfg.loops_around(data.block).count()), step)));
+        let key = |&step: &Step| u64::from(!cfg.loop_depth(program.block_of(step))) << 32 | u64::from(step.as_u32());
+        copies.extend(program.copies.iter().map(key));
         copies.sort_unstable();
-        for (_, step) in copies.drain(..) {
-            let [to, from] = [0, 1].map(|side| program.operands[step][side].first);
+        for step in copies.drain(..).map(|key| Step::from_u32(key as u32)) {
+            let &[Parts { first: to, .. }, Parts { first: from, .. }] = &program.operands[step] else { continue };
             if may_share(file, &program.parts[to].shape, &program.parts[from].shape) {
                 let (to, from) = (self.find(to), self.find(from));
                 self.try_merge(liveness, to, from);
@@ -79,13 +81,18 @@ impl Coalescer {
 
     /// The root of a part's web.
     #[inline]
-    pub(crate) fn find(&mut self, mut part: Part) -> Part {
+    fn find(&mut self, mut part: Part) -> Part {
         while self.webs[part].parent != part {
             let grandparent = self.webs[self.webs[part].parent].parent;
             self.webs[part].parent = grandparent;
             part = grandparent;
         }
         part
+    }
+
+    /// Each web that has been added to another, with that one, in the order in which they were.
+    pub(crate) fn merges(&self) -> &[(Part, Part)] {
+        &self.merges
     }
 
     /// The first web of each run of neighbours.
@@ -108,13 +115,20 @@ impl Coalescer {
     pub(crate) fn segments<'a>(&'a self, liveness: &'a Liveness, root: Part) -> [&'a [Segment]; 2] {
         match self.webs[root].union.expand() {
             Some(union) => [&self.unions[union].live, &self.unions[union].held],
-            None => [&liveness.live[root], &liveness.held[root]],
+            None => liveness.segments(root),
         }
     }
 
     fn try_merge(&mut self, liveness: &Liveness, a: Part, b: Part) {
-        let before = [a, b].map(|web| self.leftwards(web).count() - 1);
-        let after = [a, b].map(|web| self.rightwards(web).count());
+        let is_alone = |web: Part| self.webs[web].left.is_none() && self.webs[web].right.is_none();
+        if is_alone(a) && is_alone(b) {
+            if a != b && !self.interfere(liveness, a, b) {
+                self.merge(liveness, a, b);
+            }
+            return;
+        }
+        let before = [self.leftwards(a).count() - 1, self.leftwards(b).count() - 1];
+        let after = [self.rightwards(a).count(), self.rightwards(b).count()];
         let longest = MAX_RUN.max(before[0] + after[0]).max(before[1] + after[1]);
         if self.leftwards(a).last() == self.leftwards(b).last()
             || before[0].max(before[1]) + after[0].max(after[1]) > longest
@@ -156,8 +170,9 @@ impl Coalescer {
         let id = self.webs[root].union.expand().unwrap_or_else(|| {
             let id = UnionId(self.union_count);
             self.union_count += 1;
-            liveness.live[root].clone_into(&mut self.unions[id].live);
-            liveness.held[root].clone_into(&mut self.unions[id].held);
+            let ([live, held], union) = (liveness.segments(root), &mut self.unions[id]);
+            live.clone_into(&mut union.live);
+            held.clone_into(&mut union.held);
             id
         });
         let mut union = mem::take(&mut self.unions[id]);
@@ -168,6 +183,7 @@ impl Coalescer {
         let layout = if self.webs[a].layout == self.webs[b].layout { self.webs[a].layout } else { 0 };
         self.webs[root] = Web { union: id.into(), layout, ..self.webs[root] };
         self.webs[child].parent = root;
+        self.merges.push((child, root));
         root
     }
 }
@@ -184,6 +200,7 @@ fn overlapping(sorted: &[Segment], with: Segment) -> core::ops::Range<usize> {
     first..first + sorted[first..].iter().take_while(|segment| segment.span.from < with.span.to).count()
 }
 
+#[inline]
 fn conflict(a: &[Segment], b: &[Segment]) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
     short.iter().any(|&one| long[overlapping(long, one)].iter().any(|it| one.value != it.value || one.value.is_none()))
@@ -191,10 +208,16 @@ fn conflict(a: &[Segment], b: &[Segment]) -> bool {
 
 /// Adds sorted segments to a sorted list. Few are inserted one by one, and many are merged with those that
 /// they lie among.
+#[inline]
 fn add_all(sorted: &mut Vec<Segment>, new: &[Segment]) {
     if new.len() <= FEW_SEGMENTS {
-        return new.iter().for_each(|&segment| insert(sorted, segment));
+        new.iter().for_each(|&segment| insert(sorted, segment));
+    } else {
+        add_many(sorted, new);
     }
+}
+
+fn add_many(sorted: &mut Vec<Segment>, new: &[Segment]) {
     let hull = new[0].span.hull(new[new.len() - 1].span);
     let window =
         sorted.partition_point(|old| old.span.to < hull.from)..sorted.partition_point(|old| old.span.from <= hull.to);
@@ -213,7 +236,9 @@ fn insert(sorted: &mut Vec<Segment>, mut new: Segment) {
         return sorted.insert(first, new);
     }
     sorted[first] = new;
-    sorted.drain(first + 1..first + count);
+    if count > 1 {
+        sorted.drain(first + 1..first + count);
+    }
 }
 
 /// Extends a segment by another that overlaps it, or that touches it and has the same value.

@@ -54,7 +54,7 @@ pub(crate) struct Home {
 #[derive(Default)]
 pub(crate) struct Columns {
     pub(crate) all: PrimaryMap<Column, ColumnData>,
-    pub(crate) homes: SecondaryMap<Part, Home>,
+    pub(crate) homes: PrimaryMap<Part, Home>,
     /// When each column is live or held, in order. The list of a part that nothing mentions is empty.
     spans: Lists<Column, Span>,
     /// The steps at which an operand covers a column and the next, which must then lie side by side. Sorted.
@@ -66,11 +66,12 @@ pub(crate) struct Columns {
 }
 
 impl Columns {
-    pub(crate) fn collect(&mut self, program: &Program, liveness: &Liveness, webs: &mut Coalescer, file: &File) {
+    pub(crate) fn collect(&mut self, program: &Program, liveness: &Liveness, webs: &Coalescer, file: &File) {
         self.all.clear();
         self.next_web.clear();
         self.next_web.resize(program.parts.len());
-        self.homes.resize(program.parts.len());
+        self.homes.clear();
+        self.homes.extend(core::iter::repeat_n(Home::default(), program.parts.len()));
         for first in webs.runs() {
             let shape = program.parts[first].shape;
             if shape.part_bytes < file.register_bytes && shape.fixed.is_none() {
@@ -89,8 +90,8 @@ impl Columns {
             }
         }
         self.pack(program, file);
-        for part in program.parts.keys() {
-            self.homes[part] = self.homes[webs.find(part)];
+        for &(child, root) in webs.merges().iter().rev() {
+            self.homes[child] = self.homes[root];
         }
         self.gather_spans(liveness, webs);
         self.find_ties(program);
@@ -156,7 +157,7 @@ impl Columns {
 
     fn find_ties(&mut self, program: &Program) {
         self.ties.clear();
-        for step in program.steps.keys() {
+        for &step in &program.wide {
             for operand in program.operands[step].iter().filter(|operand| operand.count > 1) {
                 if !self.is_coalesced(program, step) {
                     let all_but_last = operand.iter().take(usize::from(operand.count) - 1);
@@ -181,13 +182,20 @@ impl Columns {
         spans.first().zip(spans.last()).map_or(Span::default(), |(first, &last)| first.hull(last))
     }
 
+    /// When a column is live or held.
+    #[inline(always)]
+    pub(crate) fn all_spans(&self, column: Column) -> &[Span] {
+        &self.spans[column]
+    }
+
     /// When a column is live or held, within `window`.
     #[inline(always)]
     pub(crate) fn spans(&self, column: Column, window: Span) -> impl DoubleEndedIterator<Item = Span> + Clone {
         let mut spans = &self.spans[column];
-        if spans.len() > 1 {
-            spans = &spans[spans.partition_point(|span| span.to <= window.from)..];
-            spans = &spans[..spans.partition_point(|span| span.from < window.to)];
+        if let [first, .., last] = spans
+            && (first.from < window.from || window.to < last.to)
+        {
+            spans = overlapping(spans, window);
         }
         spans.iter().map(move |span| span.intersection(window)).filter(|span| !span.is_empty())
     }
@@ -210,6 +218,12 @@ impl Columns {
     pub(crate) fn has_right(&self, column: Column) -> bool {
         self.all.get(column.right()).is_some_and(|next| next.offset > 0)
     }
+}
+
+#[inline(never)]
+fn overlapping(sorted: &[Span], window: Span) -> &[Span] {
+    let later = &sorted[sorted.partition_point(|span| span.to <= window.from)..];
+    &later[..later.partition_point(|span| span.from < window.to)]
 }
 
 /// The memory of [`Columns::pack`]. A *class* is the logarithm of a size.

@@ -34,7 +34,7 @@ pub(crate) struct PartData {
     pub(crate) shape: Shape,
     /// Its number among the register's parts.
     pub(crate) index: u8,
-    pub(crate) is_carrier: bool,
+    pub(crate) is_last: bool,
 }
 
 /// An operand, with its parts numbered.
@@ -88,7 +88,11 @@ pub(crate) struct Program {
     pub(crate) operands: Lists<Step, Parts>,
     /// The parts that a step would like in different banks.
     pub(crate) rivals: Vec<(Step, [Part; 2])>,
-    first_parts: PrimaryMap<Reg, Part>,
+    /// The steps that are copies, and those that have an operand of several parts.
+    pub(crate) copies: Vec<Step>,
+    pub(crate) wide: Vec<Step>,
+    /// Each register's first part, and how many it has.
+    regs: PrimaryMap<Reg, (Part, u8)>,
     /// The carrier of each block's first parameter. The others follow.
     first_carriers: PrimaryMap<BlockId, Part>,
     /// Each block's first step, and then one past the last step.
@@ -102,18 +106,19 @@ impl Program {
         if !file.register_bytes.is_power_of_two() || file.capacity() == 0 || file_bytes > MAX_FILE_BYTES {
             return Err(Error::File);
         }
-        self.number_parts(function, file)?;
         self.steps.clear();
         self.operands.clear();
+        self.number_parts(function, file)?;
         self.rivals.clear();
+        self.copies.clear();
+        self.wide.clear();
         self.first_steps.clear();
-        let fixed = self.parts.iter().filter(|(_, data)| data.shape.fixed.is_some());
-        self.operands.push(fixed.map(|(part, _)| Parts::one(part, Role::Def)));
+        self.operands.close();
         self.steps.push(StepData { kind: StepKind::Start, block: BlockId::ENTRY, inst: 0 });
         for (index, given) in function.blocks().iter().enumerate() {
             let block = self.first_steps.push(self.steps.next_key());
             for (n, &param) in function.params(index).iter().enumerate() {
-                self.copy(block, given.start, self.first_parts[param], self.carrier(block, n));
+                self.copy(block, given.start, self.regs[param].0, self.carrier(block, n));
             }
             for inst in given.insts() {
                 if inst + 1 == given.insts().end {
@@ -126,16 +131,22 @@ impl Program {
         Ok(())
     }
 
+    /// Also lists the fixed parts, as the operands of the first step.
     fn number_parts(&mut self, function: &impl Function, file: &File) -> Result<(), Error> {
         self.parts.clear();
-        self.first_parts.clear();
+        self.regs.clear();
         self.first_carriers.clear();
         for &shape in function.regs() {
-            let reg = self.first_parts.push(self.parts.next_key());
+            let reg = self.regs.push((self.parts.next_key(), shape.parts));
             if !holds(file, &shape) {
                 return Err(Error::Shape(reg));
             }
-            (0..shape.parts).for_each(|index| _ = self.parts.push(PartData { reg, shape, index, is_carrier: false }));
+            for index in 0..shape.parts {
+                let part = self.parts.push(PartData { reg, index, is_last: index + 1 == shape.parts, shape });
+                if shape.fixed.is_some() {
+                    self.operands.append(Parts::one(part, Role::Def));
+                }
+            }
         }
         for block in 0..function.blocks().len() {
             self.first_carriers.push(self.parts.next_key());
@@ -144,10 +155,16 @@ impl Program {
                 let shape =
                     function.regs().get(reg.index()).filter(|it| it.parts == 1 && it.fixed.is_none() && block > 0);
                 let &shape = shape.ok_or(Error::Arguments(block))?;
-                self.parts.push(PartData { reg, shape, index: 0, is_carrier: true });
+                self.parts.push(PartData { reg, shape, index: 0, is_last: true });
             }
         }
         Ok(())
+    }
+
+    /// They come after all other parts.
+    pub(crate) fn carriers(&self) -> impl ExactSizeIterator<Item = Part> + use<> {
+        let first = self.first_carriers.get(BlockId::ENTRY).map_or(self.parts.len(), |first| first.index());
+        (first..self.parts.len()).map(Part::new)
     }
 
     fn carrier(&self, block: BlockId, param: usize) -> Part {
@@ -156,7 +173,7 @@ impl Program {
 
     fn copy(&mut self, block: BlockId, before: u32, to: Part, from: Part) {
         self.operands.push([Parts::one(to, Role::Def), Parts::one(from, Role::Read)]);
-        self.steps.push(StepData { kind: StepKind::ParamCopy, block, inst: before });
+        self.copies.push(self.steps.push(StepData { kind: StepKind::ParamCopy, block, inst: before }));
     }
 
     fn pass_arguments(&mut self, function: &impl Function, block: BlockId) -> Result<(), Error> {
@@ -173,7 +190,7 @@ impl Program {
             }
             for (n, &argument) in arguments.iter().enumerate() {
                 let carrier = self.carrier(BlockId::from_u32(successor), n);
-                self.copy(block, given.end - 1, carrier, self.first_parts[argument]);
+                self.copy(block, given.end - 1, carrier, self.regs[argument].0);
             }
         }
         Ok(())
@@ -181,30 +198,35 @@ impl Program {
 
     #[inline]
     fn instruction(&mut self, function: &impl Function, block: BlockId, inst: usize) -> Result<(), Error> {
-        let (operands, regs) = (function.operands(inst), function.regs());
-        for &Operand { reg, role, first, count } in operands {
-            let exists = |shape: &Shape| count > 0 && u32::from(first) + u32::from(count) <= shape.parts.into();
-            if !regs.get(reg.index()).is_some_and(exists) {
-                return Err(Error::Operand(inst));
-            }
-            self.operands.append(Parts { first: self.first_parts[reg].plus(first), count, role });
+        let (operands, regs, step) = (function.operands(inst), function.regs(), self.steps.next_key());
+        let (mut all_exist, mut counts) = (true, 0);
+        self.operands.push(operands.iter().map(|&Operand { reg, role, first, count }| {
+            let (start, parts) = self.regs.get(reg).copied().unwrap_or_default();
+            all_exist &= (count > 0) & (u32::from(first) + u32::from(count) <= parts.into());
+            counts |= count;
+            Parts { first: start.plus(first), count, role }
+        }));
+        if !all_exist {
+            return Err(Error::Operand(inst));
+        } else if counts > 1 {
+            self.wide.push(step);
         }
-        self.operands.close();
         let size = |operand: &Operand| (regs[operand.reg.index()].part_bytes, operand.count);
         let kind = match (function.is_copy(inst), function.is_rematerialisable(inst), operands) {
             (false, false, _) => StepKind::Plain,
             (true, _, [to, from]) if (to.role, from.role, size(to)) == (Role::Def, Role::Read, size(from)) => {
+                self.copies.push(step);
                 StepKind::Copy
             }
             (false, true, [result]) if result.role == Role::Def && result.count == 1 => StepKind::Rematerialisable,
             _ => return Err(Error::Operand(inst)),
         };
         if let Some(rivals) = function.rivals(inst) {
-            let own = &self.operands[self.steps.next_key()];
+            let own = &self.operands[step];
             let (Some(a), Some(b)) = (own.get(usize::from(rivals[0])), own.get(usize::from(rivals[1]))) else {
                 return Err(Error::Operand(inst));
             };
-            self.rivals.push((self.steps.next_key(), [a.first, b.first]));
+            self.rivals.push((step, [a.first, b.first]));
         }
         self.steps.push(StepData { kind, block, inst: inst as u32 });
         Ok(())
@@ -232,6 +254,7 @@ impl Program {
     }
 }
 
+#[inline]
 fn holds(file: &File, shape: &Shape) -> bool {
     let within = file.register_bytes - 1;
     let is_sized = match shape.part_bytes {

@@ -4,13 +4,13 @@ use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::calendar::Calendar;
 use crate::cfg::BlockId;
 use crate::columns::Column;
 use crate::point::{Point, Span, Step};
-use crate::program::{Parts, StepKind};
+use crate::program::StepKind;
 use crate::ranges::{Entry, LiveRange, LiveRanges, Problem, inside};
 use crate::{Allocation, Edit, EditKind};
 
@@ -48,9 +48,9 @@ pub(crate) struct Resolver {
     /// The slots in use, by when they are free again.
     taken: BinaryHeap<Reverse<(Point, u32)>>,
     pending: Vec<Pending>,
-    /// The ranges that writing has not reached, and for each column the end and the place of the last that it has.
+    /// The ranges that writing has not reached, and for each column the end and the address of the last that it has.
     ahead: Calendar,
-    current: SecondaryMap<Column, (Point, Option<u32>)>,
+    current: Vec<(Point, u32)>,
 }
 
 impl Resolver {
@@ -158,37 +158,37 @@ impl Resolver {
         // A column that is not split has its one range from the start.
         let mut all = ranges.all.iter();
         self.current.clear();
-        self.current.resize(columns.all.len());
-        all.by_ref().take(columns.all.len()).for_each(|(_, it)| self.current[it.column] = (it.span.to, it.place));
+        let extent = |range: &LiveRange| {
+            range.place.map_or((Point::default(), 0), |place| (range.span.to, place * file.register_bytes))
+        };
+        self.current.extend(all.by_ref().take(columns.all.len()).map(|(_, range)| extent(range)));
         let has_splits = all.len() > 0;
         if has_splits {
             self.ahead.reset(2 * program.steps.len());
             all.filter(|(_, it)| !it.span.is_empty()).for_each(|(id, it)| self.ahead.add(it.span.from, id));
         }
-        let mut pending = self.pending.iter().peekable();
-        for (step, data) in program.steps.iter().skip(1) {
-            let (before, operands, start) = (data.inst as usize, &program.operands[step], addresses.len());
-            while let Some(edit) = pending.next_if(|edit| edit.before == step) {
+        let (mut pending, current) = (&self.pending[..], &mut self.current[..]);
+        for ((step, data), operands) in program.steps.iter().zip(program.operands.iter()).skip(1) {
+            let (before, start) = (data.inst as usize, addresses.len());
+            while let Some((edit, later)) = pending.split_first().filter(|(edit, _)| edit.before == step) {
                 edits.push(Edit { before, kind: edit.kind });
+                pending = later;
             }
             if has_splits {
                 for range in self.ahead.take_until(step.late()).map(|id| &ranges.all[id]) {
-                    self.current[range.column] = (range.span.to, range.place);
+                    current[range.column.index()] = extent(range);
                 }
             }
-            let address = |operand: &Parts| {
+            let mut unplaced = 0;
+            addresses.extend(operands.iter().map(|operand| {
                 let home = columns.homes[operand.first];
-                let (end, place) = self.current[home.column];
-                place.filter(|_| end > step.early()).map(|place| place * file.register_bytes + home.byte)
-            };
-            if !columns.is_coalesced(program, step) {
-                operands.iter().map_while(address).for_each(|address| addresses.push(address));
-            }
-            let is_dropped = match addresses[start..] {
-                [] => !operands.is_empty(),
-                [to, from] => data.kind.is_copy() && to == from,
-                _ => false,
-            };
+                let (end, address) = current[home.column.index()];
+                unplaced += usize::from(end <= step.early());
+                address + home.byte
+            }));
+            // A coalesced copy, or a constant that is made again for each reader, needs no register at its own step.
+            assert!(unplaced == 0 || unplaced == operands.len(), "a step that runs has a place for each operand");
+            let is_dropped = unplaced > 0 || data.kind.is_copy() && addresses[start] == addresses[start + 1];
             if data.kind == StepKind::ParamCopy {
                 if let (&[to, from], false) = (&addresses[start..], is_dropped) {
                     let param = program.parts[operands[0].first].reg;
@@ -199,7 +199,6 @@ impl Resolver {
             }
             starts.push(start as u32);
             if is_dropped {
-                addresses.resize(start + operands.len(), 0);
                 dropped.set(before, true);
             }
         }

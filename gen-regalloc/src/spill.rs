@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::EntityRef;
 
 use crate::Error;
 use crate::calendar::Calendar;
@@ -49,7 +49,7 @@ struct Active {
 #[derive(Default)]
 pub(crate) struct Spiller {
     /// By how many registers the demand at each point exceeds that at the point before.
-    changes: SecondaryMap<Point, i32>,
+    changes: Vec<i32>,
     /// The ranges that the sweep has not reached, and those that it has.
     pending: Calendar,
     active: Vec<Active>,
@@ -62,10 +62,11 @@ impl Spiller {
     pub(crate) fn spill(&mut self, problem: Problem, ranges: &mut LiveRanges) -> Result<u32, Error> {
         let (points, capacity) = (2 * problem.program.steps.len(), problem.file.capacity());
         self.changes.clear();
-        self.changes.resize(points + 1);
-        ranges.all.values().for_each(|range| self.change(problem, range.column, range.span, 1));
-        let (_, peak) =
-            self.changes.values().fold((0, 0), |(now, peak), change| (now + change, peak.max(now + change)));
+        self.changes.resize(points + 1, 0);
+        for (column, data) in &problem.columns.all {
+            add_demand(&mut self.changes, problem.columns.all_spans(column).iter().copied(), data.size as i32);
+        }
+        let (_, peak) = self.changes.iter().fold((0, 0), |(now, peak), change| (now + change, peak.max(now + change)));
         if peak as u32 <= capacity {
             return Ok(peak as u32);
         }
@@ -76,7 +77,7 @@ impl Spiller {
         ranges.all.iter().for_each(|(id, range)| self.pending.add(range.span.from, id));
         let (goal, mut demand) = (capacity - capacity / SLACK_DIVISOR, 0u32);
         for point in (0..points).map(Point::new) {
-            demand = demand.wrapping_add_signed(self.changes[point]);
+            demand = demand.wrapping_add_signed(self.changes[point.index()]);
             if demand <= goal {
                 continue;
             }
@@ -96,14 +97,10 @@ impl Spiller {
         Ok(peak as u32)
     }
 
-    /// Adds a column to the demand within `window`, `times` times.
-    #[inline(always)]
-    fn change(&mut self, problem: Problem, column: Column, window: Span, times: i32) {
-        let registers = times * problem.columns.all[column].size as i32;
-        for span in problem.columns.spans(column, window) {
-            self.changes[span.from] += registers;
-            self.changes[span.to] -= registers;
-        }
+    /// Takes a column out of the demand within `window`.
+    fn relieve(&mut self, problem: Problem, column: Column, window: Span) {
+        let registers = problem.columns.all[column].size as i32;
+        add_demand(&mut self.changes, problem.columns.spans(column, window), -registers);
     }
 
     /// Finds the `count` best ranges to evict at `point`.
@@ -137,12 +134,12 @@ impl Spiller {
         for id in ranges.evict(problem, victim, point.step()) {
             let span = ranges.all[id].span;
             if span.from > point {
-                self.change(problem, column, Span { from: gap_start, to: span.from }, -1);
+                self.relieve(problem, column, Span { from: gap_start, to: span.from });
                 self.pending.add(span.from, id);
                 gap_start = span.to;
             }
         }
-        self.change(problem, column, Span { from: gap_start, ..old }, -1);
+        self.relieve(problem, column, Span { from: gap_start, ..old });
     }
 
     #[cold]
@@ -155,6 +152,14 @@ impl Spiller {
             true => Error::NoRoom { inst, reg, demand, registers },
             false => Error::Pressure { inst, reg, demand, registers },
         }
+    }
+}
+
+#[inline(always)]
+fn add_demand(changes: &mut [i32], spans: impl Iterator<Item = Span>, registers: i32) {
+    for span in spans {
+        changes[span.from.index()] += registers;
+        changes[span.to.index()] -= registers;
     }
 }
 

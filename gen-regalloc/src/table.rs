@@ -30,7 +30,7 @@ impl<K: EntityRef, T: Copy> Lists<K, T> {
     /// Adds the list of the next key.
     #[inline(always)]
     pub(crate) fn push(&mut self, items: impl IntoIterator<Item = T>) {
-        items.into_iter().for_each(|item| self.items.push(item));
+        self.items.extend(items);
         self.close();
     }
 
@@ -43,6 +43,12 @@ impl<K: EntityRef, T: Copy> Lists<K, T> {
     #[inline(always)]
     pub(crate) fn close(&mut self) {
         self.starts.push(self.items.len() as u32);
+    }
+
+    /// All lists, in the order of their keys.
+    #[inline(always)]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &[T]> {
+        self.starts.windows(2).map(|ends| &self.items[ends[0] as usize..ends[1] as usize])
     }
 
     /// Makes the lists of `keys` keys by a counting sort, which keeps the order.
@@ -97,9 +103,13 @@ impl<T: Copy + Ord> RangeMin<T> {
     }
 
     /// The least of the values `first` to `last`.
+    #[inline]
     pub(crate) fn min(&self, first: usize, last: usize) -> T {
         let (mut low, mut high) = (first + self.nodes.len() / 2, last + self.nodes.len() / 2);
         let mut least = self.nodes[low];
+        if first == last {
+            return least;
+        }
         while low <= high {
             least = least.min(self.nodes[low]).min(self.nodes[high]);
             (low, high) = (low.div_ceil(2), (high - 1) / 2);

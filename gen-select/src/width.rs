@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 use core::cmp::{Ordering, Reverse};
 
 use cranelift_entity::SecondaryMap;
+use gen_ir::analysis::Loop;
 use gen_ir::backend::Location;
 use gen_ir::{Block, Id, Type};
 use gen_mir::Pressure;
@@ -199,13 +200,12 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
     }
     let mut ends = starts.clone();
     for &block in cfg.order() {
+        let block_start = block_ends[block] - function.insts(block).len() as u32 - 1;
         let mut note = |value: Id, reader, now: u32| {
-            if uniformity.is_uniform(value) {
-                return;
-            }
-            let entered =
-                cfg.loops_around(reader).take_while(|around| starts[value] <= block_ends[cfg.idom(around.header())]);
-            let until = entered.last().map_or(now, |around| block_ends[cfg.order()[around.span().end - 1]]);
+            let is_near = reader == block && starts[value] > block_start || uniformity.is_uniform(value);
+            let is_entered = |around: &&Loop| starts[value] <= block_ends[cfg.idom(around.header())];
+            let entered = if is_near { None } else { cfg.loops_around(reader).take_while(is_entered).last() };
+            let until = entered.map_or(now, |around| block_ends[cfg.order()[around.span().end - 1]]);
             ends[value] = ends[value].max(until);
         };
         for &id in function.insts(block) {
@@ -216,7 +216,7 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
         }
     }
     let mut changes = vec![0i32; time as usize + 1];
-    for id in function.ids().filter(|&id| !uniformity.is_uniform(id) && !function[id].op().is_leaf()) {
+    for &id in cfg.order().iter().flat_map(|&block| function.insts(block)).filter(|&&id| !uniformity.is_uniform(id)) {
         let bytes = match function[id].ty() {
             _ if usage.count(id) == 0 || usage.is_lazy(id) => 0,
             Type::Void | Type::Bool => 0,

@@ -14,7 +14,7 @@ use super::reserved;
 use super::scratch::{SpillArea, move_registers};
 use crate::error::Error;
 use crate::function::{Cursor, Function};
-use crate::id::{Block, VReg};
+use crate::id::{Block, InstId, VReg};
 use crate::inst::{Inst, Kind, Operand};
 use crate::options::Options;
 use crate::register::{Register, RegisterKind};
@@ -40,6 +40,9 @@ impl Allocate {
         let slot = Register::scalar(ty.bytes()).mutable();
         slots.extend((0..allocation.spill_bytes() / ty.bytes()).map(|_| function.add_register(slot)));
         let mut rewriter = Rewriter { described: &self.described, allocation, next: 0, edits: allocation.edits() };
+        if rewriter.place_in_situ(function) {
+            return Ok(());
+        }
         function.rewrite(|cursor| {
             if (cursor.block, cursor.index) == (Block::ENTRY, 0) {
                 slots.iter().for_each(|&slot| {
@@ -146,6 +149,24 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
+    /// Visits the listed instructions alone, if none is added or dropped. Tells whether that is so.
+    fn place_in_situ(&self, function: &mut Function) -> bool {
+        let listed = self.described.insts.iter().enumerate();
+        let goes = |(number, &id): (usize, &InstId)| self.is_dropped(number, &function.insts[id]);
+        if !self.edits.is_empty() || listed.clone().any(goes) {
+            return false;
+        }
+        for (number, &id) in listed {
+            self.place(function.target, &mut function.insts[id], self.allocation.addresses(number));
+        }
+        true
+    }
+
+    #[inline]
+    fn is_dropped(&self, number: usize, inst: &Inst) -> bool {
+        self.allocation.is_dropped(number) || matches!(inst.kind, Kind::Undefined)
+    }
+
     /// Writes the edits that go before the cursor's instruction, and then that on its places. `write` does the edits
     /// that depend on the class.
     #[inline]
@@ -167,11 +188,11 @@ impl Rewriter<'_> {
         }
         let number = self.next;
         self.next += 1;
-        if self.allocation.is_dropped(number) || matches!(cursor.inst().kind, Kind::Undefined) {
+        if self.is_dropped(number, cursor.inst()) {
             return Ok(());
         }
         let addresses = self.allocation.addresses(number);
-        if self.described.listing.is_rematerialisable(number) {
+        if !self.edits.is_empty() && self.described.listing.is_rematerialisable(number) {
             // Its first form is kept for the places that make it again.
             let mut inst = *cursor.inst();
             self.place(cursor.function.target, &mut inst, addresses);
@@ -200,21 +221,23 @@ impl Rewriter<'_> {
         }
         for n in 0..inst.regs.len() {
             let Some((_, reg)) = self.described.lookup(inst.regs[n]) else { continue };
-            let form = *inst.form(n);
+            let form = inst.form(n);
             let placed = if form.is_grf() {
                 let mut within = form.byte_offset();
                 if within != 0 {
                     let shape = &self.described.listing.regs()[reg.0 as usize];
                     within -= u32::from(parts(target, inst, n, shape).0) * shape.part_bytes();
                 }
-                form.moved_to(next() + within).normalised(target)
+                let (address, size) = (next() + within, target.register_bytes());
+                form.moved_to(address & (size - 1)).in_register((address >> size.trailing_zeros()) as u16)
             } else {
                 isa::Operand::flag(flag_at(next()), form.ty()).with_region(form.region())
             };
             inst.set_physical(n, placed);
-            if matches!(inst.kind, Kind::Copy) {
-                inst.kind = Kind::Plain;
-            }
+        }
+        // Both sides of a copy are of one class.
+        if matches!(inst.kind, Kind::Copy) {
+            inst.kind = Kind::Plain;
         }
     }
 }

@@ -3,8 +3,8 @@
 use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use gen_isa::{Arf, Format, Opcode, Target, Workaround};
+use cranelift_entity::{EntityRef, PrimaryMap};
+use gen_isa::{Arf, Format, Instruction, Opcode, Operand, Target, Workaround};
 use gen_regalloc::{self as regalloc, Listing, Reg, Role, Shape};
 
 use crate::error::{Error, Location};
@@ -25,6 +25,9 @@ struct Entry {
     reg: PackedOption<Reg>,
     /// A bit for each part that is defined.
     defined: u32,
+    /// Those of its shape.
+    has_parts: bool,
+    alignment: u32,
 }
 
 /// The instructions that name a register of the class, and the terminators. The flag of an instruction's state is its
@@ -34,7 +37,7 @@ pub(super) struct Described {
     pub(super) listing: Listing,
     pub(super) insts: Vec<InstId>,
     pub(super) names: PrimaryMap<Reg, VReg>,
-    entries: SecondaryMap<VReg, Entry>,
+    entries: PrimaryMap<VReg, Entry>,
 }
 
 impl Described {
@@ -43,14 +46,18 @@ impl Described {
         self.insts.clear();
         self.names.clear();
         self.entries.clear();
-        self.entries.resize(function.regs.len());
-        for (name, (register, shape)) in &function.regs {
-            if register.is_flag() == (class == Class::Flags) {
-                self.listing.add_reg(*shape);
-                let defined = if register.fixed.is_some() { u32::MAX } else { 0 };
-                self.entries[name] = Entry { reg: self.names.push(name).into(), defined };
+        self.entries.extend(function.regs.iter().map(|(name, (register, shape))| {
+            if register.is_flag() != (class == Class::Flags) {
+                return Entry { alignment: shape.alignment(), ..Entry::default() };
             }
-        }
+            self.names.push(name);
+            Entry {
+                reg: self.listing.add_reg(*shape).into(),
+                defined: if register.fixed.is_some() { u32::MAX } else { 0 },
+                has_parts: shape.part_count() > 1,
+                alignment: shape.alignment(),
+            }
+        }));
         function.blocks().for_each(|block| self.block(function, block, class));
     }
 
@@ -78,13 +85,19 @@ impl Described {
             operands[0] = regalloc::Operand::new(reg, if is_written { self.write(name, 1) } else { Role::Read });
             count = 1;
         }
-        for n in 0..inst.regs.len() {
-            let Some((name, reg)) = self.lookup(inst.regs[n]) else { continue };
-            let (first, parts) = parts(function.target, inst, n, &function.regs[name].1);
-            let role = match (n, inst.kind) {
-                (0, _) | (3, Kind::InTurns(_)) => self.write(name, u32::MAX >> (32 - parts) << first),
-                _ if may_share_with_result(function, inst, n, name) => Role::Read,
-                _ => Role::LateRead,
+        let overlap = Overlap::of(function.target, inst, &self.entries);
+        for (n, name) in inst.regs.iter().enumerate() {
+            let Some(name) = name.expand() else { continue };
+            let Entry { reg, has_parts, alignment, .. } = self.entries[name];
+            let Some(reg) = reg.expand() else { continue };
+            let (first, parts) =
+                if has_parts { several_parts(function.target, inst, n, &function.regs[name].1) } else { (0, 1) };
+            let role = if n == 0 || n == 3 && matches!(inst.kind, Kind::InTurns(_)) {
+                self.write(name, u32::MAX >> (32 - parts) << first)
+            } else if overlap.allows(inst, n, alignment) {
+                Role::Read
+            } else {
+                Role::LateRead
             };
             operands[count] = regalloc::Operand::new(reg, role).parts(first, parts);
             count += 1;
@@ -160,7 +173,7 @@ fn may_name_flag(inst: &Inst) -> bool {
         || [&inst.machine.dst].into_iter().chain(&inst.machine.src).any(|form| form.is_arf(Arf::F0))
 }
 
-fn regs_of_class<'a>(entries: &'a SecondaryMap<VReg, Entry>, names: &'a [VReg]) -> impl Iterator<Item = Reg> {
+fn regs_of_class<'a>(entries: &'a PrimaryMap<VReg, Entry>, names: &'a [VReg]) -> impl Iterator<Item = Reg> {
     names.iter().filter_map(|&name| entries[name].reg.expand())
 }
 
@@ -172,39 +185,80 @@ pub(super) fn parts(target: Target, inst: &Inst, n: usize, shape: &Shape) -> (u8
 
 fn several_parts(target: Target, inst: &Inst, n: usize, shape: &Shape) -> (u8, u8) {
     let Some(bytes) = inst.extent(target, n) else { return (0, shape.part_count()) };
+    if bytes.end <= shape.part_bytes() {
+        return (0, 1);
+    }
     let first = bytes.start / shape.part_bytes();
     (first as u8, (bytes.end.div_ceil(shape.part_bytes()) - first) as u8)
 }
 
-/// Whether the result may be written where source `n` lies. The splitter or the hardware may do the lanes in two steps,
-/// of which the first must not change what the second reads. With the same bytes for each lane, it cannot.
-#[inline]
-fn may_share_with_result(function: &Function, inst: &Inst, n: usize, source: VReg) -> bool {
-    let (Some(result), width) = (inst.regs[0].expand(), inst.machine.state.width) else { return true };
-    match inst.kind {
-        Kind::Copy => return true,
-        // It reads its payload again after a part of the response.
-        Kind::InTurns(_) => return false,
-        Kind::IndexedRead | Kind::IndexedWrite => return width == 1,
-        _ if inst.machine.opcode.is_send() => return !function.target.needs(Workaround::SeparateResponse),
-        // The sums are read row by row, and the factors again for each.
-        _ if inst.machine.opcode.format() == Format::Matrix => return n == 1 && inst.form(0).ty() == inst.form(1).ty(),
-        _ if width == 1 => return true,
-        _ if inst.form(n).is_scalar() => return false,
-        _ => {}
-    }
-    let pitch = |n: usize| {
-        inst.form(n).region().stride(width).map(|stride| u32::from(stride) << inst.form(n).ty().log2_bytes())
-    };
-    let Some(pitch) = pitch(0).filter(|&ours| Some(ours) == pitch(n)) else { return false };
-    // The hardware's two steps are two registers. Aligned to those, the operands overlap in all lanes or in none.
-    let step = (pitch * u32::from(width)).min(2 * function.target.register_bytes());
-    let is_aligned = |n: usize, name: VReg| {
-        function.regs[name].1.alignment() >= step && inst.form(n).byte_offset() & (step - 1) < pitch
-    };
-    is_aligned(0, result) && is_aligned(n, source)
+/// Where an instruction's result may be written over a source. The splitter or the hardware may do the lanes in two
+/// steps, of which the first must not change what the second reads. With the same bytes for each lane, it cannot.
+#[derive(Clone, Copy)]
+enum Overlap {
+    Any,
+    None,
+    /// Over the first source alone.
+    Sums,
+    /// Over a source that has this pitch, and is aligned to the bytes of a step.
+    Alike {
+        pitch: u32,
+        step: u32,
+    },
 }
 
+impl Overlap {
+    #[inline(always)]
+    fn of(target: Target, inst: &Inst, entries: &PrimaryMap<VReg, Entry>) -> Self {
+        let (Some(result), Instruction { opcode, state, dst, src, .. }) = (inst.regs[0].expand(), &inst.machine) else {
+            return Self::Any;
+        };
+        let any_if = |is_safe| if is_safe { Self::Any } else { Self::None };
+        match inst.kind {
+            Kind::Copy => return Self::Any,
+            // It reads its payload again after a part of the response.
+            Kind::InTurns(_) => return Self::None,
+            Kind::IndexedRead | Kind::IndexedWrite => return any_if(state.width == 1),
+            _ if opcode.is_send() => return any_if(!target.needs(Workaround::SeparateResponse)),
+            // The sums are read row by row, and the factors again for each.
+            _ if opcode.format() == Format::Matrix => {
+                return if dst.ty() == src[0].ty() { Self::Sums } else { Self::None };
+            }
+            _ if state.width == 1 => return Self::Any,
+            _ => {}
+        }
+        let Some(pitch) = pitch(dst, state.width) else { return Self::None };
+        // The hardware's two steps are two registers. Aligned to those, the operands overlap in all lanes or in none.
+        let step = (pitch * u32::from(state.width)).min(2 * target.register_bytes());
+        if is_aligned(dst, entries[result].alignment, pitch, step) { Self::Alike { pitch, step } } else { Self::None }
+    }
+
+    /// Source `n` lies in a register with this alignment.
+    #[inline(always)]
+    fn allows(self, inst: &Inst, n: usize, alignment: u32) -> bool {
+        match (self, inst.form(n)) {
+            (Self::Alike { pitch: ours, step }, source) => {
+                pitch(source, inst.machine.state.width) == Some(ours) && is_aligned(source, alignment, ours, step)
+            }
+            (Self::Any, _) => true,
+            (Self::None, _) => false,
+            (Self::Sums, _) => n == 1,
+        }
+    }
+}
+
+/// The bytes from each lane's element to the next, if that is the same for all.
+#[inline(always)]
+fn pitch(form: &Operand, width: u8) -> Option<u32> {
+    form.region().stride(width).map(|stride| u32::from(stride) << form.ty().log2_bytes())
+}
+
+#[inline(always)]
+fn is_aligned(form: &Operand, alignment: u32, pitch: u32, step: u32) -> bool {
+    alignment >= step && form.byte_offset() & step.wrapping_sub(1) < pitch
+}
+
+#[inline]
 fn is_constant(inst: &Inst) -> bool {
     let is_move = matches!(inst.kind, Kind::Plain | Kind::Copy) && inst.machine.opcode == Opcode::Mov;
     is_move

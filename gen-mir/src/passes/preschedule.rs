@@ -141,16 +141,20 @@ impl Prescheduler {
             self.live_bytes[life.from as usize] += shape.bytes() as i32;
             self.live_bytes[life.to.saturating_sub(1) as usize] -= shape.bytes() as i32;
         }
-        (1..self.live_bytes.len()).for_each(|time| self.live_bytes[time] += self.live_bytes[time - 1]);
+        let mut total = 0;
+        self.live_bytes.iter_mut().for_each(|bytes| (total, *bytes) = (total + *bytes, total + *bytes));
     }
 
-    #[inline]
+    #[inline(always)]
     fn mention(&mut self, reg: VReg, now: u32) {
         let life = &mut self.lives[reg];
-        life.from = if life.to == 0 { now } else { life.from };
-        let is_from_outside = self.loops.last().is_some_and(|innermost| life.from < innermost.start);
-        let entered = is_from_outside.then(|| self.loops.iter().find(|around| life.from < around.start)).flatten();
-        life.to = life.to.max(entered.map_or(now, |around| around.end) + 1);
+        if life.to == 0 {
+            (life.from, life.to) = (now, now + 1);
+        } else if life.to <= now {
+            // Otherwise it already lasts through any loop that it has entered.
+            let entered = self.loops.iter().find(|around| life.from < around.start);
+            life.to = entered.map_or(now, |around| around.end) + 1;
+        }
     }
 
     /// Builds the graph of a block's dependencies.

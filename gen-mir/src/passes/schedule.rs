@@ -1,17 +1,17 @@
 //! List scheduling after allocation, which hides latency.
 //!
 //! Between labels, branches and instructions that must stay where they are, the dependencies form a graph. One walk
-//! backwards builds it and gives each instruction its height: the cycles from its issue to the end of the longest chain
+//! backwards builds it from the instructions' footprints, and gives each instruction its height: the cycles from its issue to the end of the longest chain
 //! behind it. One walk forwards then issues the highest instruction whose operands are ready (Gibbons and Muchnick,
 //! "Efficient instruction scheduling for a pipelined architecture", 1986). Both take n log n time.
 
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
-use core::ops::Range;
+use core::mem;
 
 use cranelift_entity::PrimaryMap;
-use gen_isa::{Footprint, Options, RegisterRun, RegisterSet, Target, Timing};
+use gen_isa::{Arf, Footprint, Instruction, Operand, Options, RegisterRun, RegisterSet, Target, Timing};
 
 use crate::function::Function;
 use crate::id::InstId;
@@ -33,10 +33,11 @@ const MAX_STRETCH: usize = 2048;
 /// Ends a list.
 const NONE: u32 = u32::MAX;
 
+#[derive(Clone, Copy, Default)]
 struct Node {
-    /// Where its writes start in the list of accesses, where its reads do, and where those end.
-    accesses: [u32; 3],
-    timing: Timing,
+    /// The cycles that it takes to issue, and for which it then holds a message port.
+    issue: u32,
+    port_cycles: Option<u32>,
     /// Where its successors lie in the list of edges.
     edges: (u32, u32),
     height: u32,
@@ -46,26 +47,13 @@ struct Node {
     ready: u32,
 }
 
-/// Some resources that an instruction reads or writes, and the cycles until it has done so.
-struct Access {
-    resources: Range<u16>,
-    latency: u32,
-}
-
-impl Access {
-    #[inline]
-    fn new(resources: Range<usize>, latency: u32) -> Self {
-        Self { resources: resources.start as u16..resources.end as u16, latency }
-    }
-
-    #[inline]
-    fn write(run: RegisterRun, timing: &Timing) -> Self {
-        let latency = match run {
-            _ if run.is_within(RegisterRun::GENERAL) || run == RegisterRun::ADDRESS => timing.latency,
-            RegisterRun::ACCUMULATORS => timing.accumulator_latency,
-            _ => timing.flag_latency,
-        };
-        Self::new(run.members(), latency)
+/// The cycles until an instruction has written some registers.
+#[inline]
+fn write_latency(run: RegisterRun, timing: &Timing) -> u32 {
+    match run {
+        _ if run.is_within(RegisterRun::GENERAL) || run == RegisterRun::ADDRESS => timing.latency,
+        RegisterRun::ACCUMULATORS => timing.accumulator_latency,
+        _ => timing.flag_latency,
     }
 }
 
@@ -102,23 +90,138 @@ fn memory_of(message: Message) -> Option<usize> {
     }
 }
 
+/// Whether nothing may pass it: a fence, a barrier, a change of mode, or an instruction that only waits.
+#[inline]
+fn is_fixed(target: Target, Inst { kind, machine, .. }: &Inst) -> bool {
+    let has_effect = match kind {
+        Kind::Message(message) if memory_of(*message).is_some() => true,
+        Kind::Plain | Kind::Address { .. } if machine.opcode.computes() => machine.dst.is_grf(),
+        _ => return true,
+    };
+    let is_special = |operand: &Operand| operand.arf_register().is_some_and(|register| register != Arf::NULL);
+    let is_evident = has_effect && !is_special(&machine.dst) && !machine.src.iter().any(is_special);
+    machine.options.has(Options::ATOMIC | Options::NO_DD_CHECK | Options::NO_DD_CLEAR)
+        || !is_evident && is_fixed_by_footprint(target, machine, has_effect)
+}
+
+#[inline(never)]
+fn is_fixed_by_footprint(target: Target, machine: &Instruction, mut has_effect: bool) -> bool {
+    let mut controls = false;
+    Footprint::for_each_write(target, machine, |run| {
+        (has_effect, controls) = (true, controls || run == RegisterRun::CONTROL);
+    });
+    Footprint::for_each_read(target, machine, |run| controls |= run == RegisterRun::CONTROL);
+    controls || !has_effect
+}
+
 /// What later instructions do with a register, in the walk backwards.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Uses {
     next_writer: u32,
     /// The first link of the list of those that read it before that.
     readers: u32,
 }
 
-/// The graph of one stretch of code, and memory that serves them all.
+/// The dependencies within one stretch of code.
 #[derive(Default)]
-pub(crate) struct Scheduler {
+struct Graph {
     nodes: Vec<Node>,
-    accesses: Vec<Access>,
     /// A successor, and the cycles by which it must follow.
     edges: Vec<(u32, u32)>,
     /// A reader, and the next link.
     readers: Vec<(u32, u32)>,
+}
+
+impl Graph {
+    fn build(&mut self, target: Target, order: &[InstId], insts: &PrimaryMap<InstId, Inst>) {
+        let mut uses = [Uses { next_writer: NONE, readers: NONE }; RESOURCES];
+        self.nodes.clear();
+        self.nodes.resize(order.len(), Node::default());
+        self.edges.clear();
+        self.readers.clear();
+        for (index, &id) in order.iter().enumerate().rev() {
+            let (Inst { kind, machine, .. }, node, first_edge) = (&insts[id], index as u32, self.edges.len());
+            let (timing, mut height) = (Timing::of(target, machine), 0);
+            Footprint::for_each_write(
+                target,
+                machine,
+                #[inline(always)]
+                |run| {
+                    let latency = write_latency(run, &timing);
+                    self.write(node, &mut uses[run.members()], latency);
+                    height = height.max(latency);
+                },
+            );
+            if let Kind::Message(message) = *kind
+                && let Some(memory) = memory_of(message)
+            {
+                let access = if message.writes_memory() { Self::write } else { Self::read };
+                access(self, node, &mut uses[memory..=memory], 0);
+            }
+            Footprint::for_each_read(
+                target,
+                machine,
+                #[inline(always)]
+                |run| self.read(node, &mut uses[run.members()], timing.read_latency),
+            );
+            for &(successor, latency) in &self.edges[first_edge..] {
+                let successor = &mut self.nodes[successor as usize];
+                successor.blockers += 1;
+                height = height.max(successor.height.saturating_add(latency));
+            }
+            self.nodes[index] = Node {
+                issue: timing.issue,
+                port_cycles: timing.unit.serves_messages().then_some(timing.occupancy),
+                edges: (first_edge as u32, self.edges.len() as u32),
+                height: height.saturating_add(timing.issue),
+                ..Node::default()
+            };
+        }
+    }
+
+    /// Orders the later uses of some resources after a write. The next writer needs no edge if it follows a reader.
+    #[inline(always)]
+    fn write(&mut self, node: u32, resources: &mut [Uses], latency: u32) {
+        let written = Uses { next_writer: node, readers: NONE };
+        let mut done = written;
+        for later in resources {
+            // The registers of one value mostly have the same uses.
+            if *later != done {
+                done = *later;
+                if later.readers == NONE && later.next_writer != NONE && later.next_writer != node {
+                    self.edges.push((later.next_writer, latency));
+                }
+                let mut link = later.readers;
+                while let Some(&(reader, next)) = self.readers.get(link as usize) {
+                    self.edges.push((reader, latency));
+                    link = next;
+                }
+            }
+            *later = written;
+        }
+    }
+
+    /// Orders the next writes of some resources after a read, and notes the reader.
+    #[inline(always)]
+    fn read(&mut self, node: u32, resources: &mut [Uses], latency: u32) {
+        let mut done = Uses { next_writer: node, readers: NONE };
+        for later in resources.iter_mut().filter(|later| later.next_writer != node) {
+            if *later != done {
+                done = *later;
+                if later.next_writer != NONE {
+                    self.edges.push((later.next_writer, latency));
+                }
+                self.readers.push((node, later.readers));
+            }
+            later.readers = self.readers.len() as u32 - 1;
+        }
+    }
+}
+
+/// Memory that serves all stretches of code.
+#[derive(Default)]
+pub(crate) struct Scheduler {
+    graph: Graph,
     /// By the cycle at which they are ready.
     waiting: BinaryHeap<Reverse<Key>>,
     /// By height, then in their first order.
@@ -138,87 +241,18 @@ impl Scheduler {
 
     /// The terminator ends the last stretch.
     fn block(&mut self, target: Target, order: &mut [InstId], insts: &PrimaryMap<InstId, Inst>) {
-        let mut follows_fence = false;
+        let (mut start, mut follows_fence) = (0, false);
         for end in 0..order.len() {
             let inst = &insts[order[end]];
-            if self.nodes.len() == MAX_STRETCH {
-                self.reorder(&mut order[end - MAX_STRETCH..end]);
-            }
             // What follows a fence waits for it, and so stays too.
-            if follows_fence || self.add(target, inst).is_none() {
-                follows_fence = inst.machine.opcode.is_send();
-                self.reorder(&mut order[end - self.nodes.len()..end]);
-            }
-        }
-    }
-
-    /// Adds a node, but not for what nothing may pass: fences, barriers, changes of mode, and instructions that only
-    /// wait.
-    #[inline]
-    fn add(&mut self, target: Target, inst: &Inst) -> Option<()> {
-        let memory = match inst.kind {
-            Kind::Message(message) => Some((memory_of(message)?, message.writes_memory())),
-            Kind::Plain | Kind::Address { .. } => None,
-            _ => return None,
-        };
-        let (instruction, timing, accesses) = (&inst.machine, Timing::of(target, &inst.machine), &mut self.accesses);
-        let mut is_fixed = instruction.options.has(Options::ATOMIC | Options::NO_DD_CHECK | Options::NO_DD_CLEAR);
-        let writes = accesses.len();
-        Footprint::for_each_write(target, instruction, |run| {
-            is_fixed |= run == RegisterRun::CONTROL;
-            accesses.push(Access::write(run, &timing));
-        });
-        is_fixed |= memory.is_none() && (accesses.len() == writes || !instruction.opcode.computes());
-        if let Some((resource, _)) = memory {
-            accesses.push(Access::new(resource..resource + 1, 0));
-        }
-        let reads = accesses.len() - usize::from(matches!(memory, Some((_, false))));
-        Footprint::for_each_read(target, instruction, |run| {
-            is_fixed |= run == RegisterRun::CONTROL;
-            accesses.push(Access::new(run.members(), timing.read_latency));
-        });
-        let accesses = [writes as u32, reads as u32, accesses.len() as u32];
-        (!is_fixed).then(|| self.nodes.push(Node { accesses, timing, edges: (0, 0), height: 0, blockers: 0, ready: 0 }))
-    }
-
-    fn link(&mut self) {
-        let mut uses = [Uses { next_writer: NONE, readers: NONE }; RESOURCES];
-        self.edges.clear();
-        self.readers.clear();
-        for index in (0..self.nodes.len()).rev() {
-            let ([writes, reads, end], first_edge) = (self.nodes[index].accesses, self.edges.len());
-            let mut height = 0;
-            for &Access { ref resources, latency } in &self.accesses[writes as usize..reads as usize] {
-                for later in &mut uses[resources.start.into()..resources.end.into()] {
-                    if later.next_writer != index as u32 {
-                        add_edge(&mut self.edges, first_edge, later.next_writer, latency);
-                    }
-                    let mut link = later.readers;
-                    while let Some(&(reader, next)) = self.readers.get(link as usize) {
-                        add_edge(&mut self.edges, first_edge, reader, latency);
-                        link = next;
-                    }
-                    *later = Uses { next_writer: index as u32, readers: NONE };
+            let stays = follows_fence || is_fixed(target, inst);
+            if stays || end - start == MAX_STRETCH {
+                if end - start > 1 {
+                    self.graph.build(target, &order[start..end], insts);
+                    self.issue(&mut order[start..end]);
                 }
-                height = height.max(latency);
+                (start, follows_fence) = (end + usize::from(stays), stays && inst.machine.opcode.is_send());
             }
-            for &Access { ref resources, latency } in &self.accesses[reads as usize..end as usize] {
-                for later in &mut uses[resources.start.into()..resources.end.into()] {
-                    if later.next_writer != index as u32 {
-                        add_edge(&mut self.edges, first_edge, later.next_writer, latency);
-                        self.readers.push((index as u32, later.readers));
-                        later.readers = self.readers.len() as u32 - 1;
-                    }
-                }
-            }
-            for &(successor, latency) in &self.edges[first_edge..] {
-                let successor = &mut self.nodes[successor as usize];
-                successor.blockers += 1;
-                height = height.max(successor.height.saturating_add(latency));
-            }
-            let node = &mut self.nodes[index];
-            node.height = height.saturating_add(node.timing.issue);
-            node.edges = (first_edge as u32, self.edges.len() as u32);
         }
     }
 
@@ -228,41 +262,45 @@ impl Scheduler {
         if self.ready.is_empty() {
             *now = self.waiting.peek()?.0.priority().max(*now);
         }
+        // The highest of those that have just become ready often goes at once, and then never enters the heap.
+        let mut highest: Option<Key> = None;
         while let Some(&Reverse(soonest)) = self.waiting.peek().filter(|soonest| soonest.0.priority() <= *now) {
             self.waiting.pop();
-            self.ready.push(Key::new(self.nodes[soonest.node() as usize].height, soonest.node()));
+            let key = Key::new(self.graph.nodes[soonest.node() as usize].height, soonest.node());
+            if let Some(other) = highest {
+                self.ready.push(other.min(key));
+            }
+            highest = highest.max(Some(key));
         }
-        self.ready.pop().map(|highest| highest.node() as usize)
+        let next = match highest {
+            None => self.ready.pop()?,
+            Some(key) => {
+                self.ready.peek_mut().filter(|top| **top > key).map_or(key, |mut top| mem::replace(&mut *top, key))
+            }
+        };
+        Some(next.node() as usize)
     }
 
-    /// Reorders the instructions that `nodes` stand for, and ends the stretch.
-    fn reorder(&mut self, order: &mut [InstId]) {
-        if order.len() > 1 {
-            self.link();
-            self.issue(order);
-        }
-        self.nodes.clear();
-        self.accesses.clear();
-    }
-
+    /// Reorders the instructions for which the graph stands.
     fn issue(&mut self, order: &mut [InstId]) {
         self.unscheduled.clear();
         self.unscheduled.extend_from_slice(order);
-        let roots = (0..).zip(&self.nodes).filter(|(_, node)| node.blockers == 0);
+        let roots = (0..).zip(&self.graph.nodes).filter(|(_, node)| node.blockers == 0);
         roots.for_each(|(index, node)| self.ready.push(Key::new(node.height, index)));
         let (mut now, mut port_is_free) = (0, 0);
         for id in order {
             let Some(index) = self.next(&mut now) else { unreachable!("edges lead forwards, so there is no cycle") };
             *id = self.unscheduled[index];
-            let Node { timing, edges, .. } = self.nodes[index];
-            now = now.saturating_add(timing.issue);
+            let nodes = &mut self.graph.nodes[..];
+            let Node { issue, port_cycles, edges, .. } = nodes[index];
+            now = now.saturating_add(issue);
             let mut begins = now;
-            if timing.unit.serves_messages() {
+            if let Some(cycles) = port_cycles {
                 begins = begins.max(port_is_free);
-                port_is_free = begins.saturating_add(timing.occupancy);
+                port_is_free = begins.saturating_add(cycles);
             }
-            for &(successor, latency) in &self.edges[edges.0 as usize..edges.1 as usize] {
-                let node = &mut self.nodes[successor as usize];
+            for &(successor, latency) in &self.graph.edges[edges.0 as usize..edges.1 as usize] {
+                let node = &mut nodes[successor as usize];
                 node.ready = node.ready.max(if latency == 0 { now } else { begins.saturating_add(latency) });
                 node.blockers -= 1;
                 if node.blockers == 0 && node.ready <= now {
@@ -272,17 +310,5 @@ impl Scheduler {
                 }
             }
         }
-    }
-}
-
-/// Adds an edge of the node whose edges start at `first`. A value in several registers would repeat the last one.
-#[inline(always)]
-fn add_edge(edges: &mut Vec<(u32, u32)>, first: usize, successor: u32, latency: u32) {
-    if successor == NONE {
-        return;
-    }
-    match edges[first..].last_mut() {
-        Some(last) if last.0 == successor => last.1 = last.1.max(latency),
-        _ => edges.push((successor, latency)),
     }
 }

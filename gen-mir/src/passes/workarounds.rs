@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use gen_encode::errata::{self, remedy};
 use gen_isa::{
-    self as isa, Arf, ExecState, Instruction, MathFn, Opcode, Operand, Pipe, Surface, Target, Type, Workaround,
+    self as isa, Arf, ExecState, Instruction, MathFn, Opcode, Operand, Pipe, Sfid, Surface, Target, Type, Workaround,
 };
 
 use super::reserved::{header, idle_matrix};
@@ -34,35 +34,52 @@ struct Survey {
 impl Survey {
     fn new(function: &Function) -> Self {
         let (target, mut survey, mut unread) = (function.target, Self::default(), 0u32);
-        let flag_register =
-            |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
-        function.all_insts().for_each(|Inst { machine: inst, kind, .. }| {
-            let flag = inst.state.flag.register();
-            let reads = inst.state.is_predicated().then_some(flag).into_iter().chain(flag_register(&inst.src[0]));
-            reads.for_each(|register| unread &= !1u32.unbounded_shl(register.into()));
-            if let Some(register) = inst.writes_flag().then_some(flag).or(flag_register(&inst.dst)) {
-                unread |= 1u32.unbounded_shl(register.into());
+        for block in function.blocks() {
+            for Inst { machine: inst, kind, .. } in function.insts(block) {
+                survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
+                survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
+                if target.needs(Workaround::ReadFlagsAtEnd) {
+                    survey.follow_flags(inst, &mut unread);
+                }
+                if inst.opcode.is_send() {
+                    survey.note_send(target, inst, kind);
+                }
             }
-            if inst.opcode.is_branch() || inst.ends_thread() {
-                survey.unread_flags |= unread;
-            }
-            survey.has_lane_addresses |= inst.src[0].region().vertical().is_none();
-            survey.writes_accumulator |= inst.dst.is_accumulator() || inst.writes_accumulator_implicitly();
-            if !inst.opcode.is_send() {
-                return;
-            }
-            survey.writes_global |=
-                matches!(kind, Kind::Message(Message::Other { .. })) && target.needs(Workaround::FenceAtEnd);
-            if target.needs(Workaround::FenceAtEnd)
-                && let Some(message) = isa::Message::of(target, inst).filter(isa::Message::writes_memory)
-            {
-                *if message.surface == Surface::Local { &mut survey.writes_local } else { &mut survey.writes_global } =
-                    true;
-            }
-            survey.writes_past_l1 |= target.needs(Workaround::FenceUncachedWrites)
-                && isa::Message::of(target, inst).is_some_and(|message| errata::bypasses_l1(target, &message));
-        });
+        }
         survey
+    }
+
+    /// `unread` has a bit for each flag register whose last write nothing has read.
+    #[inline]
+    fn follow_flags(&mut self, inst: &Instruction, unread: &mut u32) {
+        let bit = |register: u8| 1u32.unbounded_shl(register.into());
+        let named = |operand: &Operand| operand.arf_register().filter(|it| it.kind() == Arf::F0).map(Arf::index);
+        let flag = inst.state.flag.register();
+        if inst.state.is_predicated() {
+            *unread &= !bit(flag);
+        }
+        *unread &= !named(&inst.src[0]).map_or(0, bit);
+        *unread |= if inst.writes_flag() { bit(flag) } else { named(&inst.dst).map_or(0, bit) };
+        if inst.opcode.is_branch() || inst.ends_thread() {
+            self.unread_flags |= *unread;
+        }
+    }
+
+    fn note_send(&mut self, target: Target, send: &Instruction, kind: &Kind) {
+        // Decoding takes long, and most sends are plain loads.
+        if matches!(kind, Kind::Message(message @ Message::Access(..)) if !message.writes_memory()) {
+            return;
+        }
+        let (fences_writes, fences_uncached) =
+            (target.needs(Workaround::FenceAtEnd), target.needs(Workaround::FenceUncachedWrites));
+        self.writes_global |= fences_writes && matches!(kind, Kind::Message(Message::Other { .. }));
+        let Some(message) = (fences_writes || fences_uncached).then(|| isa::Message::of(target, send)).flatten() else {
+            return;
+        };
+        if fences_writes && message.writes_memory() {
+            *if message.surface == Surface::Local { &mut self.writes_local } else { &mut self.writes_global } = true;
+        }
+        self.writes_past_l1 |= fences_uncached && errata::bypasses_l1(target, &message);
     }
 }
 
@@ -103,7 +120,10 @@ impl Patcher {
     }
 
     fn reset_notification(&mut self, send: &Instruction) {
-        let is_barrier = || isa::Message::of(self.target, send) == Some(isa::Message::BARRIER);
+        let is_barrier = || {
+            send.send_info().is_some_and(|info| info.sfid == Sfid::GATEWAY)
+                && isa::Message::of(self.target, send) == Some(isa::Message::BARRIER)
+        };
         if self.target.needs(Workaround::ResetNotification) && is_barrier() {
             self.push(remedy::reset_notification());
         }

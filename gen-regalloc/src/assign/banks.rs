@@ -50,12 +50,15 @@ impl Rivals {
         conflicts: &mut Conflicts,
     ) {
         let all = &self.of_column[column];
+        if all.is_empty() {
+            return;
+        }
         let later = &all[all.partition_point(|&(step, _)| step < span.from.step())..];
         for &(step, rival) in later.iter().take_while(|(step, _)| step.early() < span.to).take(MAX_RIVALS) {
             if let Some(place) = ranges.at(rival, step).and_then(|id| ranges.all[id].place) {
                 // A column that is one register into its unit lies in the other of the odd and the even banks.
                 let bank = (place ^ offset & 1) & problem.file.bank_bits;
-                conflicts.add(bank, 1 << (2 * problem.loops_around(step).take(8).count()));
+                conflicts.add(bank, 1 << (2 * problem.cfg.loop_depth(problem.program.block_of(step)).min(8)));
             }
         }
     }
@@ -70,6 +73,6 @@ impl Conflicts {
 
     /// The bank that costs most, unless all are free.
     pub(super) fn worst(&self) -> Option<u32> {
-        self.banks.iter().max_by_key(|entry| entry.1).filter(|entry| entry.1 > 0).map(|entry| entry.0)
+        self.banks.iter().take_while(|entry| entry.1 > 0).max_by_key(|entry| entry.1).map(|entry| entry.0)
     }
 }

@@ -14,7 +14,8 @@ use core::mem;
 use core::ops::Range;
 
 use self::banks::{Conflicts, Rivals};
-use self::occupancy::Occupancy;
+use self::occupancy::{Occupancy, Reservation};
+use crate::calendar::Calendar;
 use crate::columns::ColumnData;
 use crate::point::{Point, Span, Step};
 use crate::ranges::{Entry, LiveRange, LiveRanges, Problem, RangeId};
@@ -23,10 +24,10 @@ use crate::{Error, Role};
 /// A range of more points than this stays out of the way of the short ones.
 const LONG: u32 = 256;
 
-/// Ranges that keep their distances from each other.
+/// Ranges that keep their distances from each other. Most are alone, and the search has a copy for an array of one.
 #[derive(Default)]
-struct Unit {
-    ranges: Vec<RangeId>,
+struct Unit<Ranges = Vec<RangeId>> {
+    ranges: Ranges,
     /// The offsets in their bundle that they cover, and the bundle's alignment.
     offsets: Range<u32>,
     align: u32,
@@ -37,8 +38,9 @@ struct Unit {
 pub(crate) struct Assigner {
     occupancy: Occupancy,
     rivals: Rivals,
-    /// The ranges that there were at the start, from last to first, and those that the walk has split off.
-    sorted: Vec<(Point, RangeId)>,
+    /// The ranges that there were at the start, by the points at which they start, and those that the walk has split
+    /// off.
+    waiting: Calendar,
     split_off: BinaryHeap<Reverse<(Point, RangeId)>>,
     unit: Unit,
     /// The ranges in a unit's way, each with the first step at which it is.
@@ -50,26 +52,13 @@ impl Assigner {
         self.occupancy.reset(problem.file.registers);
         self.rivals.collect(problem);
         self.split_off.clear();
-        self.sorted.clear();
-        self.sorted.extend(ranges.all.iter().map(|(id, range)| (range.span.from, id)));
-        self.sorted
-            .sort_unstable_by_key(|&(from, id)| Reverse(u64::from(from.as_u32()) << 32 | u64::from(id.as_u32())));
+        self.waiting.reset(2 * problem.program.steps.len());
+        ranges.all.iter().rev().for_each(|(id, range)| self.waiting.add(range.span.from, id));
+        let mut waiting = mem::take(&mut self.waiting);
         let mut walk = Walk { problem, ranges, memory: self, now: Step::default(), turn: 0, detours: [0; 2] };
-        while let Some((from, id)) = walk.memory.next() {
-            if walk.ranges.all[id].place.is_none() && !walk.ranges.all[id].span.is_empty() {
-                walk.now = from.step();
-                walk.place(id)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn next(&mut self) -> Option<(Point, RangeId)> {
-        match (self.sorted.last(), self.split_off.peek()) {
-            (Some(first), Some(Reverse(other))) if first < other => self.sorted.pop(),
-            (_, Some(_)) => self.split_off.pop().map(|Reverse(next)| next),
-            (_, None) => self.sorted.pop(),
-        }
+        let outcome = walk.run(&mut waiting);
+        self.waiting = waiting;
+        outcome
     }
 }
 
@@ -85,6 +74,26 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    /// Places the ranges by their starts, and those with one start by their numbers.
+    fn run(&mut self, waiting: &mut Calendar) -> Result<(), Error> {
+        let mut first = waiting.take_next();
+        loop {
+            let (from, id) = match (first, self.memory.split_off.peek().copied()) {
+                (None, None) => return Ok(()),
+                (Some(next), other) if other.is_none_or(|Reverse(other)| next < other) => {
+                    first = waiting.take_next();
+                    next
+                }
+                _ => self.memory.split_off.pop().map_or_else(|| unreachable!("it has one"), |Reverse(next)| next),
+            };
+            if self.ranges.all[id].place.is_none() && !self.ranges.all[id].span.is_empty() {
+                self.now = from.step();
+                self.place(id)?;
+            }
+        }
+    }
+
+    #[inline(always)]
     fn column(&self, id: RangeId) -> &ColumnData {
         &self.problem.columns.all[self.ranges.all[id].column]
     }
@@ -98,6 +107,20 @@ impl Walk<'_> {
             self.take(id, place);
             return Ok(());
         }
+        let &ColumnData { offset, size, align, .. } = self.column(id);
+        if offset == 0
+            && !self.problem.columns.has_right(column)
+            && let Some(place) = self.search(&Unit { ranges: [id], offsets: 0..size, align })
+        {
+            self.take(id, place);
+            return Ok(());
+        }
+        self.place_with_neighbours(id)
+    }
+
+    /// Also serves a range that is alone, but for which there is no free place.
+    #[inline(never)]
+    fn place_with_neighbours(&mut self, id: RangeId) -> Result<(), Error> {
         let mut unit = mem::take(&mut self.memory.unit);
         let outcome =
             self.gather(id, &mut unit).and_then(|()| match self.search(&unit).or_else(|| self.clear(&unit)) {
@@ -112,17 +135,11 @@ impl Walk<'_> {
     }
 
     /// Finds the ranges that are tied to `id`. One that has a place already gives it up.
-    #[inline]
     fn gather(&mut self, id: RangeId, unit: &mut Unit) -> Result<(), Error> {
         let &ColumnData { offset, size, align, .. } = self.column(id);
         (unit.offsets, unit.align) = (offset..offset + size, align);
         unit.ranges.clear();
         unit.ranges.push(id);
-        let is_alone = offset == 0 && !self.problem.columns.has_right(self.ranges.all[id].column);
-        if is_alone { Ok(()) } else { self.gather_neighbours(size, unit) }
-    }
-
-    fn gather_neighbours(&mut self, size: u32, unit: &mut Unit) -> Result<(), Error> {
         let (columns, mut done) = (self.problem.columns, 0);
         while let Some(&member) = unit.ranges.get(done) {
             done += 1;
@@ -161,8 +178,8 @@ impl Walk<'_> {
     }
 
     /// Each range of a unit with its own place, if the unit is at `place`.
-    fn members(&self, unit: &Unit, place: u32) -> impl Iterator<Item = (RangeId, u32)> {
-        unit.ranges.iter().map(move |&id| (id, place + self.column(id).offset - unit.offsets.start))
+    fn members(&self, unit: &Unit<impl AsRef<[RangeId]>>, place: u32) -> impl Iterator<Item = (RangeId, u32)> {
+        unit.ranges.as_ref().iter().map(move |&id| (id, place + self.column(id).offset - unit.offsets.start))
     }
 
     #[inline]
@@ -174,11 +191,12 @@ impl Walk<'_> {
 
     /// A free place, outside the bank that would cost most if there is one. Short ranges take the registers in turn,
     /// which leaves a scheduler the most freedom, and long ones gather at the file's start.
-    fn search(&mut self, unit: &Unit) -> Option<u32> {
+    #[inline]
+    fn search(&mut self, unit: &Unit<impl AsRef<[RangeId]>>) -> Option<u32> {
         if let Some(place) = self.inherited(unit) {
             return Some(place);
         }
-        let (is_long, shunned) = (!self.is_short(unit.ranges[0]), self.costliest_bank(unit));
+        let (is_long, shunned) = (!self.is_short(unit.ranges.as_ref()[0]), self.costliest_bank(unit));
         let is_apart = |place: u32| Some(place & self.problem.file.bank_bits) != shunned;
         let first = self.first_fit(unit, if is_long { 0 } else { self.turn }, |_| true)?;
         if is_apart(first) {
@@ -193,36 +211,40 @@ impl Walk<'_> {
 
     /// The first free place from `start` on that `suits`, going round the file.
     #[inline]
-    fn first_fit(&self, unit: &Unit, start: u32, suits: impl Fn(u32) -> bool) -> Option<u32> {
-        let (lead, occupancy) = (unit.ranges[0], &self.memory.occupancy);
+    fn first_fit(&self, unit: &Unit<impl AsRef<[RangeId]>>, start: u32, suits: impl Fn(u32) -> bool) -> Option<u32> {
+        let (lead, occupancy) = (unit.ranges.as_ref()[0], &self.memory.occupancy);
         let (LiveRange { column, span, .. }, data) = (self.ranges.all[lead], self.column(lead));
         let mut spans = self.problem.columns.spans(column, span);
         // Most places fail at the first span of the first range, and most units have no other.
-        let (first_span, shift) = (spans.next(), data.offset - unit.offsets.start);
-        let is_all = unit.ranges.len() == 1 && spans.next().is_none();
+        let (first_span, shift) = (spans.next().unwrap_or_default(), data.offset - unit.offsets.start);
+        let is_all = unit.ranges.as_ref().len() == 1 && spans.next().is_none();
         let is_free = |place: u32| {
-            first_span.is_none_or(|span| occupancy.is_free(place + shift..place + shift + data.size, span))
+            occupancy.is_free(place + shift..place + shift + data.size, first_span)
                 && (is_all || self.is_unit_free(unit, place))
         };
-        let [onward, mut wrapped] = [start, 0].map(|least| self.place_bounds(&unit.offsets, unit.align, least));
-        wrapped.end = wrapped.end.min(start);
-        for Range { start: mut place, end } in [onward, wrapped] {
-            while place < end {
-                if suits(place) && is_free(place) {
+        let mut places = self.place_bounds(&unit.offsets, unit.align, start);
+        for _ in 0..2 {
+            while !places.is_empty() {
+                let place =
+                    occupancy.skip_taken(places.start + shift..places.end + shift, unit.align, first_span) - shift;
+                if place < places.end && suits(place) && is_free(place) {
                     return Some(place);
                 }
-                place += unit.align;
+                places.start = place + unit.align;
             }
+            places = self.place_bounds(&unit.offsets, unit.align, 0);
+            places.end = places.end.min(start);
         }
         None
     }
 
     #[inline(never)]
-    fn is_unit_free(&self, unit: &Unit, place: u32) -> bool {
+    fn is_unit_free(&self, unit: &Unit<impl AsRef<[RangeId]>>, place: u32) -> bool {
         self.members(unit, place).all(|(id, own)| self.is_free(id, own, self.ranges.all[id].span))
     }
 
-    fn costliest_bank(&self, unit: &Unit) -> Option<u32> {
+    #[inline]
+    fn costliest_bank(&self, unit: &Unit<impl AsRef<[RangeId]>>) -> Option<u32> {
         if self.memory.rivals.is_empty {
             return None;
         }
@@ -236,8 +258,9 @@ impl Walk<'_> {
 
     /// The place of an operand that dies in the present step, if that is reserved again later. A chain of values that
     /// leads back to a loop's parameter then stays in the parameter's register, where little else would fit.
-    fn inherited(&self, unit: &Unit) -> Option<u32> {
-        let &[id] = &unit.ranges[..] else { return None };
+    #[inline]
+    fn inherited(&self, unit: &Unit<impl AsRef<[RangeId]>>) -> Option<u32> {
+        let &[id] = unit.ranges.as_ref() else { return None };
         let (Problem { program, columns, .. }, span) = (self.problem, self.ranges.all[id].span);
         let sources = program.operands[self.now].iter().filter(|operand| operand.role == Role::Read);
         let places = sources
@@ -258,7 +281,9 @@ impl Walk<'_> {
         let LiveRange { column, span, .. } = self.ranges.all[id];
         let spans = self.problem.columns.spans(column, Span { from: span.from.max(self.now.early()), ..span });
         let registers = place..place + self.column(id).size;
-        self.memory.occupancy.reserve(registers, id, spans, self.now.early());
+        for span in spans.rev() {
+            self.memory.occupancy.reserve(registers.clone(), Reservation { span, range: id }, self.now.early());
+        }
     }
 
     fn take_unit(&mut self, unit: &Unit, place: u32) {

@@ -12,64 +12,104 @@ pub(super) struct Reservation {
     pub(super) range: RangeId,
 }
 
+/// What answers most questions about a register without a look at its reservations.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    /// The soonest reservation, which may be over by now.
+    soonest: Span,
+    /// The end of the latest.
+    until: Point,
+}
+
+impl Summary {
+    #[inline]
+    fn of(list: &[Reservation]) -> Self {
+        let ends = list.last().zip(list.first());
+        ends.map_or_else(Self::default, |(soonest, latest)| Self { soonest: soonest.span, until: latest.span.to })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Occupancy {
     /// Each register's reservations, the latest first. The walk works at the end of these lists.
     registers: Vec<Vec<Reservation>>,
+    summaries: Vec<Summary>,
 }
 
 impl Occupancy {
     pub(super) fn reset(&mut self, registers: u32) {
         self.registers.resize_with(self.registers.len().max(registers as usize), Vec::new);
-        self.registers.iter_mut().for_each(Vec::clear);
+        self.registers[..registers as usize].iter_mut().for_each(Vec::clear);
+        self.summaries.clear();
+        self.summaries.resize(registers as usize, Summary::default());
     }
 
-    #[inline]
-    fn lists(&self, registers: Range<u32>) -> &[Vec<Reservation>] {
-        &self.registers[registers.start as usize..registers.end as usize]
+    /// The first of every `step`th of `registers` that may be free during `span`, or else one past their end.
+    #[inline(always)]
+    pub(super) fn skip_taken(&self, registers: Range<u32>, step: u32, span: Span) -> u32 {
+        let (summaries, mut register) = (&self.summaries[..registers.end as usize], registers.start);
+        while summaries.get(register as usize).is_some_and(|summary| summary.soonest.overlaps(span)) {
+            register += step;
+        }
+        register
     }
 
     #[inline(always)]
-    pub(super) fn is_free(&self, registers: Range<u32>, span: Span) -> bool {
-        self.lists(registers)
-            .iter()
-            .all(|list| not_over(list, span.from).last().is_none_or(|it| it.span.from >= span.to))
+    pub(super) fn is_free(&self, mut registers: Range<u32>, span: Span) -> bool {
+        registers.all(|register| {
+            let Summary { soonest, until } = self.summaries[register as usize];
+            until <= span.from
+                || span.to <= soonest.from
+                || soonest.to <= span.from && has_gap(&self.registers[register as usize], span)
+        })
     }
 
+    #[inline]
     pub(super) fn is_reserved_after(&self, register: u32, point: Point) -> bool {
-        self.registers[register as usize].first().is_some_and(|latest| latest.span.to > point)
+        self.summaries[register as usize].until > point
     }
 
     /// The reservations of some registers that overlap `span`.
     pub(super) fn conflicts(&self, registers: Range<u32>, span: Span) -> impl Iterator<Item = &Reservation> {
-        let lists = self.lists(registers).iter();
+        let lists = self.registers[registers.start as usize..registers.end as usize].iter();
         lists.flat_map(move |list| not_over(list, span.from).iter().rev().take_while(move |it| it.span.from < span.to))
     }
 
-    /// Reserves registers for the spans of a range, and forgets what was over before `now`.
-    #[inline]
-    pub(super) fn reserve(
-        &mut self,
-        registers: Range<u32>,
-        range: RangeId,
-        spans: impl DoubleEndedIterator<Item = Span> + Clone,
-        now: Point,
-    ) {
-        for list in &mut self.registers[registers.start as usize..registers.end as usize] {
-            list.truncate(not_over(list, now).len());
-            for span in spans.clone().rev() {
-                match not_over(list, span.to).len() {
-                    later if later == list.len() => list.push(Reservation { span, range }),
-                    later => list.insert(later, Reservation { span, range }),
-                }
+    /// Reserves registers for a span of a range, and forgets what was over before `now`.
+    #[inline(always)]
+    pub(super) fn reserve(&mut self, registers: Range<u32>, new: Reservation, now: Point) {
+        let registers = registers.start as usize..registers.end as usize;
+        for (list, summary) in self.registers[registers.clone()].iter_mut().zip(&mut self.summaries[registers]) {
+            if summary.until <= now {
+                list.clear();
+                list.push(new);
+                *summary = Summary { soonest: new.span, until: new.span.to };
+            } else {
+                insert(list, new, now);
+                *summary = Summary::of(list);
             }
         }
     }
 
     pub(super) fn release(&mut self, registers: Range<u32>, range: RangeId) {
-        for list in &mut self.registers[registers.start as usize..registers.end as usize] {
-            list.retain(|reservation| reservation.range != range);
+        for register in registers.start as usize..registers.end as usize {
+            self.registers[register].retain(|reservation| reservation.range != range);
+            self.summaries[register] = Summary::of(&self.registers[register]);
         }
+    }
+}
+
+#[inline(never)]
+fn has_gap(list: &[Reservation], span: Span) -> bool {
+    not_over(list, span.from).last().is_none_or(|next| next.span.from >= span.to)
+}
+
+#[inline(never)]
+fn insert(list: &mut Vec<Reservation>, new: Reservation, now: Point) {
+    list.truncate(not_over(list, now).len());
+    match not_over(list, new.span.to).len() {
+        later if later == list.len() => list.push(new),
+        later => list.insert(later, new),
     }
 }
 
@@ -80,6 +120,7 @@ fn not_over(list: &[Reservation], point: Point) -> &[Reservation] {
         [] => list,
         [.., soonest] if soonest.span.to > point => list,
         [_] => &[],
+        [others @ .., next, _] if next.span.to > point => &list[..others.len() + 1],
         _ => some_not_over(list, point),
     }
 }

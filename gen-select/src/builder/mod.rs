@@ -172,12 +172,24 @@ impl<'f> Builder<'f> {
         let is_of_scalars = dst.op.is_null() && sources.iter().all(|it| it.kind == Kind::Scalar || it.is_imm());
         let span = |most: u8, value: &Value| if value.kind == Kind::Lanes { most.min(value.span) } else { most };
         let lanes = sources.iter().fold(span(if is_of_scalars { self.width } else { self.max_lanes() }, dst), span);
-        self.in_pieces(lanes, |builder| {
-            let first = builder.state.exec.offset;
-            inst.set_operand(0, dst.operand(first));
-            (1..4).zip(sources).for_each(|(n, source)| inst.set_operand(n, source.operand(first)));
-            builder.push(inst);
-        });
+        if self.state.exec.offset == 0 && (1..=lanes).contains(&self.state.exec.width) {
+            self.push_piece(inst, 0, dst, sources);
+        } else {
+            self.append_pieces(inst, lanes, dst, sources);
+        }
+    }
+
+    #[inline(never)]
+    fn append_pieces(&mut self, inst: &mut Inst, lanes: u8, dst: &Value, sources: &[Value]) {
+        self.in_pieces(lanes, |builder| builder.push_piece(inst, builder.state.exec.offset, dst, sources));
+    }
+
+    /// Writes `inst` with these operands' lanes from `first` on.
+    #[inline(always)]
+    fn push_piece(&mut self, inst: &mut Inst, first: u8, dst: &Value, sources: &[Value]) {
+        inst.set_operand(0, dst.operand(first));
+        (1..4).zip(sources).for_each(|(n, source)| inst.set_operand(n, source.operand(first)));
+        self.push(inst);
     }
 
     /// Writes an instruction under the present state.

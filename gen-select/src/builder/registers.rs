@@ -69,20 +69,22 @@ impl Builder<'_> {
     }
 
     /// A register like `model` for each `span` lanes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn registers(&mut self, model: Register, span: u8, kind: Kind, ty: Type) -> Value {
-        let mut add = |first: u8| {
-            let mut register = model;
-            if let RegisterKind::Lanes { count, pitch, .. } = model.kind {
-                register.kind = RegisterKind::Lanes { first, count, pitch };
-            }
-            self.function.add_register(register)
-        };
-        let reg = add(0);
+        let reg = self.function.add_register(model);
         if span < self.width {
-            (span..self.width).step_by(span.into()).for_each(|first| _ = add(first));
+            self.add_later_lanes(model, span);
         }
         Value { reg: Some(reg), span, kind, op: Operand::grf(0, ty) }
+    }
+
+    fn add_later_lanes(&mut self, mut register: Register, span: u8) {
+        for lane in (span..self.width).step_by(span.into()) {
+            if let RegisterKind::Lanes { first, .. } = &mut register.kind {
+                *first = lane;
+            }
+            self.function.add_register(register);
+        }
     }
 
     /// `parts` values for each lane, with the lanes `pitch` bytes apart.

@@ -7,7 +7,7 @@ use gen_ir::analysis::{Cfg, Uniformity};
 use gen_ir::backend::DefBlocks;
 use gen_ir::{Block, Function, Id, Op, Terminator, Type};
 use gen_isa::{Opcode, Target};
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 use super::grouping::Groups;
 use super::joins::Joins;
@@ -203,7 +203,7 @@ fn shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
 /// Makes a loop variable's next value lazy, if it would be written while the present one is still needed. It then comes
 /// last in its block, and the two can share a register.
 fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut SecondaryMap<Id, Facts>) {
-    let mut pending = HashMap::new();
+    let (mut pending, mut read_later) = (HashMap::new(), Vec::new());
     for each in cfg.loops() {
         let latch = cfg.order()[each.span().end - 1];
         pending.clear();
@@ -217,7 +217,7 @@ fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut Se
             };
             pending.extend(next.filter(is_free).map(|next| (next, phi)));
         }
-        let mut read_later = HashSet::new();
+        read_later.clear();
         for &id in function.insts(latch).iter().rev().take(if pending.is_empty() { 0 } else { MAX_SINKING }) {
             if pending.get(&id).is_some_and(|phi| read_later.contains(phi)) && !facts[id].escapes {
                 facts[id].lazy = MAX_LAZY_DEPTH;
