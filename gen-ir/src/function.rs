@@ -54,6 +54,13 @@ impl Inst {
         Self { op, ty, len: args.len() as u8, args: Self::padded(args), line: None }
     }
 
+    /// From operands that are [padded](Inst::padded).
+    #[inline(always)]
+    pub(crate) fn of_padded(op: Op, ty: Type, args @ [a, b, c]: [Id; 3]) -> Self {
+        let len = u8::from(a != Id::NONE) + u8::from(b != Id::NONE) + u8::from(c != Id::NONE);
+        Self { op, ty, len, args, line: None }
+    }
+
     /// The operands, with [`Id::NONE`] for those that are lacking.
     #[inline(always)]
     pub(crate) fn padded(args: &[Id]) -> [Id; 3] {

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::vec::Vec;
 
+use gen_ir::backend::{Unit, optimise_to_unit};
 use gen_ir::{Function, FunctionId, Sampler};
 use gen_isa::Target;
 
@@ -18,7 +19,7 @@ pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 /// A kernel as the optimiser leaves it.
 #[derive(Clone, Debug)]
-pub struct Optimised(Function);
+pub struct Optimised(Unit);
 
 /// A kernel in machine IR, and what its driver must know beyond the function's [frame](gen_mir::Frame).
 ///
@@ -73,7 +74,7 @@ impl Context<'_> {
         if self.module.function(kernel).and_then(Function::kernel).is_none() {
             return Err(Error::Unsupported(format!("compiling {kernel}, which is no kernel of the module,")));
         }
-        let run = |observe: Observer| Ok(gen_ir::pass::optimise(self.module, kernel, self.options.level, observe)?);
+        let run = |observe: Observer| Ok(optimise_to_unit(self.module, kernel, self.options.level, observe)?);
         self.checking(observe, run).map(Optimised)
     }
 

@@ -2,71 +2,86 @@
 
 use alloc::vec::Vec;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::groups::Groups;
-use super::loops::{Loop, LoopForest};
+use super::loops::{Loop, LoopId, find_loops};
 use crate::{Block, Function};
 
 /// The position of an unreachable block. It lies in no loop's span, so [`Cfg::is_in`] needs no test for it.
 const UNREACHED: u32 = u32::MAX;
 
-/// The numbers that a block and those it dominates have in a preorder of the dominator tree. Its own is `start`.
+/// What is known of one block.
 #[derive(Clone, Copy, Debug)]
-struct Subtree {
-    start: u32,
-    end: u32,
+pub(super) struct Node {
+    pub(super) position: u32,
+    /// Where its predecessors start and end in the list of all.
+    preds: [u32; 2],
+    idom: PackedOption<Block>,
+    /// Its number in a preorder of the dominator tree, and how many blocks it dominates.
+    preorder: u32,
+    subtree: u32,
+    pub(super) innermost: PackedOption<LoopId>,
+    /// Each step of the analysis has its own use for this.
+    pub(super) scratch: u32,
 }
 
-impl Subtree {
-    /// That of an unreachable block, which is in no other and holds none.
-    const EMPTY: Self = Self { start: u32::MAX, end: 0 };
+impl Default for Node {
+    /// That of an unreachable block, which dominates none and is dominated by none.
+    fn default() -> Self {
+        let (idom, innermost) = Default::default();
+        Self { position: UNREACHED, preds: [0; 2], idom, preorder: u32::MAX, subtree: 0, innermost, scratch: 0 }
+    }
+}
+
+impl Node {
+    #[inline]
+    pub(super) fn preds<'a>(&self, all: &'a [Block]) -> &'a [Block] {
+        &all[self.preds[0] as usize..self.preds[1] as usize]
+    }
+
+    #[inline]
+    pub(super) fn dominates(&self, other: &Self) -> bool {
+        other.preorder.wrapping_sub(self.preorder) < self.subtree
+    }
 }
 
 /// The control flow of a function, as far as its entry reaches.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Cfg {
     order: Vec<Block>,
-    position: SecondaryMap<Block, u32>,
-    preds: Groups<Block, Block>,
-    idom: SecondaryMap<Block, PackedOption<Block>>,
-    subtree: SecondaryMap<Block, Subtree>,
+    nodes: Vec<Node>,
+    preds: Vec<Block>,
+    /// Each comes before the loops that hold it.
+    loops: Vec<Loop>,
     reducible: bool,
-    forest: LoopForest,
+    /// Empty between analyses.
+    stack: Vec<Block>,
 }
 
 impl Cfg {
     /// Analyses a function.
     pub fn new(function: &Function) -> Self {
-        let order = reverse_postorder(function);
-        let edges =
-            order.iter().flat_map(|&from| function.terminator(from).successors().iter().map(move |&to| (to, from)));
-        let mut cfg = Self {
-            preds: Groups::new(function.blocks.len(), edges),
-            order,
-            position: function.block_table(UNREACHED),
-            idom: function.block_table(None.into()),
-            subtree: function.block_table(Subtree::EMPTY),
-            reducible: true,
-            forest: LoopForest::default(),
-        };
-        cfg.number();
-        // One sweep is exact unless some cycle has two entries.
-        cfg.sweep_dominators(function);
-        cfg.number_dominator_tree(function);
-        let enters_at_header = |&block: &Block| {
-            cfg.preds(block).iter().all(|&from| cfg.position(from) < cfg.position(block) || cfg.dominates(block, from))
-        };
-        cfg.reducible = cfg.order.iter().all(enters_at_header);
-        if !cfg.reducible {
-            while cfg.sweep_dominators(function) {}
-            cfg.number_dominator_tree(function);
-        }
-        if cfg.reducible {
-            cfg.find_loops();
-        }
+        let mut cfg = Self::default();
+        cfg.update(function);
         cfg
+    }
+
+    /// Analyses a function in the memory of an earlier analysis.
+    pub fn update(&mut self, function: &Function) {
+        self.search(function);
+        let has_cycles = self.list_preds(function);
+        // One sweep is exact unless some cycle has two entries.
+        self.sweep_dominators();
+        self.number_dominator_tree();
+        self.loops.clear();
+        self.reducible = !has_cycles || self.order.iter().all(|&block| self.is_entered_from_above(block));
+        if !self.reducible {
+            while self.sweep_dominators() {}
+            self.number_dominator_tree();
+        } else if has_cycles {
+            self.find_loops();
+        }
     }
 
     /// As [`Cfg::new`], but an irreducible function keeps those of its loops that have one entry.
@@ -79,52 +94,105 @@ impl Cfg {
     }
 
     fn find_loops(&mut self) {
-        self.forest = LoopForest::new(&self.order, &self.preds, |a, b| self.dominates(a, b));
-        if !self.loops().is_empty() {
-            self.order = self.forest.gather(&self.order);
-            self.number();
-        }
+        find_loops(&mut self.loops, &mut self.order, &mut self.nodes, &self.preds, &mut self.stack);
     }
 
-    fn number(&mut self) {
-        for (position, &block) in (0..).zip(&self.order) {
-            self.position[block] = position;
+    /// Puts the blocks in reverse postorder, and counts their predecessors. It visits the last successor first, so that
+    /// a branch's first target comes first.
+    fn search(&mut self, function: &Function) {
+        let Self { order, nodes, stack, .. } = self;
+        nodes.clear();
+        nodes.resize(function.blocks.len(), Node::default());
+        order.clear();
+        order.reserve(nodes.len());
+        stack.reserve(nodes.len());
+        stack.push(Block::ENTRY);
+        while let Some(&block) = stack.last() {
+            // `scratch` counts the successors that have been visited.
+            let visited = &mut nodes[block.index()].scratch;
+            let Some(&next) = function.terminator(block).successors().iter().nth_back(*visited as usize) else {
+                order.push(block);
+                stack.pop();
+                continue;
+            };
+            *visited += 1;
+            nodes[next.index()].preds[1] += 1;
+            if nodes[next.index()].preds[1] == 1 && next != Block::ENTRY {
+                stack.push(next);
+            }
         }
+        order.reverse();
+    }
+
+    /// Also numbers the blocks, and tells whether any edge leads backwards.
+    fn list_preds(&mut self, function: &Function) -> bool {
+        let (nodes, mut total, mut has_cycles) = (&mut self.nodes[..], 0, false);
+        for (position, block) in (0..).zip(&self.order) {
+            let node = &mut nodes[block.index()];
+            let start = total;
+            total += node.preds[1];
+            (node.position, node.preds) = (position, [start; 2]);
+        }
+        self.preds.clear();
+        self.preds.resize(total as usize, Block::ENTRY);
+        for (position, &from) in (0..).zip(&self.order) {
+            for to in function.terminator(from).successors() {
+                let node = &mut nodes[to.index()];
+                self.preds[node.preds[1] as usize] = from;
+                node.preds[1] += 1;
+                has_cycles |= node.position <= position;
+            }
+        }
+        has_cycles
+    }
+
+    /// Whether every edge that leads back to `block` comes from a block that it dominates.
+    fn is_entered_from_above(&self, block: Block) -> bool {
+        let node = &self.nodes[block.index()];
+        let mut preds = node.preds(&self.preds).iter().map(|from| &self.nodes[from.index()]);
+        preds.all(|from| from.position < node.position || node.dominates(from))
     }
 
     /// One round of Cooper, Harvey and Kennedy's "A Simple, Fast Dominance Algorithm". Tells whether anything changed.
-    fn sweep_dominators(&mut self, function: &Function) -> bool {
-        let mut changed = false;
-        self.idom[Block::ENTRY] = Block::ENTRY.into();
-        // For each block, the last join for which it was climbed. So no block is climbed twice for one join.
-        let mut climbed_for = function.block_table(Block::ENTRY);
+    fn sweep_dominators(&mut self) -> bool {
+        let (nodes, mut changed) = (&mut self.nodes[..], false);
+        nodes[Block::ENTRY.index()].idom = Block::ENTRY.into();
+        // `scratch` is the last join for which a block was climbed. So no block is climbed twice for one join.
+        nodes.iter_mut().for_each(|node| node.scratch = Block::ENTRY.0);
         for &join in &self.order[1..] {
-            let mut known = self.preds(join).iter().copied().filter(|&from| self.idom[from].is_some());
-            let mut common = known.next().unwrap_or(Block::ENTRY);
-            for mut runner in known {
-                while runner != common && climbed_for[runner] != join {
-                    let lower = if self.position(runner) > self.position(common) { &mut runner } else { &mut common };
-                    climbed_for[*lower] = join;
-                    *lower = self.idom(*lower);
+            let mut common = None;
+            for &(mut runner) in nodes[join.index()].preds(&self.preds) {
+                if nodes[runner.index()].idom.is_none() {
+                    continue;
+                }
+                let common = common.get_or_insert(runner);
+                while runner != *common && nodes[runner.index()].scratch != join.0 {
+                    let is_lower = nodes[runner.index()].position > nodes[common.index()].position;
+                    let lower = if is_lower { &mut runner } else { &mut *common };
+                    nodes[lower.index()].scratch = join.0;
+                    *lower = nodes[lower.index()].idom.expand().unwrap_or(Block::ENTRY);
                 }
             }
-            changed |= core::mem::replace(&mut self.idom[join], common.into()).expand() != Some(common);
+            let idom = common.unwrap_or(Block::ENTRY).into();
+            changed |= core::mem::replace(&mut nodes[join.index()].idom, idom) != idom;
         }
         changed
     }
 
-    fn number_dominator_tree(&mut self, function: &Function) {
-        let mut sizes = function.block_table(1u32);
-        for &block in self.order[1..].iter().rev() {
-            sizes[self.idom(block)] += sizes[block];
+    fn number_dominator_tree(&mut self) {
+        let nodes = &mut self.nodes[..];
+        self.order.iter().for_each(|block| nodes[block.index()].subtree = 1);
+        for block in self.order[1..].iter().rev() {
+            let Node { idom, subtree, .. } = nodes[block.index()];
+            nodes[idom.expand().unwrap_or(Block::ENTRY).index()].subtree += subtree;
         }
-        // While numbering, a subtree's end is the next free number under that block.
-        self.subtree[Block::ENTRY] = Subtree { start: 0, end: 1 };
-        for &block in &self.order[1..] {
-            let parent = self.idom(block);
-            let free = &mut self.subtree[parent].end;
-            let start = core::mem::replace(free, *free + sizes[block]);
-            self.subtree[block] = Subtree { start, end: start + 1 };
+        // `scratch` is the next free number under a block.
+        (nodes[0].preorder, nodes[0].scratch) = (0, 1);
+        for block in &self.order[1..] {
+            let Node { idom, subtree, .. } = nodes[block.index()];
+            let free = &mut nodes[idom.expand().unwrap_or(Block::ENTRY).index()].scratch;
+            let preorder = core::mem::replace(free, *free + subtree);
+            (nodes[block.index()].preorder, nodes[block.index()].scratch) = (preorder, preorder + 1);
         }
     }
 
@@ -136,38 +204,43 @@ impl Cfg {
 
     /// How many blocks the function has, reachable or not.
     pub(crate) fn block_count(&self) -> usize {
-        self.preds.len()
+        self.nodes.len()
+    }
+
+    /// A block that has been added since counts as unreachable.
+    #[inline]
+    fn node(&self, block: Block) -> Node {
+        self.nodes.get(block.index()).copied().unwrap_or_default()
     }
 
     /// A reachable block's place in [`Cfg::order`].
     #[inline]
     pub fn position(&self, block: Block) -> usize {
-        self.position[block] as usize
+        self.node(block).position as usize
     }
 
     /// Whether a path leads from the entry to `block`.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.position[block] != UNREACHED
+        self.node(block).position != UNREACHED
     }
 
     /// The reachable blocks that branch to `block`.
     #[inline]
     pub fn preds(&self, block: Block) -> &[Block] {
-        &self.preds[block]
+        self.nodes[block.index()].preds(&self.preds)
     }
 
     /// The nearest other block on every path to a reachable block; for the entry, itself.
     #[inline]
     pub fn idom(&self, block: Block) -> Block {
-        self.idom[block].expand().unwrap_or(block)
+        self.node(block).idom.expand().unwrap_or(block)
     }
 
     /// Whether `b` is reachable and every path to it passes through `a`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let Subtree { start, end } = self.subtree[a];
-        (start..end).contains(&self.subtree[b].start)
+        self.node(a).dominates(&self.node(b))
     }
 
     /// The nearest block that dominates two reachable blocks.
@@ -190,7 +263,7 @@ impl Cfg {
     pub(crate) fn dominator_preorder(&self) -> Vec<Block> {
         let mut preorder = self.order.clone();
         for &block in &self.order {
-            preorder[self.subtree[block].start as usize] = block;
+            preorder[self.node(block).preorder as usize] = block;
         }
         preorder
     }
@@ -202,18 +275,18 @@ impl Cfg {
 
     /// All loops, each before the loops that hold it.
     pub fn loops(&self) -> &[Loop] {
-        self.forest.all()
+        &self.loops
     }
 
     /// The innermost loop that holds `block`.
     #[inline]
     pub fn loop_of(&self, block: Block) -> Option<&Loop> {
-        self.forest.innermost(block)
+        self.loops.get(self.node(block).innermost.expand()?.index())
     }
 
     /// The loops that hold `block`, from the innermost out.
     pub fn loops_around(&self, block: Block) -> impl Iterator<Item = &Loop> {
-        core::iter::successors(self.loop_of(block), |inner| self.forest.parent(inner))
+        core::iter::successors(self.loop_of(block), |inner| self.loops.get(inner.parent.expand()?.index()))
     }
 
     /// The loop that starts at `block`.
@@ -269,27 +342,4 @@ impl Cfg {
     pub fn is_in(&self, block: Block, within: &Loop) -> bool {
         within.span().contains(&self.position(block))
     }
-}
-
-/// Visits the last successor first, so that a branch's first target comes first in the result.
-fn reverse_postorder(function: &Function) -> Vec<Block> {
-    let mut seen = function.block_table(false);
-    let mut order = Vec::with_capacity(function.blocks.len());
-    let mut stack = Vec::with_capacity(function.blocks.len());
-    stack.push((Block::ENTRY, function.terminator(Block::ENTRY).successors()));
-    seen[Block::ENTRY] = true;
-    while let Some((block, rest)) = stack.last_mut() {
-        match rest.split_off_last() {
-            Some(&next) if !core::mem::replace(&mut seen[next], true) => {
-                stack.push((next, function.terminator(next).successors()));
-            }
-            Some(_) => {}
-            None => {
-                order.push(*block);
-                stack.pop();
-            }
-        }
-    }
-    order.reverse();
-    order
 }

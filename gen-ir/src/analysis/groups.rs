@@ -31,11 +31,6 @@ impl<K: EntityRef, T: Copy + Default> Groups<K, T> {
         });
         Self { starts, items, keys: PhantomData }
     }
-
-    /// The number of keys.
-    pub(crate) fn len(&self) -> usize {
-        self.starts.len() - 2
-    }
 }
 
 impl<K: EntityRef, T> Index<K> for Groups<K, T> {

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityRef, entity_impl};
 
-use super::groups::Groups;
+use super::cfg::Node;
 use crate::Block;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +18,7 @@ entity_impl!(LoopId);
 pub struct Loop {
     header: Block,
     pub(crate) id: LoopId,
-    parent: PackedOption<LoopId>,
+    pub(super) parent: PackedOption<LoopId>,
     pub(super) depth: u32,
     start: u32,
     len: u32,
@@ -45,93 +45,77 @@ impl Loop {
     }
 }
 
-/// A function's loops, each before the loops that hold it.
-#[derive(Clone, Debug, Default)]
-pub(super) struct LoopForest {
-    loops: PrimaryMap<LoopId, Loop>,
-    innermost: SecondaryMap<Block, PackedOption<LoopId>>,
-}
-
-impl LoopForest {
-    /// Finds loops from the innermost out (Tarjan, "Testing Flow Graph Reducibility"). `order` is a reverse postorder.
-    pub(super) fn new(order: &[Block], preds: &Groups<Block, Block>, dominates: impl Fn(Block, Block) -> bool) -> Self {
-        let mut forest = Self::default();
-        // Union-find: each block points toward the header of the outermost loop found around it so far.
-        let mut leaders = SecondaryMap::<Block, PackedOption<Block>>::new();
-        let mut work = Vec::new();
-        for &header in order.iter().rev() {
-            let mut latches = preds[header].iter().filter(|&&from| dominates(header, from)).peekable();
-            if preds[header].len() < 2 || latches.peek().is_none() {
+/// Finds loops from the innermost out (Tarjan, "Testing Flow Graph Reducibility"), and changes `order` from a reverse
+/// postorder to one in which the blocks of each loop lie together.
+pub(super) fn find_loops(
+    loops: &mut Vec<Loop>,
+    order: &mut [Block],
+    nodes: &mut [Node],
+    preds: &[Block],
+    work: &mut Vec<Block>,
+) {
+    // Union-find: `scratch` points toward the header of the outermost loop found around a block so far.
+    (0..).zip(&mut *nodes).for_each(|(block, node)| node.scratch = block);
+    for &header in order.iter().rev() {
+        let node = nodes[header.index()];
+        if node.preds(preds).len() < 2 {
+            continue;
+        }
+        work.extend(node.preds(preds).iter().filter(|from| node.dominates(&nodes[from.index()])));
+        if work.is_empty() {
+            continue;
+        }
+        let (id, mut len) = (LoopId::new(loops.len()), 1);
+        nodes[header.index()].innermost = id.into();
+        while let Some(block) = work.pop() {
+            let leader = find_leader(nodes, block);
+            if leader == header {
                 continue;
             }
-            work.extend(latches);
-            if forest.loops.is_empty() {
-                forest.innermost.resize(preds.len());
-                leaders.resize(preds.len());
-                work.reserve(preds.len());
+            let node = &mut nodes[leader.index()];
+            node.scratch = header.0;
+            match node.innermost.map(|inner| &mut loops[inner.index()]) {
+                Some(inner) => (inner.parent, len) = (id.into(), len + inner.len),
+                None => (node.innermost, len) = (id.into(), len + 1),
             }
-            let (id, mut len) = (forest.loops.next_key(), 1);
-            forest.innermost[header] = id.into();
-            while let Some(block) = work.pop() {
-                let block = find_leader(&mut leaders, block);
-                if block == header {
-                    continue;
-                }
-                leaders[block] = header.into();
-                match forest.innermost[block].expand() {
-                    Some(inner) => (forest.loops[inner].parent, len) = (id.into(), len + forest.loops[inner].len),
-                    None => (forest.innermost[block], len) = (id.into(), len + 1),
-                }
-                preds[block].iter().for_each(|&from| work.push(from));
-            }
-            forest.loops.push(Loop { header, id, parent: None.into(), depth: 0, start: 0, len });
+            node.preds(preds).iter().for_each(|&from| work.push(from));
         }
-        forest
+        loops.push(Loop { header, id, parent: None.into(), depth: 0, start: 0, len });
     }
+    gather(loops, order, nodes);
+    work.extend_from_slice(order);
+    work.drain(..).for_each(|block| order[nodes[block.index()].position as usize] = block);
+}
 
-    /// Gives the blocks in such an order that those of each loop lie together, in the place of its header.
-    pub(super) fn gather(&mut self, order: &[Block]) -> Vec<Block> {
-        // The next free position within each loop, and outside all.
-        let (mut free_in, mut free_outside) = (SecondaryMap::<LoopId, u32>::new(), 0);
-        free_in.resize(self.loops.len());
-        let mut gathered = order.to_vec();
-        for &block in order {
-            let around = self.innermost[block].expand();
-            if let Some(id) = around.filter(|&id| self.loops[id].header == block) {
-                let Loop { parent, len, .. } = self.loops[id];
-                let free = parent.expand().map_or(&mut free_outside, |parent| &mut free_in[parent]);
-                self.loops[id].start = core::mem::replace(free, *free + len);
-                self.loops[id].depth = parent.map(|parent| self.loops[parent].depth).unwrap_or(0) + 1;
-                free_in[id] = self.loops[id].start;
+/// Gives the blocks of each loop the positions from that of its header on.
+fn gather(loops: &mut [Loop], order: &[Block], nodes: &mut [Node]) {
+    // A header's `scratch` is the next free position within its loop.
+    let mut free_outside = 0;
+    let mut take = |nodes: &mut [Node], within: Option<Loop>, count: u32| {
+        let free = within.map_or(&mut free_outside, |around| &mut nodes[around.header.index()].scratch);
+        core::mem::replace(free, *free + count)
+    };
+    for &block in order {
+        let around = nodes[block.index()].innermost.map(|id| loops[id.index()]);
+        nodes[block.index()].position = match around {
+            Some(own) if own.header == block => {
+                let parent = own.parent.map(|id| loops[id.index()]);
+                let start = take(nodes, parent, own.len);
+                loops[own.index()] = Loop { start, depth: parent.map_or(0, |parent| parent.depth) + 1, ..own };
+                nodes[block.index()].scratch = start + 1;
+                start
             }
-            let free = around.map_or(&mut free_outside, |id| &mut free_in[id]);
-            gathered[*free as usize] = block;
-            *free += 1;
-        }
-        gathered
-    }
-
-    pub(super) fn all(&self) -> &[Loop] {
-        self.loops.values().as_slice()
-    }
-
-    #[inline]
-    pub(super) fn innermost(&self, block: Block) -> Option<&Loop> {
-        self.innermost[block].map(|id| &self.loops[id])
-    }
-
-    #[inline]
-    pub(super) fn parent(&self, inner: &Loop) -> Option<&Loop> {
-        inner.parent.map(|id| &self.loops[id])
+            _ => take(nodes, around, 1),
+        };
     }
 }
 
 /// Halves the path as it goes.
-fn find_leader(leaders: &mut SecondaryMap<Block, PackedOption<Block>>, mut block: Block) -> Block {
-    while let Some(next) = leaders[block].expand() {
-        let further = leaders[next].expand().unwrap_or(next);
-        leaders[block] = further.into();
-        block = further;
+fn find_leader(nodes: &mut [Node], mut block: Block) -> Block {
+    while nodes[block.index()].scratch != block.0 {
+        let further = nodes[nodes[block.index()].scratch as usize].scratch;
+        nodes[block.index()].scratch = further;
+        block = Block(further);
     }
     block
 }

@@ -11,7 +11,7 @@ use cranelift_entity::PrimaryMap;
 
 use crate::analysis::Cfg;
 use crate::pass::promote;
-use crate::rewrite::remove_dead_code;
+use crate::rewrite::Sweeper;
 use crate::typing::{result_type, well_typed};
 use crate::{
     Access, Block, Builtin, Error, ErrorKind, Function, FunctionId, GlobalId, Id, Incoming, Inst, Intrinsic, Kernel,
@@ -161,7 +161,7 @@ impl Builder {
         if !self.variables.is_empty() {
             let cfg = Cfg::new(&self.function);
             promote(&mut self.function, &cfg, |slot| self.variables.binary_search(&slot).is_ok());
-            remove_dead_code(&mut self.function);
+            Sweeper::default().remove_dead_code(&mut self.function);
         }
         Ok(self.function)
     }

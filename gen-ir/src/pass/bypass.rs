@@ -30,7 +30,7 @@ pub(super) fn bypass_empty_blocks(function: &mut Function, cfg: &mut Cfg) -> boo
         }
     }
     if changed {
-        *cfg = Cfg::new(function);
+        cfg.update(function);
     }
     changed
 }

@@ -81,7 +81,7 @@ pub(super) fn anchor_subgroup_operations(function: &mut Function, cfg: &mut Cfg)
     let has_any = !anchors.is_empty();
     if has_any {
         function.anchor(anchors);
-        *cfg = Cfg::new(function);
+        cfg.update(function);
     }
     has_any
 }

@@ -24,7 +24,7 @@ pub(super) fn flatten_branches(function: &mut Function, cfg: &mut Cfg) -> bool {
         }
     }
     if changed {
-        *cfg = Cfg::new(function);
+        cfg.update(function);
     }
     changed
 }

@@ -32,7 +32,7 @@ pub(crate) fn close_loops(function: &mut Function, cfg: &Cfg, wanted: impl Fn(&L
             function.blocks[exit].insts.splice(..0, phis);
         }
     }
-    updater.finish(function);
+    updater.finish(function, cfg);
 }
 
 /// The values that are defined in a wanted loop and used outside it, each with that loop's index.

@@ -28,6 +28,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod unit;
 mod unroll;
 mod unswitch;
 
@@ -36,7 +37,7 @@ use alloc::format;
 pub use self::limits::{MAX_INSTRUCTIONS, MAX_LOOP_DEPTH};
 use self::pipeline::{Pass, Pipeline};
 pub(crate) use self::promote::promote;
-use crate::analysis::Cfg;
+pub use self::unit::Unit;
 use crate::{Error, ErrorKind, Function, FunctionId, Module};
 
 /// How many times unrolling may uncover more, as when an outer loop turns out small once its arrays are values.
@@ -86,11 +87,26 @@ pub fn optimise(
     level: Level,
     observe: &mut dyn FnMut(&'static str, &Function),
 ) -> Result<Function, Error> {
+    optimise_to_unit(module, id, level, observe).map(|unit| unit.function)
+}
+
+/// As [`optimise`], for a back end that goes on with the control flow and the rewriter's memory.
+///
+/// # Errors
+/// As for [`optimise`].
+pub fn optimise_to_unit(
+    module: &Module,
+    id: FunctionId,
+    level: Level,
+    observe: &mut dyn FnMut(&'static str, &Function),
+) -> Result<Unit, Error> {
     module.verify()?;
     if module.function(id).is_none() {
         return Err(Error::new(ErrorKind::Invalid, &format!("{id}"), "the module has no such function"));
     }
-    let mut pipeline = Pipeline::inline(module, id, observe)?;
+    let mut unit = Unit::new(inline::inline_calls(module, id)?);
+    observe("inline", &unit.function);
+    let mut pipeline = Pipeline::new(module, &mut unit, observe);
     pipeline.run(Pass::MakeReducible)?;
     pipeline.check_loop_depth()?;
     pipeline.run(Pass::Anchor)?;
@@ -121,23 +137,22 @@ pub fn optimise(
             pipeline.run_and_clean_up(Pass::PropagateRanges)?;
         }
     }
-    Ok(pipeline.finish().0)
+    Ok(unit)
 }
 
-/// The passes that run last, once a back end has lowered pointers and so shown all address arithmetic. `function`
-/// must be [canonical](crate::backend#preconditions), with the control flow `cfg` and the variables of `module`.
+/// The passes that run last, once a back end has lowered pointers and so shown all address arithmetic. The function
+/// must be [canonical](crate::backend#preconditions), with the variables of `module`.
 ///
-/// Gives the function with its new control flow. `observe` is shown the function after each pass.
+/// `observe` is shown the function after each pass.
 ///
 /// # Errors
 /// As for [`optimise`].
 pub fn optimise_lowered(
     module: &Module,
-    function: Function,
-    cfg: Cfg,
+    unit: &mut Unit,
     observe: &mut dyn FnMut(&'static str, &Function),
-) -> Result<(Function, Cfg), Error> {
-    let mut pipeline = Pipeline::new(module, function, cfg, observe);
+) -> Result<(), Error> {
+    let mut pipeline = Pipeline::new(module, unit, observe);
     pipeline.run(Pass::RemoveDeadStores)?;
     pipeline.run(Pass::RemoveBarriers)?;
     pipeline.run(Pass::Licm)?;
@@ -150,5 +165,5 @@ pub fn optimise_lowered(
         pipeline.run(Pass::Simplify)?;
     }
     pipeline.run(Pass::Bypass)?;
-    Ok(pipeline.finish())
+    Ok(())
 }

@@ -4,12 +4,12 @@ use super::limits::{MAX_LOOP_DEPTH, too_deep};
 use super::tables::FoldTables;
 use super::unroll::Budget;
 use super::{
-    barriers, bypass, convergence, dead_stores, flatten, hoist_loads, inline, licm, promote, ranges, reducible,
-    refills, rotate, select_elements, sink, sink_stores, split_pointers, strength, thread, unroll, unswitch,
+    Unit, barriers, bypass, convergence, dead_stores, flatten, hoist_loads, licm, promote, ranges, reducible, refills,
+    rotate, select_elements, sink, sink_stores, split_pointers, strength, thread, unroll, unswitch,
 };
 use crate::analysis::Cfg;
-use crate::rewrite::rewrite;
-use crate::{Error, Function, FunctionId, Module};
+use crate::rewrite::Rewriter;
+use crate::{Error, Function, Module};
 
 /// How many times a promotion may uncover another, as when a pointer to a variable lies in a variable.
 const MAX_PROMOTIONS: usize = 8;
@@ -64,42 +64,28 @@ type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 /// A function on its way through the passes.
 pub(super) struct Pipeline<'a> {
     module: &'a Module,
-    function: Function,
-    /// Up to date between passes.
-    cfg: Cfg,
+    unit: &'a mut Unit,
     budget: Budget,
     observe: Observer<'a>,
 }
 
 impl<'a> Pipeline<'a> {
-    pub(super) fn new(module: &'a Module, function: Function, cfg: Cfg, observe: Observer<'a>) -> Self {
-        Self { module, function, cfg, budget: Budget::FULL, observe }
-    }
-
-    /// Starts with a copy of a function whose calls are inlined.
-    pub(super) fn inline(module: &'a Module, id: FunctionId, observe: Observer<'a>) -> Result<Self, Error> {
-        let function = inline::inline_calls(module, id)?;
-        let cfg = Cfg::new(&function);
-        observe("inline", &function);
-        Ok(Self::new(module, function, cfg, observe))
-    }
-
-    pub(super) fn finish(self) -> (Function, Cfg) {
-        (self.function, self.cfg)
+    pub(super) fn new(module: &'a Module, unit: &'a mut Unit, observe: Observer<'a>) -> Self {
+        Self { module, unit, budget: Budget::FULL, observe }
     }
 
     /// Runs one pass, and tells whether it changed anything.
     pub(super) fn run(&mut self, pass: Pass) -> Result<bool, Error> {
-        let Self { module, function, cfg, budget, observe } = self;
+        let Self { module, unit: Unit { function, cfg, rewriter }, budget, observe } = self;
         let changed = match pass {
             Pass::MakeReducible => reducible::make_reducible(function, cfg)?,
             Pass::Anchor => convergence::anchor_subgroup_operations(function, cfg),
             Pass::Promote => promote::promote(function, cfg, |_| true),
-            Pass::Simplify => simplify(module, function, cfg),
+            Pass::Simplify => simplify(module, function, cfg, rewriter),
             Pass::ThreadJumps => thread::thread_jumps(function, cfg),
             Pass::Flatten => flatten::flatten_branches(function, cfg),
             Pass::Rotate => rotate::rotate_loops(function, cfg),
-            Pass::Unroll => unroll::unroll_fully(module, function, cfg, budget),
+            Pass::Unroll => unroll::unroll_fully(module, function, cfg, rewriter, budget),
             Pass::SplitPointers => split_pointers::split_pointers(function, cfg),
             Pass::SelectElements => select_elements::select_elements(function, cfg),
             Pass::ShareRefills => refills::share_refills(function, cfg),
@@ -149,17 +135,15 @@ impl<'a> Pipeline<'a> {
     }
 
     pub(super) fn check_loop_depth(&self) -> Result<(), Error> {
-        let is_too_deep = self.cfg.loops().iter().any(|each| self.cfg.loop_depth(each.header()) > MAX_LOOP_DEPTH);
-        if is_too_deep { Err(too_deep(&self.function)) } else { Ok(()) }
+        let Unit { function, cfg, .. } = &*self.unit;
+        let is_too_deep = cfg.loops().iter().any(|each| cfg.loop_depth(each.header()) > MAX_LOOP_DEPTH);
+        if is_too_deep { Err(too_deep(function)) } else { Ok(()) }
     }
 }
 
 /// The rewriter, with constant tables folded. It does not track changes, so it always reports one.
-fn simplify(module: &Module, function: &mut Function, cfg: &mut Cfg) -> bool {
-    let old = core::mem::replace(function, Function::empty());
-    *function = rewrite(&old, cfg, &mut FoldTables(module));
-    if !function.has_edges_of(&old) {
-        *cfg = Cfg::new(function);
-    }
+fn simplify(module: &Module, function: &mut Function, cfg: &mut Cfg, rewriter: &mut Rewriter) -> bool {
+    let new = rewriter.rewrite(function, cfg, &mut FoldTables(module));
+    rewriter.replace(function, cfg, new);
     true
 }

@@ -121,7 +121,8 @@ pub(super) fn make_reducible(function: &mut Function, cfg: &mut Cfg) -> Result<b
             regions.push((inside, depth + 1));
         }
     }
-    *cfg = updater.finish(function);
+    cfg.update(function);
+    updater.finish(function, cfg);
     Ok(true)
 }
 

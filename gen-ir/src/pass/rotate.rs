@@ -26,7 +26,8 @@ pub(super) fn rotate_loops(function: &mut Function, cfg: &mut Cfg) -> bool {
         let new_header = cfg.blocks_of(each)[1];
         function.blocks[new_header].unroll = function.blocks[header].unroll.take();
     }
-    *cfg = updater.finish(function);
+    cfg.update(function);
+    updater.finish(function, cfg);
     true
 }
 

@@ -32,6 +32,9 @@ struct IndexedAccess {
 
 /// Tells whether any access was replaced.
 pub(super) fn select_elements(function: &mut Function, cfg: &Cfg) -> bool {
+    if function.slots.is_empty() {
+        return false;
+    }
     let small_slot = |(id, inst): (Id, &Inst)| match inst.op {
         Op::SlotAddr(slot) if function.slots[slot].size <= MAX_BYTES => Some((id, slot)),
         _ => None,

@@ -28,7 +28,8 @@ pub(super) fn sink_stores(function: &mut Function, cfg: &mut Cfg) -> bool {
         }
     }
     if changed {
-        *cfg = updater.finish(function);
+        cfg.update(function);
+        updater.finish(function, cfg);
     }
     changed
 }

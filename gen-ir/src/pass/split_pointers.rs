@@ -31,7 +31,7 @@ pub(super) fn split_pointers(function: &mut Function, cfg: &mut Cfg) -> bool {
     for block in blocks {
         function.rebuild_block(block, |function, insts| splitter.redirect(function, block, insts));
     }
-    *cfg = Cfg::new(function);
+    cfg.update(function);
     true
 }
 

@@ -9,6 +9,8 @@ use std::string::String;
 use std::vec::Vec;
 use std::{format, fs};
 
+use super::Unit;
+use super::inline::inline_calls;
 use super::pipeline::{Pass, Pipeline};
 use crate::interp::{Argument, Interpreter, Launch};
 use crate::{Function, Module};
@@ -30,12 +32,14 @@ fn check(path: &Path) {
     let mut verify = |pass, function: &Function| {
         function.verify().unwrap_or_else(|error| panic!("{name}, after {pass}: {error}"));
     };
-    let mut pipeline = Pipeline::inline(&module, id, &mut verify).unwrap();
+    let mut unit = Unit::new(inline_calls(&module, id).unwrap());
+    verify("inline", &unit.function);
+    let mut pipeline = Pipeline::new(&module, &mut unit, &mut verify);
     for word in text.lines().find_map(|line| line.strip_prefix("// passes:")).unwrap().split_whitespace() {
         let pass = Pass::ALL.iter().copied().find(|pass| pass.name() == word);
         pipeline.run(pass.unwrap_or_else(|| panic!("{name}: there is no pass `{word}`"))).unwrap();
     }
-    let ((function, _), mut after) = (pipeline.finish(), module.clone());
+    let (function, mut after) = (unit.function, module.clone());
     let printed = format!("{function}");
     after.define_function(id, function);
     assert_eq!(results(&after), results(&module), "{name} computes something else as\n{printed}");

@@ -53,7 +53,8 @@ pub(super) fn thread_jumps(function: &mut Function, cfg: &mut Cfg) -> bool {
         });
         function.retarget(from, blocks[0], shortcut);
     }
-    *cfg = updater.finish(function);
+    cfg.update(function);
+    updater.finish(function, cfg);
     true
 }
 

@@ -54,7 +54,8 @@ pub(super) fn unswitch_loops(function: &mut Function, cfg: &mut Cfg, budget: &mu
         let headers = [each.header(), copy(each.header())];
         function.blocks[cfg.preheader(each)].terminator = Terminator::Branch(condition, headers);
     }
-    *cfg = updater.finish(function);
+    cfg.update(function);
+    updater.finish(function, cfg);
     true
 }
 

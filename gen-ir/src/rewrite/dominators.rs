@@ -13,17 +13,18 @@ struct Node {
     depth: u32,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Dominators(PrimaryMap<Block, Node>);
 
 impl Dominators {
-    /// A tree of the entry alone.
-    pub(super) fn with_capacity(blocks: usize) -> Self {
-        let mut nodes = PrimaryMap::with_capacity(blocks);
-        nodes.push(Node { parent: Block::ENTRY, jump: Block::ENTRY, depth: 0 });
-        Self(nodes)
+    /// Makes it a tree of the entry alone.
+    pub(super) fn reset(&mut self, blocks: usize) {
+        self.0.clear();
+        self.0.reserve(blocks);
+        self.0.push(Node { parent: Block::ENTRY, jump: Block::ENTRY, depth: 0 });
     }
 
+    #[inline]
     fn node(&self, block: Block) -> Node {
         self.0[block]
     }

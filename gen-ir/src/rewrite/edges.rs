@@ -1,21 +1,20 @@
 //! The edges of the new function whose targets do not exist yet, and the phi operands that they carry.
 
-use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, entity_impl};
 
 use super::writer::Writer;
 use crate::analysis::Cfg;
 use crate::{Block, Function, Id, Incoming, Terminator};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct EdgeId(u32);
-entity_impl!(EdgeId);
+entity_impl!(EdgeId, "edge");
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Edge {
     /// A block of the new function, and which of its successors this is.
     from: Block,
@@ -26,13 +25,21 @@ struct Edge {
     previous: PackedOption<EdgeId>,
 }
 
+/// A block of the old function.
+#[derive(Clone, Copy, Debug)]
+struct OldBlock {
+    phis: u32,
+    /// Where the operands start that each of its edges sends.
+    operand_starts: [u32; 2],
+    /// The last edge that waits for it.
+    waiting: PackedOption<EdgeId>,
+}
+
+#[derive(Debug, Default)]
 pub(super) struct Edges {
-    /// The old function's phi operands as (phi, value), edge by edge, and where each edge's start.
+    old: PrimaryMap<Block, OldBlock>,
+    /// The old function's phi operands as (phi, value), edge by edge.
     operands: Vec<(Id, Id)>,
-    operand_starts: SecondaryMap<Block, [u32; 2]>,
-    phi_counts: PrimaryMap<Block, u32>,
-    /// For each old block, the last edge that waits for it.
-    waiting: SecondaryMap<Block, PackedOption<EdgeId>>,
     edges: PrimaryMap<EdgeId, Edge>,
     carried: Vec<Id>,
     taken: Vec<Edge>,
@@ -41,43 +48,40 @@ pub(super) struct Edges {
 }
 
 impl Edges {
-    pub(super) fn new(old: &Function, cfg: &Cfg) -> Self {
-        let phi_counts: PrimaryMap<Block, u32> = old.blocks().map(|block| old.phis(block).len() as u32).collect();
-        let mut operand_starts = old.block_table([0; 2]);
-        let mut total = 0;
-        for &from in cfg.order() {
-            for (slot, &to) in old.terminator(from).successors().iter().enumerate() {
-                operand_starts[from][slot] = total;
-                total += phi_counts[to];
-            }
-        }
-        let mut this = Self {
-            operands: vec![(Id::NONE, Id::NONE); total as usize],
-            operand_starts,
-            waiting: old.block_table(None.into()),
-            phi_counts,
-            edges: PrimaryMap::with_capacity(2 * old.blocks.len()),
-            carried: Vec::with_capacity(2 * total as usize),
-            taken: Vec::with_capacity(8),
-            last_loop_end: EdgeId(0),
-        };
+    pub(super) fn reset(&mut self, old: &Function, cfg: &Cfg) {
+        self.old.clear();
+        self.old.extend(old.blocks().map(|block| OldBlock {
+            phis: old.phis(block).len() as u32,
+            operand_starts: [0; 2],
+            waiting: None.into(),
+        }));
+        self.operands.clear();
         for &to in cfg.order() {
-            for (n, &phi) in old.phis(to).iter().enumerate() {
+            let phis = &old.insts(to)[..self.old[to].phis as usize];
+            for &from in cfg.preds(to).iter().filter(|_| !phis.is_empty()) {
+                self.old[from].operand_starts[slot_of(old, from, to)] = self.operands.len() as u32;
+                self.operands.extend(phis.iter().map(|&phi| (phi, Id::NONE)));
+            }
+            for (n, &phi) in phis.iter().enumerate() {
                 for incoming in old.incoming(phi).iter().filter(|incoming| cfg.is_reachable(incoming.from)) {
-                    let start = this.sent(old, incoming.from, to).start;
-                    this.operands[start + n] = (phi, incoming.value);
+                    let start = self.sent(old, incoming.from, to).start;
+                    self.operands[start + n].1 = incoming.value;
                 }
             }
         }
-        this
+        self.edges.clear();
+        self.edges.reserve(2 * old.blocks.len());
+        self.carried.clear();
+        self.carried.reserve(2 * self.operands.len());
+        self.last_loop_end = EdgeId(0);
     }
 
     /// The numbers, for [`Edges::operand`], of what an old edge sends to the phis of its target.
     #[inline]
     pub(super) fn sent(&self, old: &Function, from: Block, to: Block) -> Range<usize> {
-        let slot = usize::from(old.terminator(from).successors().first() != Some(&to));
-        let start = self.operand_starts[from][slot] as usize;
-        start..start + self.phi_counts[to] as usize
+        let phis = self.old[to].phis as usize;
+        let start = if phis == 0 { 0 } else { self.old[from].operand_starts[slot_of(old, from, to)] as usize };
+        start..start + phis
     }
 
     #[inline]
@@ -88,7 +92,7 @@ impl Edges {
     /// Starts an edge from a new block to whatever the old block `to` will become.
     #[inline]
     pub(super) fn depart(&mut self, from: Block, slot: usize, to: Block) {
-        let previous = core::mem::replace(&mut self.waiting[to], self.edges.next_key().into());
+        let previous = core::mem::replace(&mut self.old[to].waiting, self.edges.next_key().into());
         self.edges.push(Edge { from, slot: slot as u8, values: self.carried.len() as u32, previous });
     }
 
@@ -100,13 +104,13 @@ impl Edges {
 
     #[inline]
     pub(super) fn is_awaited(&self, old: Block) -> bool {
-        self.waiting[old].is_some()
+        self.old[old].waiting.is_some()
     }
 
     #[inline]
     fn take(&mut self, old: Block) {
         self.taken.clear();
-        let mut next = self.waiting[old].take();
+        let mut next = self.old[old].waiting.take();
         while let Some(edge) = next.map(|id| self.edges[id]) {
             self.taken.push(edge);
             next = edge.previous.expand();
@@ -137,7 +141,7 @@ impl Edges {
         values: &mut Vec<Id>,
     ) -> Option<Block> {
         let inner_end = core::mem::replace(&mut self.last_loop_end, self.edges.next_key());
-        let leaves_inner_loop = self.waiting[old].expand().is_some_and(|edge| edge < inner_end);
+        let leaves_inner_loop = self.old[old].waiting.expand().is_some_and(|edge| edge < inner_end);
         self.take(old);
         if self.taken.len() > 1 || leaves_inner_loop {
             self.join(out);
@@ -161,9 +165,9 @@ impl Edges {
     fn merge(&mut self, out: &mut Writer, old: Block, values: &mut Vec<Id>) {
         values.clear();
         if let [only] = self.taken[..] {
-            return values.extend(&self.carried[only.values as usize..][..2 * self.phi_counts[old] as usize]);
+            return values.extend(&self.carried[only.values as usize..][..2 * self.old[old].phis as usize]);
         }
-        for n in 0..2 * self.phi_counts[old] as usize {
+        for n in 0..2 * self.old[old].phis as usize {
             let incoming = self
                 .taken
                 .iter()
@@ -173,4 +177,10 @@ impl Edges {
             values.push(if is_lacking { Id::NONE } else { out.merge(incoming) });
         }
     }
+}
+
+/// Which of the successors of `from` is `to`.
+#[inline]
+fn slot_of(function: &Function, from: Block, to: Block) -> usize {
+    usize::from(function.terminator(from).successors().first() != Some(&to))
 }

@@ -24,7 +24,7 @@ struct Content {
     checked: usize,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct KnownMemory {
     contents: HashMap<Location, Content>,
     /// For each [`Region`], the writes that may have gone there.
@@ -34,8 +34,10 @@ pub(super) struct KnownMemory {
 }
 
 impl KnownMemory {
-    pub(super) fn with_capacity(locations: usize) -> Self {
-        Self { contents: HashMap::with_capacity(locations), logs: Default::default(), open_loops: Vec::new() }
+    pub(super) fn reset(&mut self, locations: usize) {
+        self.contents.clear();
+        self.contents.reserve(locations);
+        self.logs.iter_mut().for_each(Vec::clear);
     }
 
     pub(super) fn enter_loop(&mut self, header: Block) {

@@ -13,11 +13,10 @@ mod numbering;
 mod simplify;
 mod writer;
 
-use alloc::borrow::Cow;
-use alloc::vec;
 use alloc::vec::Vec;
+use core::mem;
 
-pub(crate) use self::dead::remove_dead_code;
+pub(crate) use self::dead::Sweeper;
 use self::edges::Edges;
 pub use self::writer::Writer;
 use crate::analysis::{Cfg, Loop};
@@ -68,48 +67,77 @@ pub trait Rule {
 ///
 /// The copy is [canonical](crate::backend#preconditions), and has no dead code.
 pub fn rewrite(old: &Function, cfg: &Cfg, rule: &mut impl Rule) -> Function {
-    let mut walk = Walk {
-        old,
-        cfg,
-        rule,
-        out: Writer::like(old),
-        map: Copies::new(old),
-        edges: Edges::new(old, cfg),
-        loops: Vec::new(),
-    };
-    walk.run();
-    let mut new = walk.out.finish();
-    remove_dead_code(&mut new);
-    new
+    Rewriter::default().rewrite(old, cfg, rule)
 }
 
-/// As [`rewrite`], with the copy's control flow. That is mostly the old one, and then it is not analysed again.
-pub fn rewrite_with_cfg<'c>(old: &Function, cfg: &'c Cfg, rule: &mut impl Rule) -> (Function, Cow<'c, Cfg>) {
-    let new = rewrite(old, cfg, rule);
-    let cfg = if new.has_edges_of(old) { Cow::Borrowed(cfg) } else { Cow::Owned(Cfg::new(&new)) };
-    (new, cfg)
+/// The memory for [`rewrite`], which serves one function after another.
+#[derive(Debug)]
+pub struct Rewriter {
+    out: Writer,
+    map: Copies,
+    edges: Edges,
+    loops: Vec<OpenLoop>,
+    /// For each value that the old phis of the open loops send, the new phi (if it needs one) and its value on entry.
+    loop_phis: Vec<(Id, Id)>,
+    /// What the phis of the present block receive, and the operands of a call or an intrinsic.
+    values: Vec<Id>,
+    list: Vec<Id>,
+    sweeper: Sweeper,
+}
+
+impl Default for Rewriter {
+    fn default() -> Self {
+        let (map, edges, loops, loop_phis, values, list, sweeper) = Default::default();
+        Self { out: Writer::new(), map, edges, loops, loop_phis, values, list, sweeper }
+    }
+}
+
+impl Rewriter {
+    /// As [`rewrite`].
+    pub fn rewrite(&mut self, old: &Function, cfg: &Cfg, rule: &mut impl Rule) -> Function {
+        let Self { out, map, edges, loops, loop_phis, values, list, sweeper } = self;
+        out.start_like(old);
+        map.reset(old);
+        edges.reset(old, cfg);
+        values.clear();
+        Walk { old, cfg, rule, out, map, edges, loops, loop_phis, list }.run(values);
+        let mut new = out.finish();
+        sweeper.remove_dead_code(&mut new);
+        new
+    }
+
+    /// Puts `new` in the place of `function`, whose memory will serve the next copy, and brings `cfg` up to date. The
+    /// control flow is mostly the old one, and then it is not analysed again.
+    pub fn replace(&mut self, function: &mut Function, cfg: &mut Cfg, new: Function) {
+        if !new.has_edges_of(function) {
+            cfg.update(&new);
+        }
+        self.out.recycle(mem::replace(function, new));
+    }
 }
 
 /// A loop that the walk is in.
+#[derive(Debug)]
 struct OpenLoop {
     old: Loop,
     /// The new header and preheader; `None` if the loop is unrolled.
     new: Option<(Block, Block)>,
-    /// For each value that the old phis send, the new phi (if it needs one) and its value on entry.
-    phis: Vec<(Id, Id)>,
+    /// Where its entries start in [`Rewriter::loop_phis`].
+    first_phi: usize,
 }
 
 /// What each old value has become, by its [padded index](Id::padded_index).
+#[derive(Debug, Default)]
 struct Copies(Vec<Id>);
 
 impl Copies {
     /// Stands for a value that has not been copied.
     const PENDING: Id = Id(Id::NONE.0 - 1);
 
-    fn new(old: &Function) -> Self {
-        let mut copies = vec![Self::PENDING; old.insts.len() + 1];
-        copies[Id::NONE.padded_index()] = Id::NONE;
-        Self(copies)
+    fn reset(&mut self, old: &Function) {
+        self.0.clear();
+        self.0.resize(old.insts.len() + 1, Self::PENDING);
+        self.0[Id::NONE.padded_index()] = Id::NONE;
     }
 
     #[inline(always)]
@@ -127,23 +155,24 @@ struct Walk<'a, R> {
     old: &'a Function,
     cfg: &'a Cfg,
     rule: &'a mut R,
-    out: Writer,
-    map: Copies,
-    edges: Edges,
-    loops: Vec<OpenLoop>,
+    out: &'a mut Writer,
+    map: &'a mut Copies,
+    edges: &'a mut Edges,
+    loops: &'a mut Vec<OpenLoop>,
+    loop_phis: &'a mut Vec<(Id, Id)>,
+    list: &'a mut Vec<Id>,
 }
 
 impl<R: Rule> Walk<'_, R> {
-    fn run(&mut self) {
-        self.rule.prologue(&mut self.out);
-        let mut values = Vec::new();
+    fn run(&mut self, values: &mut Vec<Id>) {
+        self.rule.prologue(self.out);
         let mut position = 0;
         while let Some(&block) = self.cfg.order().get(position) {
-            if position == 0 || self.edges.arrive(&mut self.out, block, &mut values) {
+            if position == 0 || self.edges.arrive(self.out, block, values) {
                 if let Some(found) = self.cfg.loop_at(block) {
-                    self.open_loop(found, &mut values);
+                    self.open_loop(found, values);
                 }
-                self.copy_block(block, &values);
+                self.copy_block(block, values);
             }
             position += 1;
             while let Some(open) = self.loops.last_mut().filter(|open| open.old.span().end == position) {
@@ -151,7 +180,7 @@ impl<R: Rule> Walk<'_, R> {
                     position = open.old.span().start;
                     break;
                 }
-                self.close_loop(&mut values);
+                self.close_loop(values);
             }
         }
     }
@@ -166,14 +195,14 @@ impl<R: Rule> Walk<'_, R> {
             self.map.set(phi, value[0]);
         }
         if self.rule.unroll(old, |id| self.out.function.constant(self.map.get(id)?)) {
-            return self.loops.push(OpenLoop { old: *old, new: None, phis: Vec::new() });
+            return self.loops.push(OpenLoop { old: *old, new: None, first_phi: self.loop_phis.len() });
         }
         let preheader = self.out.current();
         let header = self.out.start_block([preheader]);
         self.out.memory.enter_loop(header);
         self.out.function.blocks[preheader].terminator = Terminator::Jump(header);
         self.out.function.blocks[header].unroll = self.old.unroll_hint(old.header());
-        let mut open = OpenLoop { old: *old, new: Some((header, preheader)), phis: Vec::with_capacity(values.len()) };
+        self.loops.push(OpenLoop { old: *old, new: Some((header, preheader)), first_phi: self.loop_phis.len() });
         for (&phi, parts) in phis.iter().zip(values.chunks_mut(2)) {
             let changes = |incoming: &Incoming| incoming.value != phi && self.cfg.is_in(incoming.from, old);
             let (changes, zeros) = (self.old.incoming(phi).iter().any(changes), self.old.known_zeros(phi));
@@ -187,17 +216,17 @@ impl<R: Rule> Walk<'_, R> {
                 } else if entry != Id::NONE && changes {
                     *value = self.out.constant(self.out.ty(entry), 0);
                 }
-                open.phis.push((if is_needed { *value } else { Id::NONE }, entry));
+                self.loop_phis.push((if is_needed { *value } else { Id::NONE }, entry));
             }
         }
-        self.loops.push(open);
     }
 
     fn close_loop(&mut self, values: &mut Vec<Id>) {
-        let Some(OpenLoop { old, new: Some((header, preheader)), phis, .. }) = self.loops.pop() else { return };
+        let Some(OpenLoop { old, new: Some((header, preheader)), first_phi }) = self.loops.pop() else { return };
         self.out.memory.leave_loop();
-        let latch = self.edges.return_to(&mut self.out, old.header(), header, values);
-        for (n, &(phi, entry)) in phis.iter().enumerate().filter(|(_, (phi, _))| *phi != Id::NONE) {
+        let latch = self.edges.return_to(self.out, old.header(), header, values);
+        for (n, (phi, entry)) in self.loop_phis.drain(first_phi..).enumerate().filter(|(_, (phi, _))| *phi != Id::NONE)
+        {
             let back = latch.map(|from| Incoming { from, value: values[n] });
             self.out.function.set_incoming(phi, [Incoming { from: preheader, value: entry }].into_iter().chain(back));
         }
@@ -220,26 +249,30 @@ impl<R: Rule> Walk<'_, R> {
         new
     }
 
-    fn values(&mut self, old: List) -> Vec<Id> {
-        self.old.list(old).iter().map(|&value| self.value(value)).collect()
+    /// Leaves the new values of a list in `self.list`.
+    fn copy_list(&mut self, old: List) {
+        self.list.clear();
+        for &value in self.old.list(old) {
+            let value = self.value(value);
+            self.list.push(value);
+        }
     }
 
     fn copy_block(&mut self, block: Block, values: &[Id]) {
-        let (old, new) = (self.old, self.out.current());
-        let insts = old.insts(block);
-        self.out.function.blocks[new].insts.reserve(insts.len() + insts.len() / 4);
+        let (old, insts) = (self.old, self.old.insts(block));
+        self.out.reserve(insts.len() + insts.len() / 4);
         for (n, &id) in insts.iter().enumerate() {
             let inst = &old[id];
             self.out.function.line = inst.line;
             let new = if inst.len > 0 {
                 let args = [self.value(inst.args[0]), self.value(inst.args[1]), self.value(inst.args[2])];
-                self.rule.inst(&mut self.out, id, inst, &args[..inst.args().len()])
+                self.rule.inst(self.out, id, inst, &args[..inst.args().len()])
             } else if let Op::Phi(_) = inst.op {
                 let second = Some(values[2 * n + 1]).filter(|&value| value != Id::NONE);
-                self.rule.receive(&mut self.out, id, (values[2 * n], second))
+                self.rule.receive(self.out, id, (values[2 * n], second))
             } else {
-                let args = self.values(inst.op.list().unwrap_or_default());
-                self.rule.inst(&mut self.out, id, inst, &args)
+                self.copy_list(inst.op.list().unwrap_or_default());
+                self.rule.inst(self.out, id, inst, self.list)
             };
             self.map.set(id, new);
         }
@@ -262,8 +295,8 @@ impl<R: Rule> Walk<'_, R> {
                 };
             }
             Terminator::Return(results) => {
-                let results = self.values(results);
-                terminator = Terminator::Return(self.out.function.add_list(results));
+                self.copy_list(results);
+                terminator = Terminator::Return(self.out.function.add_list(self.list.drain(..)));
             }
             Terminator::Jump(_) | Terminator::Unreachable => {}
         }
@@ -272,7 +305,7 @@ impl<R: Rule> Walk<'_, R> {
             for n in self.edges.sent(self.old, block, to) {
                 let (phi, from) = self.edges.operand(n);
                 let value = self.value(from);
-                let (first, second) = self.rule.send(&mut self.out, phi, from, value);
+                let (first, second) = self.rule.send(self.out, phi, from, value);
                 self.edges.carry([first, second.unwrap_or(Id::NONE)]);
             }
         }

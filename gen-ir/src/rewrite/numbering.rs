@@ -1,14 +1,16 @@
 //! Value numbering: finding an earlier instruction that is the same.
 //!
-//! Most instructions are the first to have some value as their newest operand. Such a one is noted beside that value,
-//! and only the others are hashed.
+//! Most instructions are the first to have some value as their newest operand. Such a one is noted beside that value.
+//! Any other takes the slot that a quick hash gives it. Only if that is taken too does it go to a proper hash table,
+//! which no input can make slow.
 
+use alloc::vec::Vec;
 use core::hash::{BuildHasher, Hash, Hasher};
 
 use cranelift_entity::PrimaryMap;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::{Block, Id, Inst};
+use crate::{Block, Id, Inst, Op};
 
 #[derive(Clone, Copy, Debug)]
 struct Definition {
@@ -17,22 +19,24 @@ struct Definition {
     user: Id,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Numbering {
     definitions: PrimaryMap<Id, Definition>,
-    /// The latest instruction of each other shape.
+    /// The latest instruction of the first other shape with each quick hash, or [`Id::NONE`]. There are a power of two.
+    slots: Vec<Id>,
+    /// The latest instruction of each remaining shape.
     hashed: HashTable<Id>,
     /// Its seed is random, so nothing may depend on the order of `hashed`.
     hasher: DefaultHashBuilder,
 }
 
 impl Numbering {
-    pub(super) fn with_capacity(values: usize) -> Self {
-        Self {
-            definitions: PrimaryMap::with_capacity(values),
-            hashed: HashTable::with_capacity(values / 2),
-            hasher: DefaultHashBuilder::default(),
-        }
+    pub(super) fn reset(&mut self, values: usize) {
+        self.definitions.clear();
+        self.definitions.reserve(values);
+        self.slots.clear();
+        self.slots.resize((2 * values).max(256).next_power_of_two(), Id::NONE);
+        self.hashed.clear();
     }
 
     /// Notes the block of the function's next instruction.
@@ -50,51 +54,69 @@ impl Numbering {
         inst: Inst,
         is_available: impl Fn(Block) -> bool,
     ) -> Option<Id> {
+        let Self { definitions, slots, hashed, hasher } = self;
         let (newest, new) = (inst.newest_arg(), insts.next_key());
-        match self.definitions.get(newest).filter(|_| inst.len > 0).map(|definition| definition.user) {
-            Some(Id::NONE) => {}
-            Some(user) if inst == insts[user] => {
-                if is_available(self.definitions[user].block) {
-                    return Some(user);
-                }
+        if let Some(&Definition { user, .. }) = definitions.get(newest).filter(|_| inst.len > 0)
+            && (user == Id::NONE || inst == insts[user])
+        {
+            if definitions.get(user).is_some_and(|earlier| is_available(earlier.block)) {
+                return Some(user);
             }
-            _ => return self.find_hashed(insts, inst, is_available),
+            definitions[newest].user = new;
+            return None;
         }
-        self.definitions[newest].user = new;
-        None
-    }
-
-    #[inline(always)]
-    fn find_hashed(
-        &mut self,
-        insts: &PrimaryMap<Id, Inst>,
-        inst: Inst,
-        is_available: impl Fn(Block) -> bool,
-    ) -> Option<Id> {
-        let key = hash(&self.hasher, &inst);
-        match self.hashed.find_mut(
-            key,
-            #[inline(always)]
-            |&id| inst == insts[id],
-        ) {
-            Some(&mut earlier) if is_available(self.definitions[earlier].block) => return Some(earlier),
-            Some(latest) => *latest = insts.next_key(),
-            None => self.insert(insts, key),
+        let slot = quick_hash(&inst) & (slots.len() - 1);
+        let latest = match &mut slots[slot] {
+            first if *first == Id::NONE || inst == insts[*first] => first,
+            _ => hashed_entry(hashed, hasher, insts, inst),
+        };
+        if definitions.get(*latest).is_some_and(|earlier| is_available(earlier.block)) {
+            return Some(*latest);
         }
+        *latest = new;
         None
-    }
-
-    #[inline(never)]
-    fn insert(&mut self, insts: &PrimaryMap<Id, Inst>, key: u64) {
-        self.hashed.insert_unique(key, insts.next_key(), |&id| hash(&self.hasher, &insts[id]));
     }
 }
 
-/// [`BuildHasher::hash_one`], but inlined, so that what is known of `inst` counts.
+/// The entry for the shape of `inst`, which is [`Id::NONE`] if it is new.
+#[inline(never)]
+fn hashed_entry<'t>(
+    hashed: &'t mut HashTable<Id>,
+    hasher: &DefaultHashBuilder,
+    insts: &PrimaryMap<Id, Inst>,
+    inst: Inst,
+) -> &'t mut Id {
+    let entry = hashed.entry(hasher.hash_one(inst), |&id| inst == insts[id], |&id| hasher.hash_one(insts[id]));
+    entry.or_insert(Id::NONE).into_mut()
+}
+
+/// It tells apart the leaves, and the instructions with different operands.
 #[inline(always)]
-#[expect(clippy::manual_hash_one)]
-fn hash(hasher: &DefaultHashBuilder, inst: &Inst) -> u64 {
-    let mut state = hasher.build_hasher();
-    inst.hash(&mut state);
-    state.finish()
+fn quick_hash(inst: &Inst) -> usize {
+    const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+    let [a, b, c] = inst.args.map(|arg| u64::from(arg.0));
+    let key = match inst.op {
+        Op::Const(bits) => bits ^ bits >> 32,
+        leaf if inst.len == 0 => {
+            let mut hasher = Mixer(0);
+            leaf.hash(&mut hasher);
+            hasher.0
+        }
+        _ => a << 32 ^ b ^ c << 16,
+    };
+    ((key ^ (inst.ty as u64) << 28).wrapping_mul(GOLDEN_RATIO) >> 32) as usize
+}
+
+/// Gathers the few small fields of an operation.
+struct Mixer(u64);
+
+impl Hasher for Mixer {
+    #[inline(always)]
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = self.0.rotate_left(9) ^ bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
 }

@@ -1,8 +1,8 @@
 //! Appending instructions through the simplifier and value numbering.
 
 use alloc::vec::Vec;
+use core::mem;
 
-use cranelift_entity::PrimaryMap;
 use hashbrown::HashMap;
 
 use super::bits::known_zeros;
@@ -10,6 +10,7 @@ use super::dominators::Dominators;
 use super::memory::KnownMemory;
 use super::numbering::Numbering;
 use crate::analysis::Location;
+use crate::function::BlockData;
 use crate::{Block, Effects, Function, Id, Incoming, Inst, Intrinsic, List, Op, Terminator, Type};
 
 /// The function that [`rewrite`](super::rewrite) is writing.
@@ -26,37 +27,62 @@ pub struct Writer {
     /// The operand lists of intrinsics. Equal ones are shared, so that their instructions compare equal.
     lists: HashMap<Vec<Id>, List>,
     pub(super) memory: KnownMemory,
+    /// The lists of an earlier function's blocks, from last to first.
+    spare_lists: Vec<Vec<Id>>,
 }
 
 impl Writer {
-    /// An empty function with the signature and slots of `old`.
-    pub(super) fn like(old: &Function) -> Self {
-        let room = old.insts.len() + old.insts.len() / 4;
-        let mut function = Function {
-            name: old.name.clone(),
-            params: old.params.clone(),
-            results: old.results.clone(),
-            kernel: old.kernel.clone(),
-            slots: old.slots.clone(),
-            zeros: PrimaryMap::with_capacity(room),
-            ..Function::empty()
-        };
+    /// One that has no function to write yet.
+    pub(super) fn new() -> Self {
+        let (current, dominators, numbering, lists, memory, spare_lists) = Default::default();
+        Self { function: Function::empty(), current, dominators, numbering, lists, memory, spare_lists }
+    }
+
+    /// Starts an empty function with the signature and slots of `old`.
+    pub(super) fn start_like(&mut self, old: &Function) {
+        let (function, room) = (&mut self.function, old.insts.len() + old.insts.len() / 4);
+        function.name.clone_from(&old.name);
+        function.params.clone_from(&old.params);
+        function.results.clone_from(&old.results);
+        function.kernel.clone_from(&old.kernel);
+        function.slots.extend(old.slots.values().copied());
+        function.zeros.reserve(room);
         function.insts.reserve(room);
         function.blocks.reserve(old.blocks.len());
         function.incoming.reserve(old.incoming.len());
-        function.add_block();
-        Self {
-            function,
-            current: Block::ENTRY,
-            dominators: Dominators::with_capacity(old.blocks.len()),
-            numbering: Numbering::with_capacity(room),
-            lists: HashMap::new(),
-            memory: KnownMemory::with_capacity(old.insts.len() / 8),
-        }
+        self.dominators.reset(old.blocks.len());
+        self.numbering.reset(room);
+        self.lists.clear();
+        self.memory.reset(old.insts.len() / 8);
+        self.add_block();
     }
 
-    pub(super) fn finish(self) -> Function {
-        Function { line: None, ..self.function }
+    pub(super) fn finish(&mut self) -> Function {
+        Function { line: None, ..mem::replace(&mut self.function, Function::empty()) }
+    }
+
+    /// Takes over the memory of a function that is no longer needed.
+    pub(super) fn recycle(&mut self, mut function: Function) {
+        self.spare_lists.extend(function.blocks.values_mut().rev().map(|block| mem::take(&mut block.insts)));
+        function.blocks.clear();
+        function.slots.clear();
+        function.insts.clear();
+        function.zeros.clear();
+        function.incoming.clear();
+        function.lists.clear();
+        self.function = Function { is_declaration: false, line: None, ..function };
+    }
+
+    fn add_block(&mut self) {
+        let mut insts = self.spare_lists.pop().unwrap_or_default();
+        insts.clear();
+        self.current = self.function.blocks.push(BlockData { insts, ..BlockData::default() });
+    }
+
+    /// Makes room for `count` more instructions in the current block.
+    #[inline]
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.function.blocks[self.current].insts.reserve(count);
     }
 
     /// What has been written so far.
@@ -86,13 +112,13 @@ impl Writer {
 
     fn call(&mut self, op: Op, ty: Type, args: &[Id]) -> Id {
         let list = self.function.add_list(args.iter().copied());
-        self.write_any(Inst::new(op.with_list(list), ty, &[]))
+        self.write_any(&op.with_list(list), ty, Id::NONE, Id::NONE, Id::NONE)
     }
 
     /// Writes an intrinsic. Several results are all written at once, since they must stand in its block.
     pub fn intrinsic(&mut self, which: Intrinsic, args: &[Id]) -> Id {
         let list = *self.lists.entry_ref(args).or_insert_with(|| self.function.add_list(args.iter().copied()));
-        let value = self.write_any(Inst::new(Op::Intrinsic(which, list), which.ty(), &[]));
+        let value = self.write_any(&Op::Intrinsic(which, list), which.ty(), Id::NONE, Id::NONE, Id::NONE);
         for (index, &ty) in (0..).zip(which.results()).filter(|_| which.ty() == Type::Void) {
             self.inst(Op::CallResult(index), ty, &[value]);
         }
@@ -114,10 +140,7 @@ impl Writer {
                         write(self, ty, a, b, c)
                     })*)*
                     Op::Const(bits) => self.constant(ty, bits),
-                    op => {
-                        let len = u8::from(a != Id::NONE) + u8::from(b != Id::NONE) + u8::from(c != Id::NONE);
-                        self.write_any(Inst { op, ty, len, args: [a, b, c], line: None })
-                    }
+                    _ => self.write_any(op, ty, a, b, c),
                 }
             };
         }
@@ -128,12 +151,14 @@ impl Writer {
         }
     }
 
+    /// The operands go from function to function one by one. An [`Inst`] would be stored in pieces and read back whole,
+    /// which stalls the processor.
     #[inline(never)]
-    fn write_any(&mut self, inst: Inst) -> Id {
-        match inst.op.effects() {
-            Effects::NONE if !inst.op.is_leaf() => self.write_pure(inst),
-            Effects::NONE | Effects::CONVERGENT => self.number_any(inst),
-            _ => self.write_impure(inst),
+    fn write_any(&mut self, op: &Op, ty: Type, a: Id, b: Id, c: Id) -> Id {
+        match op.effects() {
+            Effects::NONE if !op.is_leaf() => self.write_pure(Inst::of_padded(*op, ty, [a, b, c])),
+            Effects::NONE | Effects::CONVERGENT => self.number_any(op, ty, a, b, c),
+            _ => self.write_impure(op, ty, a, b, c),
         }
     }
 
@@ -147,7 +172,8 @@ impl Writer {
 
     /// Forwards what memory is known to hold to a load, and notes what any other instruction does to it.
     #[inline(never)]
-    fn write_impure(&mut self, inst: Inst) -> Id {
+    fn write_impure(&mut self, op: &Op, ty: Type, a: Id, b: Id, c: Id) -> Id {
+        let inst = Inst::of_padded(*op, ty, [a, b, c]);
         let Some(location) = Location::of_inst(&self.function, &inst) else { return self.push(inst, !inst.ty.mask()) };
         let value = match (inst.op, inst.op.effects()) {
             (Op::Load(_), Effects::READS) => {
@@ -218,8 +244,8 @@ impl Writer {
     }
 
     #[inline(never)]
-    fn number_any(&mut self, inst: Inst) -> Id {
-        self.number(inst)
+    fn number_any(&mut self, op: &Op, ty: Type, a: Id, b: Id, c: Id) -> Id {
+        self.number(Inst::of_padded(*op, ty, [a, b, c]))
     }
 
     #[inline]
@@ -230,7 +256,7 @@ impl Writer {
     /// Goes on in a new block, whose forward edges come from `preds`.
     pub(super) fn start_block(&mut self, preds: impl IntoIterator<Item = Block>) -> Block {
         self.dominators.push(preds);
-        self.current = self.function.add_block();
+        self.add_block();
         self.current
     }
 
@@ -239,7 +265,7 @@ impl Writer {
     }
 
     pub(super) fn in_entry(&mut self, write: impl FnOnce(&mut Self) -> Id) -> Id {
-        let outer = core::mem::replace(&mut self.current, Block::ENTRY);
+        let outer = mem::replace(&mut self.current, Block::ENTRY);
         let value = write(self);
         self.current = outer;
         value

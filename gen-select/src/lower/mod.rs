@@ -24,7 +24,7 @@ mod wide;
 mod work_item;
 
 use gen_ir::analysis::Cfg;
-use gen_ir::backend::{Origins, dispatch_generic, optimise_lowered, rewrite_with_cfg};
+use gen_ir::backend::{Origins, Unit, dispatch_generic, optimise_lowered};
 use gen_ir::pass::Level;
 use gen_ir::{Function, Id};
 use hashbrown::HashMap;
@@ -53,68 +53,76 @@ pub(crate) struct Legalised {
 
 type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
-pub(crate) fn lower(context: &Context, mut function: Function, observe: Observer) -> Result<Legalised, Error> {
-    intrinsics::demand_matrix_width(&mut function, context.target)?;
-    let has_two_subgroups = halves::share_threads(&mut function, context.target)?;
-    if has_two_subgroups {
-        observe("halves", &function);
-    }
-    let bindings = images::bind(&mut function)?.inspect(|_| observe("images", &function)).unwrap_or_default();
-    if library::call_library(&mut function, context.target)? {
-        observe("library", &function);
-    }
-    let mut cfg = Cfg::new(&function);
-    let mut origins = Origins::new(&function, &cfg);
-    if dispatch_generic(&mut function, |address| origins.root(address).is_none()) {
-        cfg = Cfg::new(&function);
-        origins = Origins::new(&function, &cfg);
-    }
-    let has_lock = lock::lock_atomics(context.module, &mut function, &origins)?;
-    if has_lock {
-        cfg = Cfg::new(&function);
-        origins = Origins::new(&function, &cfg);
-    }
-    let objects = Objects::new(&function, &cfg, origins);
-    let mut attempt = |may_share| {
-        let arrays = RegisterArrays::new(context, &function, &cfg, &objects, may_share);
-        let start = Frame { bindings: bindings.clone(), has_lock, has_two_subgroups, ..Frame::default() };
-        let (frame, homes) = start.lay_out(context, &function, &objects, arrays)?;
-        lower_with(context, &function, &cfg, &objects, frame, &homes, observe)
+pub(crate) fn lower(context: &Context, mut unit: Unit, observe: Observer) -> Result<Legalised, Error> {
+    let Unit { function, cfg, .. } = &mut unit;
+    intrinsics::demand_matrix_width(function, context.target)?;
+    let mut changed = |name, function: &Function, cfg: &mut Cfg| {
+        cfg.update(function);
+        observe(name, function);
     };
-    let lowered = attempt(true)?;
-    let Legalised { function, cfg, frame } = &lowered;
-    let holds = frame.uniform_arrays.is_empty()
-        || arrays::are_still_uniform(function, cfg, &uniformity(context.target, function, cfg, |_| false));
-    if holds { Ok(lowered) } else { attempt(false) }
+    let has_two_subgroups = halves::share_threads(function, context.target)?;
+    if has_two_subgroups {
+        changed("halves", function, cfg);
+    }
+    let bindings = images::bind(function)?.inspect(|_| changed("images", function, cfg)).unwrap_or_default();
+    if library::call_library(function, context.target)? {
+        changed("library", function, cfg);
+    }
+    let mut origins = Origins::new(function, cfg);
+    if dispatch_generic(function, |address| origins.root(address).is_none()) {
+        cfg.update(function);
+        origins = Origins::new(function, cfg);
+    }
+    let has_lock = lock::lock_atomics(context.module, function, &origins)?;
+    if has_lock {
+        cfg.update(function);
+        origins = Origins::new(function, cfg);
+    }
+    let objects = Objects::new(function, cfg, origins);
+    let mut may_share = true;
+    loop {
+        let arrays = RegisterArrays::new(context, &unit.function, &unit.cfg, &objects, may_share);
+        let start = Frame { bindings: bindings.clone(), has_lock, has_two_subgroups, ..Frame::default() };
+        let (mut frame, homes) = start.lay_out(context, &unit.function, &objects, arrays)?;
+        // Whether an array is the same in all lanes is certain only afterwards. If not, all is done again without that.
+        let original = (may_share && !frame.uniform_arrays.is_empty()).then(|| unit.clone());
+        frame.row_lanes = rows::row_lanes(context, &unit.function, &unit.cfg);
+        lower_with(context, &mut unit, &objects, &frame, &homes, observe)?;
+        let Unit { function, cfg, .. } = unit;
+        let holds =
+            || arrays::are_still_uniform(&function, &cfg, &uniformity(context.target, &function, &cfg, |_| false));
+        match original {
+            Some(original) if !holds() => (unit, may_share) = (original, false),
+            _ => return Ok(Legalised { function, cfg, frame }),
+        }
+    }
 }
 
 fn lower_with(
     context: &Context,
-    function: &Function,
-    cfg: &Cfg,
+    unit: &mut Unit,
     objects: &Objects,
-    mut frame: Frame,
+    frame: &Frame,
     homes: &HashMap<Id, Home>,
     observe: Observer,
-) -> Result<Legalised, Error> {
-    frame.row_lanes = rows::row_lanes(context, function, cfg);
-    let mut rule = Pointers { context, old: function, objects, homes, frame: &frame };
-    let (function, cfg) = rewrite_with_cfg(function, cfg, &mut rule);
-    observe("pointers", &function);
+) -> Result<(), Error> {
+    let Unit { function, cfg, rewriter, .. } = unit;
+    let new = rewriter.rewrite(function, cfg, &mut Pointers { context, old: function, objects, homes, frame });
+    rewriter.replace(function, cfg, new);
+    observe("pointers", function);
 
-    let mut rule = Legalise::new(context.target, &function);
-    let (function, cfg) = match (rewrite_with_cfg(&function, &cfg, &mut rule), rule.fault) {
-        (_, Some(fault)) => return Err(fault),
-        (legal, None) => legal,
-    };
-    observe("legalise", &function);
+    let mut rule = Legalise::new(context.target, function);
+    let new = rewriter.rewrite(function, cfg, &mut rule);
+    rule.fault.map_or(Ok(()), Err)?;
+    rewriter.replace(function, cfg, new);
+    observe("legalise", function);
     if context.options.level != Level::Full {
-        return Ok(Legalised { function, cfg: cfg.into_owned(), frame });
+        return Ok(());
     }
 
-    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(&function, &cfg) };
-    let (function, cfg) = rewrite_with_cfg(&function, &cfg, &mut rule);
-    observe("addresses", &function);
-    let (function, cfg) = optimise_lowered(context.module, function, cfg.into_owned(), observe)?;
-    Ok(Legalised { function, cfg, frame })
+    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(function, cfg) };
+    let new = rewriter.rewrite(function, cfg, &mut rule);
+    rewriter.replace(function, cfg, new);
+    observe("addresses", function);
+    Ok(optimise_lowered(context.module, unit, observe)?)
 }

@@ -68,7 +68,7 @@ impl<'m> Module<'m> {
 
     /// Where a kernel is declared, or else its first line. An entry point may be a wrapper that has none of its own.
     pub(crate) fn kernel_line(&self, entry: &EntryPoint) -> Option<Line> {
-        if !self.has_strings {
+        if !self.has_lines {
             return None;
         }
         if let Some(&line) = self.function_lines.get(&entry.name) {

@@ -128,8 +128,8 @@ pub(crate) struct Module<'m> {
     pub(crate) has_volatile: bool,
     /// Where the debug information says that each function starts, by its name.
     function_lines: BTreeMap<String, Line>,
-    /// Whether it has a string, without which no line can name its file.
-    has_strings: bool,
+    /// Whether it has an `OpLine` in a function, or a set of debug instructions.
+    has_lines: bool,
     /// The LLVM translator's functions for `llvm.umul.with.overflow`.
     overflow_helpers: BTreeSet<Id>,
     /// The imported functions that stand for instructions.
@@ -182,7 +182,7 @@ impl<'m> Module<'m> {
             is_opencl_1: false,
             has_float_controls: false,
             has_volatile: false,
-            has_strings: false,
+            has_lines: false,
             function_lines: BTreeMap::new(),
             overflow_helpers: BTreeSet::new(),
             instructions: BTreeMap::new(),
@@ -213,6 +213,7 @@ impl<'m> Module<'m> {
             } else if opcode == Op::FunctionEnd as u32 {
                 return Ok(end);
             }
+            self.has_lines |= opcode == Op::Line as u32;
             at = end;
         }
     }
@@ -227,7 +228,6 @@ impl<'m> Module<'m> {
             Op::String => {
                 let ([id], words) = instruction.split()?;
                 self.define(id, Definition::String { at })?;
-                self.has_strings = true;
                 if words.first() == Some(&u32::from_le_bytes(*b"kern")) {
                     self.note_argument_types(&binary::string(words));
                 }
@@ -372,6 +372,7 @@ impl<'m> Module<'m> {
             name if name.starts_with("NonSemantic.") => InstructionSet::Ignored,
             _ => InstructionSet::Unknown { at: instruction.at },
         };
+        self.has_lines |= matches!(set, InstructionSet::Debug { .. });
         self.define(id, Definition::InstructionSet(set))
     }
 

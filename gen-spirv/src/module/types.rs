@@ -187,7 +187,7 @@ impl Module<'_> {
     #[inline]
     pub(crate) fn ty(&self, id: Id) -> Result<&Type> {
         let ty = self.any_type(id)?;
-        ty.unsupported.map_or(Ok(ty), |refusal| Err(refusal.error()))
+        ty.unsupported.as_ref().map_or(Ok(ty), |refusal| Err(refusal.error()))
     }
 
     /// The type that `id` names. An unsupported one is no error until a kernel uses it.

@@ -75,16 +75,14 @@ impl SsaUpdater {
         copy_of
     }
 
-    /// Restores SSA form, and gives the new control flow.
-    pub(crate) fn finish(mut self, function: &mut Function) -> Cfg {
-        let cfg = Cfg::new(function);
+    /// Restores SSA form. `cfg` is the function's control flow as it now is.
+    pub(crate) fn finish(mut self, function: &mut Function, cfg: &Cfg) {
         for block in function.blocks().filter(|&block| !cfg.is_reachable(block)) {
             function.blocks[block] = BlockData::default();
         }
-        let phi_uses = self.match_phis_to_edges(function, &cfg);
-        self.note_definitions_and_uses(function, &cfg, &phi_uses);
-        self.rename(function, &cfg, &phi_uses);
-        cfg
+        let phi_uses = self.match_phis_to_edges(function, cfg);
+        self.note_definitions_and_uses(function, cfg, &phi_uses);
+        self.rename(function, cfg, &phi_uses);
     }
 
     /// Gives each phi one operand for each predecessor that it now has. A phi uses an operand at the end of that

@@ -12,21 +12,31 @@ use super::budget::{Budget, Motive};
 use crate::analysis::{Cfg, CountedExit, DefBlocks, Loop, LoopId, Slice};
 use crate::pass::lcssa::close_loops;
 use crate::pass::tables::FoldTables;
-use crate::rewrite::{Rule, Writer, rewrite};
+use crate::rewrite::{Rewriter, Rule, Writer};
 use crate::{Block, Function, Id, Inst, Module, Op, Space, Type, Unroll};
 
 /// A loop with more exits stays, since each needs a phi for every value that outlives the loop.
 const MAX_EXITS: usize = 64;
 
 /// Unrolls the loops that are worth it, in a function as the rewriter leaves it. Tells whether there were any.
-pub(crate) fn unroll_fully(module: &Module, function: &mut Function, cfg: &mut Cfg, budget: &mut Budget) -> bool {
+pub(crate) fn unroll_fully(
+    module: &Module,
+    function: &mut Function,
+    cfg: &mut Cfg,
+    rewriter: &mut Rewriter,
+    budget: &mut Budget,
+) -> bool {
     let Some(candidates) = find_candidates(function, cfg, *budget) else { return false };
     let has_side_exits = |which: &Loop| candidates[which.id].as_ref().is_some_and(|found| found.has_side_exits);
     if cfg.loops().iter().any(has_side_exits) {
         close_loops(function, cfg, has_side_exits);
     }
-    *function = rewrite(function, cfg, &mut Unroller { function, cfg, candidates, budget, tables: FoldTables(module) });
-    *cfg = Cfg::new(function);
+    let new = rewriter.rewrite(
+        function,
+        cfg,
+        &mut Unroller { function, cfg, candidates, budget, tables: FoldTables(module) },
+    );
+    rewriter.replace(function, cfg, new);
     true
 }
 

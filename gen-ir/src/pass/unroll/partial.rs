@@ -52,7 +52,8 @@ pub(crate) fn unroll_partially(function: &mut Function, cfg: &mut Cfg, budget: &
     }
     let mut updater = SsaUpdater::default();
     plans.iter().for_each(|plan| plan.apply(function, cfg, &mut updater));
-    *cfg = updater.finish(function);
+    cfg.update(function);
+    updater.finish(function, cfg);
     true
 }
 
