@@ -66,8 +66,8 @@ impl Context {
     }
 
     /// Measures the register pressure of a function that has not been allocated, once [`Pass::Preschedule`] has run.
-    /// Where that pass's estimate leaves plenty of room, it is the answer. Otherwise this takes about half as long as
-    /// to allocate the function.
+    /// Where that pass's estimate leaves plenty of room, it is the answer. Otherwise this does the first half of the
+    /// function's allocation, which goes on from there unless the function changes.
     ///
     /// # Errors
     /// The function is [invalid](Function::verify).

@@ -27,6 +27,8 @@ pub struct Allocator {
     assigner: Assigner,
     resolver: Resolver,
     allocation: Allocation,
+    /// The file of the last call, if that was one of [`Allocator::demand`] that succeeded.
+    demanded: Option<File>,
 }
 
 impl Allocator {
@@ -40,7 +42,17 @@ impl Allocator {
     /// # Errors
     /// The function is not in SSA form or contradicts itself, or what cannot be spilled does not fit.
     pub fn allocate(&mut self, function: &impl Function, file: &File) -> Result<&Allocation, Error> {
-        self.allocation.pressure = self.analyse_and_spill(function, file)?;
+        self.analyse_and_spill(function, file)?;
+        self.assign(file)
+    }
+
+    /// As [`Allocator::allocate`] for the function and the file of the last call, without analysing them again. `None`
+    /// unless that was a call of [`Allocator::demand`] that succeeded.
+    pub fn allocate_demanded(&mut self) -> Option<Result<&Allocation, Error>> {
+        self.demanded.take().map(|file| self.assign(&file))
+    }
+
+    fn assign(&mut self, file: &File) -> Result<&Allocation, Error> {
         let problem = Problem { file, cfg: &self.cfg, program: &self.program, columns: &self.columns };
         self.assigner.assign(problem, &mut self.ranges)?;
         self.resolver.resolve(problem, &self.ranges, &mut self.allocation);
@@ -53,15 +65,16 @@ impl Allocator {
     /// # Errors
     /// As for [`Allocator::allocate`].
     pub fn demand(&mut self, function: &impl Function, file: &File) -> Result<Demand, Error> {
-        let registers = self.analyse_and_spill(function, file)?;
+        self.analyse_and_spill(function, file)?;
+        self.demanded = Some(*file);
         let problem = Problem { file, cfg: &self.cfg, program: &self.program, columns: &self.columns };
         let mut transfers: Vec<usize> = self.ranges.transfers(problem).map(|step| problem.inst(step)).collect();
         transfers.sort_unstable();
-        Ok(Demand { registers, transfers })
+        Ok(Demand { registers: self.allocation.pressure, transfers })
     }
 
-    /// Gives the greatest demand before spilling.
-    fn analyse_and_spill(&mut self, function: &impl Function, file: &File) -> Result<u32, Error> {
+    fn analyse_and_spill(&mut self, function: &impl Function, file: &File) -> Result<(), Error> {
+        self.demanded = None;
         self.cfg.compute(function)?;
         self.program.read(function, file)?;
         self.liveness.compute(&self.program, &self.cfg)?;
@@ -69,7 +82,8 @@ impl Allocator {
         self.columns.collect(&self.program, &self.liveness, &self.coalescer, file);
         let problem = Problem { file, cfg: &self.cfg, program: &self.program, columns: &self.columns };
         self.ranges.reset(problem);
-        self.spiller.spill(problem, &mut self.ranges)
+        self.allocation.pressure = self.spiller.spill(problem, &mut self.ranges)?;
+        Ok(())
     }
 }
 

@@ -13,21 +13,21 @@ enum Kind {
     Rivals([u8; 2]),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 struct Inst {
     operands: Range<u32>,
     kind: Kind,
 }
 
 /// Where a block's parameters and its arguments for each successor lie in [`Listing::lists`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Lists {
     params: Range<u32>,
     arguments: [Range<u32>; 2],
 }
 
 /// A [`Function`] that is written an instruction at a time, for clients with no such lists of their own.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Listing {
     regs: Vec<Shape>,
     insts: Vec<Inst>,

@@ -110,7 +110,14 @@ pub fn optimise_to_unit(
     pipeline.run(Pass::MakeReducible)?;
     pipeline.check_loop_depth()?;
     pipeline.run(Pass::Anchor)?;
-    pipeline.clean_up()?;
+    pipeline.run(Pass::Promote)?;
+    if level == Level::Full {
+        // Most loops can be rotated as the front end wrote them, and then need no cleaning up of their own.
+        pipeline.run(Pass::ThreadJumps)?;
+        pipeline.run(Pass::Rotate)?;
+    }
+    pipeline.run(Pass::Simplify)?;
+    pipeline.promote_all()?;
     if level == Level::Full {
         pipeline.run_and_clean_up(Pass::ThreadJumps)?;
         pipeline.run_and_clean_up(Pass::Flatten)?;

@@ -117,7 +117,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Leaves the function as the rewriter shapes it, with nothing more to promote.
-    pub(super) fn clean_up(&mut self) -> Result<(), Error> {
+    fn clean_up(&mut self) -> Result<(), Error> {
         self.run(Pass::Promote)?;
         self.run(Pass::Simplify)?;
         self.promote_all()

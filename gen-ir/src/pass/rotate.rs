@@ -36,5 +36,11 @@ fn should_rotate(function: &Function, cfg: &Cfg, which: &Loop) -> bool {
     let (header, latch) = (which.header(), cfg.latch(which));
     let body = &function.insts(header)[function.phis(header).len()..];
     let can_copy = |&id: &Id| function[id].op.is_pure() || matches!(function[id].op, Op::Load(_));
-    exits(header) && !exits(latch) && body.len() <= MAX_HEADER && body.iter().all(can_copy)
+    // Canonical loops are apart. Otherwise the guard of one loop could enter the next at its latch, or an inner loop
+    // would come to share its header with this one.
+    let is_apart = || {
+        let only_enters = |&from: &Block| cfg.is_in(from, which) || function.terminator(from).successors().len() == 1;
+        cfg.preds(header).iter().all(only_enters) && cfg.loop_at(cfg.blocks_of(which)[1]).is_none()
+    };
+    exits(header) && !exits(latch) && is_apart() && body.len() <= MAX_HEADER && body.iter().all(can_copy)
 }

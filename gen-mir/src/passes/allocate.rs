@@ -4,9 +4,10 @@
 //! spilled in their turn. So nothing limits how many booleans are live.
 
 use alloc::vec::Vec;
+use core::mem;
 
 use gen_isa::{self as isa, ExecState, Flag, Instruction, Opcode, Target, Type};
-use gen_regalloc::{Allocation, Allocator, Edit, EditKind, File, Function as _};
+use gen_regalloc::{Allocation, Allocator, Edit, EditKind, File, Function as _, Listing};
 
 use super::listing::{Class, Described, parts};
 use super::pressure::Pressure;
@@ -21,7 +22,11 @@ use crate::register::{Register, RegisterKind};
 
 #[derive(Default)]
 pub(crate) struct Allocate {
+    /// The flags have their own, so that the general registers' can go on from a measure of the pressure.
+    flag_allocator: Allocator,
     allocator: Allocator,
+    /// What that measure was taken of, and for which file.
+    measured: (Listing, Option<File>),
     described: Described,
     /// The scalar register for each flag that is spilled.
     flag_slots: Vec<VReg>,
@@ -34,7 +39,8 @@ impl Allocate {
         }
         let (file, ty) = (reserved::flag_file(function), function.flag_type());
         self.described.describe(function, Class::Flags);
-        let allocation = allocate(&mut self.allocator, &self.described, function, &file, options)?;
+        let outcome = self.flag_allocator.allocate(&self.described.listing, &file);
+        let allocation = checked(outcome, &self.described, function, &file, options)?;
         let slots = &mut self.flag_slots;
         slots.clear();
         let slot = Register::scalar(ty.bytes()).mutable();
@@ -64,8 +70,14 @@ impl Allocate {
             return Ok(Pressure { live, available, hides_spills: true });
         }
         described.describe(function, Class::General);
+        self.measured.1 = None;
         match self.allocator.demand(&described.listing, &file) {
-            Ok(demand) => Ok(Pressure::new(function, described, &demand, available)),
+            Ok(demand) => {
+                let pressure = Pressure::new(function, described, &demand, available);
+                mem::swap(&mut self.measured.0, &mut described.listing);
+                self.measured.1 = Some(file);
+                Ok(pressure)
+            }
             Err(gen_regalloc::Error::NoRoom { demand, .. }) => {
                 Ok(Pressure { live: demand, available, hides_spills: false })
             }
@@ -76,7 +88,12 @@ impl Allocate {
     pub(crate) fn general(&mut self, function: &mut Function, options: Options) -> Result<(), Error> {
         let file = reserved::general_file(function, options);
         self.described.describe(function, Class::General);
-        let allocation = allocate(&mut self.allocator, &self.described, function, &file, options)?;
+        let is_measured = self.measured.1.take() == Some(file) && self.measured.0 == self.described.listing;
+        let outcome = match is_measured {
+            true => self.allocator.allocate_demanded().unwrap_or_else(|| unreachable!("it has had no call since")),
+            false => self.allocator.allocate(&self.described.listing, &file),
+        };
+        let allocation = checked(outcome, &self.described, function, &file, options)?;
         let (area, described) = (SpillArea::new(function, allocation.spill_bytes())?, &self.described);
         function.statistics.pressure = allocation.pressure() + 1;
         // A spill or a fill takes up to two instructions: its header and its message.
@@ -102,15 +119,16 @@ impl Allocate {
     }
 }
 
-fn allocate<'a>(
-    allocator: &'a mut Allocator,
+/// The allocator's `outcome` in the function's terms, once the checker has agreed if the options ask for that.
+fn checked<'a>(
+    outcome: Result<&'a Allocation, gen_regalloc::Error>,
     described: &Described,
     function: &Function,
     file: &File,
     options: Options,
 ) -> Result<&'a Allocation, Error> {
     let translate = |error| described.translate(function, error);
-    let allocation = allocator.allocate(&described.listing, file).map_err(translate)?;
+    let allocation = outcome.map_err(translate)?;
     if options.check {
         gen_regalloc::check(&described.listing, file, allocation).map_err(translate)?;
     }

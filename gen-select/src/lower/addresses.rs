@@ -12,6 +12,8 @@ use gen_ir::analysis::Cfg;
 use gen_ir::backend::{Rule, Writer, split_address};
 use gen_ir::{Builtin, Function, Id, Inst, Op, Type};
 
+use super::legalise::Legalise;
+
 /// The most terms that an address is taken apart into.
 const MAX_TERMS: usize = 8;
 
@@ -48,6 +50,8 @@ struct Term {
 }
 
 pub(super) struct Addresses<'a> {
+    /// Writes each instruction, with its new address if it has one, unless the old function is legal already.
+    pub(super) legalise: Option<Legalise<'a>>,
     old: &'a Function,
     facts: PrimaryMap<Id, Facts>,
     /// The new value of each old one.
@@ -77,13 +81,14 @@ fn is_access(op: Op) -> bool {
 }
 
 impl<'a> Addresses<'a> {
-    pub(super) fn new(old: &'a Function, cfg: &Cfg) -> Self {
+    pub(super) fn new(old: &'a Function, cfg: &Cfg, legalise: Option<Legalise<'a>>) -> Self {
         let leaf = |id: Id| {
             let varies = matches!(old[id].op(), Op::Builtin(Builtin::LocalId(_) | Builtin::Lane));
             Facts { rank: Rank { depth: 0, varies }, ..Facts::default() }
         };
         let facts: PrimaryMap<Id, Facts> = old.ids().map(leaf).collect();
-        let mut this = Self { old, map: vec![None; facts.len()].into(), facts, terms: Vec::new(), work: Vec::new() };
+        let mut this =
+            Self { legalise, old, map: vec![None; facts.len()].into(), facts, terms: Vec::new(), work: Vec::new() };
         for &block in cfg.order() {
             let depth = cfg.loop_depth(block).min(255) as u8;
             old.insts(block).iter().for_each(|&id| this.facts[id] = this.derive(id, depth));
@@ -265,22 +270,39 @@ fn add(out: &mut Writer, sum: Option<Id>, term: Id) -> Id {
 impl Rule for Addresses<'_> {
     #[inline(always)]
     fn inst(&mut self, out: &mut Writer, old: Id, inst: &Inst, args: &[Id]) -> Id {
-        let new = match inst.op() {
-            op if is_access(op)
-                && let Some(address) = self.address(out, inst.args()[0]) =>
-            {
-                let mut operands = [address; 3];
-                operands[1..args.len()].copy_from_slice(&args[1..]);
-                out.inst(op, inst.ty(), &operands[..args.len()])
-            }
-            op => out.inst(op, inst.ty(), args),
+        let (mut operands, mut args) = ([old; 3], args);
+        if is_access(inst.op())
+            && let Some(address) = self.address(out, inst.args()[0])
+        {
+            operands[..args.len()].copy_from_slice(args);
+            operands[0] = address;
+            args = &operands[..args.len()];
+        }
+        let new = match &mut self.legalise {
+            Some(legalise) => legalise.inst(out, old, inst, args),
+            None => out.inst(inst.op(), inst.ty(), args),
         };
         self.map[old] = Some(new);
         new
     }
 
-    fn receive(&mut self, _: &mut Writer, old: Id, (value, _): (Id, Option<Id>)) -> Id {
+    fn send(&mut self, out: &mut Writer, old: Id, from: Id, value: Id) -> (Id, Option<Id>) {
+        self.legalise.as_mut().map_or((value, None), |legalise| legalise.send(out, old, from, value))
+    }
+
+    fn receive(&mut self, out: &mut Writer, old: Id, parts: (Id, Option<Id>)) -> Id {
+        let value = self.legalise.as_mut().map_or(parts.0, |legalise| legalise.receive(out, old, parts));
         self.map[old] = Some(value);
         value
     }
+}
+
+/// Whether legalisation may uncover arithmetic that is part of an address: whether any `i32` is made from a qword, or
+/// any address is one.
+pub(super) fn are_hidden(function: &Function) -> bool {
+    let hides = |&id: &Id| match (function[id].op(), function[id].args()) {
+        (Op::Trunc | Op::Low | Op::High, &[wide]) => function[wide].ty() == Type::I64,
+        _ => function[id].ty() == Type::Ptr,
+    };
+    function.blocks().any(|block| function.insts(block).iter().any(hides))
 }

@@ -111,18 +111,24 @@ fn lower_with(
     rewriter.replace(function, cfg, new);
     observe("pointers", function);
 
-    let mut rule = Legalise::new(context.target, function);
-    let new = rewriter.rewrite(function, cfg, &mut rule);
-    rule.fault.map_or(Ok(()), Err)?;
-    rewriter.replace(function, cfg, new);
-    observe("legalise", function);
-    if context.options.level != Level::Full {
+    // One walk legalises and reassociates, unless the second needs what the first uncovers.
+    let is_full = context.options.level == Level::Full;
+    let legalises_first = !is_full || addresses::are_hidden(function);
+    if legalises_first {
+        let mut rule = Legalise::new(context.target, function);
+        let new = rewriter.rewrite(function, cfg, &mut rule);
+        rule.fault.map_or(Ok(()), Err)?;
+        rewriter.replace(function, cfg, new);
+        observe("legalise", function);
+    }
+    if !is_full {
         return Ok(());
     }
-
-    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(function, cfg) };
+    let legalise = (!legalises_first).then(|| Legalise::new(context.target, function));
+    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(function, cfg, legalise) };
     let new = rewriter.rewrite(function, cfg, &mut rule);
+    rule.next.legalise.and_then(|legalise| legalise.fault).map_or(Ok(()), Err)?;
     rewriter.replace(function, cfg, new);
-    observe("addresses", function);
+    observe(if legalises_first { "addresses" } else { "legalise" }, function);
     Ok(optimise_lowered(context.module, unit, observe)?)
 }

@@ -64,6 +64,10 @@ impl<R: Rule> Rule for UniformIds<R> {
         self.next.inst(out, old, inst, args)
     }
 
+    fn send(&mut self, out: &mut Writer, old: Id, from: Id, value: Id) -> (Id, Option<Id>) {
+        self.next.send(out, old, from, value)
+    }
+
     fn receive(&mut self, out: &mut Writer, old: Id, parts: (Id, Option<Id>)) -> Id {
         self.next.receive(out, old, parts)
     }
