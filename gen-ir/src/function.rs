@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::hash::{Hash, Hasher};
+use core::mem::discriminant;
 use core::ops::Index;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -27,7 +28,7 @@ impl PartialEq for Inst {
         match (self.op, other.op) {
             _ if !are_alike || self.ty != other.ty => false,
             (Op::Const(ours), Op::Const(theirs)) => ours == theirs,
-            (ours, theirs) => ours == theirs,
+            (ours, theirs) => discriminant(&ours) == discriminant(&theirs) && ours == theirs,
         }
     }
 }
@@ -40,7 +41,7 @@ impl Hash for Inst {
             Op::Const(bits) => (bits, self.ty as u64).hash(state),
             leaf if self.len == 0 => (leaf, self.ty).hash(state),
             // With the operands, the kind of operation tells most instructions apart, and is quick to hash.
-            op => ((a << 32 | b) ^ c << 16 ^ (self.ty as u64) << 59, core::mem::discriminant(&op)).hash(state),
+            op => ((a << 32 | b) ^ c << 16 ^ (self.ty as u64) << 59, discriminant(&op)).hash(state),
         }
     }
 }
@@ -408,7 +409,11 @@ impl Function {
     pub(crate) fn append(&mut self, block: Block, inst: Inst) -> Id {
         let id = self.insts.push(Inst { line: inst.line.or(self.line), ..inst });
         if !inst.op.is_leaf() {
-            self.blocks[block].insts.push(id);
+            let insts = &mut self.blocks[block].insts;
+            if insts.len() == insts.capacity() {
+                grow(insts);
+            }
+            insts.push(id);
         }
         id
     }
@@ -434,4 +439,10 @@ impl Index<Id> for Function {
     fn index(&self, id: Id) -> &Inst {
         &self.insts[id]
     }
+}
+
+/// Few blocks have fewer instructions than this makes room for at first.
+#[cold]
+fn grow(insts: &mut Vec<Id>) {
+    insts.reserve(16);
 }

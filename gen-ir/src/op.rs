@@ -219,6 +219,24 @@ impl Op {
     /// What it may do besides computing its result.
     #[inline(always)]
     pub const fn effects(self) -> Effects {
+        match self.usual_effects() {
+            usual if !usual.intersects(Effects::READS.union(Effects::WRITES)) => usual,
+            usual => self.effects_on_memory(usual),
+        }
+    }
+
+    #[inline]
+    const fn effects_on_memory(self, usual: Effects) -> Effects {
+        match self {
+            Self::Load(access) | Self::Store(access) => usual.union(access.effects()),
+            Self::Intrinsic(which, _) => which.effects(),
+            _ => usual,
+        }
+    }
+
+    /// The effects as far as the kind of operation decides them, which makes this one look into a table.
+    #[inline(always)]
+    const fn usual_effects(self) -> Effects {
         use Op::*;
         const UPDATES: Effects = Effects::READS.union(Effects::WRITES);
         // There is no default arm, so that a new operation must state its effects.
@@ -231,9 +249,9 @@ impl Op {
             | Cos | FCmp(_) | ZExt | SExt | Trunc | FConvert | FToS | FToU | SToF | UToF | Bitcast | Low | High
             | Pack | PtrAdd | InSpace(_) => Effects::NONE,
             Phi(_) => Effects::CONTROL_DEPENDENT,
-            Intrinsic(which, _) => which.effects(),
-            Load(access) => Effects::READS.union(access.effects()),
-            Store(access) => Effects::WRITES.union(access.effects()),
+            Intrinsic(..) => UPDATES,
+            Load(_) => Effects::READS,
+            Store(_) => Effects::WRITES,
             Call(..) | Atomic(..) => UPDATES.union(Effects::SYNCHRONISES),
             Fence(_) | Barrier(_) => Effects::SYNCHRONISES,
             Any | All | Ballot | Shuffle | BroadcastFirst | Reduce(_) | ScanInclusive(_) | ScanExclusive(_) => {

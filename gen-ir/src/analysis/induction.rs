@@ -92,7 +92,7 @@ pub(crate) struct Inductions(SecondaryMap<Id, Option<Induction>>);
 
 impl Inductions {
     pub(crate) fn new(function: &Function, cfg: &Cfg, defs: &DefBlocks) -> Self {
-        let mut found = SecondaryMap::<Id, Option<Induction>>::new();
+        let mut found = function.value_table(None::<Induction>);
         for &block in cfg.order() {
             let Some(around) = cfg.loop_of(block) else { continue };
             for &id in function.insts(block).iter().filter(|&&id| function[id].ty.is_int()) {

@@ -61,12 +61,14 @@ impl Origins {
                     Origin::Known { roots: [id, Id::NONE], may_be_null: false }
                 }
                 Op::Const(0) => Origin::Known { roots: [Id::NONE; 2], may_be_null: true },
-                op if op == Op::Undef || Self::is_derivation(op) => Origin::NOTHING,
+                op if matches!(op, Op::Undef) || Self::is_derivation(op) => Origin::NOTHING,
                 _ => Origin::Unknown,
             };
         }
         let insts = cfg.order().iter().flat_map(|&block| function.insts(block)).copied();
-        let derived: Vec<Id> = insts.filter(|&id| origins[id] == Origin::NOTHING).collect();
+        let mut derived = Vec::with_capacity(function.insts.len() / 4);
+        derived.extend(insts.filter(|&id| function[id].ty == Type::Ptr && origins[id] == Origin::NOTHING));
+        let may_cycle = !cfg.loops().is_empty() && derived.iter().any(|&id| matches!(function[id].op, Op::Phi(_)));
         let mut changed = true;
         while core::mem::take(&mut changed) {
             for &id in &derived {
@@ -76,7 +78,7 @@ impl Origins {
                     other => origin = if origin == Origin::NOTHING { other } else { origin.union(other) },
                 });
                 // Only a back edge can bring news to a value that has been visited.
-                changed |= core::mem::replace(&mut origins[id], origin) != origin && !cfg.loops().is_empty();
+                changed |= core::mem::replace(&mut origins[id], origin) != origin && may_cycle;
             }
         }
         Self { origins, derived }

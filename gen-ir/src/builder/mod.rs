@@ -94,13 +94,14 @@ impl Builder {
 
     fn start(mut function: Function) -> Self {
         let owner = Owner::of(&mut function.name);
-        function.insts.reserve(64);
+        function.insts.reserve(256);
+        function.blocks.reserve(16);
         let mut builder = Self {
             function,
             params: Vec::new(),
             owner,
             current: Block::ENTRY,
-            terminated: PrimaryMap::new(),
+            terminated: PrimaryMap::with_capacity(16),
             incoming: Vec::new(),
             variables: Vec::new(),
             loop_members: Vec::new(),
@@ -211,7 +212,8 @@ impl Builder {
         if self.terminated[block] && !op.is_leaf() {
             self.fail(|| format!("{op:?} comes after the terminator of {block}"));
         }
-        Value { id: self.function.append(block, Inst::new(op, ty, &ids[..count])), owner: self.owner, ty }
+        let inst = Inst { op, ty, len: count as u8, args: ids, line: None };
+        Value { id: self.function.append(block, inst), owner: self.owner, ty }
     }
 
     /// An operation of one operand. For conversions see [`Builder::convert`].

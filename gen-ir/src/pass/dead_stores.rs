@@ -14,6 +14,9 @@ pub(super) fn remove_dead_stores(function: &mut Function) -> bool {
     for block in function.blocks() {
         overwritten.clear();
         for (index, &id) in function.insts(block).iter().enumerate().rev() {
+            if overwritten.is_empty() && !matches!(function[id].op, Op::Store(_)) {
+                continue;
+            }
             let Some(at) = Location::of(function, id) else { continue };
             match (function[id].op, function[id].op.effects()) {
                 (Op::Store(_), Effects::WRITES) if overwritten.iter().any(|later| later.covers(&at)) => {

@@ -24,7 +24,9 @@ pub(super) fn hoist_invariants(function: &mut Function, cfg: &Cfg) -> bool {
     for &block in cfg.order().iter().filter(|&&block| cfg.loop_depth(block) > 0) {
         let mut insts = core::mem::take(&mut function.blocks[block].insts);
         insts.retain(|&id| {
-            function.map_operands(id, |operand| merged[operand].expand().unwrap_or(operand));
+            if !merged.is_empty() {
+                function.map_operands(id, |operand| merged[operand].expand().unwrap_or(operand));
+            }
             for around in cfg.loops_around(block) {
                 let is_invariant = function.operands(id).iter().all(|&operand| !cfg.is_in(defs[operand], around));
                 if !is_invariant || !loops[around.id].allows(function, cfg, around, id, defs[id]) {

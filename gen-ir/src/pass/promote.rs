@@ -153,6 +153,7 @@ impl Promoter<'_> {
         let resolve = |replaced: &SecondaryMap<Id, PackedOption<Id>>, id: Id| replaced[id].expand().unwrap_or(id);
         let mut list = Vec::new();
         for block in cfg.dominator_preorder() {
+            list.reserve(self.function.insts(block).len());
             list.extend(self.renamer.enter(block));
             let mut old = core::mem::take(&mut self.function.blocks[block].insts);
             for id in old.drain(..) {

@@ -17,7 +17,7 @@ const MAX_DEPTH: u32 = 4;
 
 /// Tells whether any branch has been decided. All else that it leaves to fold can wait for the next rewriting.
 pub(super) fn propagate_ranges(function: &mut Function, cfg: &Cfg) -> bool {
-    let mut facts = Facts { ranges: function.value_table(None), orders: HashMap::new(), undo: Vec::new() };
+    let mut facts = Facts { ranges: function.value_table(None), orders: HashMap::new(), undo: Vec::with_capacity(32) };
     let defs = (!cfg.loops().is_empty()).then(|| DefBlocks::new(function));
     // The dominators of the current block, each with the length that the undo log had at its start.
     let mut scopes: Vec<(Block, usize)> = Vec::new();

@@ -53,26 +53,28 @@ struct Sinker<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
     defs: DefBlocks,
-    /// For each value that can move, the nearest block that dominates its uses so far.
+    /// For each value, the nearest block that dominates its uses so far.
     latest: SecondaryMap<Id, PackedOption<Block>>,
 }
 
 impl Sinker<'_> {
     #[inline(always)]
     fn note_use(&mut self, id: Id, user: Block) {
-        let op = self.function[id].op;
-        if self.latest[id] == user.into() || !op.is_pure() || op.is_leaf() || matches!(op, Op::CallResult(_)) {
-            return;
+        let latest = &mut self.latest[id];
+        *latest = match latest.expand() {
+            Some(so_far) if so_far == self.defs[id] => return,
+            Some(so_far) if so_far != user => {
+                self.cfg.common_dominator_within(so_far, user, MAX_DISTANCE).unwrap_or(self.defs[id])
+            }
+            _ => user,
         }
-        let so_far = self.latest[id].expand().unwrap_or(user);
-        let common = self.cfg.common_dominator_within(so_far, user, MAX_DISTANCE);
-        self.latest[id] = common.unwrap_or(self.defs[id]).into();
+        .into();
     }
 
     fn better_block(&self, id: Id) -> Option<Block> {
         let Self { function, cfg, .. } = *self;
         let (def_block, mut latest) = (self.defs[id], self.latest[id].expand()?);
-        if latest == def_block {
+        if latest == def_block || !function[id].op.is_pure() || matches!(function[id].op, Op::CallResult(_)) {
             return None;
         }
         // Into no loop, and out of none: past an exit, the operands would all have to be kept.

@@ -287,7 +287,7 @@ impl Writer {
         if values.clone().all(|value| value == first) {
             return first;
         }
-        let mut defined = values.clone().filter(|&value| self.function[value].op != Op::Undef);
+        let mut defined = values.clone().filter(|&value| !matches!(self.function[value].op, Op::Undef));
         if let Some(only) = defined.next()
             && defined.all(|value| value == only)
             && self.function[only].op.is_leaf()

@@ -11,7 +11,7 @@ use core::cmp::Reverse;
 use core::mem;
 
 use cranelift_entity::PrimaryMap;
-use gen_isa::{Arf, Footprint, Instruction, Operand, Options, RegisterRun, RegisterSet, Target, Timing};
+use gen_isa::{Arf, Footprint, Instruction, Operand, Options, RegisterRun, RegisterSet, SendInfo, Target, Timing};
 
 use crate::function::Function;
 use crate::id::InstId;
@@ -130,6 +130,8 @@ struct Graph {
     edges: Vec<(u32, u32)>,
     /// A reader, and the next link.
     readers: Vec<(u32, u32)>,
+    /// All that a message's timing depends on, with that timing. It takes decoding, and most repeat the last one.
+    last_message: Option<((Target, SendInfo, u8, bool), Timing)>,
 }
 
 impl Graph {
@@ -141,7 +143,7 @@ impl Graph {
         self.readers.clear();
         for (index, &id) in order.iter().enumerate().rev() {
             let (Inst { kind, machine, .. }, node, first_edge) = (&insts[id], index as u32, self.edges.len());
-            let (timing, mut height) = (Timing::of(target, machine), 0);
+            let (timing, mut height) = (self.timing(target, machine), 0);
             Footprint::for_each_write(
                 target,
                 machine,
@@ -177,6 +179,14 @@ impl Graph {
                 ..Node::default()
             };
         }
+    }
+
+    #[inline(always)]
+    fn timing(&mut self, target: Target, machine: &Instruction) -> Timing {
+        let Some(info) = machine.send_info() else { return Timing::of(target, machine) };
+        let message = (target, info, machine.state.width, machine.src[1].is_null());
+        self.last_message.take_if(|(last, _)| *last != message);
+        self.last_message.get_or_insert_with(|| (message, Timing::of(target, machine))).1
     }
 
     /// Orders the later uses of some resources after a write. The next writer needs no edge if it follows a reader.

@@ -83,9 +83,10 @@ impl Groups {
         target: Target,
         rows: impl Fn(gen_ir::Block) -> Option<&'a Progressions<'a>>,
     ) -> Self {
-        let mut this = Self { members: Vec::new(), led: SecondaryMap::new() };
+        let room = function.ids().len() / 4;
+        let mut this = Self { members: Vec::with_capacity(room), led: SecondaryMap::new() };
         this.led.resize(function.ids().len());
-        let (mut all, mut writes) = (Vec::new(), Vec::new());
+        let (mut all, mut writes) = (Vec::with_capacity(room), Vec::new());
         for &block in cfg.order() {
             let insts = function.insts(block);
             let located = |(time, &id)| Some(Obstacle { time, id, location: Location::of(function, id)? });

@@ -60,7 +60,7 @@ impl Usage {
         let defs = DefBlocks::new(function);
         let mut facts = SecondaryMap::new();
         facts.resize(function.ids().len());
-        let (mut sent, mut results) = (Vec::new(), Vec::new());
+        let (mut sent, mut results) = (Vec::with_capacity(4 * cfg.order().len()), Vec::new());
         let note = |facts: &mut SecondaryMap<Id, Facts>, value: Id, reader: Block, in_lanes: bool| {
             let known = &mut facts[value];
             known.count += 1;
@@ -203,7 +203,7 @@ fn shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
 /// Makes a loop variable's next value lazy, if it would be written while the present one is still needed. It then comes
 /// last in its block, and the two can share a register.
 fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut SecondaryMap<Id, Facts>) {
-    let (mut pending, mut read_later) = (HashMap::new(), Vec::new());
+    let (mut pending, mut read_later) = (HashMap::new(), Vec::with_capacity(3 * MAX_SINKING));
     for each in cfg.loops() {
         let latch = cfg.order()[each.span().end - 1];
         pending.clear();

@@ -279,5 +279,5 @@ impl Layout<'_> {
 fn has_small_type(function: &Function, param: u32) -> bool {
     let declared = function.kernel().map(|kernel| &kernel.params[param as usize]);
     declared.is_some_and(|declared| declared.min_size > 0 && !declared.has_runtime_array)
-        || function.ids().any(|id| function[id].op() == Op::BufferSize(param))
+        || function.ids().any(|id| matches!(function[id].op(), Op::BufferSize(of) if of == param))
 }

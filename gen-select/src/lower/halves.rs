@@ -15,9 +15,8 @@ use crate::error::Error;
 /// Tells whether the kernel is one of those.
 pub(super) fn share_threads(function: &mut Function, target: Target) -> Result<bool, Error> {
     let half = u32::from(target.native_width() / 2);
-    let Some(kernel) = function.kernel_mut().filter(|kernel| half >= 8 && kernel.subgroup_width == Some(half)) else {
-        return Ok(false);
-    };
+    let is_halved = half >= 8 && function.kernel().is_some_and(|kernel| kernel.subgroup_width == Some(half));
+    let Some(kernel) = is_halved.then(|| function.kernel_mut()).flatten() else { return Ok(false) };
     kernel.subgroup_width = Some(2 * half);
     for &id in function.blocks().flat_map(|block| function.insts(block)) {
         if let Op::Intrinsic(which, _) = function[id].op()

@@ -62,9 +62,8 @@ pub(super) fn demand_matrix_width(function: &mut Function, target: Target) -> Re
         _ => None,
     };
     let used = function.blocks().flat_map(|block| function.insts(block)).filter_map(needs_unit);
-    let (Some((which, exists)), Some(kernel)) = (used.min_by_key(|&(_, exists)| exists), function.kernel_mut()) else {
-        return Ok(());
-    };
+    let Some((which, exists)) = used.min_by_key(|&(_, exists)| exists) else { return Ok(()) };
+    let Some(kernel) = function.kernel_mut() else { return Ok(()) };
     match *kernel.subgroup_width.get_or_insert(target.native_width().into()) {
         _ if !exists => Err(Error::Unsupported(format!("`{}`", which.name()))),
         width if width == target.native_width().into() => Ok(()),

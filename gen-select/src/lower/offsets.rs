@@ -31,7 +31,7 @@ pub(super) fn displaced_pointers(
         }
     }
     // Selects and phis pass it on, and a phi may do so to pointers that come before it.
-    if derived.iter().any(|&id| function[id].op() != Op::PtrAdd) {
+    if derived.iter().any(|&id| !matches!(function[id].op(), Op::PtrAdd)) {
         let uses = Uses::new(function);
         let mut work: Vec<Id> = derived.iter().copied().filter(|&id| displaced[id]).collect();
         while let Some(id) = work.pop() {

@@ -28,7 +28,7 @@ impl Selector<'_> {
         if function[id].ty() != ir::Type::I32 || self.is_uniform(id) || !target.has_wide_bit_insert() {
             return None;
         }
-        if op == Op::Rotl {
+        if matches!(op, Op::Rotl) {
             let count = function.constant(b).filter(|_| !target.has_rotate())? as u32;
             return Some(Funnel { high: a, count, low: None });
         }

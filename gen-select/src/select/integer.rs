@@ -179,17 +179,18 @@ impl Selector<'_> {
     }
 
     pub(super) fn add(&mut self, op: Op, dst: Value, a: Id, b: Id) {
-        for (base, bit) in [(a, b), (b, a)].into_iter().take(if op == Op::Add { 2 } else { 1 }) {
+        let is_sum = matches!(op, Op::Add);
+        for (base, bit) in [(a, b), (b, a)].into_iter().take(if is_sum { 2 } else { 1 }) {
             if let Some(condition) = self.counted(bit).filter(|_| self.is_uniform(bit) == dst.is_uniform()) {
                 let flag = if dst.is_uniform() { self.thread_flag(condition) } else { self.flag(condition) };
-                let step = Value::imm(if op == Op::Add { 1 } else { u64::MAX }, Type::W);
+                let step = Value::imm(if is_sum { 1 } else { u64::MAX }, Type::W);
                 self.copy_value(dst.view(int_type(self.function[a].ty(), false), 0), base);
                 return self.out.with(|state| state.when(flag), |out| out.op(Opcode::Add, dst, [dst, step]));
             }
         }
         let first = self.int_source(a, true);
-        let second = if op == Op::Add { self.int_source(b, true) } else { self.bit_source(b, dst.ty()) };
-        let second = if op == Op::Add { second } else { self.in_register(b, second).map(Operand::negated) };
+        let second = if is_sum { self.int_source(b, true) } else { self.bit_source(b, dst.ty()) };
+        let second = if is_sum { second } else { self.in_register(b, second).map(Operand::negated) };
         let swap = first.is_imm() && !second.is_imm() || second.ty().bytes() == 1 && first.ty().bytes() > 1;
         let (first, second) = if swap { (second, first) } else { (self.in_register(a, first), second) };
         let second = self.legal_src1(second);
@@ -294,17 +295,18 @@ impl Selector<'_> {
 
     fn shift(&mut self, op: Op, dst: Value, a: Id, b: Id) {
         let ty = self.function[a].ty();
-        let dst = dst.view(int_type(ty, op == Op::ShrS), 0);
+        let (is_signed, rotates) = (matches!(op, Op::ShrS), matches!(op, Op::Rotl));
+        let dst = dst.view(int_type(ty, is_signed), 0);
         let known = self.function.constant(b);
-        let value = if op == Op::Rotl || known.is_none() {
+        let value = if rotates || known.is_none() {
             self.bit_source(a, dst.ty())
         } else {
-            self.int_source(a, op != Op::ShrU)
+            self.int_source(a, !matches!(op, Op::ShrU))
         };
         let value = self.in_register(a, value);
         // Beside a narrower value, a word would change the execution type.
-        let is_word = value.ty().bytes() == 4 && op != Op::Rotl && self.out.target.prefers_word_shift_counts();
-        let count_type = if is_word { int_type(ir::Type::I16, op == Op::ShrS) } else { dst.ty() };
+        let is_word = value.ty().bytes() == 4 && !rotates && self.out.target.prefers_word_shift_counts();
+        let count_type = if is_word { int_type(ir::Type::I16, is_signed) } else { dst.ty() };
         let count = match known {
             Some(count) => immediate(count, count_type),
             None => self.shift_count(b, false),

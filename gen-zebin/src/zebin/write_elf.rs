@@ -36,7 +36,7 @@ impl Program {
         if let Some(kernel) = self.kernels.get(MAX_KERNELS) {
             return Err(Error::kernel(&kernel.name, "a zebin holds at most 32,000 kernels"));
         }
-        let mut info = String::with_capacity(4096 * self.kernels.len());
+        let mut info = String::with_capacity(8192 * self.kernels.len());
         write_info::write(&mut info, self);
         let code: usize = self.kernels.iter().map(|kernel| kernel.code.bytes.len() + PREFETCH_BYTES).sum();
         let mut file = File::new(1024 + code + info.len() + self.constants.bytes.len() + self.globals.bytes.len());

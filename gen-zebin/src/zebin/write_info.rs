@@ -4,7 +4,6 @@
 //! `gen_compiler`. Intel's runtime stops reading before it.
 
 use alloc::string::String;
-use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
 use gen_isa::Target;
@@ -215,10 +214,8 @@ fn argument_info(out: &mut Yaml<'_>, (index, argument): (usize, &Argument)) {
         None => out.word("access_qualifier", "NONE"),
     }
     out.pair("type_name", format_args!("\"{};{size}\"", Escaped(&argument.type_name)));
-    match argument.qualifiers.keywords().collect::<Vec<_>>()[..] {
-        [] => out.word("type_qualifiers", "NONE"),
-        ref keywords => out.word("type_qualifiers", &keywords.join(" ")),
-    }
+    let is_bare = argument.qualifiers.keywords().next().is_none();
+    out.words("type_qualifiers", argument.qualifiers.keywords().chain(is_bare.then_some("NONE")));
 }
 
 fn has_role(argument: &Argument) -> bool {
@@ -274,9 +271,16 @@ impl Yaml<'_> {
 
     #[inline(always)]
     fn word(&mut self, key: &str, word: &str) {
+        self.words(key, [word]);
+    }
+
+    #[inline(always)]
+    fn words<'w>(&mut self, key: &str, words: impl IntoIterator<Item = &'w str>) {
         self.key(key);
-        self.text.push(' ');
-        self.text.push_str(word);
+        for word in words {
+            self.text.push(' ');
+            self.text.push_str(word);
+        }
         self.text.push('\n');
     }
 

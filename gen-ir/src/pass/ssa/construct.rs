@@ -21,10 +21,16 @@ struct VarData {
 }
 
 /// The first step: where variables are defined and used. Each block's must be noted together, in their order.
-#[derive(Default)]
 pub(crate) struct Variables {
     all: PrimaryMap<Var, VarData>,
     definitions: Vec<(Var, Block)>,
+}
+
+impl Default for Variables {
+    /// With room for as many as most functions need.
+    fn default() -> Self {
+        Self { all: PrimaryMap::with_capacity(32), definitions: Vec::with_capacity(64) }
+    }
 }
 
 impl Variables {
@@ -49,7 +55,7 @@ impl Variables {
         let definitions = Groups::new(self.all.len(), live.copied());
         let frontiers = dominance_frontiers(cfg);
         let mut last_phi = function.block_table(PackedOption::<Var>::default());
-        let (mut phis, mut work) = (Vec::new(), Vec::<Block>::new());
+        let (mut phis, mut work) = (Vec::with_capacity(self.definitions.len()), Vec::<Block>::with_capacity(16));
         for (var, data) in self.all.iter() {
             work.extend(&definitions[var]);
             while let Some(block) = work.pop() {
@@ -78,7 +84,7 @@ impl Variables {
 /// By the method of Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
 fn dominance_frontiers(cfg: &Cfg) -> Groups<Block, Block> {
     let mut last_join = SecondaryMap::<Block, PackedOption<Block>>::with_capacity(cfg.block_count());
-    let mut pairs = Vec::new();
+    let mut pairs = Vec::with_capacity(2 * cfg.block_count());
     for &join in cfg.order().iter().filter(|&&block| cfg.preds(block).len() > 1) {
         for &(mut runner) in cfg.preds(join) {
             while runner != cfg.idom(join) && core::mem::replace(&mut last_join[runner], join.into()) != join.into() {

@@ -8,7 +8,7 @@ use cranelift_entity::packed_option::PackedOption;
 use super::construct::{Renamer, Var, Variables};
 use crate::analysis::{Cfg, Groups, Loop};
 use crate::function::BlockData;
-use crate::{Block, Function, Id, Incoming, Op};
+use crate::{Block, Function, Id, Incoming};
 
 /// Lets a pass give values further definitions, and lead edges to copies of their targets.
 ///
@@ -37,7 +37,9 @@ impl SsaUpdater {
     /// Appends to `block` a copy of the instruction `id`, as another definition of its value.
     pub(crate) fn copy_inst(&mut self, function: &mut Function, id: Id, block: Block) {
         let copy = function.append(block, function[id]);
-        function.add_known_zeros(copy, function.known_zeros(id));
+        if let Some(&zeros) = function.zeros.get(id) {
+            function.add_known_zeros(copy, zeros);
+        }
         self.add_definition(function, id, copy);
     }
 
@@ -81,8 +83,8 @@ impl SsaUpdater {
             function.blocks[block] = BlockData::default();
         }
         let phi_uses = self.match_phis_to_edges(function, cfg);
-        self.note_definitions_and_uses(function, cfg, &phi_uses);
-        self.rename(function, cfg, &phi_uses);
+        let involved = self.note_definitions_and_uses(function, cfg, &phi_uses);
+        self.rename(function, cfg, &involved, &phi_uses);
     }
 
     /// Gives each phi one operand for each predecessor that it now has. A phi uses an operand at the end of that
@@ -91,7 +93,7 @@ impl SsaUpdater {
     fn match_phis_to_edges(&self, function: &mut Function, cfg: &Cfg) -> Groups<Block, (Var, usize)> {
         // For each block, the last phi that named it, and that operand.
         let mut named = SecondaryMap::<Block, (PackedOption<Id>, Id)>::with_capacity(cfg.block_count());
-        let mut uses = Vec::new();
+        let mut uses = Vec::with_capacity(function.incoming.len());
         for &block in cfg.order() {
             for n in 0..function.phis(block).len() {
                 let phi = function.insts(block)[n];
@@ -110,52 +112,68 @@ impl SsaUpdater {
         Groups::new(cfg.block_count(), uses.iter().copied())
     }
 
-    fn note_definitions_and_uses(&mut self, function: &Function, cfg: &Cfg, phi_uses: &Groups<Block, (Var, usize)>) {
+    /// Gives the instructions of each block that use or define a variable.
+    fn note_definitions_and_uses(
+        &mut self,
+        function: &Function,
+        cfg: &Cfg,
+        phi_uses: &Groups<Block, (Var, usize)>,
+    ) -> Groups<Block, Id> {
         let Self { variables, var_of, .. } = self;
+        let mut involved = Vec::with_capacity(function.insts.len() / 2);
         for &block in cfg.order() {
-            let note_use = |variables: &mut Variables, operand: Id| {
-                if let Some(var) = var_of[operand].expand() {
-                    variables.note_use(var, block);
-                }
+            let note_uses = |variables: &mut Variables, operands: &[Id]| {
+                let used = operands.iter().filter_map(|&operand| var_of[operand].expand());
+                used.map(|var| variables.note_use(var, block)).count() > 0
             };
             for &id in function.insts(block) {
-                if !matches!(function[id].op, Op::Phi(_)) {
-                    function.for_each_operand(id, |operand| note_use(variables, operand));
-                }
-                if let Some(var) = var_of[id].expand() {
-                    variables.note_definition(var, block);
+                // A phi's operands are used at the ends of its predecessors.
+                let (uses, defined) = (note_uses(variables, function.operands(id)), var_of[id].expand());
+                defined.into_iter().for_each(|var| variables.note_definition(var, block));
+                if uses || defined.is_some() {
+                    involved.push((block, id));
                 }
             }
-            function.terminator_operands(block).iter().for_each(|&operand| note_use(variables, operand));
+            note_uses(variables, function.terminator_operands(block));
             phi_uses[block].iter().for_each(|&(var, _)| variables.note_use(var, block));
         }
+        Groups::new(cfg.block_count(), involved.iter().copied())
     }
 
-    fn rename(self, function: &mut Function, cfg: &Cfg, phi_uses: &Groups<Block, (Var, usize)>) {
+    fn rename(
+        self,
+        function: &mut Function,
+        cfg: &Cfg,
+        involved: &Groups<Block, Id>,
+        phi_uses: &Groups<Block, (Var, usize)>,
+    ) {
         let mut renamer = self.variables.place_phis(function, cfg);
         let (mut operands, mut phis) = (Vec::new(), Vec::new());
+        let reaching = |renamer: &mut Renamer<'_>, function: &mut Function, id: Id| {
+            self.var_of[id].expand().map_or(id, |var| renamer.value(function, var))
+        };
         for block in cfg.dominator_preorder() {
             phis.extend(renamer.enter(block));
-            let reaching = |renamer: &mut Renamer<'_>, function: &mut Function, id: Id| {
-                self.var_of[id].expand().map_or(id, |var| renamer.value(function, var))
-            };
-            for n in 0..function.insts(block).len() {
-                let id = function.insts(block)[n];
-                // A phi's operands are renamed at the ends of its predecessors.
-                if function.operands(id).iter().any(|&operand| self.var_of[operand].is_some()) {
+            for &id in &involved[block] {
+                if function[id].op.list().is_some() {
                     operands.extend(function.operands(id));
                     operands.iter_mut().for_each(|operand| *operand = reaching(&mut renamer, function, *operand));
                     let mut renamed = operands.drain(..);
                     function.map_operands(id, |old| renamed.next().unwrap_or(old));
                 }
+                for n in 0..function[id].args().len() {
+                    function.insts[id].args[n] = reaching(&mut renamer, function, function[id].args[n]);
+                }
                 if let Some(var) = self.var_of[id].expand() {
                     renamer.define(var, id);
                 }
             }
-            operands.extend(function.terminator_operands(block));
-            operands.iter_mut().for_each(|operand| *operand = reaching(&mut renamer, function, *operand));
-            let mut renamed = operands.drain(..);
-            function.map_terminator(block, |old| renamed.next().unwrap_or(old));
+            if function.terminator_operands(block).iter().any(|&operand| self.var_of[operand].is_some()) {
+                operands.extend(function.terminator_operands(block));
+                operands.iter_mut().for_each(|operand| *operand = reaching(&mut renamer, function, *operand));
+                let mut renamed = operands.drain(..);
+                function.map_terminator(block, |old| renamed.next().unwrap_or(old));
+            }
             for &(var, place) in &phi_uses[block] {
                 function.incoming[place].value = renamer.value(function, var);
             }

@@ -90,11 +90,11 @@ impl Writer {
         (self.function[id].op, self.function[id].args)
     }
 
-    /// `x` and `k`, if `id` is `op(x, k)` with a constant `k`.
+    /// `x` and `k`, if `id` is `op(x, k)` with a constant `k`. The operation must have no fields.
     #[inline(always)]
     fn with_constant(&self, op: Op, id: Id) -> Option<(Id, u64)> {
-        let (found, [x, k, _]) = self.def(id);
-        if discriminant(&found) == discriminant(&op) && op == found { Some((x, self.known(k)?)) } else { None }
+        let Inst { op: found, args: [x, k, _], .. } = &self.function[id];
+        if discriminant(found) == discriminant(&op) { Some((*x, self.known(*k)?)) } else { None }
     }
 
     /// The bits that `id` may have set.
