@@ -112,8 +112,9 @@ pub fn optimise_to_unit(
     pipeline.run(Pass::Anchor)?;
     pipeline.run(Pass::Promote)?;
     if level == Level::Full {
-        // Most loops can be rotated as the front end wrote them, and then need no cleaning up of their own.
+        // These find most of their work in the code as the front end wrote it, and then need no cleaning up of their own.
         pipeline.run(Pass::ThreadJumps)?;
+        pipeline.run(Pass::Flatten)?;
         pipeline.run(Pass::Rotate)?;
     }
     pipeline.run(Pass::Simplify)?;
@@ -126,7 +127,11 @@ pub fn optimise_to_unit(
             if !pipeline.run(Pass::Unroll)? {
                 break;
             }
-            pipeline.promote_all()?;
+            if pipeline.run(Pass::Promote)? {
+                pipeline.run(Pass::Flatten)?;
+                pipeline.run(Pass::Simplify)?;
+                pipeline.promote_all()?;
+            }
             pipeline.run_and_clean_up(Pass::Flatten)?;
         }
         if pipeline.run_and_clean_up(Pass::SplitPointers)? {
@@ -168,9 +173,7 @@ pub fn optimise_lowered(
     if pipeline.run(Pass::SinkStores)? {
         pipeline.run(Pass::Simplify)?;
     }
-    if pipeline.run(Pass::ReduceStrength)? {
-        pipeline.run(Pass::Simplify)?;
-    }
+    pipeline.run(Pass::ReduceStrength)?;
     pipeline.run(Pass::Bypass)?;
     Ok(())
 }

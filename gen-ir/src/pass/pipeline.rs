@@ -98,7 +98,7 @@ impl<'a> Pipeline<'a> {
             Pass::HoistLoads => hoist_loads::hoist_loads(function, cfg),
             Pass::Sink => sink::sink(function, cfg),
             Pass::SinkStores => sink_stores::sink_stores(function, cfg),
-            Pass::ReduceStrength => strength::reduce_strength(function, cfg),
+            Pass::ReduceStrength => strength::reduce_strength(function, cfg, rewriter),
             Pass::Bypass => bypass::bypass_empty_blocks(function, cfg),
         };
         if changed {

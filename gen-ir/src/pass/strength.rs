@@ -6,6 +6,7 @@ use core::iter;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::{BasicInduction, Cfg, DefBlocks, Induction, Inductions, Loop};
+use crate::rewrite::{Rewriter, Writer};
 use crate::{Block, Function, Id, Incoming, Inst, List, Op, Type};
 
 /// Each new phi holds a register through its loop, so a loop that needs more than this gets none.
@@ -14,8 +15,8 @@ const MAX_PHIS: u32 = 6;
 const MAX_CHAIN: usize = 8;
 
 /// Reduces the `i32` induction variables of a function whose loop-invariant code is hoisted. Tells whether there were
-/// any, and then leaves dead code and constants for the rewriter.
-pub(super) fn reduce_strength(function: &mut Function, cfg: &Cfg) -> bool {
+/// any.
+pub(super) fn reduce_strength(function: &mut Function, cfg: &Cfg, rewriter: &mut Rewriter) -> bool {
     if cfg.loops().is_empty() {
         return false;
     }
@@ -28,11 +29,16 @@ pub(super) fn reduce_strength(function: &mut Function, cfg: &Cfg) -> bool {
 
     let chosen = candidates.into_iter().filter(|&id| counts[header(id)] <= MAX_PHIS);
     let plans: Vec<Plan> = chosen.filter_map(|id| Plan::new(function, &inductions, id)).collect();
-    for plan in &plans {
-        let block = defs[plan.value];
-        cfg.loop_of(block).into_iter().for_each(|around| plan.apply(function, cfg, block, around));
+    if plans.is_empty() {
+        return false;
     }
-    !plans.is_empty()
+    rewriter.amend(function, |out| {
+        for plan in &plans {
+            let block = defs[plan.value];
+            cfg.loop_of(block).into_iter().for_each(|around| plan.apply(out, cfg, block, around));
+        }
+    });
+    true
 }
 
 /// The induction variables that every iteration computes through one that nothing else needs.
@@ -81,24 +87,27 @@ impl Plan {
     }
 
     /// Derives the first value and the step in the preheader, and turns the variable itself into the phi.
-    fn apply(&self, function: &mut Function, cfg: &Cfg, def_block: Block, around: &Loop) {
+    fn apply(&self, out: &mut Writer, cfg: &Cfg, def_block: Block, around: &Loop) {
         let (preheader, header, latch) = (cfg.preheader(around), around.header(), cfg.latch(around));
         let BasicInduction { mut start, mut step, .. } = self.basic;
-        for &(inst, from) in &self.chain {
-            let with = |value: Id| Inst { args: inst.args.map(|arg| if arg == from { value } else { arg }), ..inst };
-            start = function.append(preheader, with(start));
-            step = match inst.op {
-                Op::Mul | Op::Shl => function.append(preheader, with(step)),
-                Op::Sub if inst.args[1] == from => {
-                    let zero = function.make(Op::Const(0), inst.ty, &[]);
-                    function.append(preheader, Inst::new(Op::Sub, inst.ty, &[zero, step]))
+        out.resume(preheader);
+        for &(Inst { op, ty, args: [a, b, _], .. }, from) in &self.chain {
+            let with = |value: Id| [a, b].map(|arg| if arg == from { value } else { arg });
+            start = out.op(op, with(start));
+            step = match op {
+                Op::Mul | Op::Shl => out.op(op, with(step)),
+                Op::Sub if b == from => {
+                    let zero = out.constant(ty, 0);
+                    out.op(Op::Sub, [zero, step])
                 }
                 _ => step,
             };
         }
-        let (phi, ty) = (self.value, function[self.value].ty);
-        let next = function.append(latch, Inst::new(Op::Add, ty, &[phi, step]));
-        function.insts[phi] = Inst::new(Op::Phi(List::default()), ty, &[]);
+        let (phi, ty) = (self.value, out.ty(self.value));
+        out.function.insts[phi] = Inst::new(Op::Phi(List::default()), ty, &[]);
+        out.resume(latch);
+        let next = out.op(Op::Add, [phi, step]);
+        let function = &mut out.function;
         let incoming = [Incoming { from: preheader, value: start }, Incoming { from: latch, value: next }];
         function.set_incoming(phi, incoming);
         function.blocks[def_block].insts.retain(|&id| id != phi);

@@ -106,6 +106,16 @@ impl Rewriter {
         new
     }
 
+    /// Lets `write` append to the blocks of a canonical function, and then removes the dead code. What it writes is
+    /// simplified as in a copy, but the only earlier instructions that it can turn out to be are leaves and its own.
+    pub(crate) fn amend(&mut self, function: &mut Function, write: impl FnOnce(&mut Writer)) {
+        mem::swap(function, &mut self.out.function);
+        self.out.reopen();
+        write(&mut self.out);
+        mem::swap(function, &mut self.out.function);
+        self.sweeper.remove_dead_code(function);
+    }
+
     /// Puts `new` in the place of `function`, whose memory will serve the next copy, and brings `cfg` up to date. The
     /// control flow is mostly the old one, and then it is not analysed again.
     pub fn replace(&mut self, function: &mut Function, cfg: &mut Cfg, new: Function) {

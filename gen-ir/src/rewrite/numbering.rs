@@ -22,21 +22,21 @@ struct Definition {
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
     definitions: PrimaryMap<Id, Definition>,
-    /// The latest instruction of the first other shape with each quick hash, or [`Id::NONE`]. There are a power of two.
-    slots: Vec<Id>,
-    /// The latest instruction of each remaining shape.
-    hashed: HashTable<Id>,
-    /// Its seed is random, so nothing may depend on the order of `hashed`.
-    hasher: DefaultHashBuilder,
+    shapes: Shapes,
 }
 
 impl Numbering {
     pub(super) fn reset(&mut self, values: usize) {
         self.definitions.clear();
         self.definitions.reserve(values);
-        self.slots.clear();
-        self.slots.resize((2 * values).max(256).next_power_of_two(), Id::NONE);
-        self.hashed.clear();
+        self.shapes.slots.clear();
+        self.shapes.slots.resize((2 * values).max(256).next_power_of_two(), Id::NONE);
+        self.shapes.hashed.clear();
+    }
+
+    /// Makes known a leaf that the function has already.
+    pub(super) fn note_leaf(&mut self, insts: &PrimaryMap<Id, Inst>, leaf: Id) {
+        *self.shapes.entry(insts, insts[leaf]) = leaf;
     }
 
     /// Notes the block of the function's next instruction.
@@ -54,7 +54,7 @@ impl Numbering {
         inst: Inst,
         is_available: impl Fn(Block) -> bool,
     ) -> Option<Id> {
-        let Self { definitions, slots, hashed, hasher } = self;
+        let Self { definitions, shapes } = self;
         let (newest, new) = (inst.newest_arg(), insts.next_key());
         if let Some(&Definition { user, .. }) = definitions.get(newest).filter(|_| inst.len > 0)
             && (user == Id::NONE || inst == insts[user])
@@ -65,11 +65,7 @@ impl Numbering {
             definitions[newest].user = new;
             return None;
         }
-        let slot = quick_hash(&inst) & (slots.len() - 1);
-        let latest = match &mut slots[slot] {
-            first if *first == Id::NONE || inst == insts[*first] => first,
-            _ => hashed_entry(hashed, hasher, insts, inst),
-        };
+        let latest = shapes.entry(insts, inst);
         if definitions.get(*latest).is_some_and(|earlier| is_available(earlier.block)) {
             return Some(*latest);
         }
@@ -78,16 +74,32 @@ impl Numbering {
     }
 }
 
-/// The entry for the shape of `inst`, which is [`Id::NONE`] if it is new.
-#[inline(never)]
-fn hashed_entry<'t>(
-    hashed: &'t mut HashTable<Id>,
-    hasher: &DefaultHashBuilder,
-    insts: &PrimaryMap<Id, Inst>,
-    inst: Inst,
-) -> &'t mut Id {
-    let entry = hashed.entry(hasher.hash_one(inst), |&id| inst == insts[id], |&id| hasher.hash_one(insts[id]));
-    entry.or_insert(Id::NONE).into_mut()
+/// The latest instruction of each shape that is not noted beside an operand.
+#[derive(Debug, Default)]
+struct Shapes {
+    /// For the first shape with each quick hash. There are a power of two.
+    slots: Vec<Id>,
+    hashed: HashTable<Id>,
+    /// Its seed is random, so nothing may depend on the order of `hashed`.
+    hasher: DefaultHashBuilder,
+}
+
+impl Shapes {
+    /// The entry for the shape of `inst`. If that is new it is [`Id::NONE`], and the caller must fill it.
+    #[inline(always)]
+    fn entry(&mut self, insts: &PrimaryMap<Id, Inst>, inst: Inst) -> &mut Id {
+        let slot = quick_hash(&inst) & (self.slots.len() - 1);
+        match self.slots[slot] {
+            first if first == Id::NONE || inst == insts[first] => &mut self.slots[slot],
+            _ => self.hashed_entry(insts, inst),
+        }
+    }
+
+    #[inline(never)]
+    fn hashed_entry(&mut self, insts: &PrimaryMap<Id, Inst>, inst: Inst) -> &mut Id {
+        let hash = |inst: Inst| self.hasher.hash_one(inst);
+        self.hashed.entry(hash(inst), |&id| inst == insts[id], |&id| hash(insts[id])).or_insert(Id::NONE).into_mut()
+    }
 }
 
 /// It tells apart the leaves, and the instructions with different operands.

@@ -57,6 +57,23 @@ impl Writer {
         self.add_block();
     }
 
+    /// Goes on with `self.function` as it is, knowing its leaves alone.
+    pub(super) fn reopen(&mut self) {
+        let Self { function, dominators, numbering, .. } = self;
+        function.ids().next_back().into_iter().for_each(|last| function.add_known_zeros(last, 0));
+        dominators.reset(function.blocks.len());
+        (1..function.blocks.len()).for_each(|_| dominators.push([]));
+        numbering.reset(function.insts.len());
+        for (id, inst) in &function.insts {
+            numbering.define(Block::ENTRY);
+            if inst.op.is_leaf() {
+                numbering.note_leaf(&function.insts, id);
+            }
+        }
+        self.lists.clear();
+        self.memory.reset(0);
+    }
+
     pub(super) fn finish(&mut self) -> Function {
         Function { line: None, ..mem::replace(&mut self.function, Function::empty()) }
     }
@@ -260,7 +277,7 @@ impl Writer {
         self.current
     }
 
-    pub(super) fn resume(&mut self, block: Block) {
+    pub(crate) fn resume(&mut self, block: Block) {
         self.current = block;
     }
 

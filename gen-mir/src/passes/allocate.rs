@@ -237,26 +237,32 @@ impl Rewriter<'_> {
         if self.described.lookup(inst.flag).is_some() {
             (inst.machine.state.flag, inst.flag) = (flag_at(next()), None.into());
         }
-        for n in 0..inst.regs.len() {
-            let Some((_, reg)) = self.described.lookup(inst.regs[n]) else { continue };
-            let form = inst.form(n);
-            let placed = if form.is_grf() {
-                let mut within = form.byte_offset();
-                if within != 0 {
-                    let shape = &self.described.listing.regs()[reg.0 as usize];
-                    within -= u32::from(parts(target, inst, n, shape).0) * shape.part_bytes();
-                }
-                let (address, size) = (next() + within, target.register_bytes());
-                form.moved_to(address & (size - 1)).in_register((address >> size.trailing_zeros()) as u16)
-            } else {
-                isa::Operand::flag(flag_at(next()), form.ty()).with_region(form.region())
-            };
-            inst.set_physical(n, placed);
-        }
+        self.place_operand(target, inst, 0, &mut next);
+        self.place_operand(target, inst, 1, &mut next);
+        self.place_operand(target, inst, 2, &mut next);
+        self.place_operand(target, inst, 3, &mut next);
         // Both sides of a copy are of one class.
         if matches!(inst.kind, Kind::Copy) {
             inst.kind = Kind::Plain;
         }
+    }
+
+    #[inline(always)]
+    fn place_operand(&self, target: Target, inst: &mut Inst, n: usize, next_address: &mut impl FnMut() -> u32) {
+        let Some((_, reg)) = self.described.lookup(inst.regs[n]) else { return };
+        let (form, start) = (inst.form(n), next_address());
+        let placed = if form.is_grf() {
+            let mut within = form.byte_offset();
+            if within != 0 {
+                let shape = &self.described.listing.regs()[reg.0 as usize];
+                within -= u32::from(parts(target, inst, n, shape).0) * shape.part_bytes();
+            }
+            let (address, size) = (start + within, target.register_bytes());
+            form.moved_to(address & (size - 1)).in_register((address >> size.trailing_zeros()) as u16)
+        } else {
+            isa::Operand::flag(flag_at(start), form.ty()).with_region(form.region())
+        };
+        inst.set_physical(n, placed);
     }
 }
 

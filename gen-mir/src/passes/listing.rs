@@ -86,22 +86,17 @@ impl Described {
             count = 1;
         }
         let overlap = Overlap::of(function.target, inst, &self.entries);
-        for (n, name) in inst.regs.iter().enumerate() {
-            let Some(name) = name.expand() else { continue };
-            let Entry { reg, has_parts, alignment, .. } = self.entries[name];
-            let Some(reg) = reg.expand() else { continue };
-            let (first, parts) =
-                if has_parts { several_parts(function.target, inst, n, &function.regs[name].1) } else { (0, 1) };
-            let role = if n == 0 || n == 3 && matches!(inst.kind, Kind::InTurns(_)) {
-                self.write(name, u32::MAX >> (32 - parts) << first)
-            } else if overlap.allows(inst, n, alignment) {
-                Role::Read
-            } else {
-                Role::LateRead
-            };
-            operands[count] = regalloc::Operand::new(reg, role).parts(first, parts);
-            count += 1;
-        }
+        // Each place has its own copy of the code, whose branches are easier to predict.
+        let mut list = |operand: Option<regalloc::Operand>| {
+            if let Some(operand) = operand {
+                operands[count] = operand;
+                count += 1;
+            }
+        };
+        list(self.operand(function, inst, 0, overlap));
+        list(self.operand(function, inst, 1, overlap));
+        list(self.operand(function, inst, 2, overlap));
+        list(self.operand(function, inst, 3, overlap));
         match operands[..count] {
             [] if !inst.kind.is_terminator() => return,
             [to, from] if inst.kind == Kind::Copy && to.role() == Role::Def => self.listing.push_copy(to, from),
@@ -112,11 +107,31 @@ impl Described {
             [.., _, _] if inst.machine.opcode.format() == Format::Ternary && self.lists_last_two(inst) => {
                 self.listing.push_with_rivals(operands[..count].iter().copied(), [count as u8 - 2, count as u8 - 1])
             }
+            [] => self.listing.push([]),
+            [a] => self.listing.push([a]),
             [a, b] => self.listing.push([a, b]),
             [a, b, c] => self.listing.push([a, b, c]),
             _ => self.listing.push(operands[..count].iter().copied()),
         };
         self.insts.push(id);
+    }
+
+    /// Operand `n`, if it is of the class.
+    #[inline(always)]
+    fn operand(&mut self, function: &Function, inst: &Inst, n: usize, overlap: Overlap) -> Option<regalloc::Operand> {
+        let name = inst.regs[n].expand()?;
+        let Entry { reg, has_parts, alignment, .. } = self.entries[name];
+        let reg = reg.expand()?;
+        let (first, parts) =
+            if has_parts { several_parts(function.target, inst, n, &function.regs[name].1) } else { (0, 1) };
+        let role = if n == 0 || n == 3 && matches!(inst.kind, Kind::InTurns(_)) {
+            self.write(name, u32::MAX >> (32 - parts) << first)
+        } else if overlap.allows(inst, n, alignment) {
+            Role::Read
+        } else {
+            Role::LateRead
+        };
+        Some(regalloc::Operand::new(reg, role).parts(first, parts))
     }
 
     fn lists_last_two(&self, inst: &Inst) -> bool {

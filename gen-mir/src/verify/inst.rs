@@ -38,17 +38,25 @@ pub(super) fn check(function: &Function, inst: &Inst, is_last: bool) -> Result<(
         Some(flag) => check_flag(function, flag).and(require(inst.uses_flag(), "it does not use its flag"))?,
         None => require(!inst.uses_flag() || function.is_past(Pass::AllocateFlags), "its flag must be virtual")?,
     }
-    for n in 0..inst.regs.len() {
-        match inst.regs[n].expand() {
-            Some(reg) => check_virtual(function, inst, n, reg)?,
-            None => check_physical(function, inst, n)?,
-        }
-    }
+    check_operand::<0>(function, inst)?;
+    check_operand::<1>(function, inst)?;
+    check_operand::<2>(function, inst)?;
+    check_operand::<3>(function, inst)?;
     let is_final =
         function.is_past(Pass::Split) && matches!(inst.kind, Kind::Plain | Kind::Message(_) | Kind::Address { .. });
     match is_final.then(|| rules::objections(function.target, &inst.machine)) {
         Some(broken) if !broken.is_empty() => Err(Problem::Illegal(broken)),
         _ => Ok(()),
+    }
+}
+
+/// Each place has its own copy, whose branches are easier to predict.
+#[inline(always)]
+fn check_operand<const N: usize>(function: &Function, inst: &Inst) -> Result<(), Problem> {
+    match inst.regs[N].expand() {
+        Some(reg) => check_virtual(function, inst, N, reg),
+        None if inst.form(N).is_imm() || inst.form(N).is_null() => Ok(()),
+        None => check_physical(function, inst, N),
     }
 }
 
@@ -101,7 +109,7 @@ fn check_flag(function: &Function, reg: VReg) -> Result<(), Problem> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn check_virtual(function: &Function, inst: &Inst, n: usize, reg: VReg) -> Result<(), Problem> {
     let (form, state, fail) = (inst.form(n), inst.machine.state, |problem| Err(Problem::Register(reg, problem)));
     let Some((register, shape)) = function.regs.get(reg).filter(|_| !function.is_past(Pass::Allocate)) else {
@@ -126,10 +134,9 @@ fn check_virtual(function: &Function, inst: &Inst, n: usize, reg: VReg) -> Resul
     Ok(())
 }
 
-#[inline]
 fn check_physical(function: &Function, inst: &Inst, n: usize) -> Result<(), Problem> {
     let form = inst.form(n);
-    if form.is_imm() || form.is_null() || function.is_past(Pass::Allocate) {
+    if function.is_past(Pass::Allocate) {
         return Ok(());
     }
     let is_header = || {

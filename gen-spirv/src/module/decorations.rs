@@ -88,7 +88,12 @@ pub(super) fn refusal(number: u32) -> Error {
 
 impl Decorations {
     pub(super) fn new(id_bound: usize) -> Self {
-        Self { heads: vec![END; id_bound], entries: Vec::with_capacity(32), refused: BTreeMap::new(), has_directed_rounding: false }
+        Self {
+            heads: vec![END; id_bound],
+            entries: Vec::with_capacity(32),
+            refused: BTreeMap::new(),
+            has_directed_rounding: false,
+        }
     }
 
     /// Records an annotation instruction.
