@@ -1,5 +1,6 @@
 //! SPIR-V's physical layout: the header, words of either byte order, and instructions.
 
+use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -20,12 +21,12 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 }
 
 /// A module's words in host order, with a checked header.
-pub(crate) struct Binary {
-    words: Vec<u32>,
+pub(crate) struct Binary<'b> {
+    words: Cow<'b, [u32]>,
 }
 
-impl Binary {
-    pub(crate) fn new(bytes: &[u8]) -> Result<Self> {
+impl<'b> Binary<'b> {
+    pub(crate) fn new(bytes: &'b [u8]) -> Result<Self> {
         if !is_spirv(bytes) {
             return Err(malformed!("it does not start with SPIR-V's magic number"));
         }
@@ -36,10 +37,12 @@ impl Binary {
         if !rest.is_empty() || chunks.len() < HEADER_WORDS {
             return Err(malformed!("{} bytes are not a header and a whole number of words", bytes.len()));
         }
-        let words: Vec<u32> = if u32::from_le_bytes(chunks[0]) == spirv::MAGIC_NUMBER {
-            chunks.iter().map(|&chunk| u32::from_le_bytes(chunk)).collect()
-        } else {
-            chunks.iter().map(|&chunk| u32::from_be_bytes(chunk)).collect()
+        let words: Cow<[u32]> = match bytemuck::try_cast_slice(bytes) {
+            Ok(words @ [spirv::MAGIC_NUMBER, ..]) => words.into(),
+            _ if chunks[0] == spirv::MAGIC_NUMBER.to_le_bytes() => {
+                chunks.iter().copied().map(u32::from_le_bytes).collect()
+            }
+            _ => chunks.iter().copied().map(u32::from_be_bytes).collect(),
         };
         let [_, major, minor, _] = words[1].to_be_bytes();
         if major != 1 || minor > NEWEST_MINOR_VERSION {
@@ -75,11 +78,17 @@ impl Binary {
 
     /// Where each instruction starts, with its opcode and operands. It ends at one that does not fit the module.
     pub(crate) fn skim_all(&self) -> impl Iterator<Item = (u32, u32, &[u32])> {
-        let mut next = HEADER_WORDS;
+        self.skim_from(HEADER_WORDS as u32)
+    }
+
+    /// The same from word `start` on.
+    #[inline]
+    pub(crate) fn skim_from(&self, start: u32) -> impl Iterator<Item = (u32, u32, &[u32])> {
+        let (words, mut next) = (self.words(), start as usize);
         core::iter::from_fn(move || {
-            let (at, &head) = (next, self.words.get(next)?);
+            let (at, &head) = (next, words.get(next)?);
             next += (head >> 16) as usize;
-            Some((at as u32, head & 0xffff, self.words.get(at + 1..next)?))
+            Some((at as u32, head & 0xffff, words.get(at + 1..next)?))
         })
     }
 
@@ -104,6 +113,18 @@ impl Binary {
             Some(&head) if head >> 16 != 0 => Ok((head & 0xffff, at + (head >> 16))),
             Some(_) => Err(malformed!("an instruction has no words").at_word(at)),
             None => Err(malformed!("the module ends inside a function")),
+        }
+    }
+
+    /// The first instruction from word `at` on that is one of `wanted`: where it starts, which it is, and where it ends.
+    #[inline(always)]
+    pub(crate) fn skim_to<const N: usize>(&self, mut at: u32, wanted: [Op; N]) -> Result<(u32, Op, u32)> {
+        loop {
+            let (opcode, end) = self.skim(at)?;
+            if let Some(op) = wanted.into_iter().find(|&op| op as u32 == opcode) {
+                return Ok((at, op, end));
+            }
+            at = end;
         }
     }
 

@@ -107,20 +107,17 @@ impl<'a> Pipeline<'a> {
         Ok(changed)
     }
 
-    /// As [`Pipeline::run`], and then cleans up what the pass has changed.
+    /// As [`Pipeline::run`], and then leaves the function as the rewriter shapes it, with nothing more to promote.
     pub(super) fn run_and_clean_up(&mut self, pass: Pass) -> Result<bool, Error> {
         let changed = self.run(pass)?;
         if changed {
-            self.clean_up()?;
+            if matches!(pass, Pass::SplitPointers | Pass::SelectElements | Pass::ShareRefills) {
+                self.run(Pass::Promote)?;
+            }
+            self.run(Pass::Simplify)?;
+            self.promote_all()?;
         }
         Ok(changed)
-    }
-
-    /// Leaves the function as the rewriter shapes it, with nothing more to promote.
-    fn clean_up(&mut self) -> Result<(), Error> {
-        self.run(Pass::Promote)?;
-        self.run(Pass::Simplify)?;
-        self.promote_all()
     }
 
     /// Promotes and simplifies in turns, since each can give the other more to do.

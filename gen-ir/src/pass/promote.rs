@@ -4,6 +4,7 @@
 //! access's edges, so unions and copies of any grain work. The cells are the variables of [SSA construction](super::ssa).
 
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use core::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -14,10 +15,26 @@ use crate::analysis::Cfg;
 use crate::{Block, Function, Id, Inst, Op, SlotId, Type};
 
 /// A byte of a slot.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Place {
     slot: SlotId,
     offset: u32,
+}
+
+impl Ord for Place {
+    /// As one number, which compares without branches.
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let number = |place: &Self| u64::from(place.slot.0) << 32 | u64::from(place.offset);
+        number(self).cmp(&number(other))
+    }
+}
+
+impl PartialOrd for Place {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// A run of bytes that every access covers whole or not at all.

@@ -97,7 +97,7 @@ pub(crate) struct Variable {
 }
 
 pub(crate) struct Module<'m> {
-    pub(crate) binary: &'m Binary,
+    pub(crate) binary: &'m Binary<'m>,
     pub(crate) options: &'m Options,
     pub(crate) decorations: Decorations,
     pub(crate) entry_points: Vec<EntryPoint>,
@@ -160,7 +160,7 @@ fn check_memory_model([addressing, memory]: [u32; 2]) -> Result<()> {
 }
 
 impl<'m> Module<'m> {
-    pub(crate) fn read(binary: &'m Binary, options: &'m Options) -> Result<Self> {
+    pub(crate) fn read(binary: &'m Binary<'m>, options: &'m Options) -> Result<Self> {
         let ids = binary.id_bound();
         let mut module = Self {
             binary,
@@ -191,6 +191,7 @@ impl<'m> Module<'m> {
         while let Some(instruction) = next {
             let end = match instruction.op {
                 Op::Function => module.read_function(instruction),
+                Op::Name => module.read_names(instruction),
                 _ => module.read_declaration(instruction).map(|()| instruction.end()),
             };
             next = binary.starting_at(end.map_err(|error| instruction.blame(error))?)?;
@@ -202,18 +203,31 @@ impl<'m> Module<'m> {
         Ok(module)
     }
 
+    /// Notes a run of `OpName`s, of which a large module has very many, and returns where it ends.
+    fn read_names(&mut self, first: Instruction<'m>) -> Result<u32> {
+        first.take::<1>()?;
+        let mut end = first.at;
+        for (at, opcode, operands) in self.binary.skim_from(first.at) {
+            let (&[id, ..], true) = (operands, opcode == Op::Name as u32) else { break };
+            self.names.get_mut(id as usize).into_iter().for_each(|name| *name = at);
+            end = at + 1 + operands.len() as u32;
+        }
+        Ok(end)
+    }
+
     /// Notes where a function and its blocks start, and returns where it ends.
     fn read_function(&mut self, start: Instruction<'m>) -> Result<u32> {
         self.define(start.take::<2>()?[1], Definition::Function { at: start.at })?;
         let mut at = start.end();
         loop {
-            let (opcode, end) = self.binary.skim(at)?;
-            if opcode == Op::Label as u32 {
-                self.define(self.binary.instruction(at)?.take::<1>()?[0], Definition::Label { at })?;
-            } else if opcode == Op::FunctionEnd as u32 {
-                return Ok(end);
+            let (found, opcode, end) = self.binary.skim_to(at, [Op::Label, Op::FunctionEnd, Op::Line])?;
+            match opcode {
+                Op::Label => {
+                    self.define(self.binary.instruction(found)?.take::<1>()?[0], Definition::Label { at: found })?
+                }
+                Op::Line => self.has_lines = true,
+                _ => return Ok(end),
             }
-            self.has_lines |= opcode == Op::Line as u32;
             at = end;
         }
     }
@@ -221,10 +235,6 @@ impl<'m> Module<'m> {
     fn read_declaration(&mut self, instruction: Instruction<'m>) -> Result<()> {
         let at = instruction.at;
         match instruction.op {
-            Op::Name => {
-                let [id] = instruction.take()?;
-                self.names.get_mut(id as usize).into_iter().for_each(|name| *name = at);
-            }
             Op::String => {
                 let ([id], words) = instruction.split()?;
                 self.define(id, Definition::String { at })?;

@@ -113,7 +113,7 @@ impl<'m, 'e> Translator<'m, 'e> {
             return Err(malformed!("%{label} is not a label"));
         };
         let mut instruction = self.module.binary.instruction(at)?;
-        let (block, is_first_edge) = match self.shared.bindings[label as usize] {
+        let (block, is_first_edge) = match *self.shared.bindings.get(label) {
             Binding { scope, meaning: Meaning::Block(block) } if scope == self.body.scope => (block, false),
             _ => (self.e.builder().block(), true),
         };
@@ -179,14 +179,14 @@ impl<'m, 'e> Translator<'m, 'e> {
 
     /// The block at which the label being translated starts.
     pub(super) fn current_label_block(&self) -> Block {
-        match self.shared.bindings[self.body.label as usize].meaning {
+        match self.shared.bindings.get(self.body.label).meaning {
             Meaning::Block(block) => block,
             Meaning::Value(_) => Block::ENTRY,
         }
     }
 
     fn bind_block(&mut self, label: Id, block: Block) -> Result<()> {
-        let binding = self.shared.bindings.get_mut(label as usize).ok_or_else(|| malformed!("%{label} is no label"))?;
+        let binding = self.shared.bindings.get_mut(label).ok_or_else(|| malformed!("%{label} is no label"))?;
         *binding = Binding { scope: self.body.scope, meaning: Meaning::Block(block) };
         Ok(())
     }

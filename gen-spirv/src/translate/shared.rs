@@ -1,13 +1,12 @@
 //! What the translations of a module's kernels share.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
 use gen_ir::GlobalId;
 use hashbrown::{HashMap, HashSet};
 
 use super::calls::{Callee, Variant};
-use super::values::Binding;
+use super::values::Bindings;
 use crate::binary::Id;
 use crate::module::{LeafWalk, Line, Module};
 
@@ -21,7 +20,7 @@ pub(super) struct Shared {
     pub(super) unwritten: Option<HashSet<Id>>,
     /// The functions that some kernel has called.
     pub(super) functions: HashMap<Variant, Callee>,
-    pub(super) bindings: Vec<Binding>,
+    pub(super) bindings: Bindings,
     /// The numbers that lines have in the output.
     lines: HashMap<Line, Option<gen_ir::Line>>,
     /// Counts the functions translated, so that a binding made by an earlier one is known to be stale.
@@ -39,7 +38,7 @@ impl Shared {
             new_globals: Vec::new(),
             unwritten: None,
             functions: HashMap::new(),
-            bindings: vec![Binding::NONE; module.binary.id_bound()],
+            bindings: Bindings::new(module.binary.id_bound()),
             lines: HashMap::new(),
             last_scope: 0,
             walk: LeafWalk::default(),

@@ -1,5 +1,7 @@
 //! What the ids inside a kernel stand for.
 
+use alloc::vec;
+use alloc::vec::Vec;
 use core::array;
 use core::ops::Range;
 
@@ -86,7 +88,38 @@ pub(super) struct Binding {
 }
 
 impl Binding {
-    pub(super) const NONE: Self = Self { scope: 0, meaning: Meaning::Block(Block::ENTRY) };
+    const NONE: Self = Self { scope: 0, meaning: Meaning::Block(Block::ENTRY) };
+}
+
+/// The binding of each id. Of a large module's ids, the kernels reach few.
+pub(super) struct Bindings {
+    /// Where in `all` each id's is. The first there stands for none.
+    places: Vec<u32>,
+    all: Vec<Binding>,
+}
+
+impl Bindings {
+    pub(super) fn new(id_bound: usize) -> Self {
+        let mut all = Vec::with_capacity(id_bound.min(4096));
+        all.push(Binding::NONE);
+        Self { places: vec![0; id_bound], all }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: Id) -> &Binding {
+        &self.all[self.places.get(id as usize).map_or(0, |&place| place as usize)]
+    }
+
+    /// `None` if the id is beyond the bound.
+    #[inline]
+    pub(super) fn get_mut(&mut self, id: Id) -> Option<&mut Binding> {
+        let place = self.places.get_mut(id as usize)?;
+        if *place == 0 {
+            *place = self.all.len() as u32;
+            self.all.push(Binding::NONE);
+        }
+        self.all.get_mut(*place as usize)
+    }
 }
 
 impl<'e> Translator<'_, 'e> {
@@ -94,8 +127,8 @@ impl<'e> Translator<'_, 'e> {
     /// function, and again if a callee has used them since.
     #[inline]
     pub(super) fn value(&mut self, id: Id) -> Result<Bound> {
-        match self.shared.bindings.get(id as usize) {
-            Some(&Binding { scope, meaning: Meaning::Value(bound) }) if scope == self.body.scope => Ok(bound),
+        match *self.shared.bindings.get(id) {
+            Binding { scope, meaning: Meaning::Value(bound) } if scope == self.body.scope => Ok(bound),
             _ => self.first_use(id),
         }
     }
@@ -121,12 +154,14 @@ impl<'e> Translator<'_, 'e> {
 
     /// Whether this function has a value for the module-scope `id`.
     pub(super) fn is_bound(&self, id: Id) -> bool {
-        self.shared.bindings.get(id as usize).is_some_and(|binding| binding.scope == self.body.scope)
+        self.shared.bindings.get(id).scope == self.body.scope
     }
 
     /// Binds a module-scope id for this function.
     pub(super) fn remember(&mut self, id: Id, bound: Bound) {
-        self.shared.bindings[id as usize] = Binding { scope: self.body.scope, meaning: Meaning::Value(bound) };
+        if let Some(binding) = self.shared.bindings.get_mut(id) {
+            *binding = Binding { scope: self.body.scope, meaning: Meaning::Value(bound) };
+        }
     }
 
     /// A constant; the scalars that `given` lacks are zero.
@@ -313,7 +348,7 @@ impl<'e> Translator<'_, 'e> {
             Definition::Unsupported { .. } => self.body.is_in_constant,
             _ => false,
         };
-        match self.shared.bindings.get_mut(id as usize) {
+        match self.shared.bindings.get_mut(id) {
             Some(binding) if may_be_bound && binding.scope != self.body.scope => {
                 *binding = Binding { scope: self.body.scope, meaning: Meaning::Value(bound) };
                 Ok(())
