@@ -12,7 +12,7 @@ use crate::describe;
 use crate::error::Error;
 use crate::pipeline::{Observer, Pass, Pipeline};
 
-/// Compiles modules for one target. It keeps the back end's memory from one compile to the next.
+/// Compiles modules for one target. It keeps most of its memory from one compile to the next.
 #[derive(Debug)]
 pub struct Compiler {
     target: Target,

@@ -2,7 +2,7 @@
 
 use gen_ir::FunctionId;
 use gen_mir::Code;
-use gen_select::{Context, Error, Options, Selected};
+use gen_select::{Context, Error, Lowered, Options, Selected};
 
 /// A pass that has just ended.
 #[derive(Clone, Copy, Debug)]
@@ -26,16 +26,18 @@ impl Pass<'_> {
 /// Is told of each pass as it ends.
 pub type Observer<'a> = &'a mut dyn FnMut(Pass<'_>);
 
-/// The back end's memory, for one thread.
+/// The passes' memory, for one thread.
 #[derive(Debug)]
 pub(crate) struct Pipeline {
+    /// The last kernel.
+    done: Option<Lowered>,
     selected: Selected,
     machine: gen_mir::Context,
 }
 
 impl Pipeline {
     pub(crate) fn new(options: Options) -> Self {
-        Self { selected: Selected::default(), machine: gen_mir::Context::new(options.for_machine_ir()) }
+        Self { done: None, selected: Selected::default(), machine: gen_mir::Context::new(options.for_machine_ir()) }
     }
 
     pub(crate) fn run(
@@ -44,15 +46,18 @@ impl Pipeline {
         kernel: FunctionId,
         observe: Observer,
     ) -> Result<(&Selected, Code), Error> {
-        let Self { selected, machine } = self;
+        let Self { done, selected, machine } = self;
         let mut observe_ir = |name, ir: &gen_ir::Function| observe(Pass { function: Some(ir), ..Pass::new(name) });
-        let optimised = context.optimise(kernel, &mut observe_ir)?;
-        let lowered = context.lower(optimised, &mut observe_ir)?;
-        let mut width = context.width(&lowered)?;
+        let optimised = match done.take() {
+            Some(done) => context.optimise_after(done, kernel, &mut observe_ir)?,
+            None => context.optimise(kernel, &mut observe_ir)?,
+        };
+        let lowered = &*done.insert(context.lower(optimised, &mut observe_ir)?);
+        let mut width = context.width(lowered)?;
         observe(Pass::new("analyse"));
 
         let mut select = |width, selected: &mut Selected| -> Result<(), Error> {
-            context.select(&lowered, width, selected)?;
+            context.select(lowered, width, selected)?;
             observe(Pass { machine: Some(&selected.function), ..Pass::new("select") });
             Ok(())
         };

@@ -8,7 +8,7 @@
 //! | [`Origins`], [`Location`], [`AliasClass`] | Points-to and alias analysis. |
 //! | [`DefBlocks`], [`Uses`], [`uniformity`] | Where values are defined and used, and which ones lanes share. |
 //! | [`Rewriter`], [`Unit`] | Keeping memory and control flow from one pass to the next. |
-//! | [`optimise_to_unit`], [`optimise_lowered`] | The passes that run before lowering, and after it. |
+//! | [`optimise_into`], [`optimise_lowered`] | The passes that run before lowering, and after it. |
 //!
 //! The IR's ids implement `EntityRef` and `ReservedValue` of `cranelift-entity` 0.135, so they can be the keys of a
 //! `SecondaryMap` and the content of a `PackedOption`.
@@ -81,5 +81,5 @@ pub use crate::lowered::{Memory, Property, Provided};
 pub use crate::memory::AliasClass;
 pub use crate::pass::generic::dispatch_generic;
 pub use crate::pass::inline::inline;
-pub use crate::pass::{Unit, optimise_lowered, optimise_to_unit};
+pub use crate::pass::{Unit, optimise_into, optimise_lowered};
 pub use crate::rewrite::{Rewriter, Rule, Writer, rewrite};

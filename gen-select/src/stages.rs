@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use gen_ir::backend::{Unit, optimise_to_unit};
+use gen_ir::backend::{Unit, optimise_into};
 use gen_ir::{Function, FunctionId, Sampler};
 use gen_isa::Target;
 
@@ -71,11 +71,23 @@ impl Context<'_> {
     /// # Errors
     /// The module has no such kernel, or the optimiser refuses it.
     pub fn optimise(&self, kernel: FunctionId, observe: Observer) -> Result<Optimised, Error> {
+        self.optimise_into(Unit::default(), kernel, observe)
+    }
+
+    /// As [`Context::optimise`], in the memory of a kernel that is no longer needed. That may be another context's.
+    ///
+    /// # Errors
+    /// As for [`Context::optimise`].
+    pub fn optimise_after(&self, done: Lowered, kernel: FunctionId, observe: Observer) -> Result<Optimised, Error> {
+        self.optimise_into(done.into_unit(), kernel, observe)
+    }
+
+    fn optimise_into(&self, mut unit: Unit, kernel: FunctionId, observe: Observer) -> Result<Optimised, Error> {
         if self.module.function(kernel).and_then(Function::kernel).is_none() {
             return Err(Error::Unsupported(format!("compiling {kernel}, which is no kernel of the module,")));
         }
-        let run = |observe: Observer| Ok(optimise_to_unit(self.module, kernel, self.options.level, observe)?);
-        self.checking(observe, run).map(Optimised)
+        let run = |observe: Observer| Ok(optimise_into(&mut unit, self.module, kernel, self.options.level, observe)?);
+        self.checking(observe, run).map(|()| Optimised(unit))
     }
 
     /// Gives each object a home in memory or in registers, and legalises what the target lacks.

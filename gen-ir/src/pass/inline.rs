@@ -17,14 +17,13 @@ const SHARED_SLOT_BYTES: u32 = 64;
 /// The same, for a slot that its function indexes with a variable.
 const SHARED_ARRAY_BYTES: u32 = 16;
 
-/// A copy of `root` with no calls.
-pub(super) fn inline_calls(module: &Module, root: FunctionId) -> Result<Function, Error> {
-    let mut function = module.functions[root].clone();
-    if callees(&function).next().is_some() {
+/// Inlines all calls of `function`, which is a copy of `root`.
+pub(super) fn inline_calls(function: &mut Function, module: &Module, root: FunctionId) -> Result<(), Error> {
+    if callees(function).next().is_some() {
         function.insts.reserve(check_size(module, root)?);
-        inline(&mut function, module, |function, id| callee(&function[id]));
+        inline(function, module, |function, id| callee(&function[id]));
     }
-    Ok(function)
+    Ok(())
 }
 
 /// Replaces each instruction for which `pick` names a function of `library` by that function's body, with the

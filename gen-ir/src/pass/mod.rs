@@ -87,26 +87,27 @@ pub fn optimise(
     level: Level,
     observe: &mut dyn FnMut(&'static str, &Function),
 ) -> Result<Function, Error> {
-    optimise_to_unit(module, id, level, observe).map(|unit| unit.function)
+    let mut unit = Unit::default();
+    optimise_into(&mut unit, module, id, level, observe).map(|()| unit.function)
 }
 
-/// As [`optimise`], for a back end that goes on with the control flow and the rewriter's memory.
+/// As [`optimise`], into the memory of `unit`.
 ///
 /// # Errors
 /// As for [`optimise`].
-pub fn optimise_to_unit(
+pub fn optimise_into(
+    unit: &mut Unit,
     module: &Module,
     id: FunctionId,
     level: Level,
     observe: &mut dyn FnMut(&'static str, &Function),
-) -> Result<Unit, Error> {
+) -> Result<(), Error> {
     module.verify()?;
     if module.function(id).is_none() {
         return Err(Error::new(ErrorKind::Invalid, &format!("{id}"), "the module has no such function"));
     }
-    let mut unit = Unit::new(inline::inline_calls(module, id)?);
-    observe("inline", &unit.function);
-    let mut pipeline = Pipeline::new(module, &mut unit, observe);
+    let mut pipeline = Pipeline::new(module, unit, observe);
+    pipeline.inline(id)?;
     pipeline.run(Pass::MakeReducible)?;
     pipeline.check_loop_depth()?;
     pipeline.run(Pass::Anchor)?;
@@ -149,7 +150,7 @@ pub fn optimise_to_unit(
             pipeline.run_and_clean_up(Pass::PropagateRanges)?;
         }
     }
-    Ok(unit)
+    Ok(())
 }
 
 /// The passes that run last, once a back end has lowered pointers and so shown all address arithmetic. The function

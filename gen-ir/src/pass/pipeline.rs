@@ -4,12 +4,12 @@ use super::limits::{MAX_LOOP_DEPTH, too_deep};
 use super::tables::FoldTables;
 use super::unroll::Budget;
 use super::{
-    Unit, barriers, bypass, convergence, dead_stores, flatten, hoist_loads, licm, promote, ranges, reducible, refills,
-    rotate, select_elements, sink, sink_stores, split_pointers, strength, thread, unroll, unswitch,
+    Unit, barriers, bypass, convergence, dead_stores, flatten, hoist_loads, inline, licm, promote, ranges, reducible,
+    refills, rotate, select_elements, sink, sink_stores, split_pointers, strength, thread, unroll, unswitch,
 };
 use crate::analysis::Cfg;
 use crate::rewrite::Rewriter;
-use crate::{Error, Function, Module};
+use crate::{Error, Function, FunctionId, Module};
 
 /// How many times a promotion may uncover another, as when a pointer to a variable lies in a variable.
 const MAX_PROMOTIONS: usize = 8;
@@ -72,6 +72,16 @@ pub(super) struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     pub(super) fn new(module: &'a Module, unit: &'a mut Unit, observe: Observer<'a>) -> Self {
         Self { module, unit, budget: Budget::FULL, observe }
+    }
+
+    /// Starts with a copy of a function whose calls are inlined.
+    pub(super) fn inline(&mut self, id: FunctionId) -> Result<(), Error> {
+        let Unit { function, cfg, rewriter } = self.unit;
+        rewriter.copy(&self.module.functions[id], function);
+        inline::inline_calls(function, self.module, id)?;
+        cfg.update(function);
+        (self.observe)("inline", function);
+        Ok(())
     }
 
     /// Runs one pass, and tells whether it changed anything.

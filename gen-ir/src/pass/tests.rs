@@ -10,7 +10,6 @@ use std::vec::Vec;
 use std::{format, fs};
 
 use super::Unit;
-use super::inline::inline_calls;
 use super::pipeline::{Pass, Pipeline};
 use crate::interp::{Argument, Interpreter, Launch};
 use crate::{Function, Module};
@@ -32,9 +31,9 @@ fn check(path: &Path) {
     let mut verify = |pass, function: &Function| {
         function.verify().unwrap_or_else(|error| panic!("{name}, after {pass}: {error}"));
     };
-    let mut unit = Unit::new(inline_calls(&module, id).unwrap());
-    verify("inline", &unit.function);
+    let mut unit = Unit::default();
     let mut pipeline = Pipeline::new(&module, &mut unit, &mut verify);
+    pipeline.inline(id).unwrap();
     for word in text.lines().find_map(|line| line.strip_prefix("// passes:")).unwrap().split_whitespace() {
         let pass = Pass::ALL.iter().copied().find(|pass| pass.name() == word);
         pipeline.run(pass.unwrap_or_else(|| panic!("{name}: there is no pass `{word}`"))).unwrap();

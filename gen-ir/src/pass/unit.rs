@@ -4,9 +4,8 @@ use crate::Function;
 use crate::analysis::Cfg;
 use crate::rewrite::Rewriter;
 
-/// A function with its control flow, and the memory for rewriting it.
+/// A function with its control flow, and the memory for rewriting it. One serves function after function.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Unit {
     /// The function.
     pub function: Function,
@@ -16,10 +15,10 @@ pub struct Unit {
     pub rewriter: Rewriter,
 }
 
-impl Unit {
-    /// Analyses `function`.
-    pub fn new(function: Function) -> Self {
-        Self { cfg: Cfg::new(&function), function, rewriter: Rewriter::default() }
+impl Default for Unit {
+    /// One that holds no function yet, for [`optimise_into`](crate::backend::optimise_into).
+    fn default() -> Self {
+        Self { function: Function::empty(), cfg: Cfg::default(), rewriter: Rewriter::default() }
     }
 }
 

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
+use super::KEPT_ENTRIES;
 use crate::analysis::alias::{Location, Region};
 use crate::{Block, Id};
 
@@ -36,6 +37,7 @@ pub(super) struct KnownMemory {
 impl KnownMemory {
     pub(super) fn reset(&mut self, locations: usize) {
         self.contents.clear();
+        self.contents.shrink_to(locations.max(KEPT_ENTRIES));
         self.contents.reserve(locations);
         self.logs.iter_mut().for_each(Vec::clear);
     }

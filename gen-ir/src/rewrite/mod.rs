@@ -22,6 +22,10 @@ pub use self::writer::Writer;
 use crate::analysis::{Cfg, Loop};
 use crate::{Block, Function, Id, Incoming, Inst, List, Op, Terminator};
 
+/// Clearing a hash table takes time in proportion to its capacity. So one that a large function has grown shrinks to
+/// this for a small one.
+const KEPT_ENTRIES: usize = 8192;
+
 /// What a pass does to each instruction as [`rewrite`] copies a function.
 pub trait Rule {
     /// Writes the replacement of the instruction `old`, whose operands have become `args`, and gives its value.
@@ -114,6 +118,12 @@ impl Rewriter {
         write(&mut self.out);
         mem::swap(function, &mut self.out.function);
         self.sweeper.remove_dead_code(function);
+    }
+
+    /// Makes `function` an exact copy of `original`, in memory that this has kept.
+    pub(crate) fn copy(&mut self, original: &Function, function: &mut Function) {
+        let copy = self.out.copy_of(original);
+        self.out.recycle(mem::replace(function, copy));
     }
 
     /// Puts `new` in the place of `function`, whose memory will serve the next copy, and brings `cfg` up to date. The

@@ -10,6 +10,7 @@ use core::hash::{BuildHasher, Hash, Hasher};
 use cranelift_entity::PrimaryMap;
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::KEPT_ENTRIES;
 use crate::{Block, Id, Inst, Op};
 
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,7 @@ impl Numbering {
         self.shapes.slots.clear();
         self.shapes.slots.resize((2 * values).max(256).next_power_of_two(), Id::NONE);
         self.shapes.hashed.clear();
+        self.shapes.hashed.shrink_to(values.max(KEPT_ENTRIES), |_| unreachable!("it is empty"));
     }
 
     /// Makes known a leaf that the function has already.

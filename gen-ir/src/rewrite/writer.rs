@@ -5,6 +5,7 @@ use core::mem;
 
 use hashbrown::HashMap;
 
+use super::KEPT_ENTRIES;
 use super::bits::known_zeros;
 use super::dominators::Dominators;
 use super::memory::KnownMemory;
@@ -12,6 +13,9 @@ use super::numbering::Numbering;
 use crate::analysis::Location;
 use crate::function::BlockData;
 use crate::{Block, Effects, Function, Id, Incoming, Inst, Intrinsic, List, Op, Terminator, Type};
+
+/// The most lists of instructions that are kept beyond those of the last function.
+const MAX_SPARE_LISTS: usize = 256;
 
 /// The function that [`rewrite`](super::rewrite) is writing.
 ///
@@ -40,7 +44,33 @@ impl Writer {
 
     /// Starts an empty function with the signature and slots of `old`.
     pub(super) fn start_like(&mut self, old: &Function) {
-        let (function, room) = (&mut self.function, old.insts.len() + old.insts.len() / 4);
+        let room = old.insts.len() + old.insts.len() / 4;
+        self.take_head_of(old, room);
+        self.dominators.reset(old.blocks.len());
+        self.numbering.reset(room);
+        self.lists.clear();
+        self.lists.shrink_to(KEPT_ENTRIES);
+        self.memory.reset(old.insts.len() / 8);
+        self.add_block();
+    }
+
+    /// A clone of `old`, in the memory that the next function would have had.
+    pub(super) fn copy_of(&mut self, old: &Function) -> Function {
+        self.take_head_of(old, old.insts.len() + old.insts.len() / 4);
+        for block in old.blocks.values() {
+            let mut insts = self.spare_lists.pop().unwrap_or_default();
+            insts.clone_from(&block.insts);
+            self.function.blocks.push(BlockData { insts, ..*block });
+        }
+        self.function.insts.extend(old.insts.values().copied());
+        self.function.zeros.extend(old.zeros.values().copied());
+        self.function.incoming.clone_from(&old.incoming);
+        self.function.lists.clone_from(&old.lists);
+        self.finish()
+    }
+
+    fn take_head_of(&mut self, old: &Function, room: usize) {
+        let function = &mut self.function;
         function.name.clone_from(&old.name);
         function.params.clone_from(&old.params);
         function.results.clone_from(&old.results);
@@ -50,11 +80,6 @@ impl Writer {
         function.insts.reserve(room);
         function.blocks.reserve(old.blocks.len());
         function.incoming.reserve(old.incoming.len());
-        self.dominators.reset(old.blocks.len());
-        self.numbering.reset(room);
-        self.lists.clear();
-        self.memory.reset(old.insts.len() / 8);
-        self.add_block();
     }
 
     /// Goes on with `self.function` as it is, knowing its leaves alone.
@@ -80,6 +105,8 @@ impl Writer {
 
     /// Takes over the memory of a function that is no longer needed.
     pub(super) fn recycle(&mut self, mut function: Function) {
+        // Other passes add blocks, whose lists would pile up here.
+        self.spare_lists.truncate(MAX_SPARE_LISTS);
         self.spare_lists.extend(function.blocks.values_mut().rev().map(|block| mem::take(&mut block.insts)));
         function.blocks.clear();
         function.slots.clear();
@@ -87,7 +114,7 @@ impl Writer {
         function.zeros.clear();
         function.incoming.clear();
         function.lists.clear();
-        self.function = Function { is_declaration: false, line: None, ..function };
+        self.function = Function { kernel: None, is_declaration: false, line: None, ..function };
     }
 
     fn add_block(&mut self) {

@@ -10,6 +10,7 @@ use core::fmt;
 
 use gen_ir::Function;
 use gen_ir::analysis::{Cfg, Uniformity};
+use gen_ir::backend::{Rewriter, Unit};
 use gen_isa::Target;
 
 use self::grouping::Groups;
@@ -27,10 +28,13 @@ pub struct Lowered {
     pub(crate) uniformity: Uniformity,
     pub(crate) layout: Layout,
     pub(crate) usage: Usage,
+    /// Kept for the next kernel.
+    rewriter: Rewriter,
 }
 
 impl Lowered {
-    pub(crate) fn new(target: Target, Legalised { function, cfg, frame }: Legalised) -> Result<Self, Error> {
+    pub(crate) fn new(target: Target, Legalised { unit, frame }: Legalised) -> Result<Self, Error> {
+        let Unit { function, cfg, rewriter } = unit;
         let uniformity = lower::uniformity(target, &function, &cfg, |_| false);
         let layout = Layout::new(target, &function, &cfg, &uniformity)?;
         let is_convergent = |block| layout.thread.is_convergent(layout.of[block]);
@@ -38,7 +42,11 @@ impl Lowered {
         let groups =
             Groups::new(&function, &cfg, &uniformity, target, |block| rows.as_ref().filter(|_| is_convergent(block)));
         let usage = Usage::new(target, &function, &cfg, &uniformity, &layout, groups);
-        Ok(Self { function, cfg, frame, uniformity, layout, usage })
+        Ok(Self { function, cfg, frame, uniformity, layout, usage, rewriter })
+    }
+
+    pub(crate) fn into_unit(self) -> Unit {
+        Unit { function: self.function, cfg: self.cfg, rewriter: self.rewriter }
     }
 }
 

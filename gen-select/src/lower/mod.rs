@@ -46,8 +46,7 @@ use crate::context::Context;
 use crate::error::Error;
 
 pub(crate) struct Legalised {
-    pub(crate) function: Function,
-    pub(crate) cfg: Cfg,
+    pub(crate) unit: Unit,
     pub(crate) frame: Frame,
 }
 
@@ -88,12 +87,11 @@ pub(crate) fn lower(context: &Context, mut unit: Unit, observe: Observer) -> Res
         let original = (may_share && !frame.uniform_arrays.is_empty()).then(|| unit.clone());
         frame.row_lanes = rows::row_lanes(context, &unit.function, &unit.cfg);
         lower_with(context, &mut unit, &objects, &frame, &homes, observe)?;
-        let Unit { function, cfg, .. } = unit;
-        let holds =
-            || arrays::are_still_uniform(&function, &cfg, &uniformity(context.target, &function, &cfg, |_| false));
+        let Unit { function, cfg, .. } = &unit;
+        let holds = || arrays::are_still_uniform(function, cfg, &uniformity(context.target, function, cfg, |_| false));
         match original {
             Some(original) if !holds() => (unit, may_share) = (original, false),
-            _ => return Ok(Legalised { function, cfg, frame }),
+            _ => return Ok(Legalised { unit, frame }),
         }
     }
 }
@@ -106,7 +104,7 @@ fn lower_with(
     homes: &HashMap<Id, Home>,
     observe: Observer,
 ) -> Result<(), Error> {
-    let Unit { function, cfg, rewriter, .. } = unit;
+    let Unit { function, cfg, rewriter } = unit;
     let new = rewriter.rewrite(function, cfg, &mut Pointers { context, old: function, objects, homes, frame });
     rewriter.replace(function, cfg, new);
     observe("pointers", function);

@@ -100,7 +100,7 @@ struct Selector<'a> {
 
 /// Writes `kernel` to `output`, which is empty.
 pub(crate) fn select(kernel: &Lowered, output: &mut gen_mir::Function, tables: &mut Tables) -> Result<Needs, Error> {
-    let Lowered { function, cfg, frame, uniformity, layout, usage } = kernel;
+    let Lowered { function, cfg, frame, uniformity, layout, usage, .. } = kernel;
     payload::start_frame(kernel, output);
     tables.values.clear();
     tables.values.resize(function.ids().len());
