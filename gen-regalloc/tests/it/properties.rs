@@ -49,6 +49,15 @@ proptest! {
     }
 
     #[test]
+    fn going_on_from_the_demand_gives_what_starting_anew_does(choices in choices()) {
+        let (mut allocator, file, program) = (Allocator::new(), File::new(20, REGISTER), Program::new(&choices));
+        allocator.demand(&program.code, &file)?;
+        let anew = allocate(&program.code, &file)?;
+        prop_assert_eq!(allocator.allocate_demanded(), Some(Ok(&anew)));
+        prop_assert!(allocator.allocate_demanded().is_none());
+    }
+
+    #[test]
     fn a_used_allocator_gives_what_a_new_one_does(first in choices(), second in choices()) {
         let (mut allocator, file, second) = (Allocator::new(), File::new(20, REGISTER), Program::new(&second));
         allocator.allocate(&Program::new(&first).code, &file)?;

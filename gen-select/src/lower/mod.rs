@@ -127,6 +127,9 @@ fn lower_with(
     let new = rewriter.rewrite(function, cfg, &mut rule);
     rule.next.legalise.and_then(|legalise| legalise.fault).map_or(Ok(()), Err)?;
     rewriter.replace(function, cfg, new);
-    observe(if legalises_first { "addresses" } else { "legalise" }, function);
+    if !legalises_first {
+        observe("legalise", function);
+    }
+    observe("addresses", function);
     Ok(optimise_lowered(context.module, unit, observe)?)
 }

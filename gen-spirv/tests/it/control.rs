@@ -120,6 +120,14 @@ fn deep_calls_and_types_need_no_stack() {
 }
 
 #[test]
+fn bytes_at_any_alignment_give_the_same_module() {
+    for padding in 1..=4 {
+        let padded = [vec![0; padding], calls()].concat();
+        assert_eq!(translate(&padded[padding..]).to_string(), translate(&calls()).to_string());
+    }
+}
+
+#[test]
 fn either_byte_order_gives_the_same_module() {
     let swapped: Vec<u8> = calls().chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
     assert_eq!(translate(&swapped).to_string(), translate(&calls()).to_string());
