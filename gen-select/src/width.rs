@@ -12,6 +12,7 @@ use core::cmp::{Ordering, Reverse};
 use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::Loop;
 use gen_ir::backend::Location;
+use gen_ir::pass::Level;
 use gen_ir::{Block, Id, Type};
 use gen_mir::Pressure;
 
@@ -30,7 +31,8 @@ const USUAL_PRIVATE_BYTES: u64 = 1 << 30;
 
 /// The most register files that a target has, times the widths.
 const MAX_CHOICES: usize = 16;
-/// A larger register file is not chosen if a group could then have fewer work-items, unless the kernel states its size.
+/// Neither a larger register file nor a quicker compile is chosen if a group could then have fewer work-items, unless the kernel
+/// states its size.
 const USUAL_GROUP_ITEMS: u64 = 512;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -116,9 +118,16 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
 
 /// The possible choices, the best first. There is at least one.
 fn ranked(context: &Context, lowered: &Lowered) -> Result<Vec<Choice>, Error> {
-    let (usual, widths) = (context.target, possible(context, lowered)?);
+    let (usual, mut widths) = (context.target, possible(context, lowered)?);
     let with = |registers: u32| usual.with_register_count(registers);
     let group = lowered.function.kernel().and_then(group_items).unwrap_or(USUAL_GROUP_ITEMS);
+    // A width that takes two instructions for each operation nearly doubles the rest of the compile.
+    if let (Level::Quick, &[widest, next, ..]) = (context.options.level, &widths[..])
+        && widest > 2 * usual.native_width()
+        && u64::from(usual.max_threads_per_group()) * u64::from(next) >= group
+    {
+        widths.remove(0);
+    }
     let mut choices = Vec::new();
     for file in usual.register_counts().map(with) {
         // A file is no use if a larger one has room for as many threads.
