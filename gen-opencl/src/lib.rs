@@ -3,11 +3,12 @@
 
 // `c` speaks OpenCL's C interface, and has all the `unsafe` code. The other modules are the safe core:
 //
-// - What all share: `error`, `info`, `handle`, `settings`, `stats`.
+// - What all share: `bytes`, `error`, `info`, `handle`, `settings`, `stats`.
 // - The objects: `platform`, `device`, `context`, `memory`, `sampler`, `program`, `kernel`.
 // - Commands: `event`, `queue`, `scheduler`.
 // - The layer over another runtime: `layer`.
 
+mod bytes;
 mod c;
 mod context;
 mod device;

@@ -73,7 +73,7 @@ pub struct Answer(pub Vec<u8>);
 
 impl Answer {
     pub fn number(&self) -> usize {
-        self.0.iter().rev().fold(0, |high, &byte| high << 8 | usize::from(byte))
+        crate::bytes::number(&self.0) as usize
     }
 
     pub fn text(&self) -> String {

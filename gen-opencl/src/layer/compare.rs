@@ -2,6 +2,8 @@
 
 use gen_zebin::ChannelType;
 
+use crate::bytes::number;
+
 /// What memory is an array of.
 #[derive(Clone, Copy)]
 pub(super) struct Element {
@@ -78,9 +80,8 @@ impl Element {
 
     /// In words, how `ours` is more than `tolerance` steps from `theirs`.
     pub fn difference(self, ours: &[u8], theirs: &[u8], tolerance: u64) -> Option<String> {
-        let bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte));
         let pairs = ours.chunks(self.bytes).zip(theirs.chunks(self.bytes)).enumerate().filter(|(_, (a, b))| a != b);
-        let pairs = pairs.map(|(index, (a, b))| (index, bits(a), bits(b), self.distance(bits(a), bits(b))));
+        let pairs = pairs.map(|(index, (a, b))| (index, number(a), number(b), self.distance(number(a), number(b))));
         let mut wrong = pairs.filter(|(.., distance)| distance.is_none_or(|it| it > tolerance));
         let (index, a, b, first) = wrong.next()?;
         let (count, worst) =

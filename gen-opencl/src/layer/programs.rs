@@ -10,7 +10,7 @@ use crate::c::Foreign;
 use crate::device::INTEL;
 use crate::error::{Result, ensure, say};
 use crate::info::Info;
-use crate::program::build::{Constants, Input, Recipe, constant_bits, message};
+use crate::program::build::{Constants, Input, Recipe, message};
 use crate::settings::SETTINGS;
 
 /// What the layer knows of one of the runtime's programs.
@@ -58,7 +58,7 @@ impl Layer {
     }
 
     pub fn specialize(&self, program: Foreign, id: u32, value: &[u8]) -> Result {
-        self.with_program(program, |known| _ = known.constants.insert(id, constant_bits(value)))
+        self.with_program(program, |known| _ = known.constants.insert(id, crate::bytes::number(value)))
     }
 
     /// Forgets an earlier build, before a new one.

@@ -36,10 +36,6 @@ impl Input {
     }
 }
 
-pub fn constant_bits(value: &[u8]) -> u64 {
-    value.iter().rev().fold(0, |high, &byte| high << 8 | u64::from(byte))
-}
-
 /// All that decides a build, beside its input.
 pub struct Recipe<'a> {
     target: Target,

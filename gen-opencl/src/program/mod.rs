@@ -11,7 +11,7 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use self::binary::{Archive, Binary, Executable, common_options};
-use self::build::{Constants, Input, Outcome, Recipe, constant_bits, source_text};
+use self::build::{Constants, Input, Outcome, Recipe, source_text};
 use crate::c::HostPointer;
 use crate::context::Context;
 use crate::device;
@@ -73,7 +73,7 @@ impl Program {
         let Origin::Input(Input::Spirv(module)) = &self.origin else { return Err(CL_INVALID_PROGRAM) };
         let wanted = Outline::of(module).ok().and_then(|outline| outline.constants.get(&id).copied());
         ensure(wanted.ok_or(CL_INVALID_SPEC_ID)? as usize == size, CL_INVALID_VALUE)?;
-        let bits = constant_bits(&value.bytes(size)?.to_vec());
+        let bits = crate::bytes::number(&value.bytes(size)?.to_vec());
         self.state.lock().constants.insert(id, bits);
         Ok(())
     }
