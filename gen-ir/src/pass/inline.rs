@@ -31,7 +31,8 @@ pub(super) fn inline_calls(function: &mut Function, module: &Module, root: Funct
 ///
 /// A picked function must have the instruction's operand and result types, and must not lead `pick` back to itself.
 pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function, Id) -> Option<FunctionId>) {
-    let mut inliner = Inliner { library, first_results: SecondaryMap::new(), shared_slots: HashMap::new() };
+    let mut inliner =
+        Inliner { library, first_results: SecondaryMap::new(), results: Vec::new(), shared_slots: HashMap::new() };
     // New blocks come last, so this reaches the callees' own calls.
     let mut next = 0;
     while next < function.blocks.len() {
@@ -40,14 +41,16 @@ pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function
         if function.insts(head).iter().all(|&id| pick(function, id).is_none()) {
             continue;
         }
-        function.rebuild_block(head, |function, insts| {
-            insts.into_iter().fold(head, |tail, id| match pick(function, id) {
-                Some(callee) => inliner.splice(function, tail, id, callee),
-                None => {
-                    function.blocks[tail].insts.push(id);
-                    tail
+        function.rebuild_block(head, |function, mut pending| {
+            let mut tail = head;
+            pending.reverse();
+            while let Some(id) = pending.pop() {
+                match pick(function, id) {
+                    Some(callee) => tail = inliner.splice(function, tail, id, callee, &mut pending),
+                    None => function.blocks[tail].insts.push(id),
                 }
-            })
+            }
+            tail
         });
     }
     inliner.forward_results(function);
@@ -55,21 +58,31 @@ pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function
 
 struct Inliner<'m> {
     library: &'m Module,
-    /// For each instruction that has been replaced, the phi of its first result. Those of the others follow it.
-    first_results: SecondaryMap<Id, PackedOption<Id>>,
+    /// For each instruction that has been replaced, where its results start in `results`.
+    first_results: SecondaryMap<Id, Option<u32>>,
+    results: Vec<Id>,
     shared_slots: HashMap<(FunctionId, SlotId), SlotId>,
 }
 
 impl Inliner<'_> {
-    /// Ends `from` with a jump to a copy of the callee, in the place of `call`. Gives the block that it returns to.
-    fn splice(&mut self, function: &mut Function, from: Block, call: Id, callee_id: FunctionId) -> Block {
+    /// Puts a copy of the callee in the place of `call`, at the end of `from`. Gives the block in which the code goes
+    /// on. If the callee has no branch that is `from` itself, and its instructions go on the stack `pending`.
+    fn splice(
+        &mut self,
+        function: &mut Function,
+        from: Block,
+        call: Id,
+        callee_id: FunctionId,
+        pending: &mut Vec<Id>,
+    ) -> Block {
         let (callee, slots) = (&self.library.functions[callee_id], self.slots_for(function, callee_id));
         let (first_id, first_block) = (function.insts.len() as u32, function.blocks.len() as u32);
         let args = function.operands(call).to_vec();
         let value = |id: Id| if let Op::Param(n) = callee[id].op { args[n as usize] } else { Id(first_id + id.0) };
         let block = |block: Block| Block(first_block + block.0);
-        for id in callee.ids() {
-            let op = match callee[id].op {
+        let line = function[call].line;
+        for (id, inst) in &callee.insts {
+            let op = match inst.op {
                 Op::Param(_) => Op::Undef,
                 Op::SlotAddr(slot) => Op::SlotAddr(slots[slot]),
                 op @ (Op::Call(_, list) | Op::Intrinsic(_, list)) => {
@@ -77,12 +90,20 @@ impl Inliner<'_> {
                 }
                 op => op,
             };
-            let copy = function.insts.push(Inst { op, line: callee[id].line.or(function[call].line), ..callee[id] });
-            function.insts[copy].args_mut().iter_mut().for_each(|arg| *arg = value(*arg));
+            let args = inst.args.map(|arg| if arg == Id::NONE { arg } else { value(arg) });
+            let copy = function.insts.push(Inst { op, args, line: inst.line.or(line), ..*inst });
             if matches!(op, Op::Phi(_)) {
                 let moved = |old: &Incoming| Incoming { from: block(old.from), value: value(old.value) };
                 function.set_incoming(copy, callee.incoming(id).iter().map(moved));
             }
+        }
+        self.first_results[call] = Some(self.results.len() as u32);
+        if let Some(results) = results_if_straight(callee) {
+            let first = pending.len();
+            straight_path(callee).for_each(|old| pending.extend(callee.insts(old).iter().map(|&id| value(id))));
+            pending[first..].reverse();
+            self.results.extend(results.iter().map(|&result| value(result)));
+            return from;
         }
         let after = Block(first_block + callee.blocks.len() as u32);
         let mut returns = Vec::new();
@@ -102,11 +123,11 @@ impl Inliner<'_> {
         }
         function.add_block();
         function.blocks[from].terminator = Terminator::Jump(block(Block::ENTRY));
-        self.first_results[call] = function.insts.next_key().into();
         for (n, &ty) in callee.results.iter().enumerate() {
             let phi = function.append(after, Inst::new(Op::Phi(List::default()), ty, &[]));
             let incoming = returns.iter().map(|&(from, results)| Incoming { from, value: value(results[n]) });
             function.set_incoming(phi, incoming);
+            self.results.push(phi);
         }
         after
     }
@@ -124,18 +145,44 @@ impl Inliner<'_> {
         callee.slots().map(place).collect()
     }
 
-    /// Lets the users of what has been replaced read the results' phis.
+    /// Lets the users of what has been replaced read its results.
     fn forward_results(&self, function: &mut Function) {
         let mut replacements = function.value_table(PackedOption::<Id>::default());
         for (id, inst) in function.insts.iter() {
             let (call, index) = if let Op::CallResult(index) = inst.op { (inst.args[0], index) } else { (id, 0) };
-            if let Some(first) = self.first_results[call].expand() {
-                replacements[id] = Id(first.0 + index).into();
+            // A call with no result has no user either.
+            if let Some(&result) = self.first_results[call].and_then(|first| self.results.get((first + index) as usize))
+            {
+                replacements[id] = result.into();
             }
         }
         function.blocks.values_mut().for_each(|block| block.insts.retain(|&id| replacements[id].is_none()));
-        function.map_all_operands(|id| replacements[id].expand().unwrap_or(id));
+        function.map_all_operands(|id| replacement(&mut replacements, id));
     }
+}
+
+/// What stands for `id` in the end: a result may be that of another call. It halves the chain as it goes.
+fn replacement(replacements: &mut SecondaryMap<Id, PackedOption<Id>>, mut id: Id) -> Id {
+    // Where the entry does not reach, a call may take its own result.
+    while let Some(next) = replacements[id].expand().filter(|&next| next != id) {
+        let further = replacements[next].expand().unwrap_or(next);
+        replacements[id] = further.into();
+        id = further;
+    }
+    id
+}
+
+/// The blocks that a function runs before it first does anything but jump, up to as many as it has.
+fn straight_path(function: &Function) -> impl Iterator<Item = Block> {
+    let next = |&block: &Block| if let Terminator::Jump(to) = *function.terminator(block) { Some(to) } else { None };
+    core::iter::successors(Some(Block::ENTRY), next).take(function.blocks.len())
+}
+
+/// What a function returns, if it gets there with no branch and no phi.
+fn results_if_straight(function: &Function) -> Option<&[Id]> {
+    let last =
+        straight_path(function).try_fold(Block::ENTRY, |_, block| function.phis(block).is_empty().then_some(block))?;
+    if let Terminator::Return(results) = *function.terminator(last) { Some(function.list(results)) } else { None }
 }
 
 /// The slots to whose own address a variable is added.

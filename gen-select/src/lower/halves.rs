@@ -5,15 +5,14 @@
 
 use alloc::format;
 
-use gen_ir::analysis::Cfg;
-use gen_ir::backend::{Rule, Writer, rewrite};
-use gen_ir::{Builtin, Effects, Function, Id, Inst, IntCond, Op, Reduction, Type};
+use gen_ir::backend::{Rule, Unit, Writer};
+use gen_ir::{Builtin, Effects, Id, Inst, IntCond, Op, Reduction, Type};
 use gen_isa::Target;
 
 use crate::error::Error;
 
 /// Tells whether the kernel is one of those.
-pub(super) fn share_threads(function: &mut Function, target: Target) -> Result<bool, Error> {
+pub(super) fn share_threads(Unit { function, cfg, rewriter }: &mut Unit, target: Target) -> Result<bool, Error> {
     let half = u32::from(target.native_width() / 2);
     let is_halved = half >= 8 && function.kernel().is_some_and(|kernel| kernel.subgroup_width == Some(half));
     let Some(kernel) = is_halved.then(|| function.kernel_mut()).flatten() else { return Ok(false) };
@@ -26,7 +25,8 @@ pub(super) fn share_threads(function: &mut Function, target: Target) -> Result<b
             return Err(Error::Unsupported(format!("`{}` in sub-groups of {half}", which.name())));
         }
     }
-    *function = rewrite(function, &Cfg::new(function), &mut Halves { lanes: half.into() });
+    let new = rewriter.rewrite(function, cfg, &mut Halves { lanes: half.into() });
+    rewriter.replace(function, cfg, new);
     Ok(true)
 }
 

@@ -7,7 +7,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use gen_ir::analysis::Cfg;
-use gen_ir::backend::{Property, Provided, Rule, Writer, rewrite};
+use gen_ir::backend::{Property, Provided, Rule, Unit, Writer};
 use gen_ir::{
     AccessQualifier, Addressing, Axis, Effects, Fence, FloatCond, Function, Id, ImageType, Inst, IntCond, Intrinsic,
     Op, Param, ParamKind, Sampler, Type,
@@ -84,15 +84,16 @@ impl Bindings {
 }
 
 /// Gives `None`, and changes nothing, if the kernel has neither images nor samplers.
-pub(super) fn bind(function: &mut Function) -> Result<Option<Bindings>, Error> {
+pub(super) fn bind(Unit { function, cfg, rewriter }: &mut Unit) -> Result<Option<Bindings>, Error> {
     let bindings = Bindings::of(function.kernel().map_or(&[], |kernel| &kernel.params));
     if bindings.images.is_empty() && bindings.sampler_params.is_empty() {
         return Ok(None);
     }
     handles::dispatch(function)?;
-    let cfg = Cfg::new(function);
-    let mut rule = Images { bindings, fenced: reads_of_own_writes(function, &cfg), fault: None };
-    *function = rewrite(function, &cfg, &mut rule);
+    cfg.update(function);
+    let mut rule = Images { bindings, fenced: reads_of_own_writes(function, cfg), fault: None };
+    let new = rewriter.rewrite(function, cfg, &mut rule);
+    rewriter.replace(function, cfg, new);
     let Images { bindings, fault, .. } = rule;
     within("samplers", (bindings.sampler_params.len() + bindings.constant_samplers.len()) as u64, SAMPLERS)?;
     fault.map_or(Ok(Some(bindings)), Err)

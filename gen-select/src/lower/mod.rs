@@ -23,7 +23,6 @@ mod uniform;
 mod wide;
 mod work_item;
 
-use gen_ir::analysis::Cfg;
 use gen_ir::backend::{Origins, Unit, dispatch_generic, optimise_lowered};
 use gen_ir::pass::Level;
 use gen_ir::{Function, Id};
@@ -53,19 +52,16 @@ pub(crate) struct Legalised {
 type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 pub(crate) fn lower(context: &Context, mut unit: Unit, observe: Observer) -> Result<Legalised, Error> {
-    let Unit { function, cfg, .. } = &mut unit;
-    intrinsics::demand_matrix_width(function, context.target)?;
-    let mut changed = |name, function: &Function, cfg: &mut Cfg| {
-        cfg.update(function);
-        observe(name, function);
-    };
-    let has_two_subgroups = halves::share_threads(function, context.target)?;
+    intrinsics::demand_matrix_width(&mut unit.function, context.target)?;
+    let has_two_subgroups = halves::share_threads(&mut unit, context.target)?;
     if has_two_subgroups {
-        changed("halves", function, cfg);
+        observe("halves", &unit.function);
     }
-    let bindings = images::bind(function)?.inspect(|_| changed("images", function, cfg)).unwrap_or_default();
+    let bindings = images::bind(&mut unit)?.inspect(|_| observe("images", &unit.function)).unwrap_or_default();
+    let Unit { function, cfg, .. } = &mut unit;
     if library::call_library(function, context.target)? {
-        changed("library", function, cfg);
+        cfg.update(function);
+        observe("library", function);
     }
     let mut origins = Origins::new(function, cfg);
     if dispatch_generic(function, |address| origins.root(address).is_none()) {

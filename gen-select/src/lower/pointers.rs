@@ -118,6 +118,7 @@ impl Rule for Pointers<'_> {
                 out.intrinsic(which, &operands)
             }
             Op::PtrAdd => out.inst(Op::Add, ty, args),
+            Op::Trunc if ty == Type::I32 => low(out, args[0]),
             Op::ICmp(cond)
                 if self.objects.root(olds[0]).is_some_and(|root| Some(root) == self.objects.root(olds[1])) =>
             {

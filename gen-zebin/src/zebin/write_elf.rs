@@ -196,7 +196,7 @@ impl File {
 }
 
 fn relocations(segment: &Segment, symbol_of: impl Fn(SegmentId) -> u32) -> Vec<u8> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(128);
     for relocation in &segment.relocations {
         let kind = RELOCATION_TYPES.iter().find(|(kind, _)| *kind == relocation.kind).map_or(0, |&(_, number)| number);
         let entry = Rel {
@@ -211,7 +211,7 @@ fn relocations(segment: &Segment, symbol_of: impl Fn(SegmentId) -> u32) -> Vec<u
 }
 
 fn notes(target: Target) -> Vec<u8> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(128);
     for (kind, value) in compatibility(target) {
         let value = value.to_le_bytes();
         let header = elf::NoteHeader64 {

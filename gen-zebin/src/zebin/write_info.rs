@@ -261,9 +261,8 @@ impl Yaml<'_> {
     }
 
     fn indent(&mut self) {
-        let (end, starts_item) = (self.text.len() + 2 * self.depth, core::mem::take(&mut self.starts_item));
-        self.text.push_str("                ");
-        self.text.truncate(if starts_item { end - 2 } else { end });
+        let starts_item = core::mem::take(&mut self.starts_item);
+        (usize::from(starts_item)..self.depth).for_each(|_| self.text.push_str("  "));
         if starts_item {
             self.text.push_str("- ");
         }
