@@ -113,7 +113,7 @@ pub fn optimise_into(
     pipeline.run(Pass::Anchor)?;
     pipeline.run(Pass::Promote)?;
     if level == Level::Full {
-        // These find most of their work in the code as the front end wrote it, and then need no cleaning up of their own.
+        // These find most of their work in the front end's own code, and then share its simplification.
         pipeline.run(Pass::ThreadJumps)?;
         pipeline.run(Pass::Flatten)?;
         pipeline.run(Pass::Rotate)?;

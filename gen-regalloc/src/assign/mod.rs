@@ -78,14 +78,13 @@ impl Walk<'_> {
     fn run(&mut self, waiting: &mut Calendar) -> Result<(), Error> {
         let mut first = waiting.take_next();
         loop {
-            let (from, id) = match (first, self.memory.split_off.peek().copied()) {
-                (None, None) => return Ok(()),
-                (Some(next), other) if other.is_none_or(|Reverse(other)| next < other) => {
-                    first = waiting.take_next();
-                    next
+            let next = match self.memory.split_off.peek() {
+                Some(&Reverse(other)) if first.is_none_or(|first| other < first) => {
+                    self.memory.split_off.pop().map(|it| it.0)
                 }
-                _ => self.memory.split_off.pop().map_or_else(|| unreachable!("it has one"), |Reverse(next)| next),
+                _ => mem::replace(&mut first, waiting.take_next()),
             };
+            let Some((from, id)) = next else { return Ok(()) };
             if self.ranges.all[id].place.is_none() && !self.ranges.all[id].span.is_empty() {
                 self.now = from.step();
                 self.place(id)?;
