@@ -14,6 +14,7 @@ pub(super) struct Word {
 }
 
 impl Word {
+    #[inline(always)]
     pub(super) const fn new(text: &str) -> Self {
         let mut word = Self { characters: u64::from_le_bytes([b' '; 8]), len: 0 };
         while word.len < text.len() {
@@ -22,13 +23,23 @@ impl Word {
         word
     }
 
-    const fn then(self, character: u8) -> Self {
+    #[inline(always)]
+    pub(super) const fn then(self, character: u8) -> Self {
         Self { characters: self.characters ^ ((character ^ b' ') as u64) << (8 * self.len), len: self.len + 1 }
+    }
+
+    pub(super) const fn followed_by(mut self, other: Self) -> Self {
+        let mut at = 0;
+        while at < other.len {
+            self = self.then(other.characters.to_le_bytes()[at]);
+            at += 1;
+        }
+        self
     }
 
     /// `number` in decimal.
     #[inline(always)]
-    pub(super) fn decimal(number: u8) -> Self {
+    pub(super) const fn decimal(number: u8) -> Self {
         const DECIMALS: &[Word; 256] = &{
             let (mut words, mut at) = ([Word::new(""); 256], 0);
             while at < words.len() {
@@ -37,21 +48,31 @@ impl Word {
             }
             words
         };
-        DECIMALS[usize::from(number)]
+        DECIMALS[number as usize]
+    }
+
+    /// The last `len` hexadecimal digits of `number`, which are 1 to 8.
+    #[inline(always)]
+    fn hexadecimal(number: u32, len: usize) -> Self {
+        const EACH: u64 = u64::from_le_bytes([1; 8]);
+        // Each digit moves into a byte of its own, the first one lowest.
+        let spread = u64::from(number << (32 - 4 * len));
+        let spread = (spread | spread << 16) & 0x0000_ffff_0000_ffff;
+        let spread = (spread | spread << 8) & 0x00ff_00ff_00ff_00ff;
+        let digits = ((spread | spread << 4) & (0xf * EACH)).swap_bytes();
+        let letters = (digits + 6 * EACH) >> 4 & EACH;
+        let characters = digits + u64::from(b'0') * EACH + u64::from(b'A' - b'9' - 1) * letters;
+        let used = u64::MAX >> (64 - 8 * len);
+        Self { characters: characters & used | Self::new("").characters & !used, len }
     }
 }
 
-/// Makes a table of the [`Word`] for each of an enumeration's names.
+/// Makes a table of the [`Word`] for each of an enumeration's names, after a prefix.
 macro_rules! words {
-    ($kind:ty) => {{
-        const WORDS: &[Word; <$kind>::ALL.len()] = &{
-            let (mut words, mut at) = ([Word::new(""); <$kind>::ALL.len()], 0);
-            while at < words.len() {
-                words[at] = Word::new(<$kind>::ALL[at].name());
-                at += 1;
-            }
-            words
-        };
+    ($prefix:literal, $kind:ty) => {{
+    const WORDS: &[Word; <$kind>::ALL.len()] = &$crate::binary::table!(at < <$kind>::ALL.len() => {
+            Word::new($prefix).followed_by(Word::new(<$kind>::ALL[at].name()))
+        }, Word::new(""));
         WORDS
     }};
 }
@@ -132,7 +153,11 @@ pub(super) fn push_decimal(out: &mut Line, value: i64) {
 
 pub(super) fn push_hex(out: &mut Line, value: u64, least_digits: u32) {
     out.push_str("0x");
-    for digit in (0..(16 - value.leading_zeros() / 4).max(least_digits)).rev() {
-        out.push(char::from(b"0123456789ABCDEF"[(value >> (4 * digit)) as usize & 15] & 0x7f));
+    let digits = (16 - value.leading_zeros() / 4).max(least_digits) as usize;
+    if digits > 8 {
+        out.push_word(Word::hexadecimal((value >> 32) as u32, digits - 8));
+    }
+    if digits > 0 {
+        out.push_word(Word::hexadecimal(value as u32, digits.min(8)));
     }
 }

@@ -7,13 +7,24 @@ use gen_isa::{
 use super::immediate::push_value;
 use super::line::{Line, Word, push_decimal, push_hex, words};
 use super::names::{COMPONENTS, arf_name, may_have_function, receivers};
-use crate::binary::{always_states_length, ternary_region};
+use crate::binary::{always_states_length, table, ternary_region};
 
 /// For JIP and UIP, the offset that names the label to print in place of a number.
 pub(super) type Labels = [Option<usize>; 2];
 
 /// Where the mnemonic, the destination and each source start in a listing.
 const COLUMNS: [usize; 5] = [8, 32, 48, 68, 88];
+
+/// The text of a region, in parts that each fit a word.
+#[inline(always)]
+const fn region_words(region: Region) -> [Word; 4] {
+    let rows = if let Some(vertical) = region.vertical() { Word::decimal(vertical).then(b';') } else { Word::new("") };
+    [Word::new("<"), rows, Word::decimal(region.width()).then(b','), Word::decimal(region.horizontal()).then(b'>')]
+}
+
+const fn joined([a, b, c, d]: [Word; 4]) -> Word {
+    a.followed_by(b).followed_by(c).followed_by(d)
+}
 
 /// Appends to a line, which is several times faster than `core::fmt`.
 pub(super) struct Printer<'a, 'l> {
@@ -103,13 +114,18 @@ impl<'a, 'l> Printer<'a, 'l> {
 
     fn mnemonic(&mut self, instruction: &Instruction) {
         let (opcode, state) = (instruction.opcode, instruction.state);
-        self.word(words!(Opcode)[opcode as usize]);
+        self.word(words!("", Opcode)[opcode as usize]);
         if may_have_function(opcode) || instruction.options.has(Options::BRANCH_CONTROL) {
             self.function(instruction);
         }
         let width_is_implied = matches!(opcode.format(), Format::Nullary | Format::Sync) || opcode == Opcode::Jmpi;
         if !width_is_implied || state.width != 1 || state.offset != 0 {
-            self.text(" (").number(state.width).text("|M").number(state.offset).char(')');
+            self.text(" (").number(state.width);
+            if state.offset == 0 {
+                self.text("|M0)")
+            } else {
+                self.text("|M").number(state.offset).char(')')
+            };
         }
         if let Some(condition) = instruction.cond_mod {
             self.text(" (").text(condition.name()).char(')').flag(instruction);
@@ -152,7 +168,12 @@ impl<'a, 'l> Printer<'a, 'l> {
     /// A register with its subregister. An offset that is no whole number of elements is given in bytes, as `.3b`.
     #[inline(always)]
     fn place(&mut self, operand: &Operand) -> &mut Self {
+        /// The start of each general register.
+        const STARTS: &[Word; 256] = &table!(number < 256 => {
+            Word::new("r").followed_by(Word::decimal(number as u8)).followed_by(Word::new(".0"))
+        }, Word::new(""));
         match operand.place(self.target) {
+            Place::Grf { number: number @ ..256, byte: 0 } => self.word(STARTS[usize::from(number)]),
             Place::Grf { number, byte } => self.char('r').number(number).subregister(byte, operand.ty()),
             place => self.rare_place(place, operand.ty()),
         }
@@ -181,7 +202,7 @@ impl<'a, 'l> Printer<'a, 'l> {
 
     #[inline(always)]
     fn ty(&mut self, operand: &Operand) -> &mut Self {
-        self.char(':').word(words!(Type)[operand.ty() as usize])
+        self.word(words!(":", Type)[operand.ty() as usize])
     }
 
     fn macro_register(&mut self, operand: &Operand) -> &mut Self {
@@ -201,7 +222,10 @@ impl<'a, 'l> Printer<'a, 'l> {
             self.macro_register(dst).ty(dst);
             return;
         }
-        self.place(dst).char('<').number(dst.region().stride(32).unwrap_or(0)).char('>');
+        match dst.region() {
+            Region::PACKED => self.place(dst).text("<1>"),
+            region => self.place(dst).char('<').number(region.stride(32).unwrap_or(0)).char('>'),
+        };
         if dst.write_mask() != 0xf {
             self.char('.').text(if dst.write_mask() == 0 { "0" } else { "" });
             (0..4)
@@ -214,23 +238,18 @@ impl<'a, 'l> Printer<'a, 'l> {
     #[inline(always)]
     fn region(&mut self, region: Region) {
         const ROWS_OF_8: Region = Region::new(8, 8, 1);
-        const PACKED: Region = Region::linear(1);
-        // For a constant, the compiler works out the text.
         match region {
-            ROWS_OF_8 => self.any_region(ROWS_OF_8),
-            PACKED => self.any_region(PACKED),
-            Region::SCALAR => self.any_region(Region::SCALAR),
+            ROWS_OF_8 => self.word(const { joined(region_words(ROWS_OF_8)) }),
+            Region::PACKED => self.word(const { joined(region_words(Region::PACKED)) }),
+            Region::SCALAR => self.word(const { joined(region_words(Region::SCALAR)) }),
             _ => self.any_region(region),
-        }
+        };
     }
 
-    #[inline(always)]
-    fn any_region(&mut self, region: Region) {
-        self.char('<');
-        if let Some(vertical) = region.vertical() {
-            self.number(vertical).char(';');
-        }
-        self.number(region.width()).char(',').number(region.horizontal()).char('>');
+    #[inline(never)]
+    fn any_region(&mut self, region: Region) -> &mut Self {
+        region_words(region).into_iter().for_each(|word| _ = self.word(word));
+        self
     }
 
     /// The short forms of a three-source instruction: `<vertical;horizontal>`, and for the third `<horizontal>`.
@@ -252,6 +271,16 @@ impl<'a, 'l> Printer<'a, 'l> {
     fn source(&mut self, instruction: &Instruction, index: usize) {
         let source = &instruction.src[index];
         self.gap();
+        if source.is_plain_grf() && instruction.opcode.format() != Format::Ternary && !instruction.is_macro() {
+            self.place(source).region(source.region());
+            self.ty(source);
+        } else {
+            self.any_source(instruction, source, index);
+        }
+    }
+
+    #[inline(never)]
+    fn any_source(&mut self, instruction: &Instruction, source: &Operand, index: usize) {
         if source.is_negated() && matches!(instruction.opcode, Opcode::Rol | Opcode::Ror) {
             // IGC sets this bit on Gen11, but IGA neither prints nor accepts it.
             self.text("/*-*/");
