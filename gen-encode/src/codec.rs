@@ -114,9 +114,9 @@ type Decoded = Result<(usize, Instruction), AtOffset<DecodeError>>;
 pub struct Decoder<'a> {
     /// [`next_on`] for the target.
     next: fn(&mut Decoder<'_>) -> Option<Decoded>,
-    /// The code from `offset` on.
+    /// What is left of the code, and the size of all of it.
     rest: &'a [u8],
-    offset: usize,
+    size: usize,
     /// Where an instruction is put together, which takes less than to keep its fields in registers.
     latest: Instruction,
 }
@@ -125,13 +125,18 @@ impl<'a> Decoder<'a> {
     /// Decodes all of `code`; see also [`without_padding`].
     #[inline]
     pub fn new(target: Target, code: &'a [u8]) -> Self {
-        Self { next: for_generation!(target, G => next_on::<G>), rest: code, offset: 0, latest: Instruction::NOP }
+        Self {
+            next: for_generation!(target, G => next_on::<G>),
+            rest: code,
+            size: code.len(),
+            latest: Instruction::NOP,
+        }
     }
 
     /// Where the next instruction starts.
     #[inline]
     pub(crate) fn offset(&self) -> usize {
-        self.offset
+        self.size - self.rest.len()
     }
 }
 
@@ -146,26 +151,26 @@ impl Iterator for Decoder<'_> {
 
 #[inline(never)]
 fn next_on<const G: usize>(decoder: &mut Decoder<'_>) -> Option<Decoded> {
-    let (offset, bytes) = (decoder.offset, decoder.rest);
+    let (offset, bytes) = (decoder.offset(), decoder.rest);
     let failure = |error| {
         core::hint::cold_path();
         Some(Err(AtOffset { offset, error }))
     };
     let bits = match bytes.split_first_chunk().map(|(&first, rest)| (u64::from_le_bytes(first), rest)) {
         Some((first, rest)) if COMPACTED.get(first.into()) != 0 => {
-            (decoder.offset, decoder.rest) = (offset + 8, rest);
+            decoder.rest = rest;
             match expand_on::<G>(first) {
                 Ok(bits) => bits | COMPACTED.mask(),
                 Err(error) => return failure(error),
             }
         }
         _ if let Some((&full, rest)) = bytes.split_first_chunk() => {
-            (decoder.offset, decoder.rest) = (offset + 16, rest);
+            decoder.rest = rest;
             u128::from_le_bytes(full)
         }
         _ if bytes.is_empty() => return None,
         _ => {
-            (decoder.offset, decoder.rest) = (offset + bytes.len(), &[]);
+            decoder.rest = &[];
             return failure(DecodeError::Truncated);
         }
     };

@@ -284,7 +284,14 @@ impl Instruction {
     /// A send with another receiver and descriptors.
     #[inline]
     #[must_use]
-    pub const fn with_send_info(self, info: SendInfo) -> Self {
+    pub const fn with_send_info(mut self, info: SendInfo) -> Self {
+        self.set_send_info(info);
+        self
+    }
+
+    /// The same, in place.
+    #[inline]
+    pub const fn set_send_info(&mut self, info: SendInfo) {
         const fn pack(descriptor: Descriptor, in_register: u16) -> (u32, u16) {
             match descriptor {
                 Descriptor::Imm(bits) => (bits, 0),
@@ -297,7 +304,7 @@ impl Instruction {
             ex_desc = (bits & !ADDRESS_DWORD | dword, EX_DESC_IN_REGISTER | HAS_EX_DESC_BITS);
         }
         let function = info.sfid.number() as u16 | (info.end_of_thread as u16 * END_OF_THREAD) | desc.1 | ex_desc.1;
-        Self { function, words: [desc.0, ex_desc.0], ..self }
+        (self.function, self.words) = (function, [desc.0, ex_desc.0]);
     }
 
     /// The function, if this is `math`.

@@ -200,7 +200,7 @@ impl Timing {
     fn of_arithmetic(target: Target, instruction: &Instruction) -> Self {
         use Opcode::{Add, Cmp, F32to16, Lrp, Mad, Mov, Mul};
         let (row, opcode, sources) = (row(target), instruction.opcode, instruction.sources());
-        let widest = sources.iter().map(|source| source.ty().bytes()).fold(2, u32::max);
+        let widest = widest_source(instruction);
         let is_dword = |source: &Operand| matches!(source.ty(), Type::D | Type::UD);
         let is_wide = widest == 8 || opcode == Mul && sources.iter().all(is_dword);
         let is_slow = row.slow_wide && (is_wide || opcode == Lrp);
@@ -258,8 +258,15 @@ fn registers_written(target: Target, instruction: &Instruction) -> u32 {
 
 /// The registers that the lanes fill in the execution type: the widest source's, and at least a word.
 fn registers_executed(target: Target, instruction: &Instruction) -> u32 {
-    let bytes = instruction.sources().iter().map(|source| source.ty().bytes()).fold(2, u32::max);
-    target.registers_for(bytes * u32::from(instruction.state.width))
+    target.registers_for(widest_source(instruction) * u32::from(instruction.state.width))
+}
+
+/// The size of the widest element that arithmetic reads, and at least a word.
+#[inline(always)]
+fn widest_source(instruction: &Instruction) -> u32 {
+    let count = instruction.source_count();
+    let log2_bytes = |index: usize| if index < count { instruction.src[index].ty().log2_bytes() } else { 0 };
+    1 << instruction.src[0].ty().log2_bytes().max(log2_bytes(1)).max(log2_bytes(2)).max(1)
 }
 
 /// Whether the last two sources of a three-source instruction lie in one of the four banks: even or odd registers, of

@@ -400,9 +400,10 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(always)]
     pub(super) fn read_dst(self, align16: bool, dst: &mut Operand) -> Decoding<()> {
         let fields = &Self::LAYOUT.dst;
-        if QUICK && self.get(fields.file) == GRF && self.is_set(fields.horizontal) {
-            let (ty, region) =
-                (self.register_type(fields)?, Self::MEANINGS.strides[self.get(fields.horizontal) as usize]);
+        if QUICK && self.has_only(fields.file.mask(), fields.file.place(GRF)) {
+            let (ty, stride) = (self.register_type(fields)?, self.get(fields.horizontal));
+            let region = Self::MEANINGS.strides[stride as usize];
+            require(region != Region::SCALAR, Part::Region)?;
             *dst = Operand::new(self.grf_place(fields, false), ty).with_region(region);
             return Ok(());
         }
@@ -582,13 +583,12 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         }
         let align16 = self.is_set(layout.header.align16);
         self.read_dst(align16, &mut instruction.dst)?;
+        self.read_src(&layout.src[0], align16, !(QUICK && is_binary), &mut instruction.src[0])?;
         instruction.src[2] = Operand::NONE;
         if is_binary {
-            self.read_src(&layout.src[0], align16, !QUICK, &mut instruction.src[0])?;
             self.read_src(&layout.src[1], align16, true, &mut instruction.src[1])?;
             return Ok(Self::require_room_for_src1(instruction)?);
         }
-        self.read_src(&layout.src[0], align16, true, &mut instruction.src[0])?;
         instruction.src[1] = Operand::NONE;
         if Self::is(opcode, Opcode::Dim) {
             require(instruction.src[0].is_imm(), Part::File)?;

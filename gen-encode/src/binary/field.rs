@@ -14,6 +14,13 @@ impl Run {
     const fn ones(self) -> u64 {
         (1 << self.width) - 1
     }
+
+    #[inline(always)]
+    const fn get(self, bits: u128) -> u64 {
+        // Few runs straddle the halves, and the rest need no 128-bit shift.
+        self.ones()
+            & if self.low + self.width <= 64 { bits as u64 >> (self.low % 64) } else { (bits >> self.low) as u64 }
+    }
 }
 
 /// A field of up to 32 bits, in one or two runs. A format that lacks a field has it as [`ABSENT`], where only 0 fits.
@@ -100,7 +107,7 @@ impl Field {
     #[inline(always)]
     pub(crate) const fn get(self, bits: u128) -> u32 {
         let [low, high] = self.0;
-        ((bits >> low.low) as u64 & low.ones() | ((bits >> high.low) as u64 & high.ones()) << low.width) as u32
+        (low.get(bits) | high.get(bits) << low.width) as u32
     }
 
     #[inline(always)]

@@ -202,7 +202,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(never)]
     pub(super) fn header(self, opcode: Opcode, flag: Field, uses_flag: bool) -> Decoding<Instruction> {
         let mut instruction = Instruction::NOP;
-        self.read_header(opcode, flag, uses_flag, &mut instruction).map(|()| instruction)
+        self.read_header(opcode, Class::of(Self::TARGET, opcode), flag, uses_flag, &mut instruction)
+            .map(|()| instruction)
     }
 
     /// The same in place, where it leaves the operands as they are.
@@ -210,15 +211,15 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     pub(super) fn read_header(
         self,
         opcode: Opcode,
+        class: Class,
         flag: Field,
         uses_flag: bool,
         instruction: &mut Instruction,
     ) -> Decoding<()> {
         let header = &Self::LAYOUT.header;
         let (align16, predicate) = (self.is_set(header.align16), self.get(header.predicate) as usize);
-        require(self.get(header.width) <= 5, Part::Width)?;
-        instruction.renew(opcode, ExecState::new(1 << self.get(header.width)));
-        let state = &mut instruction.state;
+        let mut state = ExecState::new(Self::MEANINGS.widths[self.get(header.width) as usize]);
+        require(state.width != 0, Part::Width)?;
         state.offset = self.byte(header.channel_offset) << Self::OFFSET_SHIFT;
         state.no_mask = self.is_set(header.no_mask);
         if predicate != 0 {
@@ -229,6 +230,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         if predicate != 0 || uses_flag {
             state.flag = Flag::from_index(self.byte(flag));
         }
+        instruction.renew(opcode, state);
         instruction.options =
             Options::NONE.with(Options::ALIGN16, align16).with(Options::COMPACTED, self.is_set(COMPACTED));
         if self.0 & Self::OPTIONS != 0 {
@@ -236,7 +238,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
             self.read_options(instruction)?;
         }
         if let (Some(table), code @ 1..) = (Self::LAYOUT.annotations, self.get(header.swsb)) {
-            let annotation = match Self::class_of_arithmetic(opcode) {
+            let annotation = match class {
                 Class::InOrder => Self::MEANINGS.in_order_annotations[code as usize],
                 Class::Send => Self::MEANINGS.send_annotations[code as usize],
                 class => table.annotation(class, code),
@@ -278,7 +280,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         header.channel_offset.mask() | header.predicate.mask() | header.function.mask() | header.saturate.mask()
     };
 
-    /// Reads the header of arithmetic, with its saturation and its condition modifier.
+    /// Reads the header of arithmetic other than `math`, with its saturation and its condition modifier.
     #[inline(always)]
     pub(super) fn read_arithmetic_header(
         self,
@@ -288,11 +290,11 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     ) -> Decoding<()> {
         // Both arms do the same, but in the first the compiler knows what is zero.
         if self.has_only(Self::CONDITIONAL, 0) {
-            Self(self.0 & !Self::CONDITIONAL).read_header(opcode, flag, false, instruction)?;
+            Self(self.0 & !Self::CONDITIONAL).read_header(opcode, Class::InOrder, flag, false, instruction)?;
         } else {
             core::hint::cold_path();
             let cond_mod = self.cond_mod()?;
-            self.read_header(opcode, flag, cond_mod.is_some(), instruction)?;
+            self.read_header(opcode, Class::InOrder, flag, cond_mod.is_some(), instruction)?;
             (instruction.cond_mod, instruction.state.saturate) = (cond_mod, self.is_set(Self::LAYOUT.header.saturate));
         }
         Ok(())

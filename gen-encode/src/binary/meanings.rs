@@ -18,6 +18,8 @@ const ANNOTATIONS: usize = 1 << 10;
 /// They lie together, so that one address serves for all.
 pub(super) struct Meanings {
     pub opcodes: [Option<(Opcode, Way)>; 128],
+    /// Reserved codes have 0.
+    pub widths: [u8; 8],
     pub register_types: Codes<Type>,
     pub immediate_types: Codes<Type>,
     /// The linear regions, by the code of their stride.
@@ -34,6 +36,7 @@ impl Meanings {
     pub(super) const fn new(layout: &Layout) -> Self {
         Self {
             opcodes: opcodes(layout),
+            widths: [1, 2, 4, 8, 16, 32, 0, 0],
             register_types: layout.register_types,
             immediate_types: layout.immediate_types,
             strides: table!(code < 4 => Region::linear(stride_of(code as u32)), RESERVED),

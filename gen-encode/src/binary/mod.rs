@@ -200,7 +200,11 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
             core::hint::cold_path();
             return false;
         }
-        differences >> 64 == 0
+        if differences >> 64 != 0 {
+            core::hint::cold_path();
+            return false;
+        }
+        true
     }
 
     #[inline(always)]

@@ -170,7 +170,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(always)]
     fn read_send(self, fields: &SendFields, opcode: Opcode, instruction: &mut Instruction) -> Decoding<()> {
         let layout = Self::LAYOUT;
-        self.read_header(opcode, layout.header.flag, false, instruction)?;
+        self.read_header(opcode, Class::Send, layout.header.flag, false, instruction)?;
         if instruction.options.has(Options::ALIGN16) {
             require(Self::has_align16_sends() && !self.is_immediate(&layout.src[0]), Part::AccessMode)?;
             self.read_dst(true, &mut instruction.dst)?;
@@ -200,7 +200,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
             info.ex_desc_bits = states_length.then_some(word & Self::bits_beside_address(sfid));
         }
         info.end_of_thread = self.is_set(fields.end_of_thread);
-        *instruction = instruction.with_send_info(info);
+        instruction.set_send_info(info);
         Ok(())
     }
 }

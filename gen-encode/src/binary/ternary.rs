@@ -325,23 +325,23 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
             *operand = Operand::imm(self.get(fields.immediate).into(), ty);
             return Ok(());
         }
-        *operand = self.ternary_register(fields, ty);
+        let horizontal = self.get(fields.horizontal);
+        let region = match (fields.horizontal.width(), fields.vertical.exists()) {
+            (1, _) => Self::MEANINGS.strides[horizontal as usize + 1],
+            (_, false) => Self::MEANINGS.strides[horizontal as usize],
+            (_, true) => Self::MEANINGS.ternary_regions[(self.get(fields.vertical) << 2 | horizontal) as usize],
+        };
+        *operand = self.ternary_register(fields, ty).with_region(region);
         if !is_grf {
             core::hint::cold_path();
             let register = Arf::from_number(Self::arf_number(Arf::from_number(self.byte(fields.number)))?);
             let byte = if register == Arf::NULL { 0 } else { operand.byte_in_register(Self::TARGET) as u8 };
-            *operand =
-                Operand::new(Place::Arf { register, byte }, ty).with_modifiers(operand.is_negated(), operand.is_abs());
+            let moved = Operand::new(Place::Arf { register, byte }, ty).with_region(region);
+            *operand = moved.with_modifiers(operand.is_negated(), operand.is_abs());
         }
         if is_macro {
-            return macro_operand(Self::TARGET, *operand, self.byte(fields.mme)).map(|extended| *operand = extended);
+            *operand = macro_operand(Self::TARGET, *operand, self.byte(fields.mme))?;
         }
-        let horizontal = self.get(fields.horizontal);
-        *operand = operand.with_region(match (fields.horizontal.width(), fields.vertical.exists()) {
-            (1, _) => Self::MEANINGS.strides[horizontal as usize + 1],
-            (_, false) => Self::MEANINGS.strides[horizontal as usize],
-            (_, true) => Self::MEANINGS.ternary_regions[(self.get(fields.vertical) << 2 | horizontal) as usize],
-        });
         Ok(())
     }
 }

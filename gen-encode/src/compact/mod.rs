@@ -183,6 +183,21 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
         lost & !(a.mask | b.mask | c.mask | d.mask | e.mask)
     };
 
+    /// From Gen12, by the code of an immediate's type: the bits that are kept of the sign-extended short form, and what
+    /// then moves or repeats them.
+    const EXTENSIONS: &'static [(u32, u32); 16] = &{
+        const BOTH_HALVES: u32 = 0x1_0001;
+        let all = Self::FORM.immediate.get(u128::MAX);
+        table!(code < 16 => match LAYOUTS[G].immediate_types.value(code as u32) {
+            Some(Type::F) => (all, 1 << 20),
+            Some(Type::HF) => (all, BOTH_HALVES << 4),
+            Some(Type::D) => (u32::MAX, 1),
+            Some(Type::W) => (0xffff, BOTH_HALVES),
+            Some(Type::UW) => (all, BOTH_HALVES),
+            _ => (all, 1),
+        }, (0, 0))
+    };
+
     /// Not a loop, as the compiler would not unroll the longest, and its fields would not be constants.
     #[inline(always)]
     fn for_each_copy(mut copy: impl FnMut(Field, Field)) {
@@ -220,49 +235,37 @@ impl<const G: usize, const SHAPE: usize> Compactor<G, SHAPE> {
             |to, from| full |= from.place(to.get(compact)) & Self::COUNTED,
         );
         if Self::HAS_IMMEDIATE {
-            full |=
-                IMMEDIATE.place(Self::long_immediate(Self::FORM.immediate.get(compact), Self::immediate_type(full)));
+            full |= IMMEDIATE.place(Self::long_immediate(Self::FORM.immediate.get(compact), Self::type_code(full)));
         }
         full
     }
 
     #[inline(always)]
-    fn immediate_type(full: u128) -> Option<Type> {
-        let layout = const { &LAYOUTS[G] };
-        layout.immediate_types.value(layout.src[usize::from(SHAPE == REGISTER_AND_IMMEDIATE)].ty.get(full))
+    fn type_code(full: u128) -> u32 {
+        const { LAYOUTS[G].src[(SHAPE == REGISTER_AND_IMMEDIATE) as usize].ty }.get(full)
     }
 
     #[inline(always)]
     fn short_immediate(full: u128) -> Option<u32> {
-        let (long, ty) = (IMMEDIATE.get(full), Self::immediate_type(full));
-        let short = match ty {
+        let (long, code) = (IMMEDIATE.get(full), Self::type_code(full));
+        let short = match const { &LAYOUTS[G].immediate_types }.value(code) {
             Some(Type::F) if is_gen12::<G>() => long >> 20,
             Some(Type::HF) if is_gen12::<G>() => long >> 4,
             Some(ty) if ty.bytes() < 8 => long,
             _ => return None,
         } & Self::FORM.immediate.get(u128::MAX);
-        (Self::long_immediate(short, ty) == long).then_some(short)
+        (Self::long_immediate(short, code) == long).then_some(short)
     }
 
     /// Up to Gen11 an immediate is sign-extended. Gen12 extends it by type, and keeps the top bits of a float.
     #[inline(always)]
-    fn long_immediate(short: u32, ty: Option<Type>) -> u32 {
+    fn long_immediate(short: u32, code: u32) -> u32 {
         let unused = 32 - Self::FORM.immediate.width();
         let signed = ((short << unused) as i32 >> unused) as u32;
         if !is_gen12::<G>() {
             return signed;
         }
-        // The bits that are kept of the sign-extended value, and what then moves or repeats them.
-        const BOTH_HALVES: u32 = 0x1_0001;
-        let all = Self::FORM.immediate.get(u128::MAX);
-        let (kept, factor) = match ty {
-            Some(Type::F) => (all, 1 << 20),
-            Some(Type::HF) => (all, BOTH_HALVES << 4),
-            Some(Type::D) => (u32::MAX, 1),
-            Some(Type::W) => (0xffff, BOTH_HALVES),
-            Some(Type::UW) => (all, BOTH_HALVES),
-            _ => (all, 1),
-        };
+        let (kept, factor) = Self::EXTENSIONS[code as usize & 15];
         (signed & kept) * factor
     }
 }
@@ -349,7 +352,9 @@ macro_rules! for_shape {
         if family as u8 <= Family::Math as u8 {
             if src0.is_immediate_in(full) {
                 with!(ONE_IMMEDIATE)
-            } else if family == Family::OneSource || family == Family::Math && is_unary_math::<G>(full) {
+            } else if family == Family::OneSource
+                || !is_gen12::<G>() && family == Family::Math && is_unary_math::<G>(full)
+            {
                 with!(ONE_REGISTER)
             } else if src1.is_immediate_in(full) {
                 with!(REGISTER_AND_IMMEDIATE)
@@ -380,10 +385,13 @@ pub(crate) fn expand_on<const G: usize>(compact: u64) -> Result<u128, DecodeErro
     let types = &Compactor::<G, TWO_REGISTERS>::TABLES[1];
     // Wherever `math` has a compact form, its function keeps its place.
     let telling = types.entry(compact) | compact & const { LAYOUTS[G].header.function.mask() };
-    for_shape!(Family::in_bits::<G>(compact), telling, SHAPE => Ok(Compactor::<G, SHAPE>::expand(compact)), {
-        core::hint::cold_path();
-        Err(opcode_of::<G>(compact).map_or(DecodeError::Opcode(OPCODE.get(compact) as u8), |_| Part::Compaction.into()))
-    })
+    for_shape!(Family::in_bits::<G>(compact), telling, SHAPE => Ok(Compactor::<G, SHAPE>::expand(compact)), Err(no_compact_form::<G>(compact)))
+}
+
+#[cold]
+#[inline(never)]
+fn no_compact_form<const G: usize>(compact: u128) -> DecodeError {
+    opcode_of::<G>(compact).map_or(DecodeError::Opcode(OPCODE.get(compact) as u8), |_| Part::Compaction.into())
 }
 
 /// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.

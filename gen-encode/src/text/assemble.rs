@@ -116,16 +116,17 @@ impl Assembler {
     fn part<'t>(&self, text: &'t str, from: usize) -> Parsed<Part<'t>> {
         let mut cursor = Cursor::new(self.target, text);
         cursor.rewind(from);
-        let (mut code, mut labels, mut branches) =
-            (Vec::with_capacity((text.len() - from) / 4), HashMap::new(), Vec::new());
-        let mut memo = Memo::for_text(text.len() - from);
+        // Room for a usual listing. Memory that is not used costs less than to move what has been written.
+        let bytes = text.len() - from;
+        let (mut code, mut branches) = (Vec::with_capacity(bytes / 4), Vec::with_capacity(bytes / 1024));
+        let (mut labels, mut memo) = (HashMap::with_capacity(bytes / 2048), Memo::for_text(bytes));
         loop {
             cursor.separators();
             if cursor.is_done() {
                 break;
             }
             let start = cursor.position();
-            let name = cursor.word();
+            let name = if cursor.may_be_at_label() { cursor.word() } else { &[] };
             if !name.is_empty() && cursor.eat(b':') {
                 if name[0].is_ascii_digit() || labels.insert(name, code.len()).is_some() {
                     let fault = if name[0].is_ascii_digit() { "starts with a digit" } else { "is defined twice" };
@@ -135,7 +136,7 @@ impl Assembler {
             }
             cursor.rewind(start);
             let (mut instruction, mut spans) = (Instruction::NOP, LabelSpans::default());
-            let span = start..cursor.aside(|cursor| cursor.instruction(&mut instruction, &mut spans, &mut memo))?;
+            let span = start..cursor.instruction(&mut instruction, &mut spans, &mut memo)?;
             if !cursor.at_end_of_statement() {
                 return Err(cursor.expected("the end of the instruction"));
             }

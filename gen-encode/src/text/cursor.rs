@@ -5,10 +5,17 @@ use alloc::{borrow::Cow, format};
 use gen_isa::{Target, Type};
 
 use super::ParseError;
+use crate::binary::table;
 
 pub(super) type Parsed<T> = Result<T, ParseError>;
 
 const NO_BREAK_SPACE: &str = "\u{a0}";
+
+/// The value of each byte as a digit, or more than any radix.
+const DIGITS: &[u8; 256] = &table!(byte < 256 => match (byte as u8 as char).to_digit(16) {
+    Some(digit) => digit as u8,
+    None => u8::MAX,
+}, 0);
 
 /// The type with a name of two letters in either case, or of one and a 0.
 #[inline(always)]
@@ -78,7 +85,9 @@ impl<'a> Cursor<'a> {
     /// The next `N` bytes, if there are so many.
     #[inline(always)]
     pub(super) fn chunk<const N: usize>(&self) -> Option<&'a [u8; N]> {
-        self.text.as_bytes().get(self.at..self.at + N)?.first_chunk()
+        // No text is so long that the mask changes anything, but it spares a test for overflow.
+        let at = self.at & isize::MAX as usize;
+        self.text.as_bytes().get(at..at + N)?.first_chunk()
     }
 
     /// The next byte, or 0 at the end.
@@ -221,6 +230,17 @@ impl<'a> Cursor<'a> {
         self.is_done() || matches!(self.peek(), b'\n' | b'\r' | b';')
     }
 
+    /// A quick test that most instructions fail: a word that a colon follows passes it.
+    #[inline(always)]
+    pub(super) fn may_be_at_label(&self) -> bool {
+        let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+        let has_below = |bytes: u64, limit: u8| bytes.wrapping_sub(each(limit)) & !bytes & each(0x80) != 0;
+        // No word has a byte below the digits.
+        self.chunk()
+            .map(|&chunk| u64::from_le_bytes(chunk))
+            .is_none_or(|it| !has_below(it, b'0') || has_below(it ^ each(b':'), 1))
+    }
+
     /// Letters, digits and underscores.
     #[inline(always)]
     pub(super) fn word(&mut self) -> &'a [u8] {
@@ -262,14 +282,15 @@ impl<'a> Cursor<'a> {
         let start = self.at;
         let radix = if self.at_radix_prefix() { [2, 16][usize::from(self.peek_at(1) | 0x20 == b'x')] } else { 10 };
         self.at += if radix == 10 { 0 } else { 2 };
-        let (first, mut value) = (self.at, Some(0u64));
-        while let Some(digit) = char::from(self.peek()).to_digit(radix) {
-            value = value.and_then(|value| value.checked_mul(radix.into())?.checked_add(digit.into()));
-            self.at += 1;
-        }
-        if self.at == first {
+        let digits = self.take_while(|byte| DIGITS[usize::from(byte)] < radix);
+        if digits.is_empty() {
             return Err(self.expected("a number"));
         }
+        // Sixteen digits cannot overflow.
+        let (safe, rest) = digits.split_at(digits.len().min(16));
+        let (radix, digit) = (u64::from(radix), |byte: &u8| u64::from(DIGITS[usize::from(*byte)]));
+        let value = safe.iter().fold(0, |value, byte| value * radix + digit(byte));
+        let value = rest.iter().try_fold(value, |value, byte| value.checked_mul(radix)?.checked_add(digit(byte)));
         value.ok_or_else(|| self.error_from(start, "the number is too large"))
     }
 

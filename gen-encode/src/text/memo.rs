@@ -80,13 +80,19 @@ impl Memo {
         }
     }
 
-    /// The operand at the cursor, if it is known. The cursor then moves past it.
+    /// Sets `operand` to the one at the cursor, if that is known. The cursor then moves past it.
     #[inline(always)]
-    pub(super) fn recall(&self, cursor: &mut Cursor<'_>, role: Role) -> Option<Operand> {
-        let word = Word::at(cursor, role)?;
-        let (_, operand) = self.operands.get(word.key.slot()).filter(|slot| slot.0 == word.key)?;
+    pub(super) fn recall(&self, cursor: &mut Cursor<'_>, role: Role, operand: &mut Operand) -> bool {
+        let Some(word) = Word::at(cursor, role) else { return false };
+        let Some((_, known)) = self.operands.get(word.key.slot()).filter(|slot| slot.0 == word.key) else {
+            return false;
+        };
         cursor.rewind(word.end);
-        Some(word.number.map_or(*operand, |number| operand.in_register(number.into())))
+        *operand = *known;
+        if let Some(number) = word.number {
+            *operand = operand.in_register(number.into());
+        }
+        true
     }
 
     /// Reads the operand at the cursor with `parse`, and notes it.

@@ -88,7 +88,11 @@ impl Cursor<'_> {
         self.without_options(instruction, labels, memo)?;
         let mut end = self.position();
         self.blanks();
-        if self.eat(b'{') {
+        // Most lists of options are this one.
+        if self.eat_word("{Compacted}") {
+            instruction.options = instruction.options | Options::COMPACTED;
+            end = self.position();
+        } else if self.eat(b'{') {
             self.aside(|cursor| cursor.options(instruction))?;
             end = self.position();
         }
@@ -279,7 +283,8 @@ impl Cursor<'_> {
     /// What follows the `(` of a condition.
     fn condition(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         let names = CondMod::ALL.iter().map(|&condition| (condition.name(), condition)).chain(CONDITION_ALIASES);
-        let condition = self.named("condition", |word| names.clone().find(|(name, _)| name.as_bytes() == word))?.1;
+        let condition =
+            self.named("condition", |word| names.clone().find(|(name, _)| name.bytes().eq(word.iter().copied())))?.1;
         self.expect(b')')?;
         let (flag_start, flag) = (self.position(), self.flag()?);
         if instruction.state.is_predicated() && flag != instruction.state.flag {
@@ -295,21 +300,16 @@ impl Cursor<'_> {
         if self.peek() == b'(' {
             self.aside(|cursor| cursor.result_controls(instruction))?;
         }
-        match memo.recall(self, Role::DESTINATION) {
-            Some(known) => instruction.dst = known,
-            None => {
-                instruction.dst = self.aside(|cursor| memo.learn(cursor, Role::DESTINATION, Self::typed_destination))?
-            }
+        if !memo.recall(self, Role::DESTINATION, &mut instruction.dst) {
+            instruction.dst = self.aside(|cursor| memo.learn(cursor, Role::DESTINATION, Self::typed_destination))?;
         }
         let role = Role::source(instruction);
         for index in 0..instruction.source_count() {
             self.blanks();
-            if let Some(known) = memo.recall(self, role) {
-                instruction.src[index] = known;
-                continue;
+            if !memo.recall(self, role, &mut instruction.src[index]) {
+                instruction.src[index] =
+                    self.aside(|cursor| memo.learn(cursor, role, |cursor| cursor.typed_source(instruction)))?;
             }
-            instruction.src[index] =
-                self.aside(|cursor| memo.learn(cursor, role, |cursor| cursor.typed_source(instruction)))?;
         }
         if instruction.opcode == Opcode::Movi && (self.blanks(), self.looking_at("null")).1 {
             self.aside(|cursor| cursor.bare_source(instruction, Type::UD))?;
@@ -408,7 +408,10 @@ impl Cursor<'_> {
     fn options(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         while !self.eat_after_blanks(b'}') {
             let start = self.position();
-            let repeats = if let Some(pipes) = self.pipes() {
+            let repeats = if self.eat_word("Compacted,") {
+                instruction.options = instruction.options | Options::COMPACTED;
+                continue;
+            } else if let Some(pipes) = self.pipes() {
                 instruction.swsb.pipes = pipes;
                 core::mem::replace(&mut instruction.swsb.distance, self.small()?) != 0
             } else if self.eat(b'$') {

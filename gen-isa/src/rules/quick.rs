@@ -1,8 +1,8 @@
-//! Tells quickly that ordinary arithmetic breaks no rule.
+//! Checks ordinary arithmetic quickly.
 //!
 //! No rule is stated here. These functions find out which of a few forms an instruction has, and then inline the rules
 //! with the target's row, the form and the operands' shapes as constants, so that the compiler settles most of them in
-//! advance. Whatever has no such form, or breaks a rule, is left to the thorough check.
+//! advance. Whatever has no such form, or breaks a rule that is no limit on width, is left to the thorough check.
 
 use core::hint::cold_path;
 
@@ -108,29 +108,23 @@ impl<const ROW: usize> Row<ROW> {
         Self::strided(target, instruction)
     }
 
-    /// A result of dwords or singles that fills its registers.
+    /// A result of dwords or singles that fills its registers. With two, the caller has seen to the width.
     #[inline(never)]
     fn full<const SOURCES: usize, const REGISTERS: u8>(target: &Target, instruction: &Instruction) -> Rules {
         let (lanes, dst) = (REGISTERS * Self::LANES, &instruction.dst);
-        if usually(REGISTERS == 2 || instruction.state.width == lanes)
-            .and_then(|()| fills(dst, Region::PACKED))
-            .is_err()
-        {
-            return if SOURCES < 3 {
-                Self::strided(target, instruction)
-            } else {
-                check_thoroughly(target, instruction)
-            };
-        }
+        let has_lanes = REGISTERS == 2 || instruction.state.width == lanes;
         let span = Span::even(dst, lanes, Region::PACKED, 1, 4, 0);
-        match Self::check::<COMMON>(target.in_row::<ROW>(), instruction, SOURCES, lanes, span, &mut Passing) {
-            Ok(()) => Rules::default(),
-            Err(Unusual) if SOURCES < 3 => Self::strided(target, instruction),
-            Err(Unusual) => check_thoroughly(target, instruction),
+        if usually(has_lanes).is_ok()
+            && fills(dst, Region::PACKED).is_ok()
+            && Self::check::<COMMON>(target.in_row::<ROW>(), instruction, SOURCES, lanes, span, &mut Passing).is_ok()
+        {
+            return Rules::default();
         }
+        if SOURCES < 3 { Self::strided(target, instruction) } else { check_thoroughly(target, instruction) }
     }
 
-    /// Any other result of one or two sources whose lanes are evenly spaced. It may be too wide.
+    /// Any other result of one or two sources whose lanes are evenly spaced. It may be too wide, and have any integer
+    /// types.
     #[inline(never)]
     fn strided(target: &Target, instruction: &Instruction) -> Rules {
         let (known, lanes, mut found) = (target.in_row::<ROW>(), instruction.state.width, Usual::default());
@@ -143,6 +137,7 @@ impl<const ROW: usize> Row<ROW> {
         check_thoroughly(target, instruction)
     }
 
+    /// All rules, for an instruction whose types must be among `TYPES`.
     #[inline(always)]
     fn check<const TYPES: u32>(
         target: Target,
