@@ -2,10 +2,10 @@
 
 use gen_isa::{Opcode, Region, Swsb, Type};
 
-use super::Way;
 use super::basic::{region_codes, source_region_bits, stride_of};
 use super::field::Codes;
 use super::layout::Layout;
+use super::quick::Way;
 use super::swsb::Class;
 use super::ternary::ternary_region;
 

@@ -205,7 +205,9 @@ impl Annotations {
     }
 
     const fn pair(&self, class: Class, usage: usize, pipes: usize) -> Option<(Class, Pipes, Token, u32)> {
-        find!(row in *self.pairs, row.0 as u8 == class as u8 && pipes_index(row.1) == pipes && use_index(Some(row.2)) == usage)
+        find!(row in *self.pairs, {
+            row.0 as u8 == class as u8 && pipes_index(row.1) == pipes && use_index(Some(row.2)) == usage
+        })
     }
 
     #[inline(always)]

@@ -385,7 +385,9 @@ pub(crate) fn expand_on<const G: usize>(compact: u64) -> Result<u128, DecodeErro
     let types = &Compactor::<G, TWO_REGISTERS>::TABLES[1];
     // Wherever `math` has a compact form, its function keeps its place.
     let telling = types.entry(compact) | compact & const { LAYOUTS[G].header.function.mask() };
-    for_shape!(Family::in_bits::<G>(compact), telling, SHAPE => Ok(Compactor::<G, SHAPE>::expand(compact)), Err(no_compact_form::<G>(compact)))
+    for_shape!(Family::in_bits::<G>(compact), telling, SHAPE => Ok(Compactor::<G, SHAPE>::expand(compact)), {
+        Err(no_compact_form::<G>(compact))
+    })
 }
 
 #[cold]
