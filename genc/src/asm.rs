@@ -1,6 +1,8 @@
 //! `genc asm`.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use gen_encode::text::Assembler;
 
@@ -31,17 +33,28 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     files::refuse_overwrite(&args.output, [&args.file])?;
-    let bytes = files::read_large(&args.file)?;
-    let text = files::text(&args.file, (*bytes).as_ref(), "assembly text")?;
-    let assembler = Assembler::new(args.target.target)
-        .numeric_labels(args.numeric_labels)
-        .compact(args.compact)
-        .threads(std::thread::available_parallelism().map_or(1, usize::from));
-    let mut code = (assembler.assemble(&text))
-        .map_err(|error| Failure::in_source(&args.file, &text, error.span(), error.message()))?;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let assembler =
+        Assembler::new(args.target.target).numeric_labels(args.numeric_labels).compact(args.compact).threads(threads);
+    let streamed = if threads == 1 { assemble_in_pieces(assembler, &args.file) } else { None };
+    let mut code = streamed.map_or_else(|| assemble_whole(assembler, &args.file), Ok)?;
     if args.auto_deps {
         code = gen_encode::scoreboard::fill(args.target.target, &code)
             .map_err(|error| Failure::in_file(&args.file, error))?;
     }
     files::write(&args.output, code)
+}
+
+fn assemble_whole(assembler: Assembler, path: &Path) -> Outcome<Vec<u8>> {
+    let bytes = files::read_large(path)?;
+    let text = files::text(path, (*bytes).as_ref(), "assembly text")?;
+    assembler.assemble(&text).map_err(|error| Failure::in_source(path, &text, error.span(), error.message()))
+}
+
+/// The quicker way for one thread and a long file. Where it gives nothing, [`assemble_whole`] has the last word.
+fn assemble_in_pieces(assembler: Assembler, path: &Path) -> Option<Vec<u8>> {
+    const LONG: Range<u64> = 1 << 20..1 << 30;
+    let metadata =
+        path.metadata().ok().filter(|it| path != Path::new("-") && it.is_file() && LONG.contains(&it.len()))?;
+    assembler.assemble_from(File::open(path).ok()?, metadata.len() as usize)
 }

@@ -29,9 +29,15 @@ struct Part<'t> {
     branches: Vec<Branch>,
 }
 
-#[cfg(feature = "std")]
 impl Part<'_> {
+    /// With room for a usual listing of so many bytes. Memory that is not used costs less than to move what is there.
+    fn for_text(bytes: usize) -> Self {
+        let (code, branches) = (Vec::with_capacity(bytes / 4), Vec::with_capacity(bytes / 1024));
+        Self { code, labels: HashMap::with_capacity(bytes / 2048), branches }
+    }
+
     /// `None` if both parts define one label.
+    #[cfg(feature = "std")]
     fn followed_by(mut self, next: Self) -> Option<Self> {
         let base = self.code.len();
         if next.labels.into_iter().any(|(name, at)| self.labels.insert(name, base + at).is_some()) {
@@ -88,6 +94,57 @@ impl Assembler {
         Ok(code)
     }
 
+    /// [`Assembler::assemble`] on one thread, for about `bytes` bytes of UTF-8 that are read a piece at a time. For a
+    /// long text that is faster than to find the memory for all of it.
+    ///
+    /// It gives `None` for any fault, which takes the whole text to place, and may do so for a very long line or a
+    /// comment across lines.
+    #[cfg(feature = "std")]
+    pub fn assemble_from(&self, mut input: impl std::io::Read, bytes: usize) -> Option<Vec<u8>> {
+        /// A piece stays in the processor's cache.
+        const PIECE_BYTES: usize = 128 << 10;
+        let (mut buffer, mut filled, mut memo) = (alloc::vec![0; PIECE_BYTES], 0, Memo::for_text(bytes));
+        // The labels' names outlive their pieces here, and the branches' spans are moved to them.
+        let (mut names, mut definitions) = (alloc::string::String::new(), Vec::new());
+        let Part { mut code, mut labels, mut branches } = Part::for_text(bytes);
+        let mut keep = |name: &str| {
+            names.push_str(name);
+            names.len() - name.len()..names.len()
+        };
+        loop {
+            let read = input.read(&mut buffer[filled..]).ok()?;
+            filled += read;
+            let is_line_end = |&byte: &u8| byte == b'\n';
+            let end =
+                if read == 0 { filled } else { buffer[..filled].iter().rposition(is_line_end).map_or(0, |at| at + 1) };
+            let (text, known) = (str::from_utf8(&buffer[..end]).ok()?, branches.len());
+            let so_far = Part { code, labels: HashMap::new(), branches };
+            (code, branches) = {
+                let part = self.extended(so_far, text, 0, &mut memo).ok()?;
+                for (name, offset) in part.labels {
+                    definitions.push((keep(str::from_utf8(name).ok()?), offset));
+                }
+                (part.code, part.branches)
+            };
+            for branch in &mut branches[known..] {
+                branch.span = 0..0;
+                branch.labels.iter_mut().flatten().for_each(|span| *span = keep(&text[span.clone()]));
+            }
+            buffer.copy_within(end..filled, 0);
+            filled -= end;
+            if read == 0 {
+                break;
+            } else if filled == PIECE_BYTES {
+                return None;
+            }
+        }
+        if definitions.into_iter().any(|(name, offset)| labels.insert(&names.as_bytes()[name], offset).is_some()) {
+            return None;
+        }
+        branches.into_iter().try_for_each(|branch| self.patch(&names, branch, &labels, &mut code)).ok()?;
+        Some(code)
+    }
+
     #[cfg(not(feature = "std"))]
     fn in_parallel<'t>(&self, _: &'t str) -> Option<Part<'t>> {
         None
@@ -114,12 +171,14 @@ impl Assembler {
 
     /// Assembles `text` from the byte `from`, which starts a line.
     fn part<'t>(&self, text: &'t str, from: usize) -> Parsed<Part<'t>> {
-        let mut cursor = Cursor::new(self.target, text);
-        cursor.rewind(from);
-        // Room for a usual listing. Memory that is not used costs less than to move what has been written.
         let bytes = text.len() - from;
-        let (mut code, mut branches) = (Vec::with_capacity(bytes / 4), Vec::with_capacity(bytes / 1024));
-        let (mut labels, mut memo) = (HashMap::with_capacity(bytes / 2048), Memo::for_text(bytes));
+        self.extended(Part::for_text(bytes), text, from, &mut Memo::for_text(bytes))
+    }
+
+    /// The same, after what `part` has.
+    fn extended<'t>(&self, part: Part<'t>, text: &'t str, from: usize, memo: &mut Memo) -> Parsed<Part<'t>> {
+        let (Part { mut code, mut labels, mut branches }, mut cursor) = (part, Cursor::new(self.target, text));
+        cursor.rewind(from);
         loop {
             cursor.separators();
             if cursor.is_done() {
@@ -136,7 +195,7 @@ impl Assembler {
             }
             cursor.rewind(start);
             let (mut instruction, mut spans) = (Instruction::NOP, LabelSpans::default());
-            let span = start..cursor.instruction(&mut instruction, &mut spans, &mut memo)?;
+            let span = start..cursor.instruction(&mut instruction, &mut spans, memo)?;
             if !cursor.at_end_of_statement() {
                 return Err(cursor.expected("the end of the instruction"));
             }

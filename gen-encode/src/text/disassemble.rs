@@ -84,7 +84,8 @@ impl Disassembler {
     /// # Errors
     /// The first instruction that does not decode.
     pub fn stream(&self, code: &[u8], mut sink: impl FnMut(&str)) -> Result<(), AtOffset<DecodeError>> {
-        const BATCH_BYTES: usize = 64 << 10;
+        // A file system takes much less time over writes of this size than over smaller ones of odd lengths.
+        const BATCH_BYTES: usize = 256 << 10;
         let mut batch = vec![b' '; BATCH_BYTES.min(8 * code.len()) + BLANK.len()];
         let (slots, mut used, mut decoder) = (self.survey(code), 0, Decoder::new(self.target, code));
         let is_label = |&at: &usize| {

@@ -244,3 +244,16 @@ fn a_lone_operand_reads_back() {
         assert!(text::parse_operand(Target::SKL, line).is_err(), "{line}");
     }
 }
+
+#[test]
+fn a_text_that_is_read_in_pieces_gives_the_same_code() {
+    let block =
+        |n: usize| format!("L{n}:\n  add (8|M0) r2.0<1>:d r3.0<8;8,1>:d {n}:d // {n}\n  (W) jmpi L{}\n", n * 7 % 9000);
+    let (text, assembler) = ((0..9000).map(block).collect::<String>(), gen_encode::text::Assembler::new(Target::SKL));
+    let in_pieces = |text: &str| assembler.assemble_from(text.as_bytes(), text.len());
+    assert_eq!(in_pieces(text.trim_end()), Some(assembler.assemble(&text).unwrap()));
+    for fault in ["L0:", "jmpi nowhere", "nonsense", "/* open"] {
+        assert_eq!(in_pieces(&format!("{text}{fault}")), None, "{fault}");
+    }
+    assert_eq!(in_pieces(&format!("nop{}nop", " ".repeat(1 << 20))), None);
+}
