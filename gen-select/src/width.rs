@@ -31,8 +31,8 @@ const USUAL_PRIVATE_BYTES: u64 = 1 << 30;
 
 /// The most register files that a target has, times the widths.
 const MAX_CHOICES: usize = 16;
-/// Neither a larger register file nor a quicker compile is chosen if a group could then have fewer work-items, unless the
-/// kernel states its size.
+/// Neither a larger register file nor a quicker compile is chosen if a group could then have fewer work-items, unless
+/// the kernel states its size.
 const USUAL_GROUP_ITEMS: u64 = 512;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -116,7 +116,7 @@ impl<'b> Binary<'b> {
         }
     }
 
-    /// The first instruction from word `at` on that is one of `wanted`: where it starts, which it is, and where it ends.
+    /// The first instruction from word `at` on that is one of `wanted`: its start, which it is, and its end.
     #[inline(always)]
     pub(crate) fn skim_to<const N: usize>(&self, mut at: u32, wanted: [Op; N]) -> Result<(u32, Op, u32)> {
         loop {

@@ -169,8 +169,8 @@ impl Writer {
         value
     }
 
-    /// Each of the commonest operations has its own copy of the simplifier, from which the compiler has dropped all that
-    /// concerns the others.
+    /// Each of the commonest operations has its own copy of the simplifier, from which the compiler has dropped all
+    /// that concerns the others.
     #[inline(never)]
     fn write(&mut self, op: &Op, ty: Type, a: Id, b: Id, c: Id) -> Id {
         macro_rules! specialised {

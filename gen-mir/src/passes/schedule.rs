@@ -1,9 +1,10 @@
 //! List scheduling after allocation, which hides latency.
 //!
 //! Between labels, branches and instructions that must stay where they are, the dependencies form a graph. One walk
-//! backwards builds it from the instructions' footprints, and gives each instruction its height: the cycles from its issue to the end of the longest chain
-//! behind it. One walk forwards then issues the highest instruction whose operands are ready (Gibbons and Muchnick,
-//! "Efficient instruction scheduling for a pipelined architecture", 1986). Both take n log n time.
+//! backwards builds it from the instructions' footprints, and gives each instruction its height: the cycles from its
+//! issue to the end of the longest chain behind it. One walk forwards then issues the highest instruction whose
+//! operands are ready (Gibbons and Muchnick, "Efficient instruction scheduling for a pipelined architecture", 1986).
+//! Both take n log n time.
 
 use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
