@@ -130,7 +130,16 @@ impl Instruction {
     /// Whether it touches just the elements that its operands' regions name.
     #[inline(always)]
     const fn is_lane_wise(&self) -> bool {
-        self.opcode.is_alu() && !matches!(self.opcode, Opcode::Line | Opcode::Pln | Opcode::Math)
+        const BY_OPCODE: &[bool; Opcode::ALL.len()] = &{
+            let (mut answers, mut at) = ([false; Opcode::ALL.len()], 0);
+            while at < answers.len() {
+                let opcode = Opcode::ALL[at];
+                answers[at] = opcode.is_alu() && !matches!(opcode, Opcode::Line | Opcode::Pln | Opcode::Math);
+                at += 1;
+            }
+            answers
+        };
+        BY_OPCODE[self.opcode as usize]
     }
 
     /// How many sources it has, if it is arithmetic whose [`Footprint`] has only its flag and the elements that its

@@ -128,7 +128,16 @@ impl Timing {
     };
 
     /// The cost of `instruction`. A send is taken to touch as few cache lines as its data fits in.
+    #[inline(always)]
     pub fn of(target: Target, instruction: &Instruction) -> Self {
+        let is_arithmetic = instruction.opcode.is_alu() && instruction.math_function().is_none();
+        match is_arithmetic && !instruction.is_out_of_order(target) {
+            true => Self::of_arithmetic(target, instruction),
+            false => Self::of_other(target, instruction),
+        }
+    }
+
+    fn of_other(target: Target, instruction: &Instruction) -> Self {
         match instruction.opcode.format() {
             Format::Branch => Self { issue: row(target).branch, ..Self::FREE },
             Format::Send => match Message::of(target, instruction) {
@@ -145,11 +154,7 @@ impl Timing {
                 let (occupancy, latency) = (MATRIX_ROW_CYCLES * rows, MATRIX_LATENCY + rows);
                 Self { unit: Unit::Matrix, issue: 2, occupancy, read_latency: occupancy, latency, ..Self::FREE }
             }
-            _ => match instruction.math_function() {
-                Some(function) => Self::of_math(target, instruction, function),
-                None if instruction.is_out_of_order(target) => Self::of_math(target, instruction, MathFn::Inv),
-                None => Self::of_arithmetic(target, instruction),
-            },
+            _ => Self::of_math(target, instruction, instruction.math_function().unwrap_or(MathFn::Inv)),
         }
     }
 
@@ -197,6 +202,7 @@ impl Timing {
         Self { unit: Unit::Math, issue, occupancy, latency, flag_latency: latency, ..Self::FREE }
     }
 
+    #[inline(always)]
     fn of_arithmetic(target: Target, instruction: &Instruction) -> Self {
         use Opcode::{Add, Cmp, F32to16, Lrp, Mad, Mov, Mul};
         let (row, opcode, sources) = (row(target), instruction.opcode, instruction.sources());

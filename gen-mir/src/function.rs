@@ -221,16 +221,25 @@ impl Function {
     }
 
     /// Appends an instruction to a block. The last is a [terminator](Kind::is_terminator).
-    #[inline(always)]
     pub fn push(&mut self, block: Block, inst: Inst) {
+        self.push_with(block, &inst, |_| {});
+    }
+
+    /// As [`Function::push`], for a copy of `template` that `edit` changes where it lies. That is quicker than to copy
+    /// an instruction that has just been put together.
+    #[inline(always)]
+    pub fn push_with(&mut self, block: Block, template: &Inst, edit: impl FnOnce(&mut Inst)) {
+        assert!(self.blocks.is_valid(block), "the function has no {block}");
         self.is_checked = false;
+        let id = self.insts.push(*template);
+        let inst = &mut self.insts[id];
+        edit(inst);
         if let Some((register, shape)) = inst.regs[0].expand().and_then(|reg| self.regs.get_mut(reg))
             && !register.keeps_to_lanes(self.target, shape, &inst.machine)
         {
             *shape = shape.lanes(0);
         }
-        assert!(self.blocks.is_valid(block), "the function has no {block}");
-        self.orders[block].push(self.insts.push(inst));
+        self.orders[block].push(id);
     }
 
     /// A block's instructions.

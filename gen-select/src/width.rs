@@ -210,18 +210,20 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
     let mut ends = starts.clone();
     for &block in cfg.order() {
         let block_start = block_ends[block] - function.insts(block).len() as u32 - 1;
-        let mut note = |value: Id, reader, now: u32| {
-            let is_near = reader == block && starts[value] > block_start || uniformity.is_uniform(value);
+        let needed_until = |value: Id, reader, now: u32| {
             let is_entered = |around: &&Loop| starts[value] <= block_ends[cfg.idom(around.header())];
-            let entered = if is_near { None } else { cfg.loops_around(reader).take_while(is_entered).last() };
-            let until = entered.map_or(now, |around| block_ends[cfg.order()[around.span().end - 1]]);
-            ends[value] = ends[value].max(until);
+            let entered = cfg.loops_around(reader).take_while(is_entered).last();
+            entered.map_or(now, |around| block_ends[cfg.order()[around.span().end - 1]])
         };
-        for &id in function.insts(block) {
-            function.operands(id).iter().for_each(|&arg| note(arg, block, starts[id]));
+        let is_in_loop = cfg.loop_of(block).is_some();
+        for (now, &id) in (block_start + 1..).zip(function.insts(block)) {
+            for &arg in function.operands(id) {
+                let is_far = is_in_loop && starts[arg] <= block_start && !uniformity.is_uniform(arg);
+                ends[arg] = ends[arg].max(if is_far { needed_until(arg, block, now) } else { now });
+            }
         }
         for it in function.phis(block).iter().flat_map(|&phi| function.incoming(phi)) {
-            note(it.value, it.from, block_ends[it.from]);
+            ends[it.value] = ends[it.value].max(needed_until(it.value, it.from, block_ends[it.from]));
         }
     }
     let mut changes = vec![0i32; time as usize + 1];

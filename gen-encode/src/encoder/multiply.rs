@@ -104,7 +104,7 @@ impl Encoder {
         Ok(steps)
     }
 
-    /// Keeps the program's own use of the accumulator apart from that of expanded multiplies, and clears up after those.
+    /// Keeps the program's use of the accumulator apart from that of expanded multiplies, and clears up after those.
     #[inline(never)]
     pub(super) fn share_accumulator(&mut self, instruction: &Instruction) {
         let names_it = instruction.dst.is_accumulator() || instruction.src.iter().any(Operand::is_accumulator);

@@ -425,7 +425,7 @@ impl Filler {
         token
     }
 
-    /// The next of `count` tokens that is idle, or else the next whose holder it is final to wait for, or else the next.
+    /// The next of `count` tokens that is idle, else the next whose holder it is final to wait for, else the next.
     fn next_in_turn(&mut self, count: u32, must_run: When) -> usize {
         let all = u32::MAX >> (u32::BITS - count);
         let free = match all & !self.pending.busy {

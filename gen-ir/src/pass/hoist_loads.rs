@@ -55,13 +55,23 @@ fn find_moves(function: &Function, cfg: &Cfg) -> Vec<(Id, Block)> {
             runs.retain(|run| !write.may_share_object(&run.bytes));
         }
     };
-    for &block in cfg.order() {
+    let crossings: Vec<_> = cfg.order().iter().map(|&block| blocks_crossed(function, cfg, block)).collect();
+    // Only a block that a later load can move to has runs that matter at its end.
+    let mut is_goal = function.block_table(false);
+    for (&block, _) in cfg.order().iter().zip(&crossings).rev().filter(|(_, crossed)| crossed.is_some()) {
+        let is_load = |&id: &Id| matches!(function[id].op, Op::Load(_));
+        is_goal[cfg.idom(block)] |= is_goal[block] || function.insts(block).iter().any(is_load);
+    }
+    for (&block, crossed) in cfg.order().iter().zip(crossings) {
         let mut runs = Vec::new();
-        if let Some(between) = blocks_crossed(function, cfg, block) {
+        if let Some(between) = crossed.filter(|_| !at_end[cfg.idom(block)].is_empty()) {
             runs = mem::take(&mut at_end[cfg.idom(block)]);
             between.iter().flat_map(|&crossed| function.insts(crossed)).for_each(|&id| forget(&mut runs, id));
         }
-        for &id in function.insts(block) {
+        if runs.is_empty() && !is_goal[block] {
+            continue;
+        }
+        for &id in function.insts(block).iter().filter(|&&id| !function[id].op.is_pure()) {
             forget(&mut runs, id);
             let Op::Load(access) = function[id].op else { continue };
             let is_sent = !access.volatile && !access.space.memory().is_in_registers();

@@ -276,11 +276,9 @@ impl Writer {
     #[inline(always)]
     fn number(&mut self, inst: Inst) -> Id {
         // Only within one block is it certain that the same work-items run two sub-group operations.
-        let is_available = |block| {
-            inst.op.is_leaf()
-                || block == self.current
-                || inst.op.is_pure() && self.dominators.dominates(block, self.current)
-        };
+        let (is_leaf, is_pure) = (inst.op.is_leaf(), inst.op.is_pure());
+        let (dominators, current) = (&self.dominators, self.current);
+        let is_available = move |block| is_leaf || block == current || is_pure && dominators.dominates(block, current);
         match self.numbering.find(&self.function.insts, inst, is_available) {
             Some(earlier) => earlier,
             None => self.push(inst, known_zeros(&self.function, &inst)),

@@ -94,7 +94,7 @@ impl ThreadGraph {
 
     pub(super) fn read(&mut self, blocks: impl IntoIterator<Item = Exits>) -> Result<(), Error> {
         self.nodes.clear();
-        blocks.into_iter().for_each(|exits| _ = self.nodes.push(Node { exits, ..Node::default() }));
+        self.nodes.extend(blocks.into_iter().map(|exits| Node { exits, ..Node::default() }));
         self.parks = false;
         self.nodes
             .keys()

@@ -212,8 +212,7 @@ impl Rewriter<'_> {
         let addresses = self.allocation.addresses(number);
         if !self.edits.is_empty() && self.described.listing.is_rematerialisable(number) {
             // Its first form is kept for the places that make it again.
-            let mut inst = *cursor.inst();
-            self.place(cursor.function.target, &mut inst, addresses);
+            let inst = self.placed(cursor.function, cursor.id, addresses);
             cursor.add(inst);
         } else {
             self.place(cursor.function.target, cursor.inst(), addresses);
@@ -223,14 +222,20 @@ impl Rewriter<'_> {
     }
 
     fn rematerialise(&self, cursor: &mut Cursor, number: usize, address: u32) {
-        let mut inst = cursor.function.insts[self.described.insts[number]];
-        self.place(cursor.function.target, &mut inst, &[address]);
+        let mut inst = self.placed(cursor.function, self.described.insts[number], &[address]);
         inst.machine.state = inst.machine.state.unmasked();
         cursor.add(inst);
     }
 
+    #[inline(never)]
+    fn placed(&self, function: &Function, id: InstId, addresses: &[u32]) -> Inst {
+        let mut inst = function.insts[id];
+        self.place(function.target, &mut inst, addresses);
+        inst
+    }
+
     /// Replaces the instruction's registers of the class by their addresses.
-    #[inline]
+    #[inline(always)]
     fn place(&self, target: Target, inst: &mut Inst, addresses: &[u32]) {
         let mut addresses = addresses.iter().copied();
         let mut next = || addresses.next().unwrap_or_else(|| unreachable!("each listed operand has an address"));

@@ -58,7 +58,7 @@ impl Builder<'_> {
                 list.extend((0..self.width).step_by(value.span.into()).filter_map(|first| value.piece(first).reg));
             }
         }
-        self.with(|_| state.scalar(), |builder| builder.push(&mut Inst::pseudo(kind)));
+        self.with(|_| state.scalar(), |builder| builder.push(&Inst::pseudo(kind)));
         self.function.set_successors(self.block, successors.iter().zip(&lists).map(|(&(to, _), list)| (to, &list[..])));
         self.arguments = lists;
     }

@@ -71,9 +71,9 @@ impl Builder<'_> {
         let pieces = [0, 1].map(|n| payload.get(n).map_or(Value::NONE.operand(0), |&piece| whole(piece)));
         let send = Inst::message(self.target, message, self.state.exec, whole(response), &pieces);
         match send.and_then(|send| send.with_hints(self.target, hints)) {
-            Ok(mut send) => {
+            Ok(send) => {
                 let width = send.machine.state.width;
-                self.with(|state| state.width(width), |builder| builder.push(&mut send));
+                self.with(|state| state.width(width), |builder| builder.push(&send));
             }
             Err(cause) => self.fail(format_args!("{message:?}: {cause}")),
         }

@@ -154,17 +154,17 @@ impl<'f> Builder<'f> {
     /// template gives the opcode, the function, the condition modifier, the options and `acc_write`.
     #[inline]
     pub fn emit(&mut self, template: Instruction, dst: Value, sources: &[Value]) {
-        self.writing(dst, |builder| builder.append(&mut template.into(), &dst, sources));
+        self.writing(dst, |builder| builder.append(&template.into(), &dst, sources));
     }
 
     /// A pseudo-instruction that is a move.
     pub(crate) fn mov_as(&mut self, kind: mir::Kind, dst: Value, sources: &[Value]) {
-        let mut template = Inst::from(Instruction::new(Opcode::Mov, ExecState::SCALAR)).with_kind(kind);
-        self.writing(dst, |builder| builder.append(&mut template, &dst, sources));
+        let template = Inst::from(Instruction::new(Opcode::Mov, ExecState::SCALAR)).with_kind(kind);
+        self.writing(dst, |builder| builder.append(&template, &dst, sources));
     }
 
     /// Writes `inst` with these operands, once for each register that the vectors among them take.
-    fn append(&mut self, inst: &mut Inst, dst: &Value, sources: &[Value]) {
+    fn append(&mut self, inst: &Inst, dst: &Value, sources: &[Value]) {
         if sources.len() > 3 {
             return self.fail("an instruction has at most three sources");
         }
@@ -180,33 +180,53 @@ impl<'f> Builder<'f> {
     }
 
     #[inline(never)]
-    fn append_pieces(&mut self, inst: &mut Inst, lanes: u8, dst: &Value, sources: &[Value]) {
+    fn append_pieces(&mut self, inst: &Inst, lanes: u8, dst: &Value, sources: &[Value]) {
         self.in_pieces(lanes, |builder| builder.push_piece(inst, builder.state.exec.offset, dst, sources));
     }
 
     /// Writes `inst` with these operands' lanes from `first` on.
     #[inline(always)]
-    fn push_piece(&mut self, inst: &mut Inst, first: u8, dst: &Value, sources: &[Value]) {
-        inst.set_operand(0, dst.operand(first));
-        (1..4).zip(sources).for_each(|(n, source)| inst.set_operand(n, source.operand(first)));
-        self.push(inst);
+    fn push_piece(&mut self, inst: &Inst, first: u8, dst: &Value, sources: &[Value]) {
+        self.push_with(
+            inst,
+            #[inline(always)]
+            |inst| {
+                inst.set_operand(0, dst.operand(first));
+                for n in 0..3 {
+                    let Some(source) = sources.get(n) else { break };
+                    inst.set_operand(n + 1, source.operand(first));
+                }
+            },
+        );
     }
 
     /// Writes an instruction under the present state.
-    #[inline]
-    fn push(&mut self, inst: &mut Inst) {
-        let State { exec, flag } = self.state;
-        inst.machine.state = if inst.machine.state.acc_write { exec.writing_accumulator() } else { exec };
-        inst.line = self.line;
+    fn push(&mut self, inst: &Inst) {
+        self.push_with(inst, |_| {});
+    }
+
+    /// The same, once `edit` has changed it.
+    #[inline(always)]
+    fn push_with(&mut self, inst: &Inst, edit: impl FnOnce(&mut Inst)) {
+        let (State { exec, flag }, line) = (self.state, self.line);
         if exec.offset.saturating_add(exec.width)
             > if exec.no_mask { self.width.max(self.max_lanes()) } else { self.width }
         {
             self.fail("an instruction has lanes that the function lacks");
         }
-        if let Some(flag) = flag.filter(|_| exec.is_predicated() || inst.machine.writes_flag()) {
-            *inst = inst.with_flag(flag);
-        }
-        self.function.push(self.block, *inst);
+        self.function.push_with(
+            self.block,
+            inst,
+            #[inline(always)]
+            |inst| {
+                inst.machine.state = if inst.machine.state.acc_write { exec.writing_accumulator() } else { exec };
+                inst.line = line;
+                if let Some(flag) = flag.filter(|_| exec.is_predicated() || inst.machine.writes_flag()) {
+                    *inst = inst.with_flag(flag);
+                }
+                edit(inst);
+            },
+        );
     }
 
     /// How many instructions the present block has.

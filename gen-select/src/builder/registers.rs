@@ -71,20 +71,15 @@ impl Builder<'_> {
     /// A register like `model` for each `span` lanes.
     #[inline(always)]
     pub(crate) fn registers(&mut self, model: Register, span: u8, kind: Kind, ty: Type) -> Value {
-        let reg = self.function.add_register(model);
-        if span < self.width {
-            self.add_later_lanes(model, span);
-        }
-        Value { reg: Some(reg), span, kind, op: Operand::grf(0, ty) }
-    }
-
-    fn add_later_lanes(&mut self, mut register: Register, span: u8) {
-        for lane in (span..self.width).step_by(span.into()) {
-            if let RegisterKind::Lanes { first, .. } = &mut register.kind {
+        let (reg, mut later, mut lane) = (self.function.add_register(model), model, span);
+        while lane < self.width {
+            if let RegisterKind::Lanes { first, .. } = &mut later.kind {
                 *first = lane;
             }
-            self.function.add_register(register);
+            self.function.add_register(later);
+            lane = lane.saturating_add(span.max(1));
         }
+        Value { reg: Some(reg), span, kind, op: Operand::grf(0, ty) }
     }
 
     /// `parts` values for each lane, with the lanes `pitch` bytes apart.

@@ -129,7 +129,11 @@ impl Value {
     /// The operand for the lanes from `first` on.
     #[inline(always)]
     pub(super) fn operand(&self, first: u8) -> gen_mir::Operand {
-        let (piece, lane) = if first < self.span { (0, first) } else { (first / self.span, first % self.span) };
+        let (piece, lane) = match first.checked_sub(self.span) {
+            None => (0, first),
+            Some(0) => (1, 0),
+            Some(_) => (first / self.span, first % self.span),
+        };
         let form = match self.kind {
             Kind::Lanes => self.op.lane(lane.into()),
             Kind::Scalar => self.op.scalar(),

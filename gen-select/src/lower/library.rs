@@ -49,6 +49,13 @@ enum Routine {
 
 /// Tells whether there were any such operations.
 pub(super) fn call_library(function: &mut Function, target: Target) -> Result<bool, Error> {
+    let shows_need = |id: Id| match function[id].ty() {
+        Type::I64 => matches!(function[id].op(), Op::DivS | Op::DivU | Op::RemS | Op::RemU),
+        ty => ty == Type::F64,
+    };
+    if !function.ids().any(shows_need) {
+        return Ok(false);
+    }
     replace(function, |function, id| Routine::of(function, id, target), Routine::build)
 }
 

@@ -26,7 +26,7 @@ impl Selector<'_> {
                 .for_each(|&phi| self.select(phi));
             self.send_uniform_loads_first();
             for &id in self.function.insts(block) {
-                if !self.is_dead(id) && !self.usage.is_lazy(id) && !self.is_selected(id) {
+                if !self.usage.is_lazy(id) && !self.is_selected(id) && !self.is_dead(id) {
                     self.select(id);
                 }
             }
@@ -60,6 +60,7 @@ impl Selector<'_> {
             || op.is_pure() && depth > 0 && operands.iter().all(|&it| self.is_within_reach(it, depth - 1))
     }
 
+    #[inline(always)]
     fn is_dead(&self, id: Id) -> bool {
         self.usage.count(id) == 0 && (self.function[id].op().is_pure() || matches!(self.function[id].op(), Op::Phi(_)))
     }

@@ -20,6 +20,7 @@ pub(super) struct Funnel {
 
 impl Selector<'_> {
     /// `id` as a funnel shift, where that saves an instruction in lanes.
+    #[inline(always)]
     pub(super) fn funnel(&self, id: Id) -> Option<Funnel> {
         let (function, target) = (self.function, self.out.target);
         let (op @ (Op::Rotl | Op::Or | Op::Xor | Op::Add), &[a, b]) = (function[id].op(), function[id].args()) else {
@@ -32,12 +33,15 @@ impl Selector<'_> {
             let count = function.constant(b).filter(|_| !target.has_rotate())? as u32;
             return Some(Funnel { high: a, count, low: None });
         }
-        [(a, b), (b, a)].into_iter().find_map(|(shifted, low)| {
-            let (Op::Shl, &[high, count]) = self.foldable(shifted)? else { return None };
-            let count = function.constant(count)? as u32;
-            let suits = !function.known_zeros(low) >> count == 0 && self.is_packed(high) && self.is_packed(low);
-            (suits && !self.is_uniform(high)).then_some(Funnel { high, count, low: Some(low) })
-        })
+        let is_shift = |id: Id| matches!(function[id].op(), Op::Shl);
+        (is_shift(a) || is_shift(b)).then(|| self.merged_shift(a, b).or_else(|| self.merged_shift(b, a)))?
+    }
+
+    fn merged_shift(&self, shifted: Id, low: Id) -> Option<Funnel> {
+        let (Op::Shl, &[high, count]) = self.foldable(shifted)? else { return None };
+        let count = self.function.constant(count)? as u32;
+        let suits = !self.function.known_zeros(low) >> count == 0 && self.is_packed(high) && self.is_packed(low);
+        (suits && !self.is_uniform(high)).then_some(Funnel { high, count, low: Some(low) })
     }
 
     /// Whether a dword gets registers of its own, so that an instruction with three sources can read it.

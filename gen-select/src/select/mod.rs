@@ -178,18 +178,24 @@ impl<'a> Selector<'a> {
         self.define(id, value);
     }
 
+    #[inline(always)]
     fn define(&mut self, id: Id, value: Value) {
         self.tables.values[id] = Some(value);
         if self.usage.escapes(id) {
-            let copy = if self.function[id].ty() == gen_ir::Type::Bool {
-                self.flag_to_words(id)
-            } else {
-                let copy = self.out.vector(operand::raw_type(self.function[id].ty()));
-                self.copy_value(copy, id);
-                copy
-            };
-            self.tables.escaped.insert(id, copy);
+            self.keep_for_each_lane(id);
         }
+    }
+
+    #[cold]
+    fn keep_for_each_lane(&mut self, id: Id) {
+        let copy = if self.function[id].ty() == gen_ir::Type::Bool {
+            self.flag_to_words(id)
+        } else {
+            let copy = self.out.vector(operand::raw_type(self.function[id].ty()));
+            self.copy_value(copy, id);
+            copy
+        };
+        self.tables.escaped.insert(id, copy);
     }
 
     fn is_selected(&self, id: Id) -> bool {
@@ -197,7 +203,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Where a value is, for an instruction of the current block.
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, id: Id) -> Value {
         match self.tables.values[id] {
             Some(value) if !self.usage.escapes(id) => value,
@@ -205,6 +211,7 @@ impl<'a> Selector<'a> {
         }
     }
 
+    #[inline(never)]
     fn find(&mut self, id: Id) -> Value {
         if !self.is_selected(id) {
             if !self.function[id].op().is_leaf() {

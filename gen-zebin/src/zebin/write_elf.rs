@@ -4,7 +4,6 @@
 //! string table for sections and another for symbols, and our files have one for both.
 
 use alloc::string::String;
-use alloc::vec;
 use alloc::vec::Vec;
 
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
@@ -77,10 +76,12 @@ struct File {
 
 impl File {
     fn new(capacity: usize) -> Self {
-        let (mut bytes, mut symbols) = (Vec::with_capacity(capacity), Vec::new());
+        let (mut bytes, mut symbols) = (Vec::with_capacity(capacity), Vec::with_capacity(128));
         bytes.resize(encoder().file_header_size() as usize, 0);
         encoder().null_symbol(&mut symbols);
-        Self { bytes, sections: Vec::new(), strings: vec![0], symbols }
+        let mut strings = Vec::with_capacity(256);
+        strings.push(0);
+        Self { bytes, sections: Vec::with_capacity(8), strings, symbols }
     }
 
     fn code_and_data(&mut self, program: &Program) {

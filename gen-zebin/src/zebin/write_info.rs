@@ -24,7 +24,7 @@ pub(super) fn write(text: &mut String, program: &Program) {
     out.map("gen_compiler", |out| {
         out.word("target", program.target.name());
         out.pair("parts", Quoted(program.target.full_name()));
-        out.pair("threads_per_group", program.target.max_threads_per_group());
+        out.number("threads_per_group", program.target.max_threads_per_group());
         out.list("shaders", program.kernels.iter().filter(|kernel| kernel.arguments.iter().any(has_role)), shader);
         let mapped = program.kernels.iter().filter_map(|kernel| Some((&kernel.name, kernel.address_space_surface?)));
         out.list("address_space_surfaces", mapped, |out, (name, index)| {
@@ -77,12 +77,12 @@ fn kernel(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
 
 fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
     if kernel.uses_barrier {
-        out.pair("barrier_count", 1);
+        out.number("barrier_count", 1);
     }
     // A thread that may be preempted must leave r0 intact, which a `Kernel` does not promise.
     out.word("disable_mid_thread_preemption", "true");
     if target.register_counts().nth(1).is_some() {
-        out.pair("eu_thread_count", kernel.target(target).threads_per_eu());
+        out.number("eu_thread_count", kernel.target(target).threads_per_eu());
     }
     out.number("grf_count", kernel.registers);
     let takes_addresses = kernel.fields.iter().any(|field| matches!(field.content, Content::Address(_)));
@@ -103,13 +103,13 @@ fn execution_environment(out: &mut Yaml<'_>, target: Target, kernel: &Kernel) {
         out.word("has_global_atomics", "true");
     }
     if kernel.takes_inline_data && target.loads_own_payload() {
-        out.pair("inline_data_payload_size", INLINE_BYTES);
+        out.number("inline_data_payload_size", INLINE_BYTES);
     }
     if kernel.entry_with_local_ids != 0 {
-        out.pair("offset_to_skip_per_thread_data_load", kernel.entry_with_local_ids);
+        out.number("offset_to_skip_per_thread_data_load", kernel.entry_with_local_ids);
     }
     if kernel.requires_simd {
-        out.pair("required_sub_group_size", kernel.simd);
+        out.number("required_sub_group_size", kernel.simd);
     }
     if let Some([x, y, z]) = kernel.required_group_size {
         out.pair("required_work_group_size", format_args!("[ {x}, {y}, {z} ]"));
@@ -262,7 +262,12 @@ impl Yaml<'_> {
 
     fn indent(&mut self) {
         let starts_item = core::mem::take(&mut self.starts_item);
-        (usize::from(starts_item)..self.depth).for_each(|_| self.text.push_str("  "));
+        // A copy of a constant length is quicker than one of the right length.
+        let end = self.text.len() + 2 * (self.depth - usize::from(starts_item));
+        while self.text.len() < end {
+            self.text.push_str("                ");
+        }
+        self.text.truncate(end);
         if starts_item {
             self.text.push_str("- ");
         }
