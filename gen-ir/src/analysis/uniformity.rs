@@ -154,6 +154,11 @@ impl Uniformity {
         }
     }
 
+    /// Where each value is defined, which this analysis has found on the way.
+    pub fn def_blocks(&self) -> &DefBlocks {
+        &self.defs
+    }
+
     /// Whether `reader` lies beyond a loop that defines `value` and that work-items leave in different iterations.
     #[inline]
     pub fn outlives_its_loop(&self, cfg: &Cfg, value: Id, reader: Block) -> bool {

@@ -13,7 +13,8 @@ const MAX_ACCESSES: usize = 64;
 
 /// Tells whether any access left its loop. Loop-invariant addresses must have been hoisted.
 pub(super) fn sink_stores(function: &mut Function, cfg: &mut Cfg) -> bool {
-    let writes = |which: &&Loop| accesses(function, cfg, which).any(|(id, _)| matches!(function[id].op, Op::Store(_)));
+    let is_store = |&id: &Id| matches!(function[id].op, Op::Store(_));
+    let writes = |which: &&Loop| cfg.blocks_of(which).iter().any(|&block| function.insts(block).iter().any(is_store));
     let loops: Vec<&Loop> = cfg.loops().iter().filter(|each| cfg.is_innermost(each)).filter(writes).collect();
     if loops.is_empty() {
         return false;

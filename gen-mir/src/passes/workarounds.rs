@@ -99,6 +99,7 @@ struct Patcher {
 }
 
 impl Patcher {
+    #[cold]
     fn push(&mut self, inst: impl Into<Inst>) {
         self.added.push(inst.into());
         self.is_at_start = false;
@@ -112,8 +113,8 @@ impl Patcher {
     }
 
     fn start_with_lanes(&mut self, first: &Instruction) {
-        let may_have_none = first.state.is_predicated() || !first.state.no_mask && first.state.offset != 0;
-        if self.is_at_start && may_have_none && self.target.needs(Workaround::StartWithLanes) {
+        let may_have_none = || first.state.is_predicated() || !first.state.no_mask && first.state.offset != 0;
+        if self.is_at_start && may_have_none() && self.target.needs(Workaround::StartWithLanes) {
             self.push(Instruction::mov(ExecState::new(8).unmasked(), Operand::null(Type::UD), 0u32.into()));
         }
         self.is_at_start = false;
@@ -147,6 +148,7 @@ impl Patcher {
         }
     }
 
+    #[inline(always)]
     fn separate_multiplies(&mut self, next: &Instruction) {
         if self.target.needs(Workaround::SeparateMultiplies)
             && next.pipe(self.target) == Some(Pipe::Integer)
@@ -209,8 +211,20 @@ impl Patcher {
         }
     }
 
+    #[inline(always)]
     fn before(&mut self, inst: &Instruction) {
         self.start_with_lanes(inst);
+        if inst.opcode.is_alu() {
+            self.separate_multiplies(inst);
+        } else {
+            self.before_other(inst);
+        }
+        self.separate_from_long_math(inst);
+    }
+
+    /// For what is no arithmetic.
+    #[inline(never)]
+    fn before_other(&mut self, inst: &Instruction) {
         if inst.ends_thread() {
             self.read_flags();
             self.clear_accumulator();
@@ -222,11 +236,8 @@ impl Patcher {
         }
         self.separate_multiplies(inst);
         self.drop_kept_matrix(inst);
-        if inst.opcode.is_send() {
-            self.reset_notification(inst);
-        }
+        self.reset_notification(inst);
         self.drop_kept_sources(inst);
-        self.separate_from_long_math(inst);
     }
 }
 

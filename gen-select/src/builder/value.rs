@@ -129,6 +129,7 @@ impl Value {
     /// The operand for the lanes from `first` on.
     #[inline(always)]
     pub(super) fn operand(&self, first: u8) -> gen_mir::Operand {
+        // The first two registers take no division.
         let (piece, lane) = match first.checked_sub(self.span) {
             None => (0, first),
             Some(0) => (1, 0),

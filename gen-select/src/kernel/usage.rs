@@ -57,7 +57,7 @@ impl Usage {
         layout: &Layout,
         groups: Groups,
     ) -> Self {
-        let defs = DefBlocks::new(function);
+        let defs = uniformity.def_blocks();
         let mut facts = SecondaryMap::new();
         facts.resize(function.ids().len());
         let (mut sent, mut results) = (Vec::with_capacity(4 * cfg.order().len()), Vec::new());
@@ -138,7 +138,7 @@ impl Usage {
                 facts[id].lazy = depth + 1;
             }
         }
-        sink_updates(function, cfg, &defs, &mut facts);
+        sink_updates(function, cfg, defs, &mut facts);
         Self { facts, sent, results, groups, joins, shared_constants: shared_constants(function, cfg) }
     }
 
