@@ -1,7 +1,6 @@
 //! Divergence with `goto` and `join`.
 
-use alloc::collections::BinaryHeap;
-use core::cmp::Reverse;
+use alloc::collections::BTreeSet;
 
 use super::graph::ThreadGraph;
 use super::step::{Step, When, start_of};
@@ -15,37 +14,16 @@ pub(super) enum UniformBranches {
     Goto,
 }
 
-/// The blocks ahead at which lanes may be waiting.
-struct Joins(BinaryHeap<Reverse<Block>>);
-
-impl Joins {
-    fn first(&self) -> Option<Block> {
-        self.0.peek().map(|first| first.0)
-    }
-
-    fn insert(&mut self, block: Block) {
-        self.0.push(Reverse(block));
-    }
-
-    /// Tells whether `block` was among them. None lies before it.
-    fn reach(&mut self, block: Block) -> bool {
-        let is_join = self.first() == Some(block);
-        while self.first() == Some(block) {
-            self.0.pop();
-        }
-        is_join
-    }
-}
-
 /// Gives each block its steps.
 pub(super) fn plan(graph: &mut ThreadGraph, uniform: UniformBranches) {
     graph.start_plan();
-    let mut joins = Joins(BinaryHeap::with_capacity(16));
+    // The blocks ahead at which lanes may be waiting.
+    let mut joins = BTreeSet::<Block>::new();
     for here in graph.nodes.keys() {
         graph.steps.push(Step::Label(start_of(here)));
-        if joins.reach(here) {
+        if joins.remove(&here) {
             match joins.first() {
-                Some(next) => graph.steps.push(Step::Join { next: start_of(next) }),
+                Some(&next) => graph.steps.push(Step::Join { next: start_of(next) }),
                 None => {
                     let next = graph.label();
                     graph.steps.extend([Step::Join { next }, Step::Label(next)]);
@@ -56,22 +34,22 @@ pub(super) fn plan(graph: &mut ThreadGraph, uniform: UniformBranches) {
         graph.enter(here);
         // Lanes that left in an earlier iteration wait during all of this one.
         if let Some(entered) = graph.nodes[here].starts.filter(|it| it.is_divergent && it.has_side_exits) {
-            graph.exits(entered).for_each(|exit| joins.insert(exit));
+            joins.extend(graph.exits(entered));
         }
         if uniform == UniformBranches::Jump {
-            graph.nodes[here].is_convergent = joins.first().is_none() && !graph.around.iter().any(|it| it.is_divergent);
+            graph.nodes[here].is_convergent = joins.is_empty() && !graph.around.iter().any(|it| it.is_divergent);
         }
         leave(graph, here, &mut joins, uniform);
         graph.end_tail(here);
     }
 }
 
-fn leave(graph: &mut ThreadGraph, here: Block, joins: &mut Joins, uniform: UniformBranches) {
+fn leave(graph: &mut ThreadGraph, here: Block, joins: &mut BTreeSet<Block>, uniform: UniformBranches) {
     let mut diverges = graph.nodes[here].exits.diverges;
     for (when, to) in graph.jumps(here) {
         let (is_apart, label) = (core::mem::take(&mut diverges), start_of(to));
         if uniform == UniformBranches::Jump {
-            if !is_apart && joins.first().is_none_or(|join| join >= to) {
+            if !is_apart && joins.first().is_none_or(|&join| join >= to) {
                 graph.steps.push(Step::Jump { when, to: label });
                 continue;
             }
@@ -79,7 +57,7 @@ fn leave(graph: &mut ThreadGraph, here: Block, joins: &mut Joins, uniform: Unifo
         }
         graph.steps.push(if to > here {
             joins.insert(to);
-            Step::Goto { when, to: label, next: joins.first().map_or(label, start_of) }
+            Step::Goto { when, to: label, next: joins.first().map_or(label, |&next| start_of(next)) }
         } else if graph.nodes[to].starts.is_some_and(|repeated| repeated.has_side_exits) {
             Step::GotoBack { when, to: label, next: start_of(here.next()) }
         } else {

@@ -49,14 +49,6 @@ enum Routine {
 
 /// Tells whether there were any such operations.
 pub(super) fn call_library(function: &mut Function, target: Target) -> Result<bool, Error> {
-    // Most kernels have no double and no 64-bit division, which takes less to see than what each instruction needs.
-    let shows_need = |id: Id| match function[id].ty() {
-        Type::I64 => matches!(function[id].op(), Op::DivS | Op::DivU | Op::RemS | Op::RemU),
-        ty => ty == Type::F64,
-    };
-    if !function.ids().any(shows_need) {
-        return Ok(false);
-    }
     replace(function, |function, id| Routine::of(function, id, target), Routine::build)
 }
 

@@ -229,17 +229,17 @@ fn shader(out: &mut Yaml<'_>, kernel: &Kernel) {
         out.number("index", index);
         match argument.binding {
             Some(Binding::Resource { group, binding }) => {
-                out.pair("group", group);
-                out.pair("binding", binding);
+                out.number("group", group);
+                out.number("binding", binding);
             }
             Some(Binding::PushConstants) => out.word("push_constants", "true"),
             None => {}
         }
         if argument.min_size > 0 {
-            out.pair("min_size", argument.min_size);
+            out.number("min_size", argument.min_size);
         }
         if let ArgumentKind::BufferLength { buffer } = argument.kind {
-            out.pair("length_of", buffer);
+            out.number("length_of", buffer);
         }
     });
 }
