@@ -5,7 +5,7 @@ use core::ops::Deref;
 use gen_isa::{Instruction, Options, Target};
 
 use crate::binary::layout::COMPACTED;
-use crate::binary::{for_generation, from_native, native};
+use crate::binary::{for_generation, from_native, native, without_options};
 use crate::compact::expand_on;
 use crate::{AtOffset, DecodeError, EncodeError};
 
@@ -63,6 +63,14 @@ fn size_of_bits(bits: u128) -> usize {
 /// The target lacks the opcode or a type, or a value does not fit its field. The hardware's rules are not checked.
 #[inline(always)]
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
+    match instruction.options {
+        Options::NONE if let Some(bits) = without_options(target, instruction) => Ok(Encoded::new(bits)),
+        _ => encode_any(target, instruction),
+    }
+}
+
+#[inline(never)]
+fn encode_any(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
     let bits = native(target, instruction)?;
     if !instruction.options.has(Options::COMPACTED) {
         return Ok(Encoded::new(bits));

@@ -93,10 +93,10 @@ impl BitOr for Options {
 }
 
 /// Bits of `Instruction::function` in a send, above the receiver's number.
-const END_OF_THREAD: u16 = 1 << 8;
-const DESC_IN_REGISTER: u16 = 1 << 9;
-const EX_DESC_IN_REGISTER: u16 = 1 << 10;
-const HAS_EX_DESC_BITS: u16 = 1 << 11;
+const END_OF_THREAD: u32 = 1 << 8;
+const DESC_IN_REGISTER: u32 = 1 << 9;
+const EX_DESC_IN_REGISTER: u32 = 1 << 10;
+const HAS_EX_DESC_BITS: u32 = 1 << 11;
 /// The bits of a send's second word that name a dword of `a0`. [`SendInfo::ex_desc_bits`] has the others.
 const ADDRESS_DWORD: u32 = 0x3f;
 
@@ -105,25 +105,27 @@ const ADDRESS_DWORD: u32 = 0x3f;
 /// It is plain data: it may be illegal, or too wide for a target. Operands that the opcode lacks are
 /// [`Operand::NONE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// In this order, the header is read a word at a time.
+#[repr(C)]
 pub struct Instruction {
-    /// What it does.
-    pub opcode: Opcode,
     /// The lanes that it runs on.
     pub state: ExecState,
+    /// What it does.
+    pub opcode: Opcode,
     /// The condition modifier.
     pub cond_mod: Option<CondMod>,
     /// The rarely used switches.
     pub options: Options,
+    /// The function of `math` or `sync`, the [control](Instruction::control), or a send's receiver and switches.
+    function: u32,
+    /// A send's descriptors, or a branch's offsets.
+    words: [u32; 2],
     /// Its dependencies, on targets with a software scoreboard.
     pub swsb: Swsb,
     /// The destination; see [`Operand::as_destination`].
     pub dst: Operand,
     /// The sources; see [`Instruction::sources`].
     pub src: [Operand; 3],
-    /// The function of `math` or `sync`, the [control](Instruction::control), or a send's receiver and switches.
-    function: u16,
-    /// A send's descriptors, or a branch's offsets.
-    words: [u32; 2],
 }
 
 impl Instruction {
@@ -188,7 +190,7 @@ impl Instruction {
     #[inline]
     pub const fn math(function: MathFn, state: ExecState, dst: Operand, a: Operand, b: Operand) -> Self {
         let cond_mod = if function.is_macro() { Some(CondMod::EarlyOut) } else { None };
-        Self { function: function as u16, cond_mod, ..Self::binary(Opcode::Math, state, dst, a, b) }
+        Self { function: function as u32, cond_mod, ..Self::binary(Opcode::Math, state, dst, a, b) }
     }
 
     /// Bit `a + 2 * b + 4 * c` of `table`, for each bit of the sources. So the table of an expression is its value for
@@ -201,7 +203,7 @@ impl Instruction {
     /// `sync.function null`, once for the thread.
     #[inline]
     pub const fn sync(function: SyncFn) -> Self {
-        Self { function: function as u16, ..Self::new(Opcode::Sync, ExecState::SCALAR) }
+        Self { function: function as u32, ..Self::new(Opcode::Sync, ExecState::SCALAR) }
     }
 
     /// What follows a barrier message and waits for the other threads: `wait n0.0` or `sync.bar`.
@@ -265,7 +267,7 @@ impl Instruction {
     #[inline]
     #[must_use]
     pub const fn with_control(self, control: u8) -> Self {
-        Self { function: control as u16, ..self }
+        Self { function: control as u32, ..self }
     }
 
     /// The truth table of `bfn`, or the rows of `dpas`.
@@ -292,7 +294,7 @@ impl Instruction {
     /// The same, in place.
     #[inline]
     pub const fn set_send_info(&mut self, info: SendInfo) {
-        const fn pack(descriptor: Descriptor, in_register: u16) -> (u32, u16) {
+        const fn pack(descriptor: Descriptor, in_register: u32) -> (u32, u32) {
             match descriptor {
                 Descriptor::Imm(bits) => (bits, 0),
                 Descriptor::Address(dword) => (dword as u32, in_register),
@@ -303,7 +305,7 @@ impl Instruction {
             let dword = if dword as u32 > ADDRESS_DWORD { ADDRESS_DWORD } else { dword as u32 };
             ex_desc = (bits & !ADDRESS_DWORD | dword, EX_DESC_IN_REGISTER | HAS_EX_DESC_BITS);
         }
-        let function = info.sfid.number() as u16 | (info.end_of_thread as u16 * END_OF_THREAD) | desc.1 | ex_desc.1;
+        let function = info.sfid.number() as u32 | (info.end_of_thread as u32 * END_OF_THREAD) | desc.1 | ex_desc.1;
         (self.function, self.words) = (function, [desc.0, ex_desc.0]);
     }
 
@@ -322,7 +324,7 @@ impl Instruction {
     /// The receiver and the descriptors, if this is a send.
     #[inline]
     pub const fn send_info(&self) -> Option<SendInfo> {
-        const fn unpack(word: u32, in_register: u16) -> Descriptor {
+        const fn unpack(word: u32, in_register: u32) -> Descriptor {
             if in_register == 0 { Descriptor::Imm(word) } else { Descriptor::Address(word as u8) }
         }
         if !self.opcode.is_send() {
@@ -387,6 +389,22 @@ impl Instruction {
     #[inline(always)]
     pub fn sources(&self) -> &[Operand] {
         &self.src[..self.source_count()]
+    }
+
+    /// The destination and all three sources.
+    #[inline(always)]
+    pub const fn operands(&self) -> [&Operand; 4] {
+        let Self { dst, src: [a, b, c], .. } = self;
+        [dst, a, b, c]
+    }
+
+    /// All but the annotation and the operands, as plain numbers: the state, the operation and the descriptors.
+    #[inline(always)]
+    pub(crate) fn header_words(&self) -> [u64; 3] {
+        let Self { state, opcode, cond_mod, options, function, words, swsb: _, dst: _, src: _ } = self;
+        let condition = cond_mod.map_or(CondMod::ALL.len() as u64, |condition| condition as u64);
+        let operation = *opcode as u64 | condition << 8 | u64::from(options.0) << 16 | u64::from(*function) << 32;
+        [state.word(), operation, u64::from(words[0]) | u64::from(words[1]) << 32]
     }
 
     /// Whether the operands are extended by `mme` accumulators.

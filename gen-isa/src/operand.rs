@@ -203,10 +203,18 @@ impl Operand {
         Self { low, high, ..self }
     }
 
-    /// The number of the register that a direct operand names.
+    /// The number of the register that a direct operand names, from which its [offset](Operand::byte_offset) counts. For
+    /// any other operand it means nothing.
     #[inline]
-    const fn number(&self) -> u32 {
+    pub const fn number(&self) -> u32 {
         self.high
+    }
+
+    /// All of it as two numbers: its place, with a register's number in the high half, and the rest.
+    #[inline(always)]
+    pub(crate) const fn words(&self) -> [u64; 2] {
+        let rest = self.ty as u64 | (self.flags as u64) << 8 | (self.channels as u64) << 16;
+        [self.bits(), self.region.word() as u64 | rest << 32]
     }
 
     /// The bits of an immediate.

@@ -98,6 +98,11 @@ impl Region {
     }
 
     #[inline(always)]
+    pub(crate) const fn word(self) -> u32 {
+        self.0
+    }
+
+    #[inline(always)]
     const fn byte(self, at: u32) -> u8 {
         (self.0 >> (8 * at)) as u8
     }

@@ -210,6 +210,15 @@ impl ExecState {
     /// Once for the thread: width 1, NoMask, unpredicated.
     pub const SCALAR: Self = Self::new(1).unmasked();
 
+    /// All of it as one number.
+    #[inline(always)]
+    pub(crate) const fn word(&self) -> u64 {
+        let Self { width, no_mask, offset, predicate, invert, flag, saturate, acc_write } = *self;
+        let bytes =
+            [width, no_mask as u8, offset, predicate as u8, invert as u8, flag.0, saturate as u8, acc_write as u8];
+        u64::from_le_bytes(bytes)
+    }
+
     /// The first `width` lanes, under the execution mask.
     #[inline]
     pub const fn new(width: u8) -> Self {

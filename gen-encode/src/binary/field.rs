@@ -62,6 +62,11 @@ impl Field {
         (self.0[0].width + self.0[1].width) as u32
     }
 
+    /// The position of its lowest bit.
+    pub(crate) const fn low(self) -> u8 {
+        self.0[0].low
+    }
+
     #[inline(always)]
     pub(crate) const fn exists(self) -> bool {
         self.width() != 0

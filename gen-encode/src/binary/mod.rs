@@ -37,6 +37,7 @@ use self::layout::{COMPACTED, LAYOUTS, Layout, OPCODE};
 use self::lookup::Lookups;
 use self::meanings::Meanings;
 use self::quick::Way;
+pub(crate) use self::quick::without_options;
 pub(crate) use self::send::always_states_length;
 pub(crate) use self::ternary::ternary_region;
 use crate::{DecodeError, EncodeError, Part};
@@ -253,12 +254,9 @@ pub(crate) const fn opcode_of<const G: usize>(bits: u128) -> Option<Opcode> {
 /// The 16-byte form, whether or not the instruction is marked as compacted.
 #[inline(always)]
 pub(crate) fn native(target: Target, instruction: &Instruction) -> Encoding<u128> {
-    let bits = of_generation!(target, G => Bits::<G, true>::encode, fn(&Instruction) -> u128)(instruction);
-    // No full instruction has the compact bit, so it tells a void low half, and spares the caller a test of its own.
-    if COMPACTED.get(bits) == 0 && (bits >> 64) as u64 != u64::MAX {
-        Ok(bits)
-    } else {
-        native_exactly(target, instruction)
+    match instruction.options.with(SIZES, false) {
+        Options::NONE if let Some(bits) = without_options(target, instruction) => Ok(bits),
+        _ => native_exactly(target, instruction),
     }
 }
 

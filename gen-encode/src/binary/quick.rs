@@ -1,10 +1,10 @@
 //! The ways into the quick copy of the formats' code, which takes the usual instructions and gives up on the rest.
 
-use gen_isa::{Format, Instruction, Opcode, Options};
+use gen_isa::{Format, Instruction, Opcode, Target};
 
 use super::field::VOID;
-use super::layout::{Layout, OPCODE};
-use super::{Bits, Encoding, SIZES};
+use super::layout::{COMPACTED, Layout, OPCODE};
+use super::{Bits, Encoding, of_generation};
 
 /// What the quick copy makes of an opcode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,71 +30,68 @@ impl Way {
             _ => Self::Exact,
         }
     }
+}
 
-    /// By opcode.
-    const ALL: &'static [Self; Opcode::ALL.len()] =
-        &table!(at < Opcode::ALL.len() => Self::of(Opcode::ALL[at]), Self::Exact);
+/// Gives the 16-byte form but for its options, or bits that are [void](super::field::is_void).
+type Encode = fn(&Instruction) -> u128;
+/// By opcode.
+type Encoders = [Encode; Opcode::ALL.len()];
+
+/// The 16-byte form but for its options, unless the quick copy gives up.
+#[inline(always)]
+pub(crate) fn without_options(target: Target, instruction: &Instruction) -> Option<u128> {
+    let encoders = of_generation!(target, G => Bits::<G, true>::ENCODERS, &Encoders);
+    let bits = encoders[instruction.opcode as usize](instruction);
+    // No full instruction has the compact bit, so it tells a void low half, and spares the caller a test of its own.
+    (COMPACTED.get(bits) == 0 && (bits >> 64) as u64 != u64::MAX).then_some(bits)
+}
+
+/// As a call whose result the compiler cannot see, this takes no registers from the formats' code.
+#[cold]
+#[inline(never)]
+fn give_up(_: &Instruction) -> u128 {
+    core::hint::black_box(VOID)
 }
 
 impl<const G: usize> Bits<G, true> {
-    /// The 16-byte form, or bits that are [void](super::field::is_void).
-    #[inline(never)]
-    pub(super) fn encode(instruction: &Instruction) -> u128 {
-        let way = Way::ALL[instruction.opcode as usize];
-        if way as u8 > Way::Unary as u8 {
-            return Self::encode_other(instruction, way);
-        }
-        let sources = if way == Way::Binary { 2 } else { 1 };
-        match Self::attempt(
+    const ENCODERS: &'static Encoders = &table!(at < Opcode::ALL.len() => match Way::of(Opcode::ALL[at]) {
+        Way::Binary => Self::encode_basic::<2>,
+        Way::Unary => Self::encode_basic::<1>,
+        Way::Ternary => Self::encode_ternary,
+        Way::Send => Self::encode_send,
+        Way::Exact => give_up,
+    }, give_up as Encode);
+
+    fn encode_basic<const SOURCES: usize>(instruction: &Instruction) -> u128 {
+        Self::attempt(
             instruction,
             #[inline(always)]
-            |bits| bits.with_sources(instruction, sources),
-        ) {
-            Some(bits) => bits,
-            // This gives `VOID`, but as a call it takes no registers from the rest.
-            None => Self::encode_other(instruction, way),
-        }
+            |bits| bits.with_sources(instruction, SOURCES),
+        )
     }
 
-    #[inline(never)]
-    fn encode_other(instruction: &Instruction, way: Way) -> u128 {
-        match way {
-            Way::Ternary => Self::encode_ternary(instruction),
-            Way::Send => Self::encode_send(instruction),
-            _ => VOID,
-        }
-    }
-
-    #[inline(never)]
     fn encode_ternary(instruction: &Instruction) -> u128 {
         Self::attempt(
             instruction,
             #[inline(always)]
             |bits| bits.with_ternary(instruction),
         )
-        .unwrap_or(VOID)
     }
 
-    #[inline(never)]
     fn encode_send(instruction: &Instruction) -> u128 {
         Self::attempt(
             instruction,
             #[inline(always)]
             |bits| bits.with_send(instruction),
         )
-        .unwrap_or(VOID)
     }
 
     #[inline(always)]
-    fn attempt(instruction: &Instruction, with_format: impl FnOnce(Self) -> Encoding<Self>) -> Option<u128> {
-        if instruction.options.with(SIZES, false) == Options::NONE
-            && let Ok(bits) = Self::of_opcode(instruction.opcode)
-            && let Ok(Self(bits)) = with_format(bits)
-        {
-            return Some(bits);
+    fn attempt(instruction: &Instruction, with_format: impl FnOnce(Self) -> Encoding<Self>) -> u128 {
+        match Self::of_opcode(instruction.opcode) {
+            Ok(bits) if let Ok(Self(bits)) = with_format(bits) => bits,
+            _ => give_up(instruction),
         }
-        core::hint::cold_path();
-        None
     }
 
     /// The fields that most arithmetic has as zero.
@@ -119,7 +116,6 @@ impl<const G: usize> Bits<G, true> {
 
 #[cfg(all(test, feature = "proptest"))]
 mod tests {
-    use gen_isa::Target;
     use proptest::prelude::*;
 
     use super::*;

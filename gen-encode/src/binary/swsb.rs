@@ -246,7 +246,18 @@ impl Annotations {
         }
     }
 
-    /// Gives an encoded in-order instruction another annotation, which starts at the second byte of both forms.
+    /// The [code](Annotations::code) in its place, which starts at the second byte of both forms.
+    #[inline(always)]
+    pub(crate) fn placed(&self, class: Class, swsb: Swsb) -> Option<u32> {
+        // Both arms do the same, but in the first the compiler knows which row of the table it is.
+        let code = match swsb {
+            Swsb { token: None, pipes: Implied, distance, .. } => self.code(class, Swsb::new(distance, None)),
+            _ => self.code(class, swsb),
+        };
+        code.map(|code| code << u8::BITS)
+    }
+
+    /// Gives an encoded in-order instruction another annotation.
     pub(crate) fn replace(&self, encoded: &mut [u8], swsb: Swsb) {
         if let (Some(code), [_, low, high, ..]) = (self.code(Class::InOrder, swsb), encoded) {
             let high_bits = if self.token_bits > 4 { 3 } else { 0 };

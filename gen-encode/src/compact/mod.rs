@@ -9,7 +9,7 @@ mod tables;
 use gen_isa::{Format, Generation, Instruction, MathFn, Opcode, Options, Target, Type};
 
 use self::forms::{Form, Forms, LOOKUPS, Lookup, forms};
-use crate::binary::field::Field;
+use crate::binary::field::{ABSENT, Field};
 use crate::binary::layout::{COMPACTED, IMMEDIATE, LAYOUTS, OPCODE};
 use crate::binary::{for_generation, of_generation, opcode_of, table};
 use crate::{DecodeError, Part};
@@ -65,7 +65,7 @@ struct Table {
 impl Table {
     const fn new(lookup: &Lookup, counted: u128) -> Self {
         let mask = lookup.scatter(u64::MAX) & counted;
-        let index = if mask == 0 { crate::binary::field::ABSENT } else { lookup.index };
+        let index = if mask == 0 { ABSENT } else { lookup.index };
         let (low, high) = (mask as u64, (mask >> 64) as u64);
         // No slot leads to the entries past the table's end.
         let halves = [[low; 32], [high; 32]];
@@ -394,6 +394,21 @@ pub(crate) fn expand_on<const G: usize>(compact: u64) -> Result<u128, DecodeErro
 #[inline(never)]
 fn no_compact_form<const G: usize>(compact: u128) -> DecodeError {
     opcode_of::<G>(compact).map_or(DecodeError::Opcode(OPCODE.get(compact) as u8), |_| Part::Compaction.into())
+}
+
+/// Where the compact form of up to two sources, or of three, keeps a field that it copies. It may lack the top bits.
+pub(crate) const fn copy_of(generation: Generation, is_ternary: bool, field: Field) -> Field {
+    let mut copied = match forms(generation) {
+        Forms { ternary: Some(form), .. } if is_ternary => form.copied,
+        Forms { basic, .. } => basic.copied,
+    };
+    while let [(to, from), rest @ ..] = copied {
+        if field.exists() && from.low() == field.low() {
+            return *to;
+        }
+        copied = rest;
+    }
+    ABSENT
 }
 
 /// Whether to try the compact form unasked. Branches keep their size, so that no offset depends on itself.

@@ -5,14 +5,16 @@ mod control;
 mod error;
 mod memory;
 mod multiply;
+mod numbers;
 mod operations;
 mod registers;
 mod state;
+mod stencils;
 mod thread;
 
 use alloc::{boxed::Box, string::ToString, vec::Vec};
-use core::mem;
 use core::panic::Location;
+use core::{mem, slice};
 
 use gen_isa::rules::{self, Rules};
 use gen_isa::{ExecState, Instruction, Opcode, Options, Target, Workaround};
@@ -22,6 +24,7 @@ use self::branches::Patch;
 pub use self::control::Condition;
 pub use self::error::{Error, ErrorKind};
 use self::state::Stack;
+use self::stencils::{Key, Stencils};
 use self::thread::Written;
 use crate::binary::native;
 use crate::binary::swsb::Annotations;
@@ -30,7 +33,7 @@ use crate::fit::fit_in_place;
 use crate::program::has_offsets;
 use crate::split::{Grade, split_as};
 use crate::swsb::{Filler, Waits};
-use crate::{Allocator, Encoded, decode, pairs, text};
+use crate::{Allocator, EncodeError, Encoded, decode, pairs, text};
 
 /// A call of one of the encoder's public methods.
 type Caller = &'static Location<'static>;
@@ -94,6 +97,7 @@ pub struct Encoder {
     offsets: Vec<Option<usize>>,
     patches: Vec<Patch>,
     pieces: Vec<Instruction>,
+    stencils: Stencils,
     filler: Filler,
     error: Option<Error>,
 }
@@ -125,6 +129,7 @@ impl Encoder {
             offsets: Vec::new(),
             patches: Vec::new(),
             pieces: Vec::new(),
+            stencils: Stencils::default(),
             filler: Filler::default(),
             error: None,
         }
@@ -133,19 +138,19 @@ impl Encoder {
     /// Whether to refuse an instruction with an erratum that cannot be mended, which is the default, or to emit it.
     #[must_use]
     pub fn strict(self, is_strict: bool) -> Self {
-        Self { grade: if is_strict { Grade::Strict } else { Grade::Lenient }, ..self }
+        Self { grade: if is_strict { Grade::Strict } else { Grade::Lenient }, stencils: Stencils::default(), ..self }
     }
 
     /// Whether to compact all that can be, which is the default, or only what is marked [`Options::COMPACTED`].
     #[must_use]
     pub fn compaction(self, compacts: bool) -> Self {
-        Self { compacts, ..self }
+        Self { compacts, stencils: Stencils::default(), ..self }
     }
 
     /// Whether to work out scoreboard annotations, which is the default, or to keep those of the instructions.
     #[must_use]
     pub fn scoreboard(self, fills_scoreboard: bool) -> Self {
-        Self { fills_scoreboard, ..self }
+        Self { fills_scoreboard, stencils: Stencils::default(), ..self }
     }
 
     /// Ends the code with this many zero bytes. The hardware prefetches up to 128 bytes past the last instruction.
@@ -156,6 +161,9 @@ impl Encoder {
 
     /// Starts another program, keeping the options and the memory. An earlier label is then an error.
     pub fn reset(&mut self, target: Target) {
+        if (target, target.register_count()) != (self.target, self.target.register_count()) {
+            self.stencils.clear();
+        }
         (self.target, self.state, self.error, self.count, self.last_offset) = (target, ExecState::new(8), None, 0, 0);
         (*self.program, self.finished) = (self.program.wrapping_add(0x9e37_79b9), None);
         (self.borrows_accumulator, self.uses_accumulator) = (false, false);
@@ -214,24 +222,29 @@ impl Encoder {
         self.put_from(&instruction);
     }
 
-    fn put_from(&mut self, instruction: &Instruction) {
+    /// Emits an instruction that has no stencil. With a `key`, it gets one.
+    #[inline(always)]
+    fn put_anew(&mut self, instruction: &Instruction, key: Option<Key>) {
         if !self.admit(instruction) {
             return;
         }
         let mut fitted = *instruction;
         fit_in_place(&self.target, &mut fitted);
         match rules::objections(self.target, &fitted) {
-            objections if objections.is_empty() && !pairs::are_counted(self.target, &fitted) => self.place(&mut fitted),
-            objections => self.put_mended(instruction, objections),
+            objections if objections.is_empty() && !pairs::are_counted(self.target, &fitted) => {
+                self.place_pieces(instruction, slice::from_mut(&mut fitted), key)
+            }
+            objections => self.put_mended(instruction, objections, key),
         }
     }
 
     /// Emits an instruction that the target cannot run as it is. The `objections` are to its fitted form.
     #[inline(never)]
-    fn put_mended(&mut self, instruction: &Instruction, objections: Rules) {
+    fn put_mended(&mut self, instruction: &Instruction, objections: Rules, key: Option<Key>) {
         match multiply::is_lacking(instruction, objections) {
             true => self.emit_multiply(instruction),
-            false => self.emit_split(instruction, Some(objections)),
+            false if pairs::are_counted(self.target, instruction) => self.emit_split(instruction),
+            false => self.put_split(instruction, Some(objections), key),
         }
     }
 
@@ -275,10 +288,14 @@ impl Encoder {
         true
     }
 
-    fn emit_split(&mut self, instruction: &Instruction, objections: Option<Rules>) {
+    fn emit_split(&mut self, instruction: &Instruction) {
+        self.put_split(instruction, None, None);
+    }
+
+    fn put_split(&mut self, instruction: &Instruction, objections: Option<Rules>, key: Option<Key>) {
         let mut pieces = mem::take(&mut self.pieces);
         match split_as(self.grade, self.target, instruction, objections, &mut pieces) {
-            Ok(_) => pieces.iter_mut().for_each(|piece| self.place(piece)),
+            Ok(_) => self.place_pieces(instruction, &mut pieces, key),
             Err(error) => self.fail(Some(instruction), error.into()),
         }
         pieces.clear();
@@ -340,14 +357,18 @@ impl Encoder {
     }
 
     fn write(&mut self, instruction: &Instruction) {
-        let mut bits = match native(self.target, instruction) {
-            Ok(bits) => bits,
-            Err(error) => return self.fail(Some(instruction), error.into()),
-        };
-        if (self.compacts || instruction.options.has(Options::COMPACTED)) && may_compact(instruction) {
-            bits = compact(self.target, bits).map_or(bits, u128::from);
+        match self.bits_of(instruction) {
+            Ok(bits) => self.append(Encoded::new(bits)),
+            Err(error) => self.fail(Some(instruction), error.into()),
         }
-        self.append(Encoded::new(bits));
+    }
+
+    /// The compact form if it is wanted and there is one, else the full one.
+    #[inline(always)]
+    fn bits_of(&self, instruction: &Instruction) -> Result<u128, EncodeError> {
+        let bits = native(self.target, instruction)?;
+        let compacts = (self.compacts || instruction.options.has(Options::COMPACTED)) && may_compact(instruction);
+        Ok(if compacts { compact(self.target, bits).map_or(bits, u128::from) } else { bits })
     }
 
     #[inline(always)]

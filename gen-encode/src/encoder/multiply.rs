@@ -53,10 +53,10 @@ impl Encoder {
         if let Some(word) = as_word(&whole.src[1]) {
             let mut narrowed = *whole;
             narrowed.src[1] = word;
-            return self.emit_split(&narrowed, None);
+            return self.emit_split(&narrowed);
         }
         match self.multiply_steps(whole) {
-            Ok(steps) => steps.iter().for_each(|step| self.emit_split(step, None)),
+            Ok(steps) => steps.iter().for_each(|step| self.emit_split(step)),
             Err(kind) => self.fail(Some(whole), kind),
         }
         self.borrows_accumulator = true;
@@ -117,7 +117,7 @@ impl Encoder {
             && instruction.ends_thread()
             && self.target.needs(Workaround::ClearAccumulatorAtEnd)
         {
-            self.emit_split(&remedy::clear_accumulator(), None);
+            self.emit_split(&remedy::clear_accumulator());
         }
     }
 }

@@ -6,6 +6,7 @@ mod extremes;
 mod helpers;
 mod meaning;
 mod outside;
+mod repeats;
 mod round_trip;
 mod rules;
 mod scoreboard;

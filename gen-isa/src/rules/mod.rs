@@ -19,6 +19,7 @@ mod findings;
 mod general;
 mod matrices;
 mod opcodes;
+mod precedent;
 mod quick;
 mod regions;
 mod sends;
@@ -30,6 +31,7 @@ use core::ops::BitOr;
 pub use self::catalogue::Rule;
 use self::facts::{Facts, Span};
 use self::findings::{Checked, Findings, Unusual};
+pub use self::precedent::Precedent;
 use crate::{Instruction, Target};
 
 /// A set of rules.
