@@ -108,6 +108,10 @@ const ADDRESS_DWORD: u32 = 0x3f;
 // In this order, the header is read a word at a time.
 #[repr(C)]
 pub struct Instruction {
+    /// The destination; see [`Operand::as_destination`].
+    pub dst: Operand,
+    /// The sources; see [`Instruction::sources`].
+    pub src: [Operand; 3],
     /// The lanes that it runs on.
     pub state: ExecState,
     /// What it does.
@@ -122,10 +126,6 @@ pub struct Instruction {
     words: [u32; 2],
     /// Its dependencies, on targets with a software scoreboard.
     pub swsb: Swsb,
-    /// The destination; see [`Operand::as_destination`].
-    pub dst: Operand,
-    /// The sources; see [`Instruction::sources`].
-    pub src: [Operand; 3],
 }
 
 impl Instruction {

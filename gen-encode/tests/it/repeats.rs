@@ -24,6 +24,15 @@ fn renumbered(mut instruction: Instruction, [dst, a, b, c]: [u16; 4]) -> Instruc
     instruction
 }
 
+/// With each operand in the general registers some whole registers past the one that it names.
+fn displaced(target: Target, mut instruction: Instruction, registers: [u32; 4]) -> Instruction {
+    let Instruction { dst, src: [a, b, c], .. } = &mut instruction;
+    for (operand, registers) in [dst, a, b, c].into_iter().zip(registers).filter(|(operand, _)| operand.is_grf()) {
+        *operand = operand.offset(registers * target.register_bytes());
+    }
+    instruction
+}
+
 /// Numbers that are often neighbours, and often near an end of the file.
 fn numbers(target: Target) -> impl Strategy<Value = [u16; 4]> {
     let count = target.register_count() as u16;
@@ -40,7 +49,9 @@ fn check<S: Strategy<Value = Instruction>>(cases: u32, instructions: impl Fn(Tar
         let sized = |target: Target| target.with_register_count(if largest { u32::MAX } else { 128 });
         let case = |target| {
             let settings = [(); 3].map(|()| prop::bool::weighted(0.8));
-            (instructions(target), settings, prop::collection::vec(numbers(sized(target)), 12))
+            let registers = prop_oneof![2 => Just([0; 4]), 1 => [0..3u32, 0..3, 0..3, 0..3]];
+            let instruction = (instructions(target), registers).prop_map(move |(it, by)| displaced(target, it, by));
+            (instruction, settings, prop::collection::vec(numbers(sized(target)), 12))
         };
         for_all(cases, case, |target, (instruction, settings, variants)| {
             let (target, instruction) = (sized(target), instruction.with_swsb(Swsb::NONE));
