@@ -1,6 +1,6 @@
 //! Launches whose arguments own their memory.
 
-use gen_zebin::{Access, AccessQualifier, ArgumentKind, Grid, Image, Program, Sampler, Value};
+use gen_zebin::{Grid, Image, Program, Sampler, Value};
 
 use crate::{Error, Report, Simulator};
 
@@ -76,7 +76,7 @@ impl Simulator<'_> {
         let mut values = Vec::new();
         for (position, argument) in arguments.iter_mut().enumerate() {
             let (index, is_writable) =
-                described.next().map_or((position, true), |(index, it)| (index, is_writable(it.kind)));
+                described.next().map_or((position, true), |(index, it)| (index, it.kind.is_writable()));
             lenders.push(argument.has_memory());
             let mut lend = |bytes| launch.lend(format!("argument {index}"), bytes, is_writable);
             let size = argument.bytes().len() as u64;
@@ -92,14 +92,6 @@ impl Simulator<'_> {
         let undefined = lenders.into_iter().map(|lends| lends.then(|| of_loans.next()).flatten().unwrap_or_default());
         Ok(Report { undefined: undefined.collect(), ..report })
     }
-}
-
-fn is_writable(kind: ArgumentKind) -> bool {
-    !matches!(
-        kind,
-        ArgumentKind::Buffer { access: Access::Constant, .. }
-            | ArgumentKind::Image { access: AccessQualifier::ReadOnly, .. }
-    )
 }
 
 /// Refuses an image whose bytes are not its texels.

@@ -42,6 +42,16 @@ impl<'a, 's, 'b> Shared<'a, 's, 'b> {
     }
 }
 
+#[inline(always)]
+fn port<'a, 'b>(
+    job: &'a Job<'_>,
+    buffers: &'a mut [Buffer<'b>],
+    local: &'a mut Ram,
+    own: &'a mut ThreadMemory,
+) -> Port<'a, 'b> {
+    Port { surfaces: job.surfaces, buffers, local, own, checks_stray_writes: job.simulator.checks.stray_writes }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Status {
     Running,
@@ -218,13 +228,7 @@ impl<'a> Thread<'a> {
         message: Simple,
     ) -> Result<bool, Box<Fault>> {
         let job = shared.job;
-        let port = Port {
-            surfaces: job.surfaces,
-            buffers: shared.buffers,
-            local: &mut shared.local,
-            own: &mut self.memory,
-            checks_stray_writes: job.simulator.checks.stray_writes,
-        };
+        let port = port(job, shared.buffers, &mut shared.local, &mut self.memory);
         let Some(turns) = message.serve(simd, &mut self.registers, port, &mut shared.patterns, job.is_timed) else {
             return Ok(false);
         };
@@ -454,13 +458,7 @@ impl<'a> Thread<'a> {
             job.meet_erratum(self.id, self.next, &mut shared.tally.warnings, &erratum)?;
         }
         let watch = shared.races.as_mut().map(|races| self.watch(job, send, races));
-        let port = Port {
-            surfaces: job.surfaces,
-            buffers: shared.buffers,
-            local: &mut shared.local,
-            own: &mut self.memory,
-            checks_stray_writes: job.simulator.checks.stray_writes,
-        };
+        let port = port(job, shared.buffers, &mut shared.local, &mut self.memory);
         let mut transfer = Transfer {
             send,
             registers: &mut self.registers,

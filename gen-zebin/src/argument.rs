@@ -140,6 +140,17 @@ pub enum ArgumentKind {
     },
 }
 
+impl ArgumentKind {
+    /// Whether it is a buffer or an image that the kernel's source may write, whatever the code does.
+    pub fn is_writable(self) -> bool {
+        match self {
+            Self::Buffer { access, .. } => access != Access::Constant,
+            Self::Image { access, .. } => access != AccessQualifier::ReadOnly,
+            _ => false,
+        }
+    }
+}
+
 /// What a kernel may do to a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

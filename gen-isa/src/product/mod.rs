@@ -90,6 +90,12 @@ impl Target {
         Self::covering(|_, part| part.pci_ids.contains(&id))
     }
 
+    /// The same for an OpenCL device's name that ends with the id, as `Intel(R) Graphics [0x9a49]` does. Intel's runtimes
+    /// without `cl_intel_device_attribute_query` tell it only there.
+    pub fn from_device_name(name: &str) -> Option<Self> {
+        Self::from_pci_id(u16::from_str_radix(name.rsplit_once("[0x")?.1.strip_suffix(']')?, 16).ok()?)
+    }
+
     /// The target that is safe on every part that `is_meant` picks. They all go by one short name.
     fn covering(is_meant: impl Fn(&Product, &Part) -> bool) -> Option<Self> {
         let parts = (0..).zip(PRODUCTS).flat_map(|(index, product)| {
@@ -164,6 +170,14 @@ mod tests {
 
     fn target(name: &str) -> Target {
         name.parse().unwrap()
+    }
+
+    #[test]
+    fn a_devices_name_may_end_with_its_pci_id() {
+        assert_eq!(Target::from_device_name("Intel(R) Graphics [0x9a49]"), Some(Target::TGL));
+        for name in ["Intel(R) Graphics", "Graphics [0x9a49] 2", "Graphics [0x19a49]", "Graphics [0x0001]"] {
+            assert_eq!(Target::from_device_name(name), None, "{name}");
+        }
     }
 
     fn every_part() -> impl Iterator<Item = (&'static Product, &'static Part, Target)> {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gen_zebin::{Access, AccessQualifier, ArgumentKind};
 use opencl_sys::*;
 
 use super::programs::Built;
@@ -45,11 +44,7 @@ impl Known {
 
     /// Whether the source lets the kernel write an argument. That our code does not is what is to be checked.
     fn may_write(&self, index: usize) -> bool {
-        match self.described().arguments.get(index).map(|argument| argument.kind) {
-            Some(ArgumentKind::Buffer { access, .. }) => access != Access::Constant,
-            Some(ArgumentKind::Image { access, .. }) => access != AccessQualifier::ReadOnly,
-            _ => false,
-        }
+        self.described().arguments.get(index).is_some_and(|argument| argument.kind.is_writable())
     }
 }
 

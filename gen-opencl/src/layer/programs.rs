@@ -125,7 +125,7 @@ impl Layer {
         Ok(Built { loaded, code, log, options: options.into() })
     }
 
-    /// The part that a device is. A runtime without `cl_intel_device_attribute_query` ends the name with the PCI id.
+    /// The part that a device is.
     fn identify(&self, device: Foreign) -> std::result::Result<Target, String> {
         let query = |name| self.runtime.device_info(device, name).ok();
         let name = query(CL_DEVICE_NAME).map(|it| it.text()).unwrap_or_default();
@@ -133,9 +133,10 @@ impl Layer {
         if !is_gpu || query(CL_DEVICE_VENDOR_ID).is_none_or(|it| it.number() != INTEL as usize) {
             return Err(format!("{name} is no Intel GPU"));
         }
-        let from_name = || usize::from_str_radix(name.rsplit_once("[0x")?.1.strip_suffix(']')?, 16).ok();
-        let id = query(CL_DEVICE_ID_INTEL).map(|it| it.number()).or_else(from_name);
-        let part = id.and_then(|id| Target::from_pci_id(id.try_into().ok()?));
+        let part = match query(CL_DEVICE_ID_INTEL) {
+            Some(id) => id.number().try_into().ok().and_then(Target::from_pci_id),
+            None => Target::from_device_name(&name),
+        };
         part.or(SETTINGS.target)
             .ok_or_else(|| format!("the PCI id of {name} is not known; GEN_TARGET can name its target"))
     }

@@ -65,14 +65,13 @@ fn check_part(
     kernel.check_for_intel_runtime(part).map_err(|error| error.to_string())
 }
 
-/// The part that a device is. A runtime without `cl_intel_device_attribute_query` ends the name with the PCI id.
+/// The part that a device is.
 ///
 /// An unknown part counts as one of `code`'s, since the runtime refuses a file whose notes do not admit it. Only the
 /// notes of `skl` admit more than they should.
 fn identify(device: Device, code: Target) -> Result<Target, String> {
-    let from_name = || u32::from_str_radix(device.name().ok()?.rsplit_once("[0x")?.1.strip_suffix(']')?, 16).ok();
-    let id = device.device_id_intel().ok().or_else(from_name);
-    match id.and_then(|id| Target::from_pci_id(id.try_into().ok()?)) {
+    let by_name = |_| Target::from_device_name(&device.name().ok()?);
+    match device.device_id_intel().map_or_else(by_name, |id| Target::from_pci_id(id.try_into().ok()?)) {
         Some(part) => Ok(part),
         None if code == Target::SKL && code.product().is_none() => {
             Err("its PCI id is not known, and code for skl is wrong on some parts; compile for gen9".into())
