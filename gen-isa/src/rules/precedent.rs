@@ -96,12 +96,15 @@ impl Precedent {
     /// A hash that is the same for all instructions that one precedent covers. Its high bits are the well mixed ones.
     #[inline(always)]
     pub fn hash(instruction: &Instruction) -> u64 {
-        let mix = |hash: u64, word: u64| hash.wrapping_add(word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let (mut hash, mut offsets) = (instruction.header_words().into_iter().fold(0, mix), 0u32);
-        for [place, form] in instruction.operands().map(Operand::words) {
-            (hash, offsets) = (mix(hash, form), offsets.rotate_left(7) ^ place as u32);
-        }
-        mix(hash, offsets.into())
+        // The products are independent, so that the processor makes them side by side.
+        const FACTORS: [u64; 7] =
+            [0x2c1b_3c6d, 0x297a_2d39, 0x5bd1_e995, 0x1b87_3593, 0x7feb_352d, 0x27d4_eb2f, 0x1656_67b1];
+        let ([state, operation, descriptors], operands) = (instruction.header_words(), instruction.operands());
+        let [dst, a, b, c] = operands.map(Operand::words);
+        let offsets = [dst, a, b, c].into_iter().fold(0u32, |all, [place, _]| all.rotate_left(7) ^ place as u32);
+        let words = [state, operation, descriptors, dst[1], a[1], b[1], c[1]].into_iter().zip(FACTORS);
+        let sum = words.fold(offsets.into(), |sum: u64, (word, factor)| sum.wrapping_add(word.wrapping_mul(factor)));
+        sum.wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 
     /// Whether it stands for `instruction`.
