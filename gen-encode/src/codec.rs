@@ -5,7 +5,7 @@ use core::ops::Deref;
 use gen_isa::{Instruction, Options, Target};
 
 use crate::binary::layout::COMPACTED;
-use crate::binary::{for_generation, from_native, native, without_options};
+use crate::binary::{for_generation, from_native, native, native_exactly, without_options};
 use crate::compact::expand_on;
 use crate::{AtOffset, DecodeError, EncodeError};
 
@@ -65,13 +65,17 @@ fn size_of_bits(bits: u128) -> usize {
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
     match instruction.options {
         Options::NONE if let Some(bits) = without_options(target, instruction) => Ok(Encoded::new(bits)),
-        _ => encode_any(target, instruction),
+        _ => encode_rest(target, instruction),
     }
 }
 
+/// An instruction that has options, or on which the quick copy has given up.
 #[inline(never)]
-fn encode_any(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
-    let bits = native(target, instruction)?;
+fn encode_rest(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
+    let bits = match instruction.options {
+        Options::NONE => native_exactly(target, instruction)?,
+        _ => native(target, instruction)?,
+    };
     if !instruction.options.has(Options::COMPACTED) {
         return Ok(Encoded::new(bits));
     }

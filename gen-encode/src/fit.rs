@@ -19,8 +19,7 @@ pub fn fit(target: Target, instruction: &Instruction) -> Instruction {
 
 #[inline(always)]
 pub(crate) fn normalise(target: Target, instruction: &mut Instruction) {
-    let Instruction { dst, src: [a, b, c], .. } = instruction;
-    for operand in [dst, a, b, c] {
+    for operand in instruction.operands_mut() {
         if operand.byte_offset() >= target.register_bytes() {
             *operand = operand.normalised(target);
         }

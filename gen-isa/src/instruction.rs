@@ -398,6 +398,13 @@ impl Instruction {
         [dst, a, b, c]
     }
 
+    /// The same, to change them.
+    #[inline(always)]
+    pub const fn operands_mut(&mut self) -> [&mut Operand; 4] {
+        let Self { dst, src: [a, b, c], .. } = self;
+        [dst, a, b, c]
+    }
+
     /// All but the annotation and the operands, as plain numbers: the state, the operation and the descriptors.
     #[inline(always)]
     pub(crate) fn header_words(&self) -> [u64; 3] {

@@ -262,7 +262,7 @@ pub(crate) fn native(target: Target, instruction: &Instruction) -> Encoding<u128
 
 #[cold]
 #[inline(never)]
-fn native_exactly(target: Target, instruction: &Instruction) -> Encoding<u128> {
+pub(crate) fn native_exactly(target: Target, instruction: &Instruction) -> Encoding<u128> {
     for_generation!(target, G => Bits::<G>::encode(instruction))
 }
 

@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 
 use gen_isa::rules::Precedent;
-use gen_isa::{Instruction, Operand, Swsb};
+use gen_isa::{Instruction, Swsb};
 
 use super::numbers::lowest_bits;
 use super::{Encoder, multiply};
@@ -89,10 +89,6 @@ impl Piece {
         };
         Some(Encoded::new(self.bits_for(stated) | u128::from(annotation)))
     }
-}
-
-fn operands_mut(Instruction { dst, src: [a, b, c], .. }: &mut Instruction) -> [&mut Operand; 4] {
-    [dst, a, b, c]
 }
 
 /// They hold for one target and one set of the encoder's options.
@@ -188,7 +184,7 @@ impl Encoder {
             steps: [[0; 2]; 4],
             is_last,
         });
-        for (index, operand) in operands_mut(&mut piece.instruction).into_iter().enumerate() {
+        for (index, operand) in piece.instruction.operands_mut().into_iter().enumerate() {
             if let Some(address) = operand.grf_address(target).filter(|_| index <= stated.source_count()) {
                 let (number, half) = (stated.operands()[index].number(), usize::from(lowest[index] >= 64));
                 *operand = operand.moved_to(address - number * target.register_bytes());
@@ -223,7 +219,7 @@ impl Encoder {
     #[inline(never)]
     fn stamp_annotated(&mut self, index: usize, stated: &Instruction) {
         let piece = &mut self.stencils.pieces[index];
-        for (operand, stated) in operands_mut(&mut piece.instruction).into_iter().zip(stated.operands()) {
+        for (operand, stated) in piece.instruction.operands_mut().into_iter().zip(stated.operands()) {
             if operand.is_grf() {
                 *operand = operand.in_register(stated.number() as u16);
             }
@@ -253,7 +249,7 @@ impl Encoder {
 
 #[cfg(test)]
 mod tests {
-    use gen_isa::{ExecState, Target, Type};
+    use gen_isa::{ExecState, Operand, Target, Type};
 
     use super::*;
 

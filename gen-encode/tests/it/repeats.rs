@@ -18,16 +18,16 @@ fn outcome(encoder: &mut Encoder) -> Result<Vec<u8>, (usize, ErrorKind)> {
     encoder.finish().map(<[u8]>::to_vec).map_err(|error| (error.offset(), error.kind()))
 }
 
-fn renumbered(mut instruction: Instruction, [dst, a, b, c]: [u16; 4]) -> Instruction {
-    instruction.dst = instruction.dst.in_register(dst);
-    instruction.src = [(0, a), (1, b), (2, c)].map(|(index, number)| instruction.src[index].in_register(number));
+fn renumbered(mut instruction: Instruction, numbers: [u16; 4]) -> Instruction {
+    for (operand, number) in instruction.operands_mut().into_iter().zip(numbers) {
+        *operand = operand.in_register(number);
+    }
     instruction
 }
 
 /// With each operand in the general registers some whole registers past the one that it names.
 fn displaced(target: Target, mut instruction: Instruction, registers: [u32; 4]) -> Instruction {
-    let Instruction { dst, src: [a, b, c], .. } = &mut instruction;
-    for (operand, registers) in [dst, a, b, c].into_iter().zip(registers).filter(|(operand, _)| operand.is_grf()) {
+    for (operand, registers) in instruction.operands_mut().into_iter().zip(registers).filter(|(it, _)| it.is_grf()) {
         *operand = operand.offset(registers * target.register_bytes());
     }
     instruction

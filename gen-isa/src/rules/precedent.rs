@@ -33,6 +33,7 @@ pub struct Precedent {
 /// The operands that can clash: the destination with each source, and a send's two payloads.
 const PAIRS: [(usize, usize); 4] = [(0, 1), (0, 2), (0, 3), (1, 2)];
 
+/// The bits of a register's number that a precedent leaves free.
 const LAST_NUMBER: u32 = Target::MAX_REGISTERS.next_power_of_two() - 1;
 
 /// The differences between two operands' numbers at which they overlap: `count` of them from `first`, wrapping around.
@@ -53,7 +54,7 @@ impl Precedent {
         let (format, lanes) = (instruction.opcode.format(), instruction.state.width);
         let (is_alu, is_send) = (instruction.opcode.is_alu(), format == Format::Send);
         let names_registers = instruction.ends_thread() || is_send && target.generation() == Generation::Gen11;
-        if names_registers || !(is_alu || is_send || format == Format::Matrix) {
+        if names_registers || instruction.swsb != Swsb::NONE || !(is_alu || is_send || format == Format::Matrix) {
             return None;
         }
         let (operands, sources) = (instruction.operands(), instruction.source_count());
