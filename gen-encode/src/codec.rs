@@ -11,14 +11,17 @@ use crate::{AtOffset, DecodeError, EncodeError};
 
 /// The 8 or 16 bytes of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// Aligned, it is moved as two words, and shares none with an error.
+// Aligned, its bytes are moved as two words.
 #[repr(align(8))]
-pub struct Encoded([u8; 16]);
+pub struct Encoded {
+    bytes: [u8; 16],
+    is_compact: bool,
+}
 
 impl Encoded {
     #[inline]
     pub(crate) fn new(bits: u128) -> Self {
-        Self(bits.to_le_bytes())
+        Self { bytes: bits.to_le_bytes(), is_compact: COMPACTED.get(bits) != 0 }
     }
 
     /// The size of the instruction that starts with these bytes.
@@ -31,7 +34,7 @@ impl Encoded {
     #[cfg(feature = "alloc")]
     #[inline(always)]
     pub fn append_to(&self, code: &mut alloc::vec::Vec<u8>) {
-        if self.len() == 8 { code.extend_from_slice(&self.0[..8]) } else { code.extend_from_slice(&self.0) }
+        if self.is_compact { code.extend_from_slice(&self.bytes[..8]) } else { code.extend_from_slice(&self.bytes) }
     }
 }
 
@@ -40,19 +43,15 @@ impl Deref for Encoded {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.0[..size_of_bits(u128::from_le_bytes(self.0))]
+        &self.bytes[..if self.is_compact { 8 } else { 16 }]
     }
 }
 
 /// The size of the instruction that starts with these bytes.
 #[inline]
 fn size_of_instruction(bytes: &[u8]) -> usize {
-    size_of_bits(bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first)).into())
-}
-
-#[inline(always)]
-fn size_of_bits(bits: u128) -> usize {
-    if COMPACTED.get(bits) != 0 { 8 } else { 16 }
+    let first = bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first));
+    if COMPACTED.get(first.into()) != 0 { 8 } else { 16 }
 }
 
 /// Encodes one instruction exactly as it stands, in 8 bytes if it has [`Options::COMPACTED`].
@@ -64,7 +63,9 @@ fn size_of_bits(bits: u128) -> usize {
 #[inline(always)]
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
     match instruction.options {
-        Options::NONE if let Some(bits) = without_options(target, instruction) => Ok(Encoded::new(bits)),
+        Options::NONE if let Some(bits) = without_options(target, instruction) => {
+            Ok(Encoded { bytes: bits.to_le_bytes(), is_compact: false })
+        }
         _ => encode_rest(target, instruction),
     }
 }

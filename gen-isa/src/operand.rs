@@ -372,6 +372,19 @@ impl Operand {
         self.flags == 0
     }
 
+    /// Whether it is an immediate, with none of those either.
+    #[inline]
+    pub const fn is_plain_imm(&self) -> bool {
+        self.flags == IMMEDIATE
+    }
+
+    /// Whether it is just what [`Operand::null`] gives for its type.
+    #[inline]
+    pub const fn is_plain_null(&self) -> bool {
+        let null = Self::null(self.ty);
+        self.flags == null.flags && self.bits() == null.bits() && self.region.word() == null.region.word()
+    }
+
     /// The bytes from the first element's start to the last one's end, over `lanes` lanes.
     #[inline(always)]
     pub const fn extent(&self, lanes: u8) -> u32 {

@@ -6,7 +6,7 @@ use gen_isa::{Arf, Generation, Instruction, MathFn, Opcode, Operand, Options, Pl
 
 use super::field::VOID;
 use super::layout::{IMMEDIATE, OperandFields};
-use super::lookup::{OperandLookups, mark_beside_type};
+use super::lookup::OperandLookups;
 use super::meanings::RESERVED;
 use super::{Bits, Decoding, Encoding, require};
 use crate::{EncodeError, Part};
@@ -48,10 +48,11 @@ pub(super) const fn source_region_bits(fields: &OperandFields, region: Region) -
     vertical | width | fields.horizontal.place_or_void(stride_code(region.horizontal()))
 }
 
-/// A destination's stride in its field, or [`VOID`].
+/// An Align1 operand's region in its fields, or [`VOID`]. A destination has only a stride.
 #[inline(always)]
-pub(super) const fn destination_region_bits(fields: &OperandFields, region: Region) -> u128 {
+pub(super) const fn region_bits(fields: &OperandFields, region: Region) -> u128 {
     match region.stride(32) {
+        _ if fields.vertical.exists() => source_region_bits(fields, region),
         Some(stride @ 1..) => fields.horizontal.place_or_void(stride_code(stride)),
         _ => VOID,
     }
@@ -61,14 +62,6 @@ pub(super) const fn destination_region_bits(fields: &OperandFields, region: Regi
 pub(super) const fn stride_of(code: u32) -> u8 {
     (1u32 << code >> 1) as u8
 }
-
-/// By type: what an immediate is multiplied by to fill its dword, or 0 if it takes two.
-const IMMEDIATE_FACTORS: &[u32; Type::ALL.len()] = &table!(at < Type::ALL.len() => match Type::ALL[at] {
-    Type::UQ | Type::Q | Type::DF => 0,
-    // The hardware wants a word in both halves.
-    Type::UW | Type::W | Type::HF => 0x1_0001,
-    _ => 1,
-}, 0);
 
 pub(super) fn mme_code(target: Target, operand: &Operand) -> Encoding<u8> {
     require(operand.mme().is_none_or(|index| index < NO_MME), Part::Mme)?;
@@ -131,8 +124,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     pub(super) fn with_sources(mut self, instruction: &Instruction, sources: usize) -> Encoding<Self> {
         let (layout, [src0, src1, _]) = (Self::LAYOUT, &instruction.src);
         let align16 = Self::has(instruction, Options::ALIGN16);
-        self.put_header(instruction, instruction.state.width, align16, layout.header.flag)?;
-        self.put_result_controls(instruction)?;
+        self.put_header(instruction, instruction.state.width, align16)?;
+        self.put_function(instruction)?;
         self.put_dst(&instruction.dst, align16)?;
         if Self::is(instruction.opcode, Opcode::Dim) {
             self = self.with_double_immediate(instruction)?;
@@ -165,8 +158,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(never)]
     fn with_macro(mut self, instruction: &Instruction) -> Encoding<Self> {
         let (align16, stated16) = (Self::GENERATION < Generation::Gen11, instruction.options.has(Options::ALIGN16));
-        self.put_header(instruction, instruction.state.width, align16 || stated16, Self::LAYOUT.header.flag)?;
-        self.put_result_controls(instruction)?;
+        self.put_header(instruction, instruction.state.width, align16 || stated16)?;
+        self.put_function(instruction)?;
         require(!stated16, Part::AccessMode)?;
         self.put_macro_operands(instruction, align16).map(|()| self)
     }
@@ -284,17 +277,12 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         self.put_byte(fields, address % Self::REGISTER_BYTES)
     }
 
-    /// Writes where a register operand of the basic format is, and its type.
+    /// Writes an operand that is directly in the general registers, in Align1, but for its modifiers.
     #[inline(always)]
-    fn put_register(&mut self, fields: &OperandFields, lookups: &OperandLookups, operand: &Operand) -> Encoding {
-        let Some(address) = operand.grf_address(Self::TARGET) else {
-            cold_path();
-            self.put_place(fields, operand)?;
-            return self.put_register_type(fields, operand.ty());
-        };
-        self.put_address(fields, address)?;
-        self.0 |= fields.file.place(GRF) & !mark_beside_type(fields);
-        self.put_found(lookups.grf_types.get(operand.ty() as usize), EncodeError::Type(operand.ty()))
+    fn put_grf(&mut self, fields: &OperandFields, lookups: &OperandLookups, operand: &Operand) -> Encoding {
+        self.put_address(fields, operand.grf_address(Self::TARGET).ok_or(Part::File)?)?;
+        self.put_found(lookups.grf_types.get(operand.ty() as usize), EncodeError::Type(operand.ty()))?;
+        self.put_found(lookups.grf_regions.get(operand.region().index().into()), Part::Region)
     }
 
     #[inline(always)]
@@ -365,24 +353,20 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
-        // Both arms do the same, but in the first the compiler knows what kind of operand it is.
+        let fields = &Self::LAYOUT.dst;
         if QUICK && operand.is_plain_grf() {
-            return self.put_register_dst(operand, align16);
+            return self.put_grf(fields, &Self::LOOKUPS.dst, operand);
         }
         cold_path();
-        require(!QUICK || operand.is_null(), Part::File)?;
-        self.put_register_dst(operand, align16)
-    }
-
-    #[inline(always)]
-    fn put_register_dst(&mut self, operand: &Operand, align16: bool) -> Encoding {
-        let (fields, lookups, region) = (&Self::LAYOUT.dst, &Self::LOOKUPS.dst, operand.region());
-        self.put_register(fields, lookups, operand)?;
+        let region = operand.region();
+        if QUICK {
+            require(operand.is_plain_null(), Part::File)?;
+            return self.put_found(Self::LOOKUPS.null_dsts.get(operand.ty() as usize), Part::Type);
+        }
+        self.put_place(fields, operand)?;
+        self.put_register_type(fields, operand.ty())?;
         require(!operand.has_modifier(), Part::Modifier)?;
-        // A region that no source can have may still have a destination's stride.
-        let stride =
-            if QUICK { lookups.regions.get(region.index().into()) } else { destination_region_bits(fields, region) };
-        self.put_found(stride, Part::Region)?;
+        self.put_region(fields, region)?;
         if !align16 {
             return Ok(require_align1(operand)?);
         }
@@ -419,36 +403,35 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     pub(super) fn put_region(&mut self, fields: &OperandFields, region: Region) -> Encoding {
-        self.put_found(source_region_bits(fields, region), Part::Region)
+        self.put_found(region_bits(fields, region), Part::Region)
     }
 
     #[inline(always)]
     fn put_src(&mut self, index: usize, operand: &Operand, align16: bool, may_be_immediate: bool) -> Encoding {
-        // As for the destination.
+        let (fields, lookups) = (&Self::LAYOUT.src[index], &Self::LOOKUPS.src[index]);
         if QUICK && operand.is_plain_grf() {
-            return self.put_register_src(index, operand, align16);
+            return self.put_grf(fields, lookups, operand);
         }
-        if let Some(bits) = operand.imm_bits() {
+        if (!QUICK || operand.is_plain_imm())
+            && let Some(bits) = operand.imm_bits()
+        {
             require(may_be_immediate, Part::Immediate)?;
             require(!operand.has_modifier(), Part::Modifier)?;
             return self.put_immediate(index, bits, operand.ty());
         }
         cold_path();
-        self.put_register_src(index, operand, align16)
-    }
-
-    #[inline(always)]
-    fn put_register_src(&mut self, index: usize, operand: &Operand, align16: bool) -> Encoding {
-        let (fields, lookups) = (&Self::LAYOUT.src[index], &Self::LOOKUPS.src[index]);
-        let region = operand.region();
-        self.put_register(fields, lookups, operand)?;
-        if operand.has_modifier() {
-            self.put(fields.negate, operand.is_negated());
-            self.put(fields.abs, operand.is_abs());
+        let modifiers = fields.negate.place(operand.is_negated().into()) | fields.abs.place(operand.is_abs().into());
+        if QUICK {
+            require_align1(operand)?;
+            return self.put_grf(fields, lookups, operand).map(|()| self.0 |= modifiers);
         }
+        self.0 |= modifiers;
+        let region = operand.region();
+        self.put_place(fields, operand)?;
+        self.put_register_type(fields, operand.ty())?;
         if !align16 {
             require_align1(operand)?;
-            return self.put_found(lookups.regions.get(region.index().into()), Part::Region);
+            return self.put_region(fields, region);
         }
         Self::require_aligned(operand)?;
         require(region.width() == 4 && region.horizontal() == 1, Part::Region)?;
@@ -485,13 +468,14 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_immediate(&mut self, index: usize, bits: u64, ty: Type) -> Encoding {
-        self.mark_immediate(&Self::LAYOUT.src[index]);
-        self.put_found(Self::LOOKUPS.src[index].immediate_types.get(ty as usize), EncodeError::Type(ty))?;
-        match IMMEDIATE_FACTORS[ty as usize] {
-            0 => Self::rarely().map(|()| self.put_wide_immediate(bits))?,
-            factor => self.put(IMMEDIATE, (bits as u32).wrapping_mul(factor)),
+        let fields = &Self::LAYOUT.src[index];
+        if !QUICK && ty.bytes() == 8 {
+            self.put_wide_immediate(bits);
+            return self.put_immediate_type(fields, ty);
         }
-        Ok(())
+        self.mark_immediate(fields);
+        self.0 |= u128::from(bits.wrapping_mul(Self::LOOKUPS.immediate_factors[ty as usize])) << 64;
+        self.put_found(Self::LOOKUPS.src[index].immediate_types.get(ty as usize), EncodeError::Type(ty))
     }
 
     #[inline(always)]

@@ -96,6 +96,7 @@ impl Field {
         if high.width == 0 {
             // Few fields straddle the halves, and the rest need no 128-bit shift.
             return match (low.low / 64, (low.low + low.width).saturating_sub(1) / 64) {
+                _ if low.low % 64 + low.width <= 32 => ((value << (low.low % 64)) as u128) << (low.low & 64),
                 (0, 0) => ((value as u64) << low.low) as u128,
                 _ => (value as u128) << low.low,
             };

@@ -1,7 +1,8 @@
 //! The fields that all formats share: execution state, options and scoreboard; and the formats with little else.
 
 use gen_isa::{
-    CondMod, ExecState, Flag, Generation, Instruction, Opcode, Operand, Options, Pipes, Predicate, Swsb, SyncFn, Target,
+    CondMod, ExecState, Flag, Format, Generation, Instruction, Opcode, Operand, Options, Predicate, Swsb, SyncFn,
+    Target,
 };
 
 use super::field::{Codes, Field};
@@ -27,37 +28,20 @@ const WHOLE_PREDICATES: [Predicate; 4] = [Predicate::None, Predicate::Normal, Pr
 /// By code, from 1.
 const THREAD_CONTROLS: [Options; 3] = [Options::ATOMIC, Options::SWITCH, Options::NO_PREEMPT];
 
-/// Whether it has a channel offset, a predicate or a flag.
-#[inline(always)]
-fn has_lane_controls(state: &ExecState) -> bool {
-    u32::from_le_bytes([state.offset, state.predicate as u8, state.invert.into(), state.flag.index()]) != 0
-}
-
-/// Whether it saturates or writes the accumulator.
-#[inline(always)]
-fn has_result_controls(state: &ExecState) -> bool {
-    u16::from_le_bytes([state.saturate.into(), state.acc_write.into()]) != 0
-}
-
-/// Starts a rare case that reads the fields which were just tested. The compiler merges their loads into one only if
-/// the test is their sole use, so it must not see that they are the same.
-#[inline(always)]
-fn afresh(state: &ExecState) -> &ExecState {
-    core::hint::cold_path();
-    core::hint::black_box(state)
-}
-
 /// By code.
-const fn align1_predicates(target: Target) -> &'static [Predicate] {
-    if target.has_predicate_groups() {
+#[inline(always)]
+const fn predicates(target: Target, align16: bool) -> &'static [Predicate] {
+    if align16 {
+        &ALIGN16_PREDICATES
+    } else if target.has_predicate_groups() {
         Predicate::ALL.split_at(Predicate::All32H as usize + 1).0
     } else {
         &WHOLE_PREDICATES
     }
 }
 
-pub(super) const fn align1_predicate_code(target: Target, predicate: Predicate) -> Option<u32> {
-    let (predicates, mut code) = (align1_predicates(target), 0);
+pub(super) const fn predicate_code(target: Target, predicate: Predicate, align16: bool) -> Option<u32> {
+    let (predicates, mut code) = (predicates(target, align16), 0);
     while code < predicates.len() {
         if predicates[code] as u8 == predicate as u8 {
             return Some(code as u32);
@@ -68,9 +52,6 @@ pub(super) const fn align1_predicate_code(target: Target, predicate: Predicate) 
 }
 
 impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
-    /// The logarithm of the channel offset's unit.
-    const OFFSET_SHIFT: u32 = 5 - Self::LAYOUT.header.channel_offset.width();
-
     /// The option that the shared control bit stands for, in an instruction that writes no accumulator.
     fn control_option(opcode: Opcode) -> Option<Options> {
         match opcode {
@@ -85,57 +66,45 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         }
     }
 
-    /// Writes all of the header but the annotation, the function field and the controls of an arithmetic result.
+    /// Writes all of the header but the function field. The quick copy adds the controls and the annotation last.
     #[inline(always)]
-    pub(super) fn put_header(&mut self, instruction: &Instruction, width: u8, align16: bool, flag: Field) -> Encoding {
-        let (header, state) = (&Self::LAYOUT.header, &instruction.state);
+    pub(super) fn put_header(&mut self, instruction: &Instruction, width: u8, align16: bool) -> Encoding {
+        let header = &Self::LAYOUT.header;
         self.try_put(header.align16, align16, Part::AccessMode)?;
         self.put_found(Self::LOOKUPS.widths.get(width.into()), Part::Width)?;
-        self.put(header.no_mask, state.no_mask);
-        if has_lane_controls(state) {
-            self.put_lane_controls(afresh(state), align16, flag)?;
+        self.0 |= Self::LOOKUPS.no_masks.get(instruction.state.no_mask.into());
+        if QUICK {
+            return Ok(());
         }
-        if !QUICK && instruction.options.with(SIZES, false) != Options::NONE {
+        self.put_controls(&instruction.state, align16, instruction.opcode.format() == Format::Ternary)?;
+        if instruction.options.with(SIZES, false) != Options::NONE {
             self.0 |= Self::options(instruction)?;
         }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn put_annotation(&mut self, class: Class, swsb: &Swsb) -> Encoding {
-        let (table, field) = (Self::LAYOUT.annotations.ok_or(Part::Swsb), Self::LAYOUT.header.swsb);
-        // Both arms do the same, but in the second the compiler knows which row of the table it is.
-        if swsb.token.is_some() || swsb.pipes != Pipes::Implied {
-            core::hint::cold_path();
-            self.put(field, table?.code(class, *swsb).ok_or(Part::Swsb)?);
-        } else if swsb.distance != 0 {
-            self.put(field, table?.code(class, Swsb::new(swsb.distance, None)).ok_or(Part::Swsb)?);
+        match instruction.swsb {
+            Swsb::NONE => Ok(()),
+            swsb => self.put_annotation(Class::of(Self::TARGET, instruction.opcode), swsb),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn put_annotation(&mut self, class: Class, swsb: Swsb) -> Encoding {
+        self.0 |= u128::from(Self::LAYOUT.annotations.and_then(|table| table.placed(class, swsb)).ok_or(Part::Swsb)?);
         Ok(())
     }
 
-    /// The class of arithmetic's annotation.
+    /// Writes the channel offset, the flag, the predicate, saturation and the accumulator write.
     #[inline(always)]
-    fn class_of_arithmetic(opcode: Opcode) -> Class {
-        if QUICK { Class::InOrder } else { Class::of(Self::TARGET, opcode) }
-    }
-
-    /// Writes the channel offset, the flag and the predicate.
-    #[inline(always)]
-    fn put_lane_controls(&mut self, state: &ExecState, align16: bool, flag: Field) -> Encoding {
-        let header = &Self::LAYOUT.header;
-        self.try_put(header.channel_offset, state.offset.rotate_right(Self::OFFSET_SHIFT), Part::ChannelOffset)?;
-        self.try_put(flag, state.flag.index(), Part::Flag)?;
+    pub(super) fn put_controls(&mut self, state: &ExecState, align16: bool, ternary: bool) -> Encoding {
+        let (header, lookups) = (&Self::LAYOUT.header, Self::LOOKUPS);
+        self.put_found(lookups.offsets.get(state.offset.into()), Part::ChannelOffset)?;
+        self.put_found(lookups.flags[usize::from(ternary)].get(state.flag.index().into()), Part::Flag)?;
+        let result = usize::from(state.saturate) + 2 * usize::from(state.acc_write);
+        self.put_found(lookups.results.get(result), Part::Options)?;
         if !state.is_predicated() {
             return Ok(());
         }
         self.put(header.invert, state.invert);
-        if !align16 {
-            return self.put_found(Self::LOOKUPS.predicates.get(state.predicate as usize), Part::Predicate);
-        }
-        let code = ALIGN16_PREDICATES.iter().position(|&other| other == state.predicate);
-        self.put(header.predicate, code.ok_or(Part::Predicate)? as u32);
-        Ok(())
+        self.put_found(lookups.predicates[usize::from(align16)].get(state.predicate as usize), Part::Predicate)
     }
 
     #[cold]
@@ -156,17 +125,10 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         Ok(bits.0)
     }
 
-    /// Writes the annotation, saturation, the accumulator write, and the condition modifier or the function of `math`.
+    /// Writes the condition modifier of arithmetic, or the function of `math`.
     #[inline(always)]
-    pub(super) fn put_result_controls(&mut self, instruction: &Instruction) -> Encoding {
+    pub(super) fn put_function(&mut self, instruction: &Instruction) -> Encoding {
         let header = &Self::LAYOUT.header;
-        self.put_annotation(Self::class_of_arithmetic(instruction.opcode), &instruction.swsb)?;
-        if has_result_controls(&instruction.state) {
-            let state = afresh(&instruction.state);
-            self.put(header.saturate, state.saturate);
-            require(!state.acc_write || Self::TARGET.has_accumulator_write_control(), Part::Options)?;
-            self.put(header.control, state.acc_write);
-        }
         if Self::is(instruction.opcode, Opcode::Math) {
             let function = instruction.math_function().ok_or(Part::Function)?;
             require(instruction.cond_mod == function.is_macro().then_some(CondMod::EarlyOut), Part::CondMod)?;
@@ -184,18 +146,17 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     /// Writes the header of an instruction that has no arithmetic result.
     #[inline(never)]
     pub(super) fn put_control_header(&mut self, instruction: &Instruction) -> Encoding {
-        self.put_header_without_result(Class::of(Self::TARGET, instruction.opcode), instruction)
+        self.put_header_without_result(instruction)
     }
 
     /// The same, inlined.
     #[inline(always)]
-    pub(super) fn put_header_without_result(&mut self, class: Class, instruction: &Instruction) -> Encoding {
+    pub(super) fn put_header_without_result(&mut self, instruction: &Instruction) -> Encoding {
         require(instruction.cond_mod.is_none(), Part::CondMod)?;
         require(!instruction.state.saturate, Part::Saturation)?;
         require(!instruction.state.acc_write, Part::Options)?;
         let align16 = Self::has(instruction, Options::ALIGN16);
-        self.put_header(instruction, instruction.state.width, align16, Self::LAYOUT.header.flag)?;
-        self.put_annotation(class, &instruction.swsb)
+        self.put_header(instruction, instruction.state.width, align16)
     }
 
     /// Reads the header into an instruction without operands. The flag is read if `uses_flag` or predicated.
@@ -220,11 +181,10 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         let (align16, predicate) = (self.is_set(header.align16), self.get(header.predicate) as usize);
         let mut state = ExecState::new(Self::MEANINGS.widths[self.get(header.width) as usize]);
         require(state.width != 0, Part::Width)?;
-        state.offset = self.byte(header.channel_offset) << Self::OFFSET_SHIFT;
+        state.offset = self.byte(header.channel_offset) << header.offset_shift();
         state.no_mask = self.is_set(header.no_mask);
         if predicate != 0 {
-            let predicates = if align16 { &ALIGN16_PREDICATES } else { const { align1_predicates(Self::TARGET) } };
-            state.predicate = *predicates.get(predicate).ok_or(Part::Predicate)?;
+            state.predicate = *predicates(Self::TARGET, align16).get(predicate).ok_or(Part::Predicate)?;
             state.invert = self.is_set(header.invert);
         }
         if predicate != 0 || uses_flag {

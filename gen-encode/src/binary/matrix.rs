@@ -35,7 +35,8 @@ impl<const G: usize> Bits<G> {
         self.try_put(ROWS, instruction.control().wrapping_sub(1), Part::Function)?;
         self.put(DEPTH, FULL_DEPTH);
         self.put(format.is_float, dst.ty().is_float());
-        for ((operand, fields), precision) in [dst, sum, b, a].into_iter().zip(Self::matrix_fields()).zip(PRECISIONS) {
+        for (index, operand) in [dst, sum, b, a].into_iter().enumerate() {
+            let (fields, precision) = (Self::matrix_fields()[index], PRECISIONS[index]);
             let (ty, halvings) = (operand.ty(), (8 / operand.ty().bits()).checked_ilog2().unwrap_or(0));
             let whole = if halvings == 0 { ty } else { SMALL_TYPES[0][usize::from(ty.is_signed())] };
             let code = format.types.code(whole).filter(|code| (code & FLOAT != 0) == dst.ty().is_float());
@@ -45,11 +46,8 @@ impl<const G: usize> Bits<G> {
             match operand.place(Self::TARGET) {
                 Place::Grf { number, byte } => {
                     self.put(fields.file, true);
-                    self.put_ternary_register(
-                        &fields,
-                        u32::from(number) * Self::REGISTER_BYTES + u32::from(byte),
-                        operand,
-                    )?;
+                    require(!operand.has_modifier(), Part::Modifier)?;
+                    self.put_ternary_address(index, u32::from(number) * Self::REGISTER_BYTES + u32::from(byte))?;
                 }
                 _ => require(operand.is_null() && !operand.has_modifier(), Part::File)?,
             }

@@ -1,10 +1,11 @@
 //! The ways into the quick copy of the formats' code, which takes the usual instructions and gives up on the rest.
 
-use gen_isa::{Format, Instruction, Opcode, Target};
+use gen_isa::{ExecState, Format, Instruction, Opcode, Pipes, Target};
 
-use super::field::VOID;
-use super::layout::{COMPACTED, Layout, OPCODE};
-use super::{Bits, Encoding, of_generation};
+use super::field::{VOID, is_void};
+use super::layout::{Layout, OPCODE};
+use super::swsb::Class;
+use super::{Bits, of_generation};
 
 /// What the quick copy makes of an opcode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +19,9 @@ pub(super) enum Way {
 }
 
 impl Way {
+    /// A constant parameter names one by its position.
+    const ALL: [Self; 5] = [Self::Binary, Self::Unary, Self::Ternary, Self::Send, Self::Exact];
+
     pub(super) const fn of(opcode: Opcode) -> Self {
         match opcode.format() {
             _ if matches!(opcode, Opcode::Math | Opcode::Dim | Opcode::Movi | Opcode::Madm | Opcode::Bfn) => {
@@ -32,7 +36,7 @@ impl Way {
     }
 }
 
-/// Gives the 16-byte form but for its options, or bits that are [void](super::field::is_void).
+/// Gives the 16-byte form but for its options, or bits that are [void](is_void).
 type Encode = fn(&Instruction) -> u128;
 /// By opcode.
 type Encoders = [Encode; Opcode::ALL.len()];
@@ -42,8 +46,11 @@ type Encoders = [Encode; Opcode::ALL.len()];
 pub(crate) fn without_options(target: Target, instruction: &Instruction) -> Option<u128> {
     let encoders = of_generation!(target, G => Bits::<G, true>::ENCODERS, &Encoders);
     let bits = encoders[instruction.opcode as usize](instruction);
-    // No full instruction has the compact bit, so it tells a void low half, and spares the caller a test of its own.
-    (COMPACTED.get(bits) == 0 && (bits >> 64) as u64 != u64::MAX).then_some(bits)
+    if is_void(bits) {
+        core::hint::cold_path();
+        return None;
+    }
+    Some(bits)
 }
 
 /// As a call whose result the compiler cannot see, this takes no registers from the formats' code.
@@ -53,44 +60,68 @@ fn give_up(_: &Instruction) -> u128 {
     core::hint::black_box(VOID)
 }
 
+/// Whether it has any of what [`Bits::put_controls`] writes. The fields of each test are adjacent, and load as one.
+#[inline(always)]
+fn has_controls(state: &ExecState) -> bool {
+    if u32::from_le_bytes([state.offset, state.predicate as u8, state.invert.into(), state.flag.index()]) != 0 {
+        core::hint::cold_path();
+        return true;
+    }
+    u16::from_le_bytes([state.saturate.into(), state.acc_write.into()]) != 0
+}
+
 impl<const G: usize> Bits<G, true> {
     const ENCODERS: &'static Encoders = &table!(at < Opcode::ALL.len() => match Way::of(Opcode::ALL[at]) {
-        Way::Binary => Self::encode_basic::<2>,
-        Way::Unary => Self::encode_basic::<1>,
-        Way::Ternary => Self::encode_ternary,
-        Way::Send => Self::encode_send,
+        Way::Binary => Self::attempt::<{ Way::Binary as usize }>,
+        Way::Unary => Self::attempt::<{ Way::Unary as usize }>,
+        Way::Ternary => Self::attempt::<{ Way::Ternary as usize }>,
+        Way::Send => Self::attempt::<{ Way::Send as usize }>,
         Way::Exact => give_up,
     }, give_up as Encode);
 
-    fn encode_basic<const SOURCES: usize>(instruction: &Instruction) -> u128 {
-        Self::attempt(
-            instruction,
-            #[inline(always)]
-            |bits| bits.with_sources(instruction, SOURCES),
-        )
+    /// What few instructions have is added by tail calls, which take no registers from the usual case.
+    fn attempt<const WAY: usize>(instruction: &Instruction) -> u128 {
+        let Ok(bits) = Self::of_opcode(instruction.opcode) else { return give_up(instruction) };
+        let written = match Way::ALL[WAY] {
+            Way::Binary => bits.with_sources(instruction, 2),
+            Way::Unary => bits.with_sources(instruction, 1),
+            Way::Ternary => bits.with_ternary(instruction),
+            _ => bits.with_send(instruction),
+        };
+        match written {
+            Ok(bits) if has_controls(&instruction.state) => Self::with_controls::<WAY>(instruction, bits),
+            Ok(bits) => Self::annotated::<WAY>(instruction, bits),
+            Err(_) => give_up(instruction),
+        }
     }
 
-    fn encode_ternary(instruction: &Instruction) -> u128 {
-        Self::attempt(
-            instruction,
-            #[inline(always)]
-            |bits| bits.with_ternary(instruction),
-        )
-    }
-
-    fn encode_send(instruction: &Instruction) -> u128 {
-        Self::attempt(
-            instruction,
-            #[inline(always)]
-            |bits| bits.with_send(instruction),
-        )
+    /// As the bits are the second argument, their high half stays in the register that returns it.
+    #[inline(never)]
+    fn with_controls<const WAY: usize>(instruction: &Instruction, mut bits: Self) -> u128 {
+        let is_ternary = Way::ALL[WAY] == Way::Ternary;
+        match bits.put_controls(&instruction.state, is_ternary && !Self::ALIGN1_TERNARY, is_ternary) {
+            Ok(()) => Self::annotated::<WAY>(instruction, bits),
+            Err(_) => give_up(instruction),
+        }
     }
 
     #[inline(always)]
-    fn attempt(instruction: &Instruction, with_format: impl FnOnce(Self) -> Encoding<Self>) -> u128 {
-        match Self::of_opcode(instruction.opcode) {
-            Ok(bits) if let Ok(Self(bits)) = with_format(bits) => bits,
-            _ => give_up(instruction),
+    fn annotated<const WAY: usize>(instruction: &Instruction, bits: Self) -> u128 {
+        let distances = &Self::LOOKUPS.distances[usize::from(Way::ALL[WAY] == Way::Send)];
+        match &instruction.swsb {
+            swsb if swsb.token.is_some() => Self::with_annotation::<WAY, true>(instruction, bits),
+            swsb if swsb.pipes != Pipes::Implied => Self::with_annotation::<WAY, false>(instruction, bits),
+            swsb => bits.0 | distances.get(swsb.distance.into()),
+        }
+    }
+
+    /// Without a token, the compiler knows which row of the table it is.
+    #[inline(never)]
+    fn with_annotation<const WAY: usize, const TOKEN: bool>(instruction: &Instruction, mut bits: Self) -> u128 {
+        let (class, swsb) = (if Way::ALL[WAY] == Way::Send { Class::Send } else { Class::InOrder }, instruction.swsb);
+        match bits.put_annotation(class, if TOKEN { swsb } else { swsb.with_token(None) }) {
+            Ok(()) => bits.0,
+            Err(_) => give_up(instruction),
         }
     }
 
@@ -116,6 +147,7 @@ impl<const G: usize> Bits<G, true> {
 
 #[cfg(all(test, feature = "proptest"))]
 mod tests {
+    use gen_isa::{Flag, Operand, Predicate, Token, Type};
     use proptest::prelude::*;
 
     use super::*;
@@ -133,10 +165,56 @@ mod tests {
         }
     }
 
+    /// `legal` with one part after the other made from `byte`. Many of them have no encoding.
+    fn changes(legal: Instruction, byte: u8) -> impl Iterator<Item = Instruction> {
+        let of_header: [fn(&mut Instruction, u8); 8] = [
+            |it, byte| it.state.width = byte,
+            |it, byte| it.state.offset = byte,
+            |it, byte| it.state.flag = Flag::from_index(byte),
+            |it, byte| it.state.predicate = Predicate::ALL[usize::from(byte) % Predicate::ALL.len()],
+            |it, byte| (it.state.saturate, it.state.acc_write) = (byte & 1 != 0, byte & 2 != 0),
+            |it, byte| it.swsb.distance = byte,
+            |it, _| it.swsb.pipes = Pipes::All,
+            |it, byte| it.swsb.token = Some(Token::Set(byte)),
+        ];
+        let of_operand: [fn(Operand, u8) -> Operand; 8] = [
+            |it, byte| it.with_type(Type::ALL[usize::from(byte) % Type::ALL.len()]),
+            |it, byte| it.with_stride(byte),
+            |it, byte| it.offset(byte.into()),
+            |it, byte| it.in_register(2 * u16::from(byte)),
+            |it, byte| it.with_write_mask(byte),
+            |it, _| it.negated(),
+            |it, _| Operand::null(it.ty()),
+            |it, _| Operand::imm(u64::MAX, it.ty()),
+        ];
+        (0..5).flat_map(move |part| {
+            of_header.into_iter().zip(of_operand).map(move |(of_header, of_operand)| {
+                let mut changed = legal;
+                match part {
+                    0..3 => changed.src[part] = of_operand(legal.src[part], byte),
+                    3 => changed.dst = of_operand(legal.dst, byte),
+                    _ => of_header(&mut changed, byte),
+                }
+                changed
+            })
+        })
+    }
+
     proptest! {
         #[test]
         fn the_quick_copy_agrees_with_the_exact_one((target, instruction) in with_target(legal_instruction)) {
             for_generation!(target, G => compare_copies::<G>(target, &instruction));
+        }
+
+        #[test]
+        fn the_quick_copy_refuses_what_the_exact_one_does(
+            (target, legal) in with_target(legal_instruction),
+            byte in prop_oneof![0..9u8, any::<u8>()],
+        ) {
+            for changed in changes(legal, byte) {
+                let exact = for_generation!(target, G => Bits::<G>::encode(&changed));
+                prop_assert_eq!(native(target, &changed), exact, "{:?}", changed);
+            }
         }
     }
 }

@@ -27,7 +27,7 @@ pub(crate) fn always_states_length(target: Target, sfid: Sfid) -> bool {
 impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(always)]
     pub(super) fn with_send(mut self, instruction: &Instruction) -> Encoding<Self> {
-        self.put_header_without_result(Class::Send, instruction)?;
+        self.put_header_without_result(instruction)?;
         match instruction.opcode {
             Opcode::Sends | Opcode::Sendsc if const { Opcode::Sends.exists_on(Self::TARGET) } => {
                 self.put_send(&Self::LAYOUT.split_send, instruction)?

@@ -4,13 +4,16 @@
 //! is `.xyzw`; a scalar is replicated, or for a double `.xyxy` or `.zwzw`; and width 1 is one group of four (of two
 //! doubles) with a write mask. What does not map back is decoded with [`Options::ALIGN16`].
 
+use core::hint::cold_path;
+
 use gen_isa::{
     Arf, CondMod, Generation, Instruction, Opcode, Operand, Options, Place, Predicate, Region, Swizzle, Type,
 };
 
 use super::basic::{macro_operand, mme_code, require_align1, stride_code};
-use super::field::{Field, bits};
-use super::layout::TernaryOperand;
+use super::field::{Field, VOID, bits};
+use super::layout::{Ternary, TernaryOperand};
+use super::lookup::{TernaryLookups, coded};
 use super::{Bits, Decoding, Encoding, require};
 use crate::{EncodeError, Part};
 
@@ -24,25 +27,42 @@ pub(crate) const fn ternary_region(vertical: u8, horizontal: u8) -> Region {
     Region::new(vertical, if let Some(width) = vertical.checked_div(horizontal) { width } else { vertical }, horizontal)
 }
 
-/// What has no codes in [`align1_region_codes`].
-const NO_CODES: u8 = u8::MAX;
-
-/// The code of a region's vertical stride, above two bits with that of its horizontal one. `stride` is the region's.
-const fn align1_region_codes(verticals: [u8; 4], region: Region, stride: Option<u8>) -> u8 {
+/// A region in its fields, or [`VOID`]. `stride` is the region's.
+#[inline(always)]
+pub(super) const fn ternary_region_bits(
+    format: &Ternary,
+    fields: &TernaryOperand,
+    region: Region,
+    stride: Option<u8>,
+) -> u128 {
     let mut exact = 0;
-    while exact < verticals.len() {
-        let width = ternary_region(verticals[exact], region.horizontal()).width();
-        if matches!(region.vertical(), Some(vertical) if vertical == verticals[exact]) && width == region.width() {
-            break;
+    while exact < format.verticals.len() && fields.vertical.exists() {
+        let stated = ternary_region(format.verticals[exact], region.horizontal());
+        if matches!(region.vertical(), Some(vertical) if vertical == format.verticals[exact])
+            && stated.width() == region.width()
+        {
+            return fields.vertical.place(exact as u32)
+                | fields.horizontal.place_or_void(stride_code(region.horizontal()));
         }
         exact += 1;
     }
-    let (vertical, horizontal) = match stride {
-        _ if exact < verticals.len() => (exact as u8, region.horizontal()),
-        Some(stride) => (if stride == 0 { 0 } else { 3 }, stride),
-        None => return NO_CODES,
-    };
-    if stride_code(horizontal) < 4 { vertical << 2 | stride_code(horizontal) as u8 } else { NO_CODES }
+    match (stride, fields.horizontal.width()) {
+        // Align16 has vectors, and sources that are replicated.
+        (Some(0), 0) => fields.replicate.place_or_void(1),
+        (Some(1), 0) => 0,
+        (Some(stride @ 1..), 1) => fields.horizontal.place_or_void(stride as u32 - 1),
+        (Some(0), 2) => 0,
+        (Some(stride), 2) => fields.vertical.mask() | fields.horizontal.place_or_void(stride_code(stride)),
+        _ => VOID,
+    }
+}
+
+/// A type in its field, or [`VOID`]. In Align1 all operands are floats or none is.
+pub(super) const fn ternary_type_bits(format: &Ternary, fields: &TernaryOperand, ty: Type, is_float: bool) -> u128 {
+    match format.types.code(ty) {
+        Some(code) if is_float && format.is_float.exists() => fields.ty.place_or_void(code ^ FLOAT),
+        code => coded(fields.ty, code),
+    }
 }
 
 /// `bfn` keeps its truth table and its condition where others have their condition and their modifiers.
@@ -51,16 +71,8 @@ const TRUTH_CONDITION: Field = bits(45, 44);
 /// By code.
 const TRUTH_CONDITIONS: [Option<CondMod>; 4] = [None, Some(CondMod::Eq), Some(CondMod::Gt), Some(CondMod::Lt)];
 
-impl<const G: usize> Bits<G> {
-    /// [`align1_region_codes`] by [`Region::index`], where they do not depend on the width.
-    const ALIGN1_REGION_CODES: &'static [u8; 256] = &table!(index < 256 => match Region::from_index(index as u8) {
-        Some(region) => align1_region_codes(Self::LAYOUT.ternary.verticals, region, region.even_stride()),
-        None => NO_CODES,
-    }, NO_CODES);
-}
-
 impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
-    const ALIGN1_TERNARY: bool = Self::LAYOUT.ternary.is_float.exists();
+    pub(super) const ALIGN1_TERNARY: bool = Self::LAYOUT.ternary.is_float.exists();
 
     #[inline(always)]
     pub(super) fn with_ternary(mut self, instruction: &Instruction) -> Encoding<Self> {
@@ -74,19 +86,23 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
             Self::rarely()?;
         }
         let width = if one_lane { group_lanes(dst.ty()) } else { instruction.state.width };
-        self.put_header(instruction, width, !Self::ALIGN1_TERNARY, fields.flag)?;
-        self.put_result_controls(instruction)?;
+        self.put_header(instruction, width, !Self::ALIGN1_TERNARY)?;
+        self.put_function(instruction)?;
         if Self::ALIGN1_TERNARY {
-            self.put(fields.is_float, instruction.src[0].ty().is_float());
-            self.put_align1_operand(&fields.dst, dst, instruction)?;
-            self.put_align1_operand(&fields.src[0], &instruction.src[0], instruction)?;
-            self.put_align1_operand(&fields.src[1], &instruction.src[1], instruction)?;
-            self.put_align1_operand(&fields.src[2], &instruction.src[2], instruction)?;
+            let is_float = instruction.src[0].ty().is_float();
+            self.put(fields.is_float, is_float);
+            self.put_align1_operand(0, is_float, instruction)?;
+            self.put_align1_operand(1, is_float, instruction)?;
+            self.put_align1_operand(2, is_float, instruction)?;
+            self.put_align1_operand(3, is_float, instruction)?;
         } else {
+            if instruction.src[0].ty() == Type::DF {
+                Self::rarely()?;
+            }
             self.put_align16_dst(instruction, one_lane)?;
-            self.put_align16_src(&fields.src[0], &instruction.src[0], instruction)?;
-            self.put_align16_src(&fields.src[1], &instruction.src[1], instruction)?;
-            self.put_align16_src(&fields.src[2], &instruction.src[2], instruction)?;
+            self.put_align16_src(1, instruction)?;
+            self.put_align16_src(2, instruction)?;
+            self.put_align16_src(3, instruction)?;
         }
         Ok(self)
     }
@@ -140,29 +156,45 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         Ok(())
     }
 
-    /// Writes a register's number, offset and modifiers.
+    /// The destination, which is operand 0, or a source, with its fields and their tables.
     #[inline(always)]
-    pub(super) fn put_ternary_register(
-        &mut self,
-        fields: &TernaryOperand,
-        address: u32,
-        operand: &Operand,
-    ) -> Encoding {
-        let dropped = Self::REGISTER_BYTES.ilog2() - fields.subregister.width();
-        require(address.trailing_zeros() >= dropped, Part::Subregister)?;
-        if operand.has_modifier() {
-            core::hint::cold_path();
-            self.try_put(fields.negate, operand.is_negated(), Part::Modifier)?;
-            self.try_put(fields.abs, operand.is_abs(), Part::Modifier)?;
+    fn ternary_operand(
+        index: usize,
+        instruction: &Instruction,
+    ) -> (&Operand, &'static TernaryOperand, &'static TernaryLookups) {
+        let (format, lookups) = (&Self::LAYOUT.ternary, &Self::LOOKUPS.ternary[index]);
+        match index {
+            0 => (&instruction.dst, &format.dst, lookups),
+            _ => (&instruction.src[index - 1], &format.src[index - 1], lookups),
         }
-        if fields.subregister.is_one_run() {
-            return self.try_put(fields.subregister.then(fields.number), address >> dropped, Part::Register);
+    }
+
+    /// Writes the number and the offset of operand `index`.
+    #[inline(always)]
+    pub(super) fn put_ternary_address(&mut self, index: usize, address: u32) -> Encoding {
+        let (_, fields, lookups) = Self::ternary_operand(index, &Instruction::NOP);
+        if fields.subregister.is_one_run() && fields.subregister.width() == Self::REGISTER_BYTES.ilog2() {
+            return self.try_put(fields.subregister.then(fields.number), address, Part::Register);
         }
-        if !address.is_multiple_of(Self::REGISTER_BYTES) {
-            core::hint::cold_path();
-            self.put(fields.subregister, (address % Self::REGISTER_BYTES) >> dropped);
-        }
-        self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)
+        self.try_put(fields.number, address / Self::REGISTER_BYTES, Part::Register)?;
+        self.put_found(lookups.subregisters.get((address % Self::REGISTER_BYTES) as usize), Part::Subregister)
+    }
+
+    #[inline(always)]
+    fn put_ternary_modifiers(&mut self, fields: &TernaryOperand, operand: &Operand) -> Encoding {
+        self.try_put(fields.negate, operand.is_negated(), Part::Modifier)?;
+        self.try_put(fields.abs, operand.is_abs(), Part::Modifier)
+    }
+
+    #[inline(always)]
+    fn put_ternary_region(&mut self, index: usize, region: Region, lanes: u8) -> Encoding {
+        let (_, fields, lookups) = Self::ternary_operand(index, &Instruction::NOP);
+        let bits = match region.index().into() {
+            _ if !QUICK => ternary_region_bits(&Self::LAYOUT.ternary, fields, region, region.stride(lanes)),
+            key if fields.vertical.exists() => lookups.regions.get(key) | lookups.verticals.get(key),
+            key => lookups.regions.get(key),
+        };
+        self.put_found(bits, Part::Region)
     }
 
     #[inline(always)]
@@ -174,9 +206,12 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_align16_dst(&mut self, instruction: &Instruction, one_lane: bool) -> Encoding {
-        let (format, dst) = (&Self::LAYOUT.ternary, &instruction.dst);
+        let (dst, fields, lookups) = Self::ternary_operand(0, instruction);
+        require(!QUICK || dst.is_plain_grf(), Part::File)?;
         let mut address = dst.grf_address(Self::TARGET).ok_or(Part::File)?;
-        require(one_lane || Self::stride(dst.region(), 32) == Some(1), Part::Region)?;
+        if !one_lane {
+            self.put_ternary_region(0, dst.region(), 32)?;
+        }
         let channels = if Self::is_macro(instruction) {
             mme_code(Self::TARGET, dst)?
         } else if Self::has(instruction, Options::ALIGN16) {
@@ -190,47 +225,61 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         } else {
             require_align1(dst).map(|()| 0xf)?
         };
-        self.put(format.dst.channels, channels);
-        self.put(format.dst.ty, format.types.code(dst.ty()).ok_or(EncodeError::Type(dst.ty()))?);
-        self.put_ternary_register(&format.dst, address, dst)
+        self.put(fields.channels, channels);
+        self.put_found(lookups.types.get(dst.ty() as usize), EncodeError::Type(dst.ty()))?;
+        self.put_ternary_address(0, address)
     }
 
     #[inline(always)]
-    fn put_align16_src(&mut self, fields: &TernaryOperand, source: &Operand, instruction: &Instruction) -> Encoding {
-        let mut address = source.grf_address(Self::TARGET).ok_or(Part::File)?;
+    fn put_align16_src(&mut self, index: usize, instruction: &Instruction) -> Encoding {
+        let (source, fields, _) = Self::ternary_operand(index, instruction);
+        if !source.is_plain_grf() {
+            cold_path();
+            require(source.is_grf(), Part::File)?;
+            if !Self::is_macro(instruction) && !Self::has(instruction, Options::ALIGN16) {
+                require_align1(source)?;
+            }
+            self.put_ternary_modifiers(fields, source)?;
+        }
+        self.put_align16_type(index, instruction)?;
+        let (mut address, mut region) = (source.grf_address(Self::TARGET).ok_or(Part::File)?, source.region());
+        let channels = if Self::is_macro(instruction) {
+            mme_code(Self::TARGET, source)?
+        } else if Self::has(instruction, Options::ALIGN16) {
+            require(source.mme().is_none(), Part::Mme).map(|()| source.swizzle().bits())?
+        } else if !QUICK && region.is_scalar() && source.ty() == Type::DF {
+            let swizzle = DOUBLE_SCALARS[address as usize >> 3 & 1];
+            (region, address) = (Region::PACKED, address & !8);
+            swizzle.bits()
+        } else {
+            Swizzle::XYZW.bits()
+        };
+        // A region that is a scalar only at this width is not replicated.
+        require(QUICK || region.is_scalar() || region.stride(instruction.state.width) == Some(1), Part::Region)?;
+        self.put_ternary_region(index, region, instruction.state.width)?;
+        self.put(fields.channels, channels);
+        self.put_ternary_address(index, address)
+    }
+
+    /// The later sources have the type of the first, but some generations mix singles and halves.
+    #[inline(always)]
+    fn put_align16_type(&mut self, index: usize, instruction: &Instruction) -> Encoding {
+        let (source, fields, lookups) = Self::ternary_operand(index, instruction);
         let (ty, first) = (source.ty(), instruction.src[0].ty());
         if fields.ty.width() > 1 {
-            self.put(fields.ty, Self::LAYOUT.ternary.types.code(ty).ok_or(EncodeError::Type(ty))?);
-        } else if QUICK && ty != Type::HF {
-            require(ty == first, Part::Type)?;
-        } else if QUICK && Self::GENERATION == Generation::Gen8 {
-            // Broadwell shares the quick copy with Cherry View, but not these bits.
-            Self::rarely()?;
-        } else if fields.ty.exists() && [ty, first].iter().all(|ty| matches!(ty, Type::F | Type::HF)) {
-            self.put(fields.ty, ty == Type::HF);
-        } else if ty != first {
-            return Err(EncodeError::Type(ty));
+            return self.put_found(lookups.types.get(ty as usize), EncodeError::Type(ty));
         }
-        let stride = Self::stride(source.region(), instruction.state.width);
-        let mut replicate = if QUICK { stride == Some(0) } else { source.region().is_scalar() };
-        require(replicate || stride == Some(1), Part::Region)?;
-        let mut channels = Swizzle::XYZW.bits();
-        if Self::is_macro(instruction) {
-            channels = mme_code(Self::TARGET, source)?;
-        } else if Self::has(instruction, Options::ALIGN16) {
-            require(source.mme().is_none(), Part::Mme)?;
-            channels = source.swizzle().bits();
-        } else {
-            require_align1(source)?;
-            if replicate && ty == Type::DF {
-                Self::rarely()?;
-                (replicate, channels) = (false, DOUBLE_SCALARS[address as usize >> 3 & 1].bits());
-                address &= !8;
+        if ty != first || ty == Type::HF {
+            cold_path();
+            // Broadwell shares the quick copy with Cherry View, but not these bits.
+            require(!QUICK || Self::GENERATION != Generation::Gen8, Part::Type)?;
+            if fields.ty.exists() && [ty, first].iter().all(|ty| matches!(ty, Type::F | Type::HF)) {
+                self.put(fields.ty, ty == Type::HF);
+            } else if ty != first {
+                return Err(EncodeError::Type(ty));
             }
         }
-        self.put(fields.replicate, replicate);
-        self.put(fields.channels, channels);
-        self.put_ternary_register(fields, address, source)
+        Ok(())
     }
 
     #[inline(always)]
@@ -253,25 +302,27 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     }
 
     #[inline(always)]
-    fn put_align1_operand(
-        &mut self,
-        fields: &TernaryOperand,
-        operand: &Operand,
-        instruction: &Instruction,
-    ) -> Encoding {
-        let (format, ty) = (&Self::LAYOUT.ternary, operand.ty());
-        let code = format.types.code(ty).ok_or(EncodeError::Type(ty))? ^ (self.get(format.is_float) * FLOAT);
-        self.try_put(fields.ty, code, Part::Type).map_err(|_| EncodeError::Type(ty))?;
+    fn put_align1_operand(&mut self, index: usize, is_float: bool, instruction: &Instruction) -> Encoding {
+        let (format, (operand, fields, lookups)) = (&Self::LAYOUT.ternary, Self::ternary_operand(index, instruction));
+        let (ty, mut region) = (operand.ty(), operand.region());
+        let key = usize::from(is_float) * Type::ALL.len() + ty as usize;
+        self.put_found(lookups.types.get(key), EncodeError::Type(ty))?;
         if Self::is_macro(instruction) {
             self.try_put(fields.mme, mme_code(Self::TARGET, operand)?, Part::Mme)?;
-        } else {
-            require_align1(operand)?;
+            region = Region::new(4, 4, 1);
         }
-        if let Some(bits) = operand.imm_bits() {
-            require(fields.immediate.exists() && ty.bytes() == 2, Part::Immediate)?;
-            require(!operand.has_modifier(), Part::Modifier)?;
-            self.put(if format.file_marks_grf { fields.is_immediate } else { fields.file }, true);
-            return self.try_put(fields.immediate, bits as u32, Part::Immediate);
+        if !operand.is_plain_grf() {
+            cold_path();
+            if !Self::is_macro(instruction) {
+                require_align1(operand)?;
+            }
+            if let Some(bits) = operand.imm_bits() {
+                require(fields.immediate.exists() && ty.bytes() == 2, Part::Immediate)?;
+                require(!operand.has_modifier(), Part::Modifier)?;
+                self.put(if format.file_marks_grf { fields.is_immediate } else { fields.file }, true);
+                return self.try_put(fields.immediate, bits as u32, Part::Immediate);
+            }
+            self.put_ternary_modifiers(fields, operand)?;
         }
         let address = match operand.grf_address(Self::TARGET) {
             Some(address) => address,
@@ -283,32 +334,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
             },
         };
         self.put(fields.file, operand.is_grf() == format.file_marks_grf);
-        self.put_ternary_register(fields, address, operand)?;
-        let region = if Self::is_macro(instruction) { Region::new(4, 4, 1) } else { operand.region() };
-        self.put_align1_region(fields, region, instruction.state.width)
-    }
-
-    #[inline(always)]
-    fn put_align1_region(&mut self, fields: &TernaryOperand, region: Region, lanes: u8) -> Encoding {
-        let stride = Self::stride(region, lanes);
-        if fields.horizontal.width() == 1 {
-            return self.try_put(fields.horizontal, stride.ok_or(Part::Region)?.wrapping_sub(1), Part::Region);
-        }
-        if !fields.vertical.exists() {
-            return self.try_put(fields.horizontal, stride_code(stride.ok_or(Part::Region)?), Part::Region);
-        }
-        let codes = match QUICK {
-            true => Bits::<G>::ALIGN1_REGION_CODES[usize::from(region.index())],
-            false => align1_region_codes(Self::LAYOUT.ternary.verticals, region, stride),
-        };
-        self.put(fields.horizontal, codes & 3);
-        self.try_put(fields.vertical, codes >> 2, Part::Region)
-    }
-
-    /// [`Region::stride`], as far as the quick copy needs it.
-    #[inline(always)]
-    fn stride(region: Region, lanes: u8) -> Option<u8> {
-        if QUICK { region.even_stride() } else { region.stride(lanes) }
+        self.put_ternary_address(index, address)?;
+        self.put_ternary_region(index, region, instruction.state.width)
     }
 
     #[inline(always)]
@@ -333,7 +360,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         };
         *operand = self.ternary_register(fields, ty).with_region(region);
         if !is_grf {
-            core::hint::cold_path();
+            cold_path();
             let register = Arf::from_number(Self::arf_number(Arf::from_number(self.byte(fields.number)))?);
             let byte = if register == Arf::NULL { 0 } else { operand.byte_in_register(Self::TARGET) as u8 };
             let moved = Operand::new(Place::Arf { register, byte }, ty).with_region(region);

@@ -40,6 +40,14 @@ pub(crate) struct Header {
     pub swsb: Field,
 }
 
+impl Header {
+    /// The logarithm of the channel offset's unit.
+    #[inline(always)]
+    pub(crate) const fn offset_shift(&self) -> u32 {
+        5 - self.channel_offset.width()
+    }
+}
+
 /// An operand of an instruction with up to two sources.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct OperandFields {
