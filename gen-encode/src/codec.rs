@@ -11,17 +11,17 @@ use crate::{AtOffset, DecodeError, EncodeError};
 
 /// The 8 or 16 bytes of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// Aligned, its bytes are moved as two words.
-#[repr(align(8))]
+// So laid out, the bytes are moved as two words, and share none with an error.
+#[repr(C)]
 pub struct Encoded {
     bytes: [u8; 16],
-    is_compact: bool,
+    len: u64,
 }
 
 impl Encoded {
     #[inline]
     pub(crate) fn new(bits: u128) -> Self {
-        Self { bytes: bits.to_le_bytes(), is_compact: COMPACTED.get(bits) != 0 }
+        Self { bytes: bits.to_le_bytes(), len: if COMPACTED.get(bits) != 0 { 8 } else { 16 } }
     }
 
     /// The size of the instruction that starts with these bytes.
@@ -34,7 +34,7 @@ impl Encoded {
     #[cfg(feature = "alloc")]
     #[inline(always)]
     pub fn append_to(&self, code: &mut alloc::vec::Vec<u8>) {
-        if self.is_compact { code.extend_from_slice(&self.bytes[..8]) } else { code.extend_from_slice(&self.bytes) }
+        if self.len == 8 { code.extend_from_slice(&self.bytes[..8]) } else { code.extend_from_slice(&self.bytes) }
     }
 }
 
@@ -43,7 +43,7 @@ impl Deref for Encoded {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.bytes[..if self.is_compact { 8 } else { 16 }]
+        &self.bytes[..if self.len == 8 { 8 } else { 16 }]
     }
 }
 
@@ -64,7 +64,7 @@ fn size_of_instruction(bytes: &[u8]) -> usize {
 pub fn encode(target: Target, instruction: &Instruction) -> Result<Encoded, EncodeError> {
     match instruction.options {
         Options::NONE if let Some(bits) = without_options(target, instruction) => {
-            Ok(Encoded { bytes: bits.to_le_bytes(), is_compact: false })
+            Ok(Encoded { bytes: bits.to_le_bytes(), len: 16 })
         }
         _ => encode_rest(target, instruction),
     }
@@ -110,7 +110,7 @@ pub fn decode(target: Target, bytes: &[u8]) -> Result<Instruction, DecodeError> 
 /// `code` without the zeros that pad its end.
 pub fn without_padding(code: &[u8]) -> &[u8] {
     let used = code.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    if used == code.len() {
+    if used.next_multiple_of(8) >= code.len() {
         return code;
     }
     let mut end = 0;
@@ -120,7 +120,9 @@ pub fn without_padding(code: &[u8]) -> &[u8] {
     &code[..end.min(code.len())]
 }
 
-type Decoded = Result<(usize, Instruction), AtOffset<DecodeError>>;
+type Decoded<I = Instruction> = Result<(usize, I), AtOffset<DecodeError>>;
+#[cfg(feature = "alloc")]
+type Lender = for<'d> fn(&'d mut Decoder<'_>) -> Option<Decoded<&'d Instruction>>;
 
 /// An iterator over the instructions of a program, each with its byte offset. It goes on after an error.
 #[derive(Clone, Debug)]
@@ -151,6 +153,13 @@ impl<'a> Decoder<'a> {
     pub(crate) fn offset(&self) -> usize {
         self.size - self.rest.len()
     }
+
+    /// As [`Iterator::next`] on `target`, but lending the instruction. A copy right after its fields were stored stalls
+    /// the processor.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn lender(target: Target) -> Lender {
+        for_generation!(target, G => lend_on::<G>)
+    }
 }
 
 impl Iterator for Decoder<'_> {
@@ -164,6 +173,19 @@ impl Iterator for Decoder<'_> {
 
 #[inline(never)]
 fn next_on<const G: usize>(decoder: &mut Decoder<'_>) -> Option<Decoded> {
+    advance::<G, _>(decoder, |instruction| *instruction)
+}
+
+#[cfg(feature = "alloc")]
+fn lend_on<'d, const G: usize>(decoder: &'d mut Decoder<'_>) -> Option<Decoded<&'d Instruction>> {
+    advance::<G, _>(decoder, |instruction| instruction)
+}
+
+#[inline(always)]
+fn advance<'d, const G: usize, I>(
+    decoder: &'d mut Decoder<'_>,
+    give: impl FnOnce(&'d Instruction) -> I,
+) -> Option<Decoded<I>> {
     let (offset, bytes) = (decoder.offset(), decoder.rest);
     let failure = |error| {
         core::hint::cold_path();
@@ -188,7 +210,7 @@ fn next_on<const G: usize>(decoder: &mut Decoder<'_>) -> Option<Decoded> {
         }
     };
     match from_native::<G>(bits, &mut decoder.latest) {
-        Ok(()) => Some(Ok((offset, decoder.latest))),
+        Ok(()) => Some(Ok((offset, give(&decoder.latest)))),
         Err(error) => failure(error),
     }
 }

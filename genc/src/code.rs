@@ -14,21 +14,27 @@ use crate::files::{self, Kind};
 pub struct Code {
     /// The kernel's name, unless the code is bare.
     pub name: Option<String>,
-    pub bytes: Vec<u8>,
+    /// The code with its padding, and its length without.
+    padded: Box<dyn AsRef<[u8]>>,
+    len: usize,
     /// How many registers the kernel has, unless the code is bare.
     registers: Option<u32>,
 }
 
 impl Code {
-    fn new(name: Option<String>, mut bytes: Vec<u8>) -> Self {
-        bytes.truncate(gen_encode::without_padding(&bytes).len());
-        Self { name, bytes, registers: None }
+    fn new(name: Option<String>, padded: Box<dyn AsRef<[u8]>>) -> Self {
+        let len = gen_encode::without_padding((*padded).as_ref()).len();
+        Self { name, padded, len, registers: None }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &(*self.padded).as_ref()[..self.len]
     }
 
     /// `target` with the register file that the code is for.
     pub fn target(&self, target: Target) -> Target {
         self.registers
-            .map_or_else(|| gen_encode::fitting_target(target, &self.bytes), |it| target.with_register_count(it))
+            .map_or_else(|| gen_encode::fitting_target(target, self.bytes()), |it| target.with_register_count(it))
     }
 
     /// `message`, after the kernel's name if it has one.
@@ -42,11 +48,12 @@ impl Code {
 
 /// Reads every kernel of a file, or the one named `kernel`.
 pub fn read(path: &Path, target: Target, kernel: Option<&str>) -> Outcome<Vec<Code>> {
-    let bytes = files::read(path)?;
-    let mut codes = match Kind::of(&bytes) {
-        Kind::Other => vec![Code::new(None, bytes)],
+    let file = files::read_large(path)?;
+    let bytes = (*file).as_ref();
+    let mut codes = match Kind::of(bytes) {
+        Kind::Other => vec![Code::new(None, file)],
         Kind::Elf => {
-            let program = Program::from_zebin(&bytes).map_err(|error| Failure::in_file(path, error))?;
+            let program = Program::from_zebin(bytes).map_err(|error| Failure::in_file(path, error))?;
             if program.target.generation() != target.generation() {
                 return Err(Failure::in_file(path, format_args!("the file is for {}, not {target}", program.target)));
             }
@@ -68,7 +75,10 @@ pub fn of_program(program: Program) -> Vec<Code> {
     program
         .kernels
         .into_iter()
-        .map(|kernel| Code { registers: Some(kernel.registers), ..Code::new(Some(kernel.name), kernel.code.bytes) })
+        .map(|kernel| Code {
+            registers: Some(kernel.registers),
+            ..Code::new(Some(kernel.name), Box::new(kernel.code.bytes))
+        })
         .collect()
 }
 
@@ -90,10 +100,10 @@ pub fn stream_listing(
         if let Some(name) = &code.name {
             sink(&format!("{}// kernel {}\n", if base == 0 { "" } else { "\n" }, name.escape_debug()));
         }
-        let streamed = disassembler.label_base(base).stream(&code.bytes, &mut sink);
+        let streamed = disassembler.label_base(base).stream(code.bytes(), &mut sink);
         outcome = outcome.and(streamed.map_err(|error| Failure::in_file(path, code.describe(error))));
         // Past the end, where this kernel may have a label too.
-        base += code.bytes.len() + 8;
+        base += code.len + 8;
     }
     outcome
 }

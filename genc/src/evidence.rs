@@ -135,7 +135,7 @@ fn walk(paths: &[PathBuf], target: Target, mut visit: impl FnMut(&Instruction, &
     for path in paths {
         for code in code::read(path, target, None)? {
             let name = code.name.clone().unwrap_or_else(|| path.display().to_string());
-            for decoded in Decoder::new(target, &code.bytes) {
+            for decoded in Decoder::new(target, code.bytes()) {
                 visit(&decoded.map_err(|error| Failure::in_file(path, code.describe(error)))?.1, &name);
             }
         }

@@ -30,10 +30,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Outcome {
     let (target, mut faults, mut warnings) = (args.target.target, Vec::new(), 0);
     for code in code::read(&args.file, target, args.kernel.as_deref())? {
-        if code.bytes.is_empty() {
+        if code.bytes().is_empty() {
             return Err(Failure::in_file(&args.file, code.describe("has no instructions")));
         }
-        for fault in gen_encode::validate_strict(code.target(target), &code.bytes) {
+        for fault in gen_encode::validate_strict(code.target(target), code.bytes()) {
             if args.strict || !fault.error.is_erratum() {
                 faults.push(describe(target, &code, fault));
                 continue;
@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn describe(target: Target, code: &Code, fault: AtOffset<Fault>) -> String {
-    match gen_encode::decode(target, &code.bytes[fault.offset..]) {
+    match gen_encode::decode(target, &code.bytes()[fault.offset..]) {
         Ok(instruction) => format!("{}\n    {}", code.describe(fault), text::display(target, &instruction)),
         Err(_) => code.describe(fault),
     }

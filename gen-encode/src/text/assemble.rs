@@ -33,7 +33,7 @@ impl Part<'_> {
     /// With room for a usual listing of so many bytes. Memory that is not used costs less than to move what is there.
     fn for_text(bytes: usize) -> Self {
         let (code, branches) = (Vec::with_capacity(bytes / 4), Vec::with_capacity(bytes / 1024));
-        Self { code, labels: HashMap::with_capacity(bytes / 2048), branches }
+        Self { code, labels: HashMap::with_capacity(bytes / 1024), branches }
     }
 
     /// `None` if both parts define one label.

@@ -3,9 +3,10 @@
 use alloc::{string::String, vec, vec::Vec};
 use core::fmt::Write;
 
-use gen_isa::{Instruction, Message, Opcode, SendInfo, Target};
+use gen_isa::{Instruction, Opcode, Target};
 
 use super::classic;
+use super::comments::Comments;
 use super::line::{BLANK, Line, push_decimal};
 use super::print::{Labels, Printer};
 use crate::Decoder;
@@ -88,23 +89,28 @@ impl Disassembler {
         const BATCH_BYTES: usize = 256 << 10;
         let mut batch = vec![b' '; BATCH_BYTES.min(8 * code.len()) + BLANK.len()];
         let (slots, mut used, mut decoder) = (self.survey(code), 0, Decoder::new(self.target, code));
+        let next = Decoder::lender(self.target);
         let is_label = |&at: &usize| {
             at % 8 == 0 && slots.get(at / 8).is_some_and(|slot| slot.starts_instruction && slot.is_target)
         };
-        let (mut is_done, mut outcome) = (false, Ok(()));
+        let (mut is_done, mut outcome, mut comments) = (false, Ok(()), Comments::new(self.target));
         while !is_done {
             while let (false, Some(blank)) = (is_done, batch[used..].first_chunk_mut()) {
                 let (offset, mut line) = (decoder.offset(), Line::over(blank));
                 self.label(&slots, offset, &mut line);
-                match &decoder.next() {
+                match next(&mut decoder) {
                     None => is_done = true,
-                    Some(Err(failure)) => outcome = outcome.and(Err(undecoded(&code[offset..], *failure, &mut line))),
-                    Some(Ok((_, instruction))) if has_offsets(instruction) => {
-                        let reached = targets(self.target, instruction, offset);
-                        let labels = reached.map(|target| target.filter(is_label).map(|at| self.base + at));
-                        self.line(instruction, offset, &labels, &mut line);
+                    Some(Err(failure)) => outcome = outcome.and(Err(undecoded(&code[offset..], failure, &mut line))),
+                    Some(Ok((_, instruction))) => {
+                        let mut labels = &[None; 2];
+                        let reached;
+                        if has_offsets(instruction) {
+                            let name = |target: Option<usize>| target.filter(is_label).map(|at| self.base + at);
+                            reached = targets(self.target, instruction, offset).map(name);
+                            labels = &reached;
+                        }
+                        line = self.line(instruction, offset, labels, line, &mut comments);
                     }
-                    Some(Ok((_, instruction))) => self.line(instruction, offset, &[None; 2], &mut line),
                 }
                 used += line.len();
             }
@@ -149,34 +155,29 @@ impl Disassembler {
 
     // Writing to a line cannot fail.
     #[inline(always)]
-    fn line(&self, instruction: &Instruction, offset: usize, labels: &Labels, out: &mut Line) {
+    fn line<'l>(
+        &self,
+        instruction: &Instruction,
+        offset: usize,
+        labels: &Labels,
+        mut out: Line<'l>,
+        comments: &mut Comments,
+    ) -> Line<'l> {
         if self.offsets {
             _ = write!(out, "/* {offset:05x} */ ");
         }
         if self.syntax == Syntax::Classic {
-            _ = classic::write(out, self.target, instruction, *labels);
+            _ = classic::write(&mut out, self.target, instruction, *labels);
         } else {
-            Printer::aligned(self.target, out).instruction(instruction, labels);
-            instruction.send_info().into_iter().for_each(|info| self.explain(instruction, info, out));
+            let mut printer = Printer::aligned(self.target, out);
+            printer.instruction(instruction, labels);
+            out = printer.finish();
+            if instruction.opcode.is_send() {
+                comments.explain(instruction, &mut out);
+            }
         }
         out.push('\n');
-    }
-
-    #[inline(never)]
-    fn explain(&self, instruction: &Instruction, info: SendInfo, out: &mut Line) {
-        let Some((sent, received)) = info.src0_registers().zip(info.response_registers()) else { return };
-        out.push_str(" // ");
-        if let Some(message) = Message::of(self.target, instruction) {
-            _ = write!(out, "{message}; ");
-        }
-        out.push_str("sends ");
-        push_decimal(out, sent.into());
-        if let Some(more @ 1..) = info.src1_registers() {
-            out.push('+');
-            push_decimal(out, more.into());
-        }
-        out.push_str(", receives ");
-        push_decimal(out, received.into());
+        out
     }
 }
 

@@ -28,6 +28,10 @@ impl Word {
         Self { characters: self.characters ^ ((character ^ b' ') as u64) << (8 * self.len), len: self.len + 1 }
     }
 
+    pub(super) const fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
     pub(super) const fn followed_by(mut self, other: Self) -> Self {
         let mut at = 0;
         while at < other.len {
@@ -78,6 +82,17 @@ macro_rules! words {
 }
 pub(super) use words;
 
+/// Makes a table of the [`Word`] for each byte in decimal, between a prefix and a suffix.
+macro_rules! numbers {
+    ($prefix:literal, $suffix:literal) => {{
+    const WORDS: &[Word; 256] = &$crate::binary::table!(number < 256 => {
+            Word::new($prefix).followed_by(Word::decimal(number as u8)).followed_by(Word::new($suffix))
+        }, Word::new(""));
+        WORDS
+    }};
+}
+pub(super) use numbers;
+
 /// What a line is written over: spaces, with room for a word to run past the end.
 pub(super) const BLANK: [u8; CAPACITY + 16] = [b' '; _];
 
@@ -122,8 +137,8 @@ impl<'a> Line<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn push_spaces(&mut self, count: usize) {
-        self.len += count;
+    pub(super) fn pad_to(&mut self, len: usize) {
+        self.len = len;
     }
 
     pub(super) fn truncate(&mut self, len: usize) {

@@ -19,6 +19,9 @@ pub(super) struct Role(u8);
 
 impl Role {
     pub(super) const DESTINATION: Self = Self(8);
+    /// The operands of a send, which need no type.
+    pub(super) const RESPONSE: Self = Self(9);
+    pub(super) const PAYLOAD: Self = Self(10);
 
     /// That of the sources of some arithmetic. Without a region, a source of one lane is a scalar.
     #[inline(always)]
@@ -78,6 +81,21 @@ impl Memo {
             operands: vec![(Key::NONE, Operand::NONE); slots],
             heads: vec![(Key::NONE, (Opcode::Nop, 0, 0)); slots / 4],
         }
+    }
+
+    /// Reads the operand at the cursor into `operand`, with `parse` unless it is known.
+    #[inline(always)]
+    pub(super) fn operand<'a>(
+        &mut self,
+        cursor: &mut Cursor<'a>,
+        role: Role,
+        operand: &mut Operand,
+        parse: impl FnOnce(&mut Cursor<'a>) -> Parsed<Operand>,
+    ) -> Parsed<()> {
+        if !self.recall(cursor, role, operand) {
+            *operand = cursor.aside(|cursor| self.learn(cursor, role, parse))?;
+        }
+        Ok(())
     }
 
     /// Sets `operand` to the one at the cursor, if that is known. The cursor then moves past it.

@@ -16,6 +16,7 @@
 
 mod assemble;
 mod classic;
+mod comments;
 mod cursor;
 mod disassemble;
 mod error;
@@ -44,9 +45,9 @@ pub fn display(target: Target, instruction: &Instruction) -> impl fmt::Display +
     let instruction = *instruction;
     fmt::from_fn(move |f| {
         let mut blank = line::BLANK;
-        let mut line = line::Line::over(&mut blank);
-        print::Printer::new(target, &mut line).instruction(&instruction, &[None; 2]);
-        f.pad(line.as_str())
+        let mut printer = print::Printer::new(target, line::Line::over(&mut blank));
+        printer.instruction(&instruction, &[None; 2]);
+        f.pad(printer.finish().as_str())
     })
 }
 
@@ -66,9 +67,9 @@ pub fn display_operand(target: Target, operand: &Operand) -> impl fmt::Display +
     let operand = *operand;
     fmt::from_fn(move |f| {
         let mut blank = line::BLANK;
-        let mut line = line::Line::over(&mut blank);
-        print::Printer::new(target, &mut line).lone_source(&operand);
-        f.pad(line.as_str())
+        let mut printer = print::Printer::new(target, line::Line::over(&mut blank));
+        printer.lone_source(&operand);
+        f.pad(printer.finish().as_str())
     })
 }
 

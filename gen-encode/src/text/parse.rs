@@ -118,7 +118,7 @@ impl Cursor<'_> {
         match instruction.opcode.format() {
             Format::Unary | Format::Binary | Format::Ternary => cursor.arithmetic(instruction, memo)?,
             Format::Matrix => cursor.aside(|cursor| cursor.matrices(instruction))?,
-            Format::Send => cursor.aside(|cursor| cursor.send(instruction))?,
+            Format::Send => cursor.aside(|cursor| cursor.send(instruction, memo))?,
             Format::Branch => cursor.aside(|cursor| cursor.branch(instruction, labels))?,
             Format::Sync => instruction.src[0] = cursor.aside(|cursor| cursor.sync_source(instruction))?,
             _ => {}
@@ -300,9 +300,7 @@ impl Cursor<'_> {
         if self.peek() == b'(' {
             self.aside(|cursor| cursor.result_controls(instruction))?;
         }
-        if !memo.recall(self, Role::DESTINATION, &mut instruction.dst) {
-            instruction.dst = self.aside(|cursor| memo.learn(cursor, Role::DESTINATION, Self::typed_destination))?;
-        }
+        memo.operand(self, Role::DESTINATION, &mut instruction.dst, Self::typed_destination)?;
         let role = Role::source(instruction);
         for index in 0..instruction.source_count() {
             self.blanks();

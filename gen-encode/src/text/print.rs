@@ -1,19 +1,20 @@
 //! Prints one instruction in IGA's syntax.
 
 use gen_isa::{
-    Descriptor, Format, Instruction, Opcode, Operand, Options, Place, Region, SendInfo, Swizzle, Target, Token, Type,
+    Arf, CondMod, Descriptor, Format, Instruction, Opcode, Operand, Options, Place, Region, SendInfo, Swizzle, Target,
+    Token, Type,
 };
 
 use super::immediate::push_value;
-use super::line::{Line, Word, push_decimal, push_hex, words};
+use super::line::{Line, Word, numbers, push_decimal, push_hex, words};
 use super::names::{COMPONENTS, arf_name, may_have_function, receivers};
 use crate::binary::{always_states_length, table, ternary_region};
 
 /// For JIP and UIP, the offset that names the label to print in place of a number.
 pub(super) type Labels = [Option<usize>; 2];
 
-/// Where the mnemonic, the destination and each source start in a listing.
-const COLUMNS: [usize; 5] = [8, 32, 48, 68, 88];
+/// Where the mnemonic, the destination and each source start in a listing, a byte each.
+const COLUMNS: u64 = u64::from_le_bytes([8, 32, 48, 68, 88, 0, 0, 0]);
 
 /// The text of a region, in parts that each fit a word.
 #[inline(always)]
@@ -22,28 +23,45 @@ const fn region_words(region: Region) -> [Word; 4] {
     [Word::new("<"), rows, Word::decimal(region.width()).then(b','), Word::decimal(region.horizontal()).then(b'>')]
 }
 
-const fn joined([a, b, c, d]: [Word; 4]) -> Word {
-    a.followed_by(b).followed_by(c).followed_by(d)
+/// By [`Region::index`]: the text of a source's region in two words, and of a destination's.
+const REGIONS: &[[Word; 3]; 256] = &table!(index < 256 => match Region::from_index(index as u8) {
+    Some(region) => {
+        let [open, rows, width, horizontal] = region_words(region);
+        [open.followed_by(rows), width.followed_by(horizontal), stride_word(region)]
+    }
+    None => [Word::new(""); 3],
+}, [Word::new(""); 3]);
+
+#[inline(never)]
+const fn stride_word(region: Region) -> Word {
+    Word::new("<").followed_by(Word::decimal(if let Some(stride) = region.stride(32) { stride } else { 0 })).then(b'>')
 }
 
 /// Appends to a line, which is several times faster than `core::fmt`.
-pub(super) struct Printer<'a, 'l> {
+pub(super) struct Printer<'l> {
     target: Target,
-    out: &'a mut Line<'l>,
+    out: Line<'l>,
     line_start: usize,
-    /// The columns that are still to come on this line.
-    columns: &'static [usize],
+    /// The columns that are still to come on this line, the next in the lowest byte.
+    columns: u64,
 }
 
-impl<'a, 'l> Printer<'a, 'l> {
+impl<'l> Printer<'l> {
     /// Prints with single spaces.
-    pub(super) fn new(target: Target, out: &'a mut Line<'l>) -> Self {
-        Self { target, line_start: out.len(), out, columns: &[] }
+    #[inline]
+    pub(super) fn new(target: Target, out: Line<'l>) -> Self {
+        Self { target, line_start: out.len(), out, columns: 0 }
     }
 
     /// Prints in the columns of a listing.
-    pub(super) fn aligned(target: Target, out: &'a mut Line<'l>) -> Self {
-        Self { columns: &COLUMNS, ..Self::new(target, out) }
+    #[inline]
+    pub(super) fn aligned(target: Target, out: Line<'l>) -> Self {
+        Self { columns: COLUMNS, ..Self::new(target, out) }
+    }
+
+    #[inline]
+    pub(super) fn finish(self) -> Line<'l> {
+        self.out
     }
 
     #[inline(always)]
@@ -66,22 +84,44 @@ impl<'a, 'l> Printer<'a, 'l> {
 
     #[inline(always)]
     fn number(&mut self, value: impl Into<i64>) -> &mut Self {
-        push_decimal(self.out, value.into());
+        push_decimal(&mut self.out, value.into());
         self
     }
 
     /// Separates two fields of the line.
     #[inline(always)]
     fn gap(&mut self) -> &mut Self {
-        let used = self.out.len() - self.line_start;
-        let column = self.columns.split_off_first().map_or(0, |&column| column);
-        self.out.push_spaces(if column > used { column - used } else { usize::from(used != 0) });
+        let column = self.line_start + usize::from(self.columns as u8);
+        self.columns >>= u8::BITS;
+        self.out.pad_to(column.max(self.out.len() + 1));
         self
     }
 
+    #[inline(never)]
     pub(super) fn instruction(&mut self, instruction: &Instruction, labels: &Labels) {
         self.predicate(instruction);
-        self.gap().mnemonic(instruction);
+        if self.columns != 0 || self.out.len() != self.line_start {
+            self.gap();
+        }
+        self.mnemonic(instruction);
+        match instruction.opcode.format() {
+            // Most instructions are these. Each arm is a copy of the code without what does not concern it.
+            Format::Binary if instruction.opcode != Opcode::Math => {
+                self.destination(instruction, false);
+                self.source(instruction, 0, true);
+                self.source(instruction, 1, true);
+            }
+            Format::Unary if instruction.opcode != Opcode::Movi => {
+                self.destination(instruction, false);
+                self.source(instruction, 0, true);
+            }
+            _ => self.operands(instruction, labels),
+        }
+        self.options(instruction);
+    }
+
+    #[inline(never)]
+    fn operands(&mut self, instruction: &Instruction, labels: &Labels) {
         match instruction.opcode.format() {
             Format::Unary | Format::Binary | Format::Ternary => self.arithmetic(instruction),
             Format::Matrix => self.matrices(instruction),
@@ -89,7 +129,6 @@ impl<'a, 'l> Printer<'a, 'l> {
             Format::Sync => self.sync(instruction),
             _ => instruction.send_info().into_iter().for_each(|info| self.send(instruction, info)),
         }
-        self.options(instruction);
     }
 
     fn flag(&mut self, instruction: &Instruction) -> &mut Self {
@@ -97,14 +136,19 @@ impl<'a, 'l> Printer<'a, 'l> {
         self.char('f').number(flag.register()).char('.').number(flag.half())
     }
 
+    #[inline(always)]
     fn predicate(&mut self, instruction: &Instruction) {
-        let state = instruction.state;
-        if !state.is_predicated() {
-            if state.no_mask {
-                self.text("(W)");
+        match instruction.state.is_predicated() {
+            true => self.flag_test(instruction),
+            false => {
+                _ = self.word(const { &[Word::new(""), Word::new("(W)")] }[usize::from(instruction.state.no_mask)])
             }
-            return;
         }
+    }
+
+    #[inline(never)]
+    fn flag_test(&mut self, instruction: &Instruction) {
+        let state = instruction.state;
         self.text(if state.no_mask { "(W&" } else { "(" }).text(if state.invert { "~" } else { "" }).flag(instruction);
         if !state.predicate.name().is_empty() {
             self.char('.').text(state.predicate.name());
@@ -112,6 +156,7 @@ impl<'a, 'l> Printer<'a, 'l> {
         self.char(')');
     }
 
+    #[inline(always)]
     fn mnemonic(&mut self, instruction: &Instruction) {
         let (opcode, state) = (instruction.opcode, instruction.state);
         self.word(words!("", Opcode)[opcode as usize]);
@@ -120,16 +165,17 @@ impl<'a, 'l> Printer<'a, 'l> {
         }
         let width_is_implied = matches!(opcode.format(), Format::Nullary | Format::Sync) || opcode == Opcode::Jmpi;
         if !width_is_implied || state.width != 1 || state.offset != 0 {
-            self.text(" (").number(state.width);
-            if state.offset == 0 {
-                self.text("|M0)")
-            } else {
-                self.text("|M").number(state.offset).char(')')
-            };
+            self.word(numbers!(" (", "")[usize::from(state.width)])
+                .word(numbers!("|M", ")")[usize::from(state.offset)]);
         }
         if let Some(condition) = instruction.cond_mod {
-            self.text(" (").text(condition.name()).char(')').flag(instruction);
+            self.condition(condition, instruction);
         }
+    }
+
+    #[inline(never)]
+    fn condition(&mut self, condition: CondMod, instruction: &Instruction) {
+        self.char(' ').word(words!("(", CondMod)[condition as usize]).char(')').flag(instruction);
     }
 
     /// What follows the dot in a mnemonic, for the opcodes that have one.
@@ -143,7 +189,7 @@ impl<'a, 'l> Printer<'a, 'l> {
         if let Some(function) = function {
             self.char('.').text(function);
         } else if instruction.opcode == Opcode::Bfn {
-            push_hex(self.char('.').out, instruction.control().into(), 2);
+            push_hex(&mut self.char('.').out, instruction.control().into(), 2);
         } else if instruction.opcode.format() == Format::Matrix {
             self.text(".8x").number(instruction.control());
         }
@@ -168,20 +214,23 @@ impl<'a, 'l> Printer<'a, 'l> {
     /// A register with its subregister. An offset that is no whole number of elements is given in bytes, as `.3b`.
     #[inline(always)]
     fn place(&mut self, operand: &Operand) -> &mut Self {
-        /// The start of each general register.
-        const STARTS: &[Word; 256] = &table!(number < 256 => {
-            Word::new("r").followed_by(Word::decimal(number as u8)).followed_by(Word::new(".0"))
-        }, Word::new(""));
-        match operand.place(self.target) {
-            Place::Grf { number: number @ ..256, byte: 0 } => self.word(STARTS[usize::from(number)]),
-            Place::Grf { number, byte } => self.char('r').number(number).subregister(byte, operand.ty()),
-            place => self.rare_place(place, operand.ty()),
+        match operand.grf_address(self.target) {
+            Some(_)
+                if operand.byte_offset() == 0
+                    && let Ok(number) = u8::try_from(operand.number()) =>
+            {
+                self.word(numbers!("r", ".0")[usize::from(number)])
+            }
+            _ => self.any_place(operand),
         }
     }
 
     #[inline(never)]
-    fn rare_place(&mut self, place: Place, ty: Type) -> &mut Self {
+    fn any_place(&mut self, operand: &Operand) -> &mut Self {
+        let (place, ty) = (operand.place(self.target), operand.ty());
         match place {
+            Place::Grf { number, byte } => self.char('r').number(number).subregister(byte, ty),
+            Place::Arf { register: Arf::NULL, byte: 0 } => self.text("null"),
             Place::Arf { register, byte: 0 } if arf_name(self.target, register).1.is_none() => self.register(place),
             Place::Arf { byte, .. } => self.register(place).subregister(byte, ty),
             Place::Imm(_) => self.subregister(0, ty),
@@ -212,44 +261,44 @@ impl<'a, 'l> Printer<'a, 'l> {
         }
     }
 
-    fn destination(&mut self, instruction: &Instruction) {
+    #[inline(always)]
+    fn destination(&mut self, instruction: &Instruction, is_macro: bool) {
         let dst = &instruction.dst;
         self.gap();
         if instruction.state.saturate {
             self.text("(sat)");
         }
-        if instruction.is_macro() {
+        if is_macro {
             self.macro_register(dst).ty(dst);
             return;
         }
-        match dst.region() {
-            Region::PACKED => self.place(dst).text("<1>"),
-            region => self.place(dst).char('<').number(region.stride(32).unwrap_or(0)).char('>'),
-        };
-        if dst.write_mask() != 0xf {
-            self.char('.').text(if dst.write_mask() == 0 { "0" } else { "" });
-            (0..4)
-                .filter(|index| dst.write_mask() >> index & 1 != 0)
-                .for_each(|index| _ = self.char(COMPONENTS[index]));
+        let [.., stride] = REGIONS[usize::from(dst.region().index())];
+        self.place(dst).word(if stride.is_empty() { stride_word(dst.region()) } else { stride });
+        if !dst.is_align1() {
+            self.write_mask(dst.write_mask());
         }
         self.ty(dst);
     }
 
+    #[inline(never)]
+    fn write_mask(&mut self, mask: u8) {
+        if mask != 0xf {
+            self.char('.').text(if mask == 0 { "0" } else { "" });
+            (0..4).filter(|index| mask >> index & 1 != 0).for_each(|index| _ = self.char(COMPONENTS[index]));
+        }
+    }
+
     #[inline(always)]
     fn region(&mut self, region: Region) {
-        const ROWS_OF_8: Region = Region::new(8, 8, 1);
-        match region {
-            ROWS_OF_8 => self.word(const { joined(region_words(ROWS_OF_8)) }),
-            Region::PACKED => self.word(const { joined(region_words(Region::PACKED)) }),
-            Region::SCALAR => self.word(const { joined(region_words(Region::SCALAR)) }),
-            _ => self.any_region(region),
-        };
+        match REGIONS[usize::from(region.index())] {
+            [first, ..] if first.is_empty() => self.any_region(region),
+            [first, second, _] => _ = self.word(first).word(second),
+        }
     }
 
     #[inline(never)]
-    fn any_region(&mut self, region: Region) -> &mut Self {
+    fn any_region(&mut self, region: Region) {
         region_words(region).into_iter().for_each(|word| _ = self.word(word));
-        self
     }
 
     /// The short forms of a three-source instruction: `<vertical;horizontal>`, and for the third `<horizontal>`.
@@ -268,15 +317,19 @@ impl<'a, 'l> Printer<'a, 'l> {
         self.char('<').number(vertical).char(';').number(horizontal).char('>');
     }
 
-    fn source(&mut self, instruction: &Instruction, index: usize) {
+    /// `has_full_region` is false for three sources and for macros.
+    #[inline(always)]
+    fn source(&mut self, instruction: &Instruction, index: usize, has_full_region: bool) {
         let source = &instruction.src[index];
         self.gap();
-        if source.is_plain_grf() && instruction.opcode.format() != Format::Ternary && !instruction.is_macro() {
+        if source.is_plain_grf() && has_full_region {
             self.place(source).region(source.region());
-            self.ty(source);
+        } else if let Some(bits) = source.imm_bits().filter(|_| source.is_plain_imm()) {
+            push_value(&mut self.out, bits, source.ty());
         } else {
             self.any_source(instruction, source, index);
         }
+        self.ty(source);
     }
 
     #[inline(never)]
@@ -291,7 +344,7 @@ impl<'a, 'l> Printer<'a, 'l> {
             self.text("(abs)");
         }
         if let Some(bits) = source.imm_bits() {
-            push_value(self.out, bits, source.ty());
+            push_value(&mut self.out, bits, source.ty());
         } else if instruction.is_macro() {
             self.macro_register(source);
         } else {
@@ -301,7 +354,7 @@ impl<'a, 'l> Printer<'a, 'l> {
                 _ => self.region(source.region()),
             }
         }
-        self.swizzle(source.swizzle()).ty(source);
+        self.swizzle(source.swizzle());
     }
 
     /// A source outside any instruction, with its full region. `-` would be an immediate's sign, so `~` negates one.
@@ -311,7 +364,7 @@ impl<'a, 'l> Printer<'a, 'l> {
         }
         self.text(if source.is_abs() { "(abs)" } else { "" });
         match (source.imm_bits(), source.mme()) {
-            (Some(bits), _) => push_value(self.out, bits, source.ty()),
+            (Some(bits), _) => push_value(&mut self.out, bits, source.ty()),
             (None, Some(_)) => self.macro_register(source).region(source.region()),
             (None, None) => self.place(source).region(source.region()),
         }
@@ -328,8 +381,8 @@ impl<'a, 'l> Printer<'a, 'l> {
     }
 
     fn arithmetic(&mut self, instruction: &Instruction) {
-        self.destination(instruction);
-        (0..instruction.source_count()).for_each(|index| self.source(instruction, index));
+        self.destination(instruction, instruction.is_macro());
+        (0..instruction.source_count()).for_each(|index| self.source(instruction, index, false));
         if instruction.opcode == Opcode::Movi && self.target.has_align1_ternary() {
             self.gap().text("null<0;1,0>:ud");
         }
@@ -363,12 +416,12 @@ impl<'a, 'l> Printer<'a, 'l> {
         let is_gen12 = self.target.has_software_scoreboard();
         let is_split = is_gen12 || matches!(instruction.opcode, Opcode::Sends | Opcode::Sendsc);
         if instruction.options.has(Options::ALIGN16) {
-            self.destination(instruction);
-            self.source(instruction, 0);
+            self.destination(instruction, false);
+            self.source(instruction, 0, true);
         } else {
             let untyped = |operand: &Operand, drop: bool| if drop { operand.with_type(Type::UD) } else { *operand };
             self.bare(&untyped(&instruction.dst, is_gen12), Type::UD, false);
-            self.columns = &[];
+            self.columns = 0;
             if instruction.gathers_payload() && self.target.has_gather_send() {
                 self.text(" r[s0.").number(instruction.src[0].byte_offset()).char(']');
                 return self.descriptors(info, 0);
@@ -392,15 +445,15 @@ impl<'a, 'l> Printer<'a, 'l> {
         let stated = info.stated_ex_desc().map_or(0, |word| word ^ toggled).into();
         self.char(' ');
         match info.ex_desc {
-            Descriptor::Imm(_) => push_hex(self.out, stated, 1),
+            Descriptor::Imm(_) => push_hex(&mut self.out, stated, 1),
             Descriptor::Address(dword) if stated == 0 => _ = self.text("a0.").number(dword),
             Descriptor::Address(dword) => {
-                push_hex(self.out, stated, 1);
+                push_hex(&mut self.out, stated, 1);
                 self.text(":a0.").number(dword);
             }
         }
         match info.desc {
-            Descriptor::Imm(word) => push_hex(self.char(' ').out, word.into(), 8),
+            Descriptor::Imm(word) => push_hex(&mut self.char(' ').out, word.into(), 8),
             Descriptor::Address(dword) => _ = self.text(" a0.").number(dword),
         }
     }
@@ -428,7 +481,7 @@ impl<'a, 'l> Printer<'a, 'l> {
         let (source, count) = (&instruction.src[0], self.target.with_register_count(u32::MAX).token_count());
         match source.imm_bits() {
             Some(id) if instruction.sync_function() == Some(gen_isa::SyncFn::Barrier) && source.ty() == Type::UD => {
-                push_value(self.gap().out, id, Type::UD);
+                push_value(&mut self.gap().out, id, Type::UD);
             }
             Some(tokens @ 1..) if source.ty() == Type::UD && tokens >> count == 0 => {
                 let mut separator = '(';
@@ -439,7 +492,7 @@ impl<'a, 'l> Printer<'a, 'l> {
                 self.char(')');
             }
             None if instruction.opcode == Opcode::Sync && source.is_null() => _ = self.gap().text("null"),
-            _ => self.source(instruction, 0),
+            _ => self.source(instruction, 0, true),
         }
     }
 
@@ -449,7 +502,34 @@ impl<'a, 'l> Printer<'a, 'l> {
         if self.out.len() == start { self.text(" {") } else { self.char(',') }
     }
 
+    #[inline(always)]
     fn options(&mut self, instruction: &Instruction) {
+        let (start, swsb) = (self.out.len(), &instruction.swsb);
+        if instruction.options == Options::COMPACTED && !instruction.state.acc_write && !instruction.opcode.is_send() {
+            self.text(" {Compacted");
+        } else if instruction.options != Options::NONE || instruction.state.acc_write || instruction.opcode.is_send() {
+            self.named_options(instruction);
+        }
+        if swsb.distance != 0 {
+            self.option(start);
+            swsb.pipes.prefix().chars().for_each(|letter| _ = self.char(letter));
+            self.word(numbers!("@", "")[usize::from(swsb.distance)]);
+        }
+        if let Some(token) = swsb.token {
+            self.option(start).word(numbers!("$", "")[usize::from(token.id())]);
+            match token {
+                Token::Set(_) => {}
+                Token::Src(_) => _ = self.text(".src"),
+                Token::Dst(_) => _ = self.text(".dst"),
+            }
+        }
+        if self.out.len() != start {
+            self.char('}');
+        }
+    }
+
+    #[inline(never)]
+    fn named_options(&mut self, instruction: &Instruction) {
         let (start, target) = (self.out.len(), self.target);
         if instruction.state.acc_write {
             self.option(start).text("AccWrEn");
@@ -461,26 +541,7 @@ impl<'a, 'l> Printer<'a, 'l> {
         {
             self.option(start).text("ExBSO");
         }
-        match instruction.options.with(Options::BRANCH_CONTROL, false) {
-            Options::NONE => {}
-            Options::COMPACTED => _ = self.option(start).text("Compacted"),
-            options => options.names().for_each(|name| _ = self.option(start).text(name)),
-        }
-        if instruction.swsb.distance != 0 {
-            self.option(start);
-            instruction.swsb.pipes.prefix().chars().for_each(|letter| _ = self.char(letter));
-            self.char('@').number(instruction.swsb.distance);
-        }
-        if let Some(token) = instruction.swsb.token {
-            self.option(start).char('$').number(token.id());
-            match token {
-                Token::Set(_) => {}
-                Token::Src(_) => _ = self.text(".src"),
-                Token::Dst(_) => _ = self.text(".dst"),
-            }
-        }
-        if self.out.len() != start {
-            self.char('}');
-        }
+        let options = instruction.options.with(Options::BRANCH_CONTROL, false);
+        options.names().for_each(|name| _ = self.option(start).text(name));
     }
 }

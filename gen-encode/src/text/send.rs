@@ -1,25 +1,27 @@
 //! Reads the operands and descriptors of a send.
 
-use gen_isa::{Arf, Descriptor, Instruction, Opcode, Operand, SendInfo, Sfid, Type};
+use gen_isa::{Arf, Descriptor, ExecState, Instruction, Opcode, Operand, SendInfo, Sfid, Type};
 
 use super::cursor::{Cursor, Parsed};
+use super::memo::{Memo, Role};
 
 impl Cursor<'_> {
     #[inline(never)]
-    pub(super) fn send(&mut self, instruction: &mut Instruction) -> Parsed<()> {
+    pub(super) fn send(&mut self, instruction: &mut Instruction, memo: &mut Memo) -> Parsed<()> {
         let is_gen12 = self.target.has_software_scoreboard();
-        instruction.dst = self.bare_destination(Type::UD)?;
+        self.blanks();
+        memo.operand(self, Role::RESPONSE, &mut instruction.dst, |cursor| cursor.bare_destination(Type::UD))?;
         self.blanks();
         let mut length = None;
         if self.target.has_gather_send() && self.eat_word("r[s0.") {
             (instruction.src[0], length) = (Operand::arf(Arf::S0, Type::UD).offset(self.small()?.into()), Some(0));
             self.expect(b']')?;
         } else {
-            instruction.src[0] = self.bare_source(instruction, Type::UD)?;
+            self.payload(&mut instruction.src[0], memo)?;
             if self.target.has_load_store_cache() {
                 (instruction.src[1], length) = self.counted_payload()?;
             } else if is_gen12 || matches!(instruction.opcode, Opcode::Sends | Opcode::Sendsc) {
-                instruction.src[1] = self.bare_source(instruction, Type::UD)?;
+                self.payload(&mut instruction.src[1], memo)?;
             }
         }
         let sfid = instruction.send_info().map_or(Sfid::NULL, |info| info.sfid);
@@ -40,6 +42,13 @@ impl Cursor<'_> {
         info.desc = self.descriptor()?;
         *instruction = instruction.with_send_info(info);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn payload(&mut self, payload: &mut Operand, memo: &mut Memo) -> Parsed<()> {
+        const ANY_SEND: &Instruction = &Instruction::new(Opcode::Send, ExecState::new(1));
+        self.blanks();
+        memo.operand(self, Role::PAYLOAD, payload, |cursor| cursor.bare_source(ANY_SEND, Type::UD))
     }
 
     /// A second payload, with its length in registers if that follows a colon.
