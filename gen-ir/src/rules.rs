@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
 use crate::typing::well_typed;
@@ -200,7 +201,7 @@ impl Verifier<'_> {
             }
             Op::Intrinsic(which, list) => {
                 let args = self.function.list(list);
-                self.operands(args, &which.operand_types(args.len()).collect::<Vec<_>>(), at)
+                self.operands(args, &which.operand_types(args.len()).collect::<SmallVec<[_; 16]>>(), at)
             }
             Op::CallResult(index) => {
                 let results = match self.function[inst.args[0]].op {

@@ -1,8 +1,7 @@
 //! Trip counts, found by running the arithmetic that decides a loop's exit. Any recurrence will do, a shift as well as
 //! a sum.
 
-use alloc::vec;
-use alloc::vec::Vec;
+use smallvec::SmallVec;
 
 use super::cfg::Cfg;
 use super::def_use::DefBlocks;
@@ -13,18 +12,20 @@ use crate::{Block, Function, Id, Op, Terminator};
 /// The most instructions in a [`Slice`].
 const MAX_SLICE: usize = 16;
 
+type Ids = SmallVec<[Id; 8]>;
+
 /// What a value depends on within a loop, when that is a little arithmetic on the header's phis.
 pub(crate) struct Slice {
     /// The header's phis, then the other instructions, operands first.
-    insts: Vec<Id>,
+    insts: Ids,
     /// The values from loops around this one that it reads. They may become constants if those are unrolled.
-    pub(crate) inputs: Vec<Id>,
+    pub(crate) inputs: Ids,
 }
 
 impl Slice {
     /// The function must be as the rewriter leaves it.
     pub(crate) fn new(function: &Function, cfg: &Cfg, defs: &DefBlocks, of: &Loop, value: Id) -> Option<Self> {
-        let (mut insts, mut inputs, mut work) = (Vec::new(), Vec::new(), vec![value]);
+        let (mut insts, mut inputs, mut work) = (Ids::new(), Ids::new(), Ids::from_slice(&[value]));
         while let Some(id) = work.pop() {
             let (def_block, op) = (defs[id], function[id].op);
             if matches!(op, Op::Const(_)) || insts.contains(&id) {

@@ -98,7 +98,7 @@ impl Builder {
         function.blocks.reserve(16);
         let mut builder = Self {
             function,
-            params: Vec::new(),
+            params: Vec::with_capacity(16),
             owner,
             current: Block::ENTRY,
             terminated: PrimaryMap::with_capacity(16),
@@ -108,7 +108,7 @@ impl Builder {
             fault: None,
         };
         builder.block();
-        for ty in core::mem::take(&mut builder.function.params) {
+        for ty in core::mem::replace(&mut builder.function.params, Vec::with_capacity(16)) {
             builder.add_param(ty);
         }
         builder
@@ -149,6 +149,7 @@ impl Builder {
         }
         self.incoming.sort_unstable_by_key(|&(phi, incoming)| (phi, incoming.from, incoming.value));
         self.incoming.dedup();
+        self.function.incoming.reserve(self.incoming.len());
         for run in self.incoming.chunk_by(|a, b| a.0 == b.0) {
             self.function.set_incoming(run[0].0, run.iter().map(|&(_, incoming)| incoming));
         }

@@ -2,6 +2,8 @@
 
 use alloc::vec::Vec;
 
+use smallvec::SmallVec;
+
 use crate::typing::result_type;
 use crate::{Block, Function, Id, Inst, Op, Terminator, Type};
 
@@ -25,8 +27,8 @@ impl Function {
             }
             // Instructions may share a list, so a changed one is a new one.
             op @ (Op::Call(_, list) | Op::Intrinsic(_, list)) => {
-                let mapped: Vec<Id> = self.list(list).iter().map(|&arg| map(arg)).collect();
-                if mapped != self.list(list) {
+                let mapped: SmallVec<[Id; 16]> = self.list(list).iter().map(|&arg| map(arg)).collect();
+                if *mapped != *self.list(list) {
                     self.insts[id].op = op.with_list(self.add_list(mapped));
                 }
             }

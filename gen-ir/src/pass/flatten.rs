@@ -1,8 +1,7 @@
 //! If-conversion: turning small branches into selects, and chains of tests into one.
 
-use alloc::vec::Vec;
-
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
 use crate::{Block, Function, Id, Incoming, Op, Terminator, Type};
@@ -119,7 +118,7 @@ impl Flatten<'_> {
             let [a, b] = sources.map(|from| self.operand(phi, from));
             let value =
                 if a == b { a } else { self.append(head, Op::Select, self.function[phi].ty, &[condition, a, b]) };
-            let others: Vec<Incoming> =
+            let others: SmallVec<[Incoming; 4]> =
                 self.function.incoming(phi).iter().copied().filter(|old| !sources.contains(&old.from)).collect();
             self.function.set_incoming(phi, others.into_iter().chain([Incoming { from: head, value }]));
         }

@@ -5,8 +5,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::limits::{MAX_INSTRUCTIONS, too_large};
 use crate::{Block, Error, ErrorKind, Function, FunctionId, Id, Incoming, Inst, List, Module, Op, SlotId, Terminator};
@@ -31,8 +32,8 @@ pub(super) fn inline_calls(function: &mut Function, module: &Module, root: Funct
 ///
 /// A picked function must have the instruction's operand and result types, and must not lead `pick` back to itself.
 pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function, Id) -> Option<FunctionId>) {
-    let mut inliner =
-        Inliner { library, first_results: SecondaryMap::new(), results: Vec::new(), shared_slots: HashMap::new() };
+    let first_results = function.value_table(None);
+    let mut inliner = Inliner { library, first_results, results: Vec::with_capacity(64), shared_slots: HashMap::new() };
     // New blocks come last, so this reaches the callees' own calls.
     let mut next = 0;
     while next < function.blocks.len() {
@@ -43,6 +44,7 @@ pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function
         }
         function.rebuild_block(head, |function, mut pending| {
             let mut tail = head;
+            function.blocks[head].insts.reserve(pending.len());
             pending.reverse();
             while let Some(id) = pending.pop() {
                 match pick(function, id) {
@@ -77,14 +79,14 @@ impl Inliner<'_> {
     ) -> Block {
         let (callee, slots) = (&self.library.functions[callee_id], self.slots_for(function, callee_id));
         let (first_id, first_block) = (function.insts.len() as u32, function.blocks.len() as u32);
-        let args = function.operands(call).to_vec();
+        let args = SmallVec::<[Id; 32]>::from_slice(function.operands(call));
         let value = |id: Id| if let Op::Param(n) = callee[id].op { args[n as usize] } else { Id(first_id + id.0) };
         let block = |block: Block| Block(first_block + block.0);
         let line = function[call].line;
         for (id, inst) in &callee.insts {
             let op = match inst.op {
                 Op::Param(_) => Op::Undef,
-                Op::SlotAddr(slot) => Op::SlotAddr(slots[slot]),
+                Op::SlotAddr(slot) => Op::SlotAddr(slots[slot.index()]),
                 op @ (Op::Call(_, list) | Op::Intrinsic(_, list)) => {
                     op.with_list(function.add_list(callee.list(list).iter().map(|&arg| value(arg))))
                 }
@@ -106,7 +108,7 @@ impl Inliner<'_> {
             return from;
         }
         let after = Block(first_block + callee.blocks.len() as u32);
-        let mut returns = Vec::new();
+        let mut returns = SmallVec::<[_; 4]>::new();
         for old in callee.blocks() {
             let new = function.add_block();
             function.blocks[new].unroll = callee.unroll_hint(old);
@@ -133,7 +135,7 @@ impl Inliner<'_> {
     }
 
     /// The slots of `function` that stand for the callee's in one call.
-    fn slots_for(&mut self, function: &mut Function, callee_id: FunctionId) -> PrimaryMap<SlotId, SlotId> {
+    fn slots_for(&mut self, function: &mut Function, callee_id: FunctionId) -> SmallVec<[SlotId; 16]> {
         let callee = &self.library.functions[callee_id];
         let has_arrays = callee.slots.values().any(|slot| slot.size > SHARED_ARRAY_BYTES);
         let indexed = if has_arrays { indexed_slots(callee) } else { EntitySet::new() };

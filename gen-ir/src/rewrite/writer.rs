@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::KEPT_ENTRIES;
 use super::bits::known_zeros;
@@ -29,7 +30,7 @@ pub struct Writer {
     /// Of the instructions that have no effect on memory.
     numbering: Numbering,
     /// The operand lists of intrinsics. Equal ones are shared, so that their instructions compare equal.
-    lists: HashMap<Vec<Id>, List>,
+    lists: HashMap<SmallVec<[Id; 12]>, List>,
     pub(super) memory: KnownMemory,
     /// The lists of an earlier function's blocks, from last to first.
     spare_lists: Vec<Vec<Id>>,

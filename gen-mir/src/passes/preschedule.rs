@@ -10,7 +10,7 @@ use core::iter;
 use core::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use gen_isa::Arf;
 
 use super::listing::parts;
@@ -44,6 +44,8 @@ struct Access {
     writes: bool,
     /// Whether it is the first write, before which the part is dead.
     defines: bool,
+    /// Whether the part is needed after the block.
+    is_live_out: bool,
 }
 
 struct NodeData {
@@ -87,9 +89,8 @@ pub(crate) struct Prescheduler {
     histories: SecondaryMap<Resource, History>,
     /// Each reader, and the read before it.
     reads: PrimaryMap<Read, (Node, PackedOption<Read>)>,
-    /// The parts that are needed after the block, and after what is scheduled of it.
-    live_out: EntitySet<Resource>,
-    live: EntitySet<Resource>,
+    /// Whether a part is needed after what is scheduled of the block.
+    live: SecondaryMap<Resource, bool>,
     /// The nodes that may go next: the latest first, and those first that free the most.
     by_order: BinaryHeap<Node>,
     by_relief: BinaryHeap<(i32, Node)>,
@@ -159,7 +160,6 @@ impl Prescheduler {
 
     /// Builds the graph of a block's dependencies.
     fn link(&mut self, function: &Function, block: Block, times: Range<u32>) {
-        self.accesses.iter().for_each(|access| _ = self.live_out.remove(access.resource));
         self.nodes.clear();
         self.accesses.clear();
         self.preds.clear();
@@ -174,7 +174,9 @@ impl Prescheduler {
                 let Access { resource, writes, defines, .. } = &mut self.accesses[index];
                 let history = &mut self.histories[*resource];
                 *defines &= history.writer.is_none();
-                self.preds.extend(history.writer.expand().filter(|&writer| writer != node));
+                if let Some(writer) = history.writer.expand().filter(|&writer| writer != node) {
+                    self.preds.push(writer);
+                }
                 if *writes {
                     let reads = iter::successors(history.last_read.take(), |&read| self.reads[read].1.expand());
                     self.preds.extend(reads.map(|read| self.reads[read].0).filter(|&reader| reader != node));
@@ -204,10 +206,7 @@ impl Prescheduler {
                 (self.lives[reg], parts(function.target, inst, n, &function.regs[reg].1), n == 0);
             for resource in (first..first + count).map(|part| Resource(life.first_part.0 + u32::from(part))) {
                 let (bytes, defines) = (function.part_bytes(reg) as i32, writes && life.from >= times.start);
-                self.accesses.push(Access { resource, bytes, writes, defines });
-                if life.to > times.end {
-                    self.live_out.insert(resource);
-                }
+                self.accesses.push(Access { resource, bytes, writes, defines, is_live_out: life.to > times.end });
             }
         }
         is_special |= machine.reads_accumulator_implicitly() || machine.writes_accumulator_implicitly();
@@ -218,7 +217,13 @@ impl Prescheduler {
             _ => None,
         };
         let others = memory.into_iter().chain(is_special.then_some((SPECIAL, true)));
-        self.accesses.extend(others.map(|(resource, writes)| Access { resource, bytes: 0, writes, defines: false }));
+        self.accesses.extend(others.map(|(resource, writes)| Access {
+            resource,
+            bytes: 0,
+            writes,
+            defines: false,
+            is_live_out: false,
+        }));
     }
 
     /// `at_end` bytes are live after the block, and from `crowded` on it matters.
@@ -241,7 +246,10 @@ impl Prescheduler {
                 self.nodes[pred].blockers -= 1;
                 if self.nodes[pred].blockers == 0 {
                     self.by_order.push(pred);
-                    self.by_relief.push((self.relief(pred), pred));
+                    // The others would never be taken from there.
+                    if let relief @ 1.. = self.relief(pred) {
+                        self.by_relief.push((relief, pred));
+                    }
                 }
             }
         }
@@ -253,16 +261,14 @@ impl Prescheduler {
     }
 
     fn start_from_end(&mut self) {
-        for &Access { resource, .. } in &self.accesses {
-            _ = if self.live_out.contains(resource) { self.live.insert(resource) } else { self.live.remove(resource) };
-        }
+        self.accesses.iter().for_each(|access| self.live[access.resource] = access.is_live_out);
     }
 
     fn next(&mut self, is_crowded: bool) -> Option<Node> {
         loop {
-            let relieving = self.by_relief.peek().filter(|&&(relief, _)| is_crowded && relief > 0);
-            let node = if relieving.is_some() { self.by_relief.pop()?.1 } else { self.by_order.pop()? };
-            // Both heaps have each node, so the one that has gone is marked.
+            let node =
+                if is_crowded && !self.by_relief.is_empty() { self.by_relief.pop()?.1 } else { self.by_order.pop()? };
+            // Both heaps may have a node, so the one that has gone is marked.
             if core::mem::replace(&mut self.nodes[node].blockers, u32::MAX) == 0 {
                 return Some(node);
             }
@@ -271,7 +277,7 @@ impl Prescheduler {
 
     /// How many bytes fewer are live before a node than after it.
     fn relief(&self, node: Node) -> i32 {
-        let change = |access: &Access| match (access.defines, self.live.contains(access.resource)) {
+        let change = |access: &Access| match (access.defines, self.live[access.resource]) {
             (true, true) => access.bytes,
             (false, false) => -access.bytes,
             _ => 0,
@@ -283,11 +289,8 @@ impl Prescheduler {
     fn pass(&mut self, node: Node) -> i32 {
         let mut relief = 0;
         for access in &self.accesses[self.nodes[node].accesses.clone()] {
-            match access.defines {
-                true if self.live.remove(access.resource) => relief += access.bytes,
-                false if self.live.insert(access.resource) => relief -= access.bytes,
-                _ => {}
-            }
+            let was_live = core::mem::replace(&mut self.live[access.resource], !access.defines);
+            relief += access.bytes * (i32::from(was_live) - i32::from(!access.defines));
         }
         relief
     }

@@ -1,11 +1,10 @@
 //! Loads, stores and atomics.
 
-use alloc::vec::Vec;
-
 use gen_ir::backend::{Memory, split_address};
 use gen_ir::{self as ir, Id, Op};
 use gen_isa::{AtomicOp, Caching, Opcode, Type};
 use gen_mir::{self as mir, Data, Hints, Message, Operation, Space};
+use smallvec::SmallVec;
 
 use super::Selector;
 use super::operand::raw_type;
@@ -68,7 +67,8 @@ impl Selector<'_> {
             _ => Data::Bytes(bytes as u8),
         };
         if first.is_store {
-            let values: Vec<Datum> = members.iter().map(|it| (self.function[it.id].args()[1], offset_of(it))).collect();
+            let values: SmallVec<[Datum; 16]> =
+                members.iter().map(|it| (self.function[it.id].args()[1], offset_of(it))).collect();
             if members.iter().all(|member| self.is_uniform(member.id)) && first.memory.is_shared() {
                 self.for_thread(Operation::Store(data), address, &values);
             } else {

@@ -14,6 +14,7 @@ use core::mem;
 
 use gen_builtins::frontend::Val;
 use gen_ir::{Builder, FunctionId, Op as Ir, Type};
+use smallvec::SmallVec;
 use spirv::{Decoration, FunctionParameterAttribute, Op};
 
 use super::Translator;
@@ -28,7 +29,7 @@ use crate::module::{Line, Module, Pointee};
 pub(super) struct Variant {
     function: Id,
     /// For each argument, its facts and whether a bounds check comes with it.
-    arguments: Vec<(PointerFacts, bool)>,
+    arguments: SmallVec<[(PointerFacts, bool); 8]>,
     is_shader: bool,
     group_size: Option<[u32; 3]>,
     partial_groups: bool,
@@ -100,14 +101,15 @@ impl<'m, 'e> Translator<'m, 'e> {
         if self.active.contains(&function) {
             return Err(unsupported!("recursion: `{}` calls itself", self.module.name(function)));
         }
-        let arguments = operands.iter().map(|&operand| self.value(operand)).collect::<Result<Vec<_>>>()?;
+        let mut arguments = SmallVec::<[Bound; 8]>::new();
+        operands.iter().try_for_each(|&operand| self.value(operand).map(|value| arguments.push(value)))?;
         if self.is_wrapper(operands, instruction.end())? {
             return self.enter(function, &arguments, false);
         }
         let variant = self.variant(function, &arguments);
         match self.shared.functions.get(&variant).cloned() {
             Some(callee) => self.emit_call(ty, id, &callee, &arguments).map(|()| instruction.end()),
-            None => self.start_callee(variant, instruction.at, ty, arguments),
+            None => self.start_callee(variant, instruction.at, ty, &mut arguments),
         }
     }
 
@@ -131,14 +133,14 @@ impl<'m, 'e> Translator<'m, 'e> {
 
     fn emit_call(&mut self, ty: Id, id: Id, callee: &Callee, arguments: &[Bound]) -> Result<()> {
         let scalars = arguments.iter().flat_map(|it| it.span.range().chain(it.origin.in_bounds.range()));
-        let mut args: Vec<_> = scalars.map(|index| self.scalars[index].value).collect();
+        let mut args: SmallVec<[_; 32]> = scalars.map(|index| self.scalars[index].value).collect();
         for &capture in &callee.captures {
             args.push(self.captured(capture)?.value);
         }
         self.charge(args.len())?;
         let results = self.scalar_types(ty)?;
         let fits = |function: &gen_ir::Function| {
-            function.results() == results && args.iter().map(|arg| arg.ty()).eq(function.params().iter().copied())
+            *function.results() == *results && args.iter().map(|arg| arg.ty()).eq(function.params().iter().copied())
         };
         if !self.shared.output.function(callee.id).is_some_and(fits) {
             return Err(malformed!("two calls of a function differ in their types"));
@@ -152,13 +154,13 @@ impl<'m, 'e> Translator<'m, 'e> {
         self.bind(id, Bound { ty, span, origin: callee.result.into() })
     }
 
-    fn scalar_types(&mut self, ty: Id) -> Result<Vec<Type>> {
-        let mut types = Vec::new();
+    fn scalar_types(&mut self, ty: Id) -> Result<SmallVec<[Type; 16]>> {
+        let mut types = SmallVec::new();
         self.for_leaves(Pointee::plain(ty), |_, _, leaf| types.push(leaf.ty)).map(|()| types)
     }
 
     /// Sets the current function aside, and returns where the callee's first instruction is.
-    fn start_callee(&mut self, callee: Variant, at: u32, result_type: Id, mut arguments: Vec<Bound>) -> Result<u32> {
+    fn start_callee(&mut self, callee: Variant, at: u32, result_type: Id, arguments: &mut [Bound]) -> Result<u32> {
         let (function, results) = (callee.function, self.scalar_types(result_type)?);
         let builder = Builder::function(self.module.name(function), &[], &results);
         let (e, scalars) = (self.e, self.scalars.len());
@@ -171,7 +173,7 @@ impl<'m, 'e> Translator<'m, 'e> {
         }
         self.callers.push(Caller { callee, at, line: self.line.take(), builder, body, scalars });
         self.open_body();
-        self.enter(function, &arguments, true)
+        self.enter(function, arguments, true)
     }
 
     /// Binds the parameters of `function`, and returns where its first instruction is.
@@ -201,7 +203,7 @@ impl<'m, 'e> Translator<'m, 'e> {
         let agrees = self.body.result.is_none_or(|earlier| earlier == facts);
         self.body.result = Some(if agrees { facts } else { PointerFacts::default() });
         let scalars = &self.scalars[result.map_or(Span::EMPTY, |bound| bound.span).range()];
-        self.e.builder().ret(&scalars.iter().map(|scalar| scalar.value).collect::<Vec<_>>());
+        self.e.builder().ret(&scalars.iter().map(|scalar| scalar.value).collect::<SmallVec<[_; 16]>>());
         self.charge(scalars.len())
     }
 
