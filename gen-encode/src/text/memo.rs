@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use gen_isa::{Format, Instruction, Opcode, Operand};
 
 use super::cursor::{Cursor, Parsed};
+use super::names::may_have_function;
 
 /// A text that is shorter than this does not repay the tables.
 const LEAST_BYTES: usize = 32 << 10;
@@ -34,8 +35,28 @@ impl Role {
     }
 }
 
-/// A mnemonic that has no function, with the width and the offset of its lanes.
-pub(super) type Head = (Opcode, u8, u8);
+/// A mnemonic, with the width and the offset of its lanes.
+#[derive(Clone, Copy)]
+struct Head {
+    opcode: Opcode,
+    width: u8,
+    offset: u8,
+    /// Which of [`Memo::functions`] it is, if the mnemonic can have a function.
+    function: Option<u8>,
+}
+
+impl Head {
+    /// `None` if `functions` is full.
+    #[inline(never)]
+    fn noted(instruction: &Instruction, functions: &mut Vec<Instruction>) -> Option<Self> {
+        let (opcode, state, mut function) = (instruction.opcode, instruction.state, None);
+        if may_have_function(opcode) {
+            function = Some(u8::try_from(functions.len()).ok()?);
+            functions.push(*instruction);
+        }
+        Some(Self { opcode, width: state.width, offset: state.offset, function })
+    }
+}
 
 /// Some text of up to 15 bytes, then zeros, and in the last byte what else decides its meaning.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +93,8 @@ impl Key {
 pub(super) struct Memo {
     operands: Vec<(Key, Operand)>,
     heads: Vec<(Key, Head)>,
+    /// Instructions as they were after their heads.
+    functions: Vec<Instruction>,
 }
 
 impl Memo {
@@ -79,7 +102,8 @@ impl Memo {
         let slots = if bytes < LEAST_BYTES { 0 } else { 1 << SLOT_BITS };
         Self {
             operands: vec![(Key::NONE, Operand::NONE); slots],
-            heads: vec![(Key::NONE, (Opcode::Nop, 0, 0)); slots / 4],
+            heads: vec![(Key::NONE, Head { opcode: Opcode::Nop, width: 0, offset: 0, function: None }); slots / 4],
+            functions: Vec::new(),
         }
     }
 
@@ -130,29 +154,37 @@ impl Memo {
         Ok(operand)
     }
 
-    /// The head at the cursor, which ends in `)`, if it is known. Otherwise `parse` reads it, and tells what it was if
-    /// that may be noted.
+    /// Reads the head at the cursor into `instruction`, with `parse` unless it is known. One that ends in `)` is noted.
     #[inline(always)]
     pub(super) fn head<'a>(
         &mut self,
         cursor: &mut Cursor<'a>,
-        parse: impl FnOnce(&mut Cursor<'a>) -> Parsed<Option<Head>>,
-    ) -> Parsed<Option<Head>> {
+        instruction: &mut Instruction,
+        parse: impl FnOnce(&mut Cursor<'a>, &mut Instruction) -> Parsed<()>,
+    ) -> Parsed<()> {
         let word = cursor.chunk().and_then(|text| Key::new(text, b')', 1, 0));
         let Some((key, len, slot)) = word.and_then(|(key, len)| Some((key, len, self.heads.get_mut(key.slot() / 4)?)))
         else {
-            return cursor.aside(parse).map(|_| None);
+            return cursor.aside(|cursor| parse(cursor, instruction));
         };
         let end = cursor.position() + len + 1;
         // Zero bytes at the text's end would not show in its key.
         if slot.0 == key && cursor.peek_at(len.wrapping_sub(1)) != 0 {
+            let Head { opcode, width, offset, function } = slot.1;
+            if let Some(index) = function {
+                (*instruction, instruction.state) = (self.functions[usize::from(index)], instruction.state);
+            }
+            (instruction.opcode, instruction.state.width, instruction.state.offset) = (opcode, width, offset);
             cursor.rewind(end);
-            return Ok(Some(slot.1));
+            return Ok(());
         }
-        if let Some(head) = cursor.aside(parse)?.filter(|_| cursor.position() == end) {
+        cursor.aside(|cursor| parse(cursor, instruction))?;
+        if cursor.position() == end
+            && let Some(head) = Head::noted(instruction, &mut self.functions)
+        {
             *slot = (key, head);
         }
-        Ok(None)
+        Ok(())
     }
 }
 

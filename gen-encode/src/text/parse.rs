@@ -9,7 +9,7 @@ use gen_isa::{
 
 use super::ParseError;
 use super::cursor::{Cursor, Parsed};
-use super::memo::{Head, Memo, Role};
+use super::memo::{Memo, Role};
 use super::names::{may_have_function, receivers};
 use super::operand::drop_payload_regions;
 use crate::binary::layout::{LAYOUTS, index_of};
@@ -112,9 +112,7 @@ impl Cursor<'_> {
     ) -> Parsed<()> {
         let mut cursor = *self;
         cursor.predicate(&mut instruction.state)?;
-        if let Some(known) = memo.head(&mut cursor, |cursor| cursor.head(instruction))? {
-            (instruction.opcode, instruction.state.width, instruction.state.offset) = known;
-        }
+        memo.head(&mut cursor, instruction, Self::head)?;
         match instruction.opcode.format() {
             Format::Unary | Format::Binary | Format::Ternary => cursor.arithmetic(instruction, memo)?,
             Format::Matrix => cursor.aside(|cursor| cursor.matrices(instruction))?,
@@ -127,13 +125,11 @@ impl Cursor<'_> {
         Ok(())
     }
 
-    /// Reads the mnemonic and the lanes. Gives them too, unless the mnemonic can have a function.
+    /// Reads the mnemonic and the lanes.
     #[inline(never)]
-    fn head(&mut self, instruction: &mut Instruction) -> Parsed<Option<Head>> {
+    fn head(&mut self, instruction: &mut Instruction) -> Parsed<()> {
         self.mnemonic(instruction)?;
-        self.lanes(&mut instruction.state)?;
-        let (opcode, state) = (instruction.opcode, instruction.state);
-        Ok((!may_have_function(opcode)).then_some((opcode, state.width, state.offset)))
+        self.lanes(&mut instruction.state)
     }
 
     /// Reads a word and looks it up.
