@@ -98,6 +98,13 @@ pub(crate) struct Access {
     pub(crate) writes: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Writes {
+    /// The last step that writes a column, and whether that is the only one and can be run again.
+    last: Option<Step>,
+    is_recipe: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct LiveRanges {
     /// The first ones have their columns' numbers.
@@ -107,9 +114,7 @@ pub(crate) struct LiveRanges {
     lists: ListPool<RangeId>,
     /// Found at the first eviction, as most functions have none.
     accesses: Lists<Column, Access>,
-    /// The one step that writes a column, if it can be run again.
-    recipes: SecondaryMap<Column, Option<Step>>,
-    last_writes: SecondaryMap<Column, Option<Step>>,
+    writes: SecondaryMap<Column, Writes>,
     has_accesses: bool,
     scratch: Vec<(Column, Access)>,
 }
@@ -145,9 +150,9 @@ impl LiveRanges {
         self.accesses.group(columns.all.len(), &self.scratch);
         for column in columns.all.keys() {
             let mut writes = self.accesses[column].iter().filter(|access| access.writes).map(|access| access.step);
-            self.last_writes[column] = writes.next_back();
-            let only = self.last_writes[column].filter(|_| writes.next().is_none());
-            self.recipes[column] = only.filter(|&step| program.steps[step].kind == StepKind::Rematerialisable);
+            let (last, is_only) = (writes.next_back(), writes.next().is_none());
+            let is_recipe = is_only && last.is_some_and(|step| program.steps[step].kind == StepKind::Rematerialisable);
+            self.writes[column] = Writes { last, is_recipe };
         }
     }
 
@@ -163,12 +168,13 @@ impl LiveRanges {
     }
 
     pub(crate) fn last_write(&self, column: Column) -> Option<Step> {
-        self.last_writes[column]
+        self.writes[column].last
     }
 
     /// The step that rematerialises a column.
     pub(crate) fn recipe(&self, column: Column) -> Option<Step> {
-        self.recipes[column]
+        let Writes { last, is_recipe } = self.writes[column];
+        last.filter(|_| is_recipe)
     }
 
     pub(crate) fn may_evict(&self, problem: Problem, column: Column) -> bool {
@@ -207,7 +213,9 @@ impl LiveRanges {
     #[inline]
     fn starting_by(&self, column: Column, step: Step) -> &[RangeId] {
         let all = self.of_column[column].as_slice(&self.lists);
-        &all[..all.partition_point(|&id| self.all[id].span.from.step() <= step)]
+        let has_started = |&id: &RangeId| self.all[id].span.from.step() <= step;
+        // The spiller works at the end of the list.
+        if all.last().is_none_or(has_started) { all } else { &all[..all.partition_point(has_started)] }
     }
 
     fn add(&mut self, range: LiveRange) -> RangeId {

@@ -261,6 +261,9 @@ impl Walk<'_> {
     fn inherited(&self, unit: &Unit<impl AsRef<[RangeId]>>) -> Option<u32> {
         let &[id] = unit.ranges.as_ref() else { return None };
         let (Problem { program, columns, .. }, span) = (self.problem, self.ranges.all[id].span);
+        if !self.memory.occupancy.has_plans_from(span.from) {
+            return None;
+        }
         let sources = program.operands[self.now].iter().filter(|operand| operand.role == Role::Read);
         let places = sources
             .filter_map(|source| self.ranges.all[self.ranges.at(columns.homes[source.first].column, self.now)?].place);

@@ -34,6 +34,8 @@ pub(super) struct Occupancy {
     /// Each register's reservations, the latest first. The walk works at the end of these lists.
     registers: Vec<Vec<Reservation>>,
     summaries: Vec<Summary>,
+    /// No reservation starts after this.
+    last_start: Point,
 }
 
 impl Occupancy {
@@ -42,6 +44,7 @@ impl Occupancy {
         self.registers[..registers as usize].iter_mut().for_each(Vec::clear);
         self.summaries.clear();
         self.summaries.resize(registers as usize, Summary::default());
+        self.last_start = Point::default();
     }
 
     /// The first of every `step`th of `registers` that may be free during `span`, or else one past their end.
@@ -64,6 +67,12 @@ impl Occupancy {
         })
     }
 
+    /// Whether any reservation may start at `point` or later.
+    #[inline]
+    pub(super) fn has_plans_from(&self, point: Point) -> bool {
+        self.last_start >= point
+    }
+
     #[inline]
     pub(super) fn is_reserved_after(&self, register: u32, point: Point) -> bool {
         self.summaries[register as usize].until > point
@@ -78,6 +87,7 @@ impl Occupancy {
     /// Reserves registers for a span of a range, and forgets what was over before `now`.
     #[inline(always)]
     pub(super) fn reserve(&mut self, registers: Range<u32>, new: Reservation, now: Point) {
+        self.last_start = self.last_start.max(new.span.from);
         let registers = registers.start as usize..registers.end as usize;
         for (list, summary) in self.registers[registers.clone()].iter_mut().zip(&mut self.summaries[registers]) {
             if summary.until <= now {
