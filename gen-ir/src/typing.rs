@@ -68,7 +68,7 @@ pub(crate) fn well_typed(op: Op, ty: Type, args: &[Type]) -> bool {
 }
 
 /// The result type of `op` where its operands decide it.
-#[inline]
+#[inline(always)]
 pub(crate) fn result_type(op: Op, first: Type, last: Type) -> Type {
     match op {
         Op::ICmp(_) | Op::FCmp(_) | Op::InSpace(_) => Type::Bool,

@@ -201,7 +201,8 @@ fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
 fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowered) -> u32 {
     let mut starts = SecondaryMap::<Id, u32>::new();
     starts.resize(function.ids().len());
-    let (mut block_ends, mut time) = (SecondaryMap::<Block, u32>::with_capacity(function.blocks().len()), 0);
+    let (mut block_ends, mut time) = (SecondaryMap::<Block, u32>::new(), 0);
+    block_ends.resize(function.blocks().len());
     for &block in cfg.order() {
         function.insts(block).iter().for_each(|&id| (time, starts[id]) = (time + 1, time + 1));
         time += 1;

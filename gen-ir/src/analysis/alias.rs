@@ -77,7 +77,10 @@ impl Location {
             _ => return None,
         };
         let (base, offset) = split_address(function, inst.args[0]);
-        let class = access.class.or_else(|| class_of_pointer(function, base?));
+        let class = match (access.class, base) {
+            (None, Some(base)) => class_of_pointer(function, base),
+            (known, _) => known,
+        };
         Some(Self { space: access.space, class, base, offset, bytes: ty.bytes() })
     }
 

@@ -36,13 +36,16 @@ impl Function {
         }
     }
 
-    /// Maps every operand in the function.
+    /// Maps every operand in the function, also of the instructions that stand in no block.
     pub(crate) fn map_all_operands(&mut self, mut map: impl FnMut(Id) -> Id) {
-        for block in self.blocks() {
-            for n in 0..self.insts(block).len() {
-                self.map_operands(self.insts(block)[n], &mut map);
+        let mut update = |id: &mut Id| *id = map(*id);
+        self.insts.values_mut().for_each(|inst| inst.args_mut().iter_mut().for_each(&mut update));
+        self.incoming.iter_mut().for_each(|incoming| update(&mut incoming.value));
+        self.lists.iter_mut().for_each(&mut update);
+        for block in self.blocks.values_mut() {
+            if let Terminator::Branch(condition, _) = &mut block.terminator {
+                update(condition);
             }
-            self.map_terminator(block, &mut map);
         }
     }
 

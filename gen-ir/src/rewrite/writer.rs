@@ -172,7 +172,7 @@ impl Writer {
 
     /// Each of the commonest operations has its own copy of the simplifier, from which the compiler has dropped all
     /// that concerns the others.
-    #[inline(never)]
+    #[inline(always)]
     fn write(&mut self, op: &Op, ty: Type, a: Id, b: Id, c: Id) -> Id {
         macro_rules! specialised {
             ($($count:literal: $($op:ident)*;)*) => {
@@ -251,12 +251,14 @@ impl Writer {
     }
 
     /// An operation on `a` and a constant of its type.
+    #[inline]
     pub fn op_with(&mut self, op: Op, a: Id, bits: u64) -> Id {
         let b = self.constant(self.ty(a), bits);
         self.op(op, [a, b])
     }
 
     /// A conversion of `a` to `ty`, or `a` itself if it has that type.
+    #[inline]
     pub fn convert(&mut self, op: Op, ty: Type, a: Id) -> Id {
         if self.ty(a) == ty { a } else { self.inst(op, ty, &[a]) }
     }

@@ -49,11 +49,16 @@ enum Routine {
 
 /// Tells whether there were any such operations.
 pub(super) fn call_library(function: &mut Function, target: Target) -> Result<bool, Error> {
-    replace(function, |function, id| Routine::of(function, id, target), Routine::build)
+    replace(
+        function,
+        #[inline(always)]
+        |function, id| Routine::of(function, id, target),
+        Routine::build,
+    )
 }
 
 impl Routine {
-    #[inline]
+    #[inline(always)]
     fn of(function: &Function, id: Id, target: Target) -> Option<Self> {
         use Op::*;
         let (op, ty, args) = (function[id].op(), function[id].ty(), function[id].args());

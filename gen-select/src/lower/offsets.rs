@@ -5,6 +5,7 @@
 //! each address pays an addition.
 
 use alloc::vec::Vec;
+use core::cell::LazyCell;
 
 use cranelift_entity::SecondaryMap;
 use gen_ir::backend::{Provided, Uses};
@@ -24,7 +25,8 @@ pub(super) fn displaced_pointers(
     derived: &[Id],
     of_argument: impl Fn(Id) -> bool,
 ) -> SecondaryMap<Id, bool> {
-    let mut displaced = SecondaryMap::with_capacity(function.ids().len());
+    let mut displaced = SecondaryMap::new();
+    displaced.resize(function.ids().len());
     for &id in derived.iter().filter(|&&id| of_argument(id)) {
         if let (Op::PtrAdd, &[base, step]) = (function[id].op(), function[id].args()) {
             displaced[id] = displaced[base] || !is_forward_by_dwords(function, step);
@@ -32,7 +34,7 @@ pub(super) fn displaced_pointers(
     }
     // Selects and phis pass it on, and a phi may do so to pointers that come before it.
     if derived.iter().any(|&id| !matches!(function[id].op(), Op::PtrAdd)) {
-        let uses = Uses::new(function);
+        let uses = LazyCell::new(|| Uses::new(function));
         let mut work: Vec<Id> = derived.iter().copied().filter(|&id| displaced[id]).collect();
         while let Some(id) = work.pop() {
             let pointers = uses[id].iter().copied().filter(|&user| of_argument(user));

@@ -4,7 +4,7 @@
 //! and those in X are consecutive. Rows of 16 allow that only up to SIMD16, which is worth it if loads become uniform,
 //! unless an instruction then fills only one register.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::PrimaryMap;
 use gen_ir::analysis::Cfg;
 use gen_ir::{Axis, Builtin, Function, Id, Op, Space};
 
@@ -27,24 +27,21 @@ pub(super) fn row_lanes(context: &Context, function: &Function, cfg: &Cfg) -> Op
 }
 
 /// What a value seems to differ by. This only guides a choice, so it ignores back edges and divergence.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Varies {
-    #[default]
     Never,
     ByRow,
     ByLane,
 }
 
 fn gains_uniform_loads(function: &Function, cfg: &Cfg) -> bool {
-    let mut varies = SecondaryMap::<Id, Varies>::with_capacity(function.ids().len());
-    for id in function.ids() {
-        varies[id] = match function[id].op() {
-            Op::Builtin(Builtin::LocalId(Axis::X) | Builtin::Lane) | Op::Atomic(..) => Varies::ByLane,
-            Op::Builtin(Builtin::LocalId(_)) => Varies::ByRow,
-            Op::Load(access) if access.space() == Space::Private => Varies::ByLane,
-            _ => Varies::Never,
-        };
-    }
+    let own = |id: Id| match function[id].op() {
+        Op::Builtin(Builtin::LocalId(Axis::X) | Builtin::Lane) | Op::Atomic(..) => Varies::ByLane,
+        Op::Builtin(Builtin::LocalId(_)) => Varies::ByRow,
+        Op::Load(access) if access.space() == Space::Private => Varies::ByLane,
+        _ => Varies::Never,
+    };
+    let mut varies: PrimaryMap<Id, Varies> = function.ids().map(own).collect();
     let (mut loads, mut gains) = (0, 0);
     for &block in cfg.order() {
         let weight = 1 << (3 * cfg.loop_depth(block).min(8));

@@ -83,7 +83,8 @@ impl Variables {
 
 /// By the method of Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
 fn dominance_frontiers(cfg: &Cfg) -> Groups<Block, Block> {
-    let mut last_join = SecondaryMap::<Block, PackedOption<Block>>::with_capacity(cfg.block_count());
+    let mut last_join = SecondaryMap::<Block, PackedOption<Block>>::new();
+    last_join.resize(cfg.block_count());
     let mut pairs = Vec::with_capacity(2 * cfg.block_count());
     for &join in cfg.order().iter().filter(|&&block| cfg.preds(block).len() > 1) {
         for &(mut runner) in cfg.preds(join) {

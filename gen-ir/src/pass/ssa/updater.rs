@@ -92,7 +92,7 @@ impl SsaUpdater {
     /// [`Function::incoming`].
     fn match_phis_to_edges(&self, function: &mut Function, cfg: &Cfg) -> Groups<Block, (Var, usize)> {
         // For each block, the last phi that named it, and that operand.
-        let mut named = SecondaryMap::<Block, (PackedOption<Id>, Id)>::with_capacity(cfg.block_count());
+        let mut named = function.block_table((PackedOption::<Id>::default(), Id::default()));
         let mut uses = Vec::with_capacity(function.incoming.len());
         for &block in cfg.order() {
             for n in 0..function.phis(block).len() {
