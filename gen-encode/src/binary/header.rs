@@ -92,7 +92,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         Ok(())
     }
 
-    /// Writes the channel offset, the flag, the predicate, saturation and the accumulator write.
+    /// Writes the channel offset, the flag, the predicate, saturation and the accumulator write. The format of three
+    /// sources may have its own place for the flag.
     #[inline(always)]
     pub(super) fn put_controls(&mut self, state: &ExecState, align16: bool, ternary: bool) -> Encoding {
         let (header, lookups) = (&Self::LAYOUT.header, Self::LOOKUPS);

@@ -50,6 +50,7 @@ pub(super) const fn ternary_region_bits(
         // Align16 has vectors, and sources that are replicated.
         (Some(0), 0) => fields.replicate.place_or_void(1),
         (Some(1), 0) => 0,
+        // Align1 has one bit for the destination's stride, and two for a source's. The last vertical stride is 8.
         (Some(stride @ 1..), 1) => fields.horizontal.place_or_void(stride as u32 - 1),
         (Some(0), 2) => 0,
         (Some(stride), 2) => fields.vertical.mask() | fields.horizontal.place_or_void(stride_code(stride)),
@@ -156,23 +157,17 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
         Ok(())
     }
 
-    /// The destination, which is operand 0, or a source, with its fields and their tables.
+    /// The fields and the tables of the destination, which is operand 0, or of a source.
     #[inline(always)]
-    fn ternary_operand(
-        index: usize,
-        instruction: &Instruction,
-    ) -> (&Operand, &'static TernaryOperand, &'static TernaryLookups) {
-        let (format, lookups) = (&Self::LAYOUT.ternary, &Self::LOOKUPS.ternary[index]);
-        match index {
-            0 => (&instruction.dst, &format.dst, lookups),
-            _ => (&instruction.src[index - 1], &format.src[index - 1], lookups),
-        }
+    fn ternary_fields(index: usize) -> (&'static TernaryOperand, &'static TernaryLookups) {
+        let format = &Self::LAYOUT.ternary;
+        (if index == 0 { &format.dst } else { &format.src[index - 1] }, &Self::LOOKUPS.ternary[index])
     }
 
     /// Writes the number and the offset of operand `index`.
     #[inline(always)]
     pub(super) fn put_ternary_address(&mut self, index: usize, address: u32) -> Encoding {
-        let (_, fields, lookups) = Self::ternary_operand(index, &Instruction::NOP);
+        let (fields, lookups) = Self::ternary_fields(index);
         if fields.subregister.is_one_run() && fields.subregister.width() == Self::REGISTER_BYTES.ilog2() {
             return self.try_put(fields.subregister.then(fields.number), address, Part::Register);
         }
@@ -188,7 +183,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_ternary_region(&mut self, index: usize, region: Region, lanes: u8) -> Encoding {
-        let (_, fields, lookups) = Self::ternary_operand(index, &Instruction::NOP);
+        let (fields, lookups) = Self::ternary_fields(index);
         let bits = match region.index().into() {
             _ if !QUICK => ternary_region_bits(&Self::LAYOUT.ternary, fields, region, region.stride(lanes)),
             key if fields.vertical.exists() => lookups.regions.get(key) | lookups.verticals.get(key),
@@ -206,7 +201,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_align16_dst(&mut self, instruction: &Instruction, one_lane: bool) -> Encoding {
-        let (dst, fields, lookups) = Self::ternary_operand(0, instruction);
+        let (dst, (fields, lookups)) = (&instruction.dst, Self::ternary_fields(0));
         require(!QUICK || dst.is_plain_grf(), Part::File)?;
         let mut address = dst.grf_address(Self::TARGET).ok_or(Part::File)?;
         if !one_lane {
@@ -232,7 +227,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_align16_src(&mut self, index: usize, instruction: &Instruction) -> Encoding {
-        let (source, fields, _) = Self::ternary_operand(index, instruction);
+        let (source, (fields, _)) = (&instruction.src[index - 1], Self::ternary_fields(index));
         if !source.is_plain_grf() {
             cold_path();
             require(source.is_grf(), Part::File)?;
@@ -264,8 +259,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     /// The later sources have the type of the first, but some generations mix singles and halves.
     #[inline(always)]
     fn put_align16_type(&mut self, index: usize, instruction: &Instruction) -> Encoding {
-        let (source, fields, lookups) = Self::ternary_operand(index, instruction);
-        let (ty, first) = (source.ty(), instruction.src[0].ty());
+        let (fields, lookups) = Self::ternary_fields(index);
+        let (ty, first) = (instruction.src[index - 1].ty(), instruction.src[0].ty());
         if fields.ty.width() > 1 {
             return self.put_found(lookups.types.get(ty as usize), EncodeError::Type(ty));
         }
@@ -303,7 +298,8 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_align1_operand(&mut self, index: usize, is_float: bool, instruction: &Instruction) -> Encoding {
-        let (format, (operand, fields, lookups)) = (&Self::LAYOUT.ternary, Self::ternary_operand(index, instruction));
+        let (format, (fields, lookups)) = (&Self::LAYOUT.ternary, Self::ternary_fields(index));
+        let operand = if index == 0 { &instruction.dst } else { &instruction.src[index - 1] };
         let (ty, mut region) = (operand.ty(), operand.region());
         let key = usize::from(is_float) * Type::ALL.len() + ty as usize;
         self.put_found(lookups.types.get(key), EncodeError::Type(ty))?;

@@ -101,15 +101,13 @@ impl Disassembler {
                 match next(&mut decoder) {
                     None => is_done = true,
                     Some(Err(failure)) => outcome = outcome.and(Err(undecoded(&code[offset..], failure, &mut line))),
+                    Some(Ok((_, instruction))) if has_offsets(instruction) => {
+                        let reached = targets(self.target, instruction, offset);
+                        let labels = reached.map(|target| target.filter(is_label).map(|at| self.base + at));
+                        line = self.line(instruction, offset, &labels, line, &mut comments);
+                    }
                     Some(Ok((_, instruction))) => {
-                        let mut labels = &[None; 2];
-                        let reached;
-                        if has_offsets(instruction) {
-                            let name = |target: Option<usize>| target.filter(is_label).map(|at| self.base + at);
-                            reached = targets(self.target, instruction, offset).map(name);
-                            labels = &reached;
-                        }
-                        line = self.line(instruction, offset, labels, line, &mut comments);
+                        line = self.line(instruction, offset, &[None; 2], line, &mut comments)
                     }
                 }
                 used += line.len();
