@@ -21,7 +21,7 @@ pub struct Encoded {
 impl Encoded {
     #[inline]
     pub(crate) fn new(bits: u128) -> Self {
-        Self { bytes: bits.to_le_bytes(), len: if COMPACTED.get(bits) != 0 { 8 } else { 16 } }
+        Self { bytes: bits.to_le_bytes(), len: size_of_bits(bits) as u64 }
     }
 
     /// The size of the instruction that starts with these bytes.
@@ -50,8 +50,12 @@ impl Deref for Encoded {
 /// The size of the instruction that starts with these bytes.
 #[inline]
 fn size_of_instruction(bytes: &[u8]) -> usize {
-    let first = bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first));
-    if COMPACTED.get(first.into()) != 0 { 8 } else { 16 }
+    size_of_bits(bytes.first_chunk().map_or(0, |&first| u32::from_le_bytes(first)).into())
+}
+
+#[inline(always)]
+fn size_of_bits(bits: u128) -> usize {
+    if COMPACTED.get(bits) != 0 { 8 } else { 16 }
 }
 
 /// Encodes one instruction exactly as it stands, in 8 bytes if it has [`Options::COMPACTED`].

@@ -36,7 +36,7 @@ impl<const G: usize> Bits<G> {
         self.put(DEPTH, FULL_DEPTH);
         self.put(format.is_float, dst.ty().is_float());
         for (index, operand) in [dst, sum, b, a].into_iter().enumerate() {
-            let (fields, precision) = (Self::matrix_fields()[index], PRECISIONS[index]);
+            let ((fields, _), precision) = (Self::ternary_fields(index), PRECISIONS[index]);
             let (ty, halvings) = (operand.ty(), (8 / operand.ty().bits()).checked_ilog2().unwrap_or(0));
             let whole = if halvings == 0 { ty } else { SMALL_TYPES[0][usize::from(ty.is_signed())] };
             let code = format.types.code(whole).filter(|code| (code & FLOAT != 0) == dst.ty().is_float());

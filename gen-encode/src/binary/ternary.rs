@@ -159,7 +159,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     /// The fields and the tables of the destination, which is operand 0, or of a source.
     #[inline(always)]
-    fn ternary_fields(index: usize) -> (&'static TernaryOperand, &'static TernaryLookups) {
+    pub(super) fn ternary_fields(index: usize) -> (&'static TernaryOperand, &'static TernaryLookups) {
         let format = &Self::LAYOUT.ternary;
         (if index == 0 { &format.dst } else { &format.src[index - 1] }, &Self::LOOKUPS.ternary[index])
     }
@@ -227,7 +227,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
 
     #[inline(always)]
     fn put_align16_src(&mut self, index: usize, instruction: &Instruction) -> Encoding {
-        let (source, (fields, _)) = (&instruction.src[index - 1], Self::ternary_fields(index));
+        let (source, (fields, _)) = (instruction.operands()[index], Self::ternary_fields(index));
         if !source.is_plain_grf() {
             cold_path();
             require(source.is_grf(), Part::File)?;
@@ -260,7 +260,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(always)]
     fn put_align16_type(&mut self, index: usize, instruction: &Instruction) -> Encoding {
         let (fields, lookups) = Self::ternary_fields(index);
-        let (ty, first) = (instruction.src[index - 1].ty(), instruction.src[0].ty());
+        let (ty, first) = (instruction.operands()[index].ty(), instruction.src[0].ty());
         if fields.ty.width() > 1 {
             return self.put_found(lookups.types.get(ty as usize), EncodeError::Type(ty));
         }
@@ -299,7 +299,7 @@ impl<const G: usize, const QUICK: bool> Bits<G, QUICK> {
     #[inline(always)]
     fn put_align1_operand(&mut self, index: usize, is_float: bool, instruction: &Instruction) -> Encoding {
         let (format, (fields, lookups)) = (&Self::LAYOUT.ternary, Self::ternary_fields(index));
-        let operand = if index == 0 { &instruction.dst } else { &instruction.src[index - 1] };
+        let operand = instruction.operands()[index];
         let (ty, mut region) = (operand.ty(), operand.region());
         let key = usize::from(is_float) * Type::ALL.len() + ty as usize;
         self.put_found(lookups.types.get(key), EncodeError::Type(ty))?;

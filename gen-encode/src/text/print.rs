@@ -1,7 +1,7 @@
 //! Prints one instruction in IGA's syntax.
 
 use gen_isa::{
-    Arf, CondMod, Descriptor, Format, Instruction, Opcode, Operand, Options, Place, Region, SendInfo, Swizzle, Target,
+    CondMod, Descriptor, Format, Instruction, Opcode, Operand, Options, Place, Region, SendInfo, Swizzle, Target,
     Token, Type,
 };
 
@@ -214,11 +214,8 @@ impl<'l> Printer<'l> {
     /// A register with its subregister. An offset that is no whole number of elements is given in bytes, as `.3b`.
     #[inline(always)]
     fn place(&mut self, operand: &Operand) -> &mut Self {
-        match operand.grf_address(self.target) {
-            Some(_)
-                if operand.byte_offset() == 0
-                    && let Ok(number) = u8::try_from(operand.number()) =>
-            {
+        match u8::try_from(operand.number()) {
+            Ok(number) if operand.is_grf() && operand.byte_offset() == 0 => {
                 self.word(numbers!("r", ".0")[usize::from(number)])
             }
             _ => self.any_place(operand),
@@ -230,7 +227,6 @@ impl<'l> Printer<'l> {
         let (place, ty) = (operand.place(self.target), operand.ty());
         match place {
             Place::Grf { number, byte } => self.char('r').number(number).subregister(byte, ty),
-            Place::Arf { register: Arf::NULL, byte: 0 } => self.text("null"),
             Place::Arf { register, byte: 0 } if arf_name(self.target, register).1.is_none() => self.register(place),
             Place::Arf { byte, .. } => self.register(place).subregister(byte, ty),
             Place::Imm(_) => self.subregister(0, ty),
@@ -317,7 +313,7 @@ impl<'l> Printer<'l> {
         self.char('<').number(vertical).char(';').number(horizontal).char('>');
     }
 
-    /// `has_full_region` is false for three sources and for macros.
+    /// `has_full_region` tells that the instruction is known to be neither a macro nor of three sources.
     #[inline(always)]
     fn source(&mut self, instruction: &Instruction, index: usize, has_full_region: bool) {
         let source = &instruction.src[index];

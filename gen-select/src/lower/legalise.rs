@@ -1,8 +1,8 @@
 //! Legalisation: expanding what the target has no instruction for, while the simplifier can still see it and it can
 //! still spill.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
-use gen_ir::backend::{Rule, Writer};
+use cranelift_entity::EntitySet;
+use gen_ir::backend::{Rule, Uses, Writer};
 use gen_ir::{Function, Id, Inst, IntCond, Op, Type};
 use gen_isa::Target;
 
@@ -12,8 +12,8 @@ use crate::Error;
 pub(super) struct Legalise<'a> {
     pub(super) target: Target,
     old: &'a Function,
-    /// How often the old function uses each value, if products may be fused into sums.
-    contract: Option<SecondaryMap<Id, u8>>,
+    /// The old function's use lists, if products may be fused into sums.
+    contract: Option<Uses>,
     /// The old function's 64-bit integers that are not split.
     whole: EntitySet<Id>,
     pub(super) fault: Option<Error>,
@@ -26,7 +26,7 @@ impl<'a> Legalise<'a> {
         Self {
             target,
             old,
-            contract: contract.then(|| count_uses(old)),
+            contract: contract.then(|| Uses::new(old)),
             whole: qwords::whole_values(old, target),
             fault: None,
         }
@@ -94,25 +94,17 @@ impl<'a> Legalise<'a> {
         let uses = self.contract.as_ref()?;
         (0..2).rev().find_map(|side| {
             let (mut old, mut new) = (inst.args()[side], args[side]);
-            let negated = self.old[old].op() == Op::FNeg && uses[old] == 1 && out.function()[new].op() == Op::FNeg;
+            let negated =
+                self.old[old].op() == Op::FNeg && uses[old].len() == 1 && out.function()[new].op() == Op::FNeg;
             if negated {
                 (old, new) = (self.old[old].args()[0], out.function()[new].args()[0]);
             }
             let product = out.function()[new];
             let &[a, b] = product.args() else { return None };
-            (product.op() == Op::FMul && self.old[old].op() == Op::FMul && uses[old] == 1)
+            (product.op() == Op::FMul && self.old[old].op() == Op::FMul && uses[old].len() == 1)
                 .then(|| [if negated { out.op(Op::FNeg, [a]) } else { a }, b, args[1 - side]])
         })
     }
-}
-
-fn count_uses(function: &Function) -> SecondaryMap<Id, u8> {
-    let mut uses = SecondaryMap::<Id, u8>::new();
-    uses.resize(function.ids().len());
-    for &user in function.blocks().flat_map(|block| function.insts(block)) {
-        function.for_each_operand(user, |operand| uses[operand] = uses[operand].saturating_add(1));
-    }
-    uses
 }
 
 impl Rule for Legalise<'_> {

@@ -324,8 +324,6 @@ impl<'m> Module<'m> {
     fn note_linkage(&mut self, annotation: Instruction<'_>) {
         if let (Op::Decorate, &[id, kind, ref name @ ..]) = (annotation.op, annotation.operands)
             && kind == Decoration::LinkageAttributes as u32
-            // A large module exports very many functions, and those wanted here start so.
-            && name.first().is_some_and(|&start| start as u8 == b'_' || start == u32::from_le_bytes(*b"spir"))
         {
             let name = binary::string(name);
             if name.starts_with("spirv.llvm_umul_with_overflow_") {
