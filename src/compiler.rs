@@ -7,6 +7,7 @@ use gen_ir::{Function, FunctionId, Module};
 use gen_isa::Target;
 use gen_select::{Context, Options};
 use gen_zebin::{Kernel, Program};
+use sync_wrapper::SyncWrapper;
 
 use crate::describe;
 use crate::error::Error;
@@ -21,7 +22,10 @@ pub struct Compiler {
     keep_going: bool,
     #[cfg_attr(not(feature = "std"), expect(dead_code))]
     threads: usize,
-    pipeline: Pipeline,
+    /// Both have arenas, which two threads cannot share. They are only reached through `&mut self`.
+    #[cfg(feature = "spirv")]
+    front_end: SyncWrapper<gen_spirv::Context>,
+    pipeline: SyncWrapper<Pipeline>,
 }
 
 /// The result of a compile.
@@ -76,13 +80,22 @@ impl Compiler {
     /// A compiler for every kernel of a module, with the default options, on the calling thread.
     pub fn new(target: Target) -> Self {
         let options = Options::new();
-        Self { target, options, kernel: None, keep_going: false, threads: 1, pipeline: Pipeline::new(options) }
+        Self {
+            target,
+            options,
+            kernel: None,
+            keep_going: false,
+            threads: 1,
+            #[cfg(feature = "spirv")]
+            front_end: SyncWrapper::default(),
+            pipeline: SyncWrapper::new(Pipeline::new(options)),
+        }
     }
 
     /// With other options.
     #[must_use]
     pub fn options(self, options: Options) -> Self {
-        Self { options, pipeline: Pipeline::new(options), ..self }
+        Self { options, pipeline: SyncWrapper::new(Pipeline::new(options)), ..self }
     }
 
     /// Compiles only the kernel of this name.
@@ -113,11 +126,14 @@ impl Compiler {
     #[cfg(feature = "spirv")]
     pub fn compile_spirv(&mut self, bytes: &[u8]) -> Result<Compiled, Error> {
         let options = self.kernel.iter().fold(gen_spirv::Options::new(), |options, name| options.kernel(name));
-        if !self.keep_going {
-            return self.compile(&gen_spirv::translate(bytes, &options)?);
-        }
-        let gen_spirv::Translation { module, refused, .. } = gen_spirv::translate_each(bytes, &options)?;
-        let mut compiled = match self.compile(&module) {
+        let front_end = self.front_end.get_mut();
+        let (module, refused) = match self.keep_going {
+            true => front_end.translate_each(bytes, &options).map(|each| (each.module, each.refused))?,
+            false => (front_end.translate(bytes, &options)?, Vec::new()),
+        };
+        let outcome = self.compile(&module);
+        self.front_end.get_mut().recycle(module);
+        let mut compiled = match outcome {
             Err(Error::NoKernel(_)) if !refused.is_empty() => Compiled::of(Program::new(self.target)),
             outcome => outcome?,
         };
@@ -165,7 +181,7 @@ impl Compiler {
             None => &mut ignore,
         };
         for kernel in kernels {
-            let outcome = compile_kernel(self.target, module, &context, &mut self.pipeline, kernel, observe);
+            let outcome = compile_kernel(self.target, module, &context, self.pipeline.get_mut(), kernel, observe);
             compiled.add(outcome, self.keep_going)?;
         }
         Ok(compiled)

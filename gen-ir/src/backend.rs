@@ -6,8 +6,8 @@
 //! | [`inline`], [`dispatch_generic`] | Lowerings that need new control flow. |
 //! | [`Memory`], [`Provided`] | What pointers and parameters become: kinds of memory, and values from the driver. |
 //! | [`Origins`], [`Location`], [`AliasClass`] | Points-to and alias analysis. |
-//! | [`DefBlocks`], [`Uses`], [`uniformity`] | Where values are defined and used, and which ones lanes share. |
-//! | [`Rewriter`], [`Unit`] | Keeping memory and control flow from one pass to the next. |
+//! | [`Uses`], [`Sharing`] | Where values are used, and how widely lanes share them. |
+//! | [`Rewriter`], [`Unit`], [`Arena`] | Keeping memory and control flow from one pass to the next. |
 //! | [`optimise_into`], [`optimise_lowered`] | The passes that run before lowering, and after it. |
 //!
 //! The IR's ids implement `EntityRef` and `ReservedValue` of `cranelift-entity` 0.135, so they can be the keys of a
@@ -74,9 +74,10 @@
 //! ```
 
 pub use crate::analysis::alias::{Location, class_of_object, split_address};
-pub use crate::analysis::def_use::{DefBlocks, Uses};
+pub use crate::analysis::def_use::Uses;
 pub use crate::analysis::origins::Origins;
-pub use crate::analysis::uniformity::{Sharing, uniformity};
+pub use crate::analysis::uniformity::Sharing;
+pub use crate::arena::{Arena, Table};
 pub use crate::lowered::{Memory, Property, Provided};
 pub use crate::memory::AliasClass;
 pub use crate::pass::generic::dispatch_generic;

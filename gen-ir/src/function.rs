@@ -4,12 +4,15 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::hash::{Hash, Hasher};
-use core::mem::discriminant;
+use core::mem::{discriminant, take};
 use core::ops::Index;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::PrimaryMap;
 
 use crate::{Block, Id, Kernel, Line, List, Op, SlotId, Type};
+
+/// The most lists of instructions that are kept beyond those of the last blocks.
+const MAX_SPARE_LISTS: usize = 256;
 
 /// An operation with its result type and operands. Its source line has no part in comparisons.
 #[derive(Clone, Copy, Debug, Eq)]
@@ -208,6 +211,8 @@ pub struct Function {
     pub(crate) is_declaration: bool,
     /// While it is built or copied, the line of the instructions that are appended.
     pub(crate) line: Option<Line>,
+    /// Memory for the instructions of new blocks. The next block takes the last.
+    pub(crate) spare_lists: Vec<Vec<Id>>,
 }
 
 impl Function {
@@ -226,6 +231,7 @@ impl Function {
             zeros: PrimaryMap::new(),
             is_declaration: false,
             line: None,
+            spare_lists: Vec::new(),
         }
     }
 
@@ -386,22 +392,31 @@ impl Function {
         self.blocks.len() == other.blocks.len() && self.blocks().all(is_alike)
     }
 
-    /// A side table with `default` for every value, which need not grow as it is filled.
-    pub(crate) fn value_table<T: Clone>(&self, default: T) -> SecondaryMap<Id, T> {
-        let mut table = SecondaryMap::with_default(default);
-        table.resize(self.insts.len());
-        table
+    /// Each instruction that stands in a block, with that block.
+    pub(crate) fn definitions(&self) -> impl Iterator<Item = (Id, Block)> {
+        self.blocks.iter().flat_map(|(block, data)| data.insts.iter().map(move |&id| (id, block)))
     }
 
-    /// As [`Function::value_table`], for every block.
-    pub(crate) fn block_table<T: Clone>(&self, default: T) -> SecondaryMap<Block, T> {
-        let mut table = SecondaryMap::with_default(default);
-        table.resize(self.blocks.len());
-        table
+    /// Makes it [empty](Function::empty), and keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.spare_lists.truncate(MAX_SPARE_LISTS);
+        self.spare_lists.extend(self.blocks.values_mut().rev().map(|block| take(&mut block.insts)));
+        self.name.clear();
+        self.params.clear();
+        self.results.clear();
+        self.slots.clear();
+        self.blocks.clear();
+        self.insts.clear();
+        self.incoming.clear();
+        self.lists.clear();
+        self.zeros.clear();
+        (self.kernel, self.is_declaration, self.line) = (None, false, None);
     }
 
     pub(crate) fn add_block(&mut self) -> Block {
-        self.blocks.push(BlockData::default())
+        let mut insts = self.spare_lists.pop().unwrap_or_default();
+        insts.clear();
+        self.blocks.push(BlockData { insts, ..BlockData::default() })
     }
 
     /// Makes an instruction and, unless it is a leaf, puts it at the end of `block`.

@@ -28,6 +28,7 @@ extern crate alloc;
 extern crate std;
 
 pub mod analysis;
+mod arena;
 pub mod backend;
 mod builder;
 mod effects;
@@ -55,7 +56,7 @@ mod typing;
 mod verify;
 mod work_item;
 
-pub use builder::{Builder, Value, Variable};
+pub use builder::{Builder, BuilderContext, Value, Variable};
 pub use effects::Effects;
 pub use error::{Error, ErrorKind};
 pub use function::{Function, Incoming, Inst, Slot, Terminator, Unroll};

@@ -5,10 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::sync::atomic::Ordering;
 
-use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
+use crate::arena::{Arena, Table};
 use crate::typing::well_typed;
 use crate::{
     Access, Block, Function, FunctionId, Global, GlobalId, Id, Kernel, Module, Op, Param, ParamKind, Space, Terminator,
@@ -45,7 +45,14 @@ macro_rules! require {
     };
 }
 
-pub(crate) fn module(module: &Module) -> Result<(), Fault<'_>> {
+/// The verifier's memory, which serves one function after another.
+#[derive(Debug, Default)]
+pub(crate) struct Memory {
+    arena: Arena,
+    cfg: Cfg,
+}
+
+pub(crate) fn module<'m>(module: &'m Module, memory: &mut Memory) -> Result<(), Fault<'m>> {
     if module.is_verified.load(Ordering::Relaxed) {
         return Ok(());
     }
@@ -53,10 +60,10 @@ pub(crate) fn module(module: &Module) -> Result<(), Fault<'_>> {
         variable(module, global).map_err(|message| Fault { place: Place::Variable(id, global), message })?;
     }
     for (id, each) in module.functions() {
-        function(Some(module), each)
+        function(Some(module), each, memory)
             .map_err(|(part, message)| Fault { place: Place::Function(id, each, part), message })?;
     }
-    let mut kernels: Vec<_> = module.kernels().collect();
+    let mut kernels = memory.arena.collect(module.kernels());
     kernels.sort_unstable_by_key(|&(id, kernel)| (kernel.name(), id));
     if let Some(&[_, (id, kernel)]) = kernels.windows(2).find(|pair| pair[0].1.name() == pair[1].1.name()) {
         return Err(Fault {
@@ -118,10 +125,15 @@ fn kernel_head(function: &Function, kernel: &Kernel) -> Checked {
     Ok(())
 }
 
-pub(crate) fn function(module: Option<&Module>, function: &Function) -> Result<(), (Part, String)> {
+pub(crate) fn function(
+    module: Option<&Module>,
+    function: &Function,
+    memory: &mut Memory,
+) -> Result<(), (Part, String)> {
     let at = |part| move |message| (part, message);
     head(function).map_err(at(Part::Head))?;
-    let mut points = function.value_table(None);
+    let (arena, cfg) = (memory.arena.reset(), &mut memory.cfg);
+    let mut points = arena.value_table(function, None);
     for block in function.blocks() {
         targets(function, block).map_err(at(Part::Terminator(block)))?;
         let mut phis_are_over = false;
@@ -129,8 +141,8 @@ pub(crate) fn function(module: Option<&Module>, function: &Function) -> Result<(
             place(function, id, (block, index), &mut points, &mut phis_are_over).map_err(at(Part::Inst(id)))?;
         }
     }
-    let mut verifier =
-        Verifier { module, function, cfg: Cfg::new(function), points, last_phi: function.block_table(Id::NONE) };
+    cfg.update(function);
+    let mut verifier = Verifier { module, function, cfg, points, last_phi: arena.block_table(function, Id::NONE) };
     for block in function.blocks() {
         for (index, &id) in (0..).zip(function.insts(block)) {
             verifier.inst(id, (block, index)).map_err(at(Part::Inst(id)))?;
@@ -144,7 +156,7 @@ pub(crate) fn function(module: Option<&Module>, function: &Function) -> Result<(
 type Point = (Block, u32);
 
 /// Where each instruction stands.
-type Points = SecondaryMap<Id, Option<Point>>;
+type Points<'a> = Table<'a, Id, Option<Point>>;
 
 const BLOCK_END: u32 = u32::MAX;
 
@@ -171,10 +183,10 @@ fn place(function: &Function, id: Id, at: Point, points: &mut Points, phis_are_o
 struct Verifier<'m> {
     module: Option<&'m Module>,
     function: &'m Function,
-    cfg: Cfg,
-    points: Points,
+    cfg: &'m Cfg,
+    points: Points<'m>,
     /// For each block, the last phi seen to name it.
-    last_phi: SecondaryMap<Block, Id>,
+    last_phi: Table<'m, Block, Id>,
 }
 
 impl Verifier<'_> {

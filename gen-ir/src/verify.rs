@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use crate::rules::{Fault, Part, Place, function, module};
+use crate::rules::{Fault, Memory, Part, Place, function, module};
 use crate::{Error, ErrorKind, Function, Module};
 
 impl Module {
@@ -25,7 +25,11 @@ impl Module {
     /// # Errors
     /// The first rule broken, with the instruction as `{:#}` prints it.
     pub fn verify(&self) -> Result<(), Error> {
-        module(self).map_err(|Fault { place, message }| match place {
+        self.verify_in(&mut Memory::default())
+    }
+
+    pub(crate) fn verify_in(&self, memory: &mut Memory) -> Result<(), Error> {
+        module(self, memory).map_err(|Fault { place, message }| match place {
             Place::Variable(_, global) => Error::new(ErrorKind::Invalid, &global.name, message),
             Place::Function(_, function, part) => function.invalid(part, &message),
         })
@@ -38,7 +42,7 @@ impl Function {
     /// # Errors
     /// The first rule broken.
     pub fn verify(&self) -> Result<(), Error> {
-        function(None, self).map_err(|(part, message)| self.invalid(part, &message))
+        function(None, self, &mut Memory::default()).map_err(|(part, message)| self.invalid(part, &message))
     }
 
     fn invalid(&self, part: Part, message: &str) -> Error {

@@ -1,7 +1,9 @@
 //! The stages from a kernel in IR to one in machine IR.
 
+use alloc::borrow::ToOwned;
 use alloc::format;
 use alloc::vec::Vec;
+use core::fmt;
 
 use gen_ir::backend::{Unit, optimise_into};
 use gen_ir::{Function, FunctionId, Sampler};
@@ -9,7 +11,7 @@ use gen_isa::Target;
 
 use crate::context::Context;
 use crate::error::Error;
-use crate::kernel::Lowered;
+use crate::kernel::{Lowered, Spare};
 use crate::lower::{self, Parameter};
 use crate::select::{self, Tables};
 use crate::width::{self, Width};
@@ -18,8 +20,22 @@ use crate::width::{self, Width};
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Function);
 
 /// A kernel as the optimiser leaves it.
-#[derive(Clone, Debug)]
-pub struct Optimised(Unit);
+pub struct Optimised {
+    unit: Unit,
+    spare: Spare,
+}
+
+impl Clone for Optimised {
+    fn clone(&self) -> Self {
+        Self { unit: self.unit.clone(), spare: Spare::default() }
+    }
+}
+
+impl fmt::Debug for Optimised {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Optimised").field(&self.unit.function.name()).finish()
+    }
+}
 
 /// A kernel in machine IR, and what its driver must know beyond the function's [frame](gen_mir::Frame).
 ///
@@ -71,7 +87,7 @@ impl Context<'_> {
     /// # Errors
     /// The module has no such kernel, or the optimiser refuses it.
     pub fn optimise(&self, kernel: FunctionId, observe: Observer) -> Result<Optimised, Error> {
-        self.optimise_into(Unit::default(), kernel, observe)
+        self.optimise_into(Default::default(), kernel, observe)
     }
 
     /// As [`Context::optimise`], in the memory of a kernel that is no longer needed. That may be another context's.
@@ -79,15 +95,20 @@ impl Context<'_> {
     /// # Errors
     /// As for [`Context::optimise`].
     pub fn optimise_after(&self, done: Lowered, kernel: FunctionId, observe: Observer) -> Result<Optimised, Error> {
-        self.optimise_into(done.into_unit(), kernel, observe)
+        self.optimise_into(done.into_memory(), kernel, observe)
     }
 
-    fn optimise_into(&self, mut unit: Unit, kernel: FunctionId, observe: Observer) -> Result<Optimised, Error> {
+    fn optimise_into(
+        &self,
+        (mut unit, spare): (Unit, Spare),
+        kernel: FunctionId,
+        observe: Observer,
+    ) -> Result<Optimised, Error> {
         if self.module.function(kernel).and_then(Function::kernel).is_none() {
             return Err(Error::Unsupported(format!("compiling {kernel}, which is no kernel of the module,")));
         }
         let run = |observe: Observer| Ok(optimise_into(&mut unit, self.module, kernel, self.options.level, observe)?);
-        self.checking(observe, run).map(|()| Optimised(unit))
+        self.checking(observe, run).map(|()| Optimised { unit, spare })
     }
 
     /// Gives each object a home in memory or in registers, and legalises what the target lacks.
@@ -95,7 +116,8 @@ impl Context<'_> {
     /// # Errors
     /// The kernel needs something that the target or the options rule out, or passes a limit.
     pub fn lower(&self, kernel: Optimised, observe: Observer) -> Result<Lowered, Error> {
-        Lowered::new(self.target, self.checking(observe, |observe| lower::lower(self, kernel.0, observe))?)
+        let Optimised { unit, spare } = kernel;
+        Lowered::new(self.target, self.checking(observe, |observe| lower::lower(self, unit, observe))?, spare)
     }
 
     /// Chooses the SIMD width, from what the kernel and the options demand and from an estimate of its register
@@ -115,7 +137,7 @@ impl Context<'_> {
         selected.function.reset(self.target.with_register_count(width.registers()), width.lanes());
         let needs = select::select(kernel, &mut selected.function, &mut selected.tables)?;
         let frame = &kernel.frame;
-        selected.params.clone_from(&frame.params);
+        frame.params[..].clone_into(&mut selected.params);
         let first = frame.bindings.sampler_params.len() as u8;
         selected.samplers = (first..).zip(frame.bindings.constant_samplers.iter().copied()).collect();
         selected.buffer_sizes = needs.buffer_sizes;

@@ -5,16 +5,15 @@
 //! IR decides between it and a later one.
 
 use alloc::format;
-use alloc::vec;
-use alloc::vec::Vec;
 use core::cmp::{Ordering, Reverse};
+use core::iter::repeat_n;
 
-use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::Loop;
 use gen_ir::backend::Location;
 use gen_ir::pass::Level;
 use gen_ir::{Block, Id, Type};
 use gen_mir::Pressure;
+use smallvec::{SmallVec, smallvec};
 
 use crate::context::Context;
 use crate::demands::{forced_width, group_items};
@@ -117,7 +116,7 @@ pub(crate) fn choose(context: &Context, lowered: &Lowered) -> Result<Width, Erro
 }
 
 /// The possible choices, the best first. There is at least one.
-fn ranked(context: &Context, lowered: &Lowered) -> Result<Vec<Choice>, Error> {
+fn ranked(context: &Context, lowered: &Lowered) -> Result<SmallVec<[Choice; MAX_CHOICES]>, Error> {
     let (usual, mut widths) = (context.target, possible(context, lowered)?);
     let with = |registers: u32| usual.with_register_count(registers);
     let group = lowered.function.kernel().and_then(group_items).unwrap_or(USUAL_GROUP_ITEMS);
@@ -128,7 +127,7 @@ fn ranked(context: &Context, lowered: &Lowered) -> Result<Vec<Choice>, Error> {
     {
         widths.remove(0);
     }
-    let mut choices = Vec::new();
+    let mut choices = SmallVec::<[_; MAX_CHOICES]>::new();
     for file in usual.register_counts().map(with) {
         // A file is no use if a larger one has room for as many threads.
         let larger = with(file.register_count() + 1);
@@ -165,7 +164,7 @@ fn is_mostly_arithmetic(Lowered { function, cfg, .. }: &Lowered) -> bool {
 }
 
 /// The widths that the demands and the limits allow, and that a group fills; the widest first. There is at least one.
-fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
+fn possible(context: &Context, lowered: &Lowered) -> Result<SmallVec<[u8; 3]>, Error> {
     let (target, kernel) = (context.target, lowered.function.kernel());
     if let (Some(required), Some(asked)) = (kernel.and_then(|kernel| kernel.subgroup_width), context.options.simd)
         && required != asked
@@ -174,16 +173,16 @@ fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
     }
     let exists =
         |width: u32| width == 8 && target.native_width() == 8 || width == 16 || width == 32 && target.has_simd32();
-    let mut widths: Vec<u8> = match kernel.and_then(|kernel| forced_width(context, kernel)) {
+    let mut widths: SmallVec<[u8; 3]> = match kernel.and_then(|kernel| forced_width(context, kernel)) {
         Some(width) if !exists(width) => return Err(Error::Unsupported(format!("SIMD{width}"))),
-        Some(width) => vec![width as u8],
+        Some(width) => smallvec![width as u8],
         None => [32, 16, 8].into_iter().filter(|&width| exists(width.into())).collect(),
     };
-    widths.retain(|&width| lowered.frame.row_lanes.is_none_or(|most| u32::from(width) <= most));
+    widths.retain(|&mut width| lowered.frame.row_lanes.is_none_or(|most| u32::from(width) <= most));
     let group = kernel.and_then(group_items);
     let items = |width: u8| u64::from(target.max_threads_per_group()) * u64::from(width);
     within("work-items in a group", group.unwrap_or(0), items(widths[0]))?;
-    widths.retain(|&width| group.unwrap_or(0) <= items(width));
+    widths.retain(|&mut width| group.unwrap_or(0) <= items(width));
     let narrowest = widths[widths.len() - 1];
 
     let per_lane = u64::from(lowered.frame.private_bytes) * u64::from(target.thread_id_mask() + 1);
@@ -191,24 +190,22 @@ fn possible(context: &Context, lowered: &Lowered) -> Result<Vec<u8>, Error> {
     let most = if target.has_a64() { u32::MAX.into() } else { USUAL_PRIVATE_BYTES };
     within("bytes of private memory for all threads", per_lane * u64::from(narrowest), most)?;
     let is_filled = |width: u8| group.is_none_or(|group| group > u64::from(width / 2));
-    widths
-        .retain(|&width| width == narrowest || is_filled(width) && per_lane * u64::from(width) <= USUAL_PRIVATE_BYTES);
+    widths.retain(|&mut width| {
+        width == narrowest || is_filled(width) && per_lane * u64::from(width) <= USUAL_PRIVATE_BYTES
+    });
     Ok(widths)
 }
 
 /// The most bytes that each lane holds at once, taking a value to live from its definition to its last use in the
 /// layout, and through every loop that it enters.
-fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowered) -> u32 {
-    let mut starts = SecondaryMap::<Id, u32>::new();
-    starts.resize(function.ids().len());
-    let (mut block_ends, mut time) = (SecondaryMap::<Block, u32>::new(), 0);
-    block_ends.resize(function.blocks().len());
+fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, arena, .. }: &Lowered) -> u32 {
+    let [mut starts, mut ends] = [(); 2].map(|()| arena.value_table(function, 0u32));
+    let (mut block_ends, mut time) = (arena.block_table(function, 0), 0);
     for &block in cfg.order() {
-        function.insts(block).iter().for_each(|&id| (time, starts[id]) = (time + 1, time + 1));
+        function.insts(block).iter().for_each(|&id| (time, starts[id], ends[id]) = (time + 1, time + 1, time + 1));
         time += 1;
         block_ends[block] = time;
     }
-    let mut ends = starts.clone();
     for &block in cfg.order() {
         let block_start = block_ends[block] - function.insts(block).len() as u32 - 1;
         let needed_until = |value: Id, reader, now: u32| {
@@ -227,7 +224,7 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
             ends[it.value] = ends[it.value].max(needed_until(it.value, it.from, block_ends[it.from]));
         }
     }
-    let mut changes = vec![0i32; time as usize + 1];
+    let changes = arena.slice(repeat_n(0i32, time as usize + 1));
     for &id in cfg.order().iter().flat_map(|&block| function.insts(block)).filter(|&&id| !uniformity.is_uniform(id)) {
         let bytes = match function[id].ty() {
             _ if usage.count(id) == 0 || usage.is_lazy(id) => 0,
@@ -239,6 +236,6 @@ fn bytes_per_lane(Lowered { function, cfg, frame, uniformity, usage, .. }: &Lowe
         changes[starts[id] as usize] += bytes;
         changes[ends[id] as usize] -= bytes;
     }
-    let (_, most) = changes.into_iter().fold((0, 0), |(live, most), change| (live + change, most.max(live + change)));
+    let (_, most) = changes.iter().fold((0, 0), |(live, most), change| (live + change, most.max(live + change)));
     most as u32 + 4 * frame.arrays.iter().sum::<u32>()
 }

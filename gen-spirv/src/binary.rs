@@ -179,12 +179,14 @@ pub(crate) fn split<const N: usize>(operands: &[u32]) -> Result<([u32; N], &[u32
 }
 
 /// The literal string at the start of `words`.
-pub(crate) fn string(words: &[u32]) -> String {
-    let whole = words.iter().take_while(|word| !word.to_le_bytes().contains(&0)).count();
-    let mut bytes = Vec::with_capacity(4 * whole + 4);
-    words[..whole].iter().for_each(|word| bytes.extend(word.to_le_bytes()));
-    bytes.extend(words.get(whole).unwrap_or(&0).to_le_bytes().into_iter().take_while(|&byte| byte != 0));
-    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
+pub(crate) fn string(words: &[u32]) -> Cow<'_, str> {
+    fn until_nul(bytes: &[u8]) -> Cow<'_, str> {
+        String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default())
+    }
+    if cfg!(target_endian = "little") {
+        return until_nul(bytemuck::cast_slice(words));
+    }
+    until_nul(&words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>()).into_owned().into()
 }
 
 /// The literal number of one or two words that `words` holds.

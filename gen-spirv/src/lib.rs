@@ -8,6 +8,7 @@ extern crate alloc;
 use alloc::vec::Vec;
 
 mod binary;
+mod context;
 mod error;
 pub mod limits;
 mod module;
@@ -17,6 +18,7 @@ mod outline;
 mod translate;
 
 pub use binary::is_spirv;
+pub use context::Context;
 pub use error::{Error, ErrorKind};
 pub use options::{Constant, Options};
 pub use outline::{KernelOutline, Outline, with_defaults};
@@ -29,8 +31,7 @@ pub use outline::{KernelOutline, Outline, with_defaults};
 /// The module is not valid SPIR-V, a kernel uses something unsupported, the input is beyond the [`limits`], or
 /// `options` do not fit the module.
 pub fn translate(bytes: &[u8], options: &Options) -> Result<gen_ir::Module, Error> {
-    let binary = binary::Binary::new(bytes)?;
-    translate::kernels::all_kernels(&module::Module::read(&binary, options)?)
+    Context::default().translate(bytes, options)
 }
 
 /// What [`translate_each`] makes of a module.
@@ -50,8 +51,5 @@ pub struct Translation {
 /// # Errors
 /// The fault is not one kernel's.
 pub fn translate_each(bytes: &[u8], options: &Options) -> Result<Translation, Error> {
-    let binary = binary::Binary::new(bytes)?;
-    let input = module::Module::read(&binary, options)?;
-    let (module, refused) = translate::kernels::each_kernel(&input)?;
-    Ok(Translation { module, refused, unknown_constants: input.unknown_constants() })
+    Context::default().translate_each(bytes, options)
 }

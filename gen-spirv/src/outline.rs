@@ -57,7 +57,9 @@ impl Outline {
                 (Op::Capability, &[number]) => is_for_intel |= INTEL_SUBGROUPS.iter().any(|&it| it as u32 == number),
                 (Op::EntryPoint, &[_, function, ref name @ ..]) => {
                     kernels.insert(function, outline.kernels.len());
-                    outline.kernels.push(KernelOutline { name: binary::string(name), ..KernelOutline::default() });
+                    outline
+                        .kernels
+                        .push(KernelOutline { name: binary::string(name).into(), ..KernelOutline::default() });
                 }
                 (Op::ExecutionMode, &[function, mode, ref operands @ ..])
                     if let Some(&index) = kernels.get(&function) =>

@@ -13,6 +13,7 @@ mod printf;
 mod raw_send;
 mod refusals;
 mod register_files;
+mod reuse;
 mod scale;
 #[cfg(feature = "wgsl")]
 mod shaders;

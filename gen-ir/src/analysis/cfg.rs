@@ -6,6 +6,7 @@ use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::loops::{Loop, LoopId, find_loops};
+use crate::arena::Arena;
 use crate::{Block, Function};
 
 /// The position of an unreachable block. It lies in no loop's span, so [`Cfg::is_in`] needs no test for it.
@@ -260,8 +261,8 @@ impl Cfg {
     }
 
     /// The reachable blocks in a preorder of the dominator tree.
-    pub(crate) fn dominator_preorder(&self) -> Vec<Block> {
-        let mut preorder = self.order.clone();
+    pub(crate) fn dominator_preorder<'a>(&self, arena: &'a Arena) -> &'a [Block] {
+        let preorder = arena.slice(self.order.iter().copied());
         for &block in &self.order {
             preorder[self.node(block).preorder as usize] = block;
         }

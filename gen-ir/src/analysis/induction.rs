@@ -5,12 +5,10 @@
 //! Each loop must have a preheader and one latch, as the rewriter leaves it, and a value counts as loop-invariant only
 //! if it is defined outside the loop.
 
-use cranelift_entity::SecondaryMap;
-use hashbrown::HashMap;
-
 use super::cfg::Cfg;
 use super::def_use::DefBlocks;
 use super::loops::Loop;
+use crate::arena::{Arena, ArenaMap, Table};
 use crate::{Block, Function, Id, IntCond, Op, Terminator, Type};
 
 /// A phi that starts as `start`, and comes round as `next`, which is the phi plus `step`.
@@ -88,11 +86,11 @@ pub(crate) enum Induction {
 }
 
 /// The integer induction variables of a function.
-pub(crate) struct Inductions(SecondaryMap<Id, Option<Induction>>);
+pub(crate) struct Inductions<'a>(Table<'a, Id, Option<Induction>>);
 
-impl Inductions {
-    pub(crate) fn new(function: &Function, cfg: &Cfg, defs: &DefBlocks) -> Self {
-        let mut found = function.value_table(None::<Induction>);
+impl<'a> Inductions<'a> {
+    pub(crate) fn new(function: &Function, cfg: &Cfg, defs: &DefBlocks, arena: &'a Arena) -> Self {
+        let mut found = arena.value_table(function, None::<Induction>);
         for &block in cfg.order() {
             let Some(around) = cfg.loop_of(block) else { continue };
             for &id in function.insts(block).iter().filter(|&&id| function[id].ty.is_int()) {
@@ -128,8 +126,14 @@ impl Inductions {
 ///
 /// Unlike [`Inductions`], it follows pointers and looks through conversions, with no regard for overflow. So it may
 /// guide a choice, but cannot justify a transform.
-pub(crate) fn estimate_strides(function: &Function, cfg: &Cfg, defs: &DefBlocks, which: &Loop) -> HashMap<Id, i64> {
-    let mut strides = HashMap::new();
+pub(crate) fn estimate_strides<'a>(
+    function: &Function,
+    cfg: &Cfg,
+    defs: &DefBlocks,
+    which: &Loop,
+    arena: &'a Arena,
+) -> ArenaMap<'a, Id, i64> {
+    let mut strides = arena.map();
     let constant = |id: Id| function.constant(id).map(|bits| function[id].ty.signed(bits));
     for &id in function.insts(which.header()).iter().filter(|&&id| function[id].ty != Type::Void) {
         let inst = &function[id];

@@ -16,7 +16,7 @@ pub(crate) mod uniformity;
 
 pub(crate) use alias::Location;
 pub use cfg::Cfg;
-pub(crate) use def_use::{DefBlocks, Uses};
+pub(crate) use def_use::{DefBlocks, Uses, def_blocks};
 pub(crate) use groups::Groups;
 pub(crate) use induction::{BasicInduction, Counter, Induction, Inductions, estimate_strides};
 pub use loops::Loop;

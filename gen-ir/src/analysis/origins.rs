@@ -1,10 +1,7 @@
 //! Points-to analysis: the objects into which each pointer may point.
 
-use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
-
 use super::cfg::Cfg;
+use crate::arena::{Arena, ArenaVec, Table};
 use crate::{Function, Id, Op, Type};
 
 /// What a pointer may be. It starts as nothing, and grows until the analysis ends.
@@ -41,20 +38,20 @@ impl Origin {
 /// An object is named by its *root*, the leaf that gives its address: a parameter, a slot or a variable. Pointers are
 /// followed through `ptr_add`, `select` and phis, not through memory or integers.
 #[derive(Debug)]
-pub struct Origins {
-    origins: SecondaryMap<Id, Origin>,
-    derived: Vec<Id>,
+pub struct Origins<'a> {
+    origins: Table<'a, Id, Origin>,
+    derived: ArenaVec<'a, Id>,
 }
 
-impl Origins {
+impl<'a> Origins<'a> {
     /// Whether a pointer that `op` makes points into an object that one of its operands does.
     pub fn is_derivation(op: Op) -> bool {
         matches!(op, Op::PtrAdd | Op::Select | Op::Phi(_))
     }
 
     /// Analyses a function that has one leaf for each object, as a [canonical](crate::backend#preconditions) one has.
-    pub fn new(function: &Function, cfg: &Cfg) -> Self {
-        let mut origins = function.value_table(Origin::Unknown);
+    pub fn new(function: &Function, cfg: &Cfg, arena: &'a Arena) -> Self {
+        let mut origins = arena.value_table(function, Origin::Unknown);
         for (id, inst) in function.insts.iter().filter(|(_, inst)| inst.ty == Type::Ptr) {
             origins[id] = match inst.op {
                 Op::Param(_) | Op::SlotAddr(_) | Op::GlobalAddr(_) => {
@@ -66,7 +63,7 @@ impl Origins {
             };
         }
         let insts = cfg.order().iter().flat_map(|&block| function.insts(block)).copied();
-        let mut derived = Vec::with_capacity(function.insts.len() / 4);
+        let mut derived = arena.vec(function.insts.len() / 4);
         derived.extend(insts.filter(|&id| function[id].ty == Type::Ptr && origins[id] == Origin::NOTHING));
         let may_cycle = !cfg.loops().is_empty() && derived.iter().any(|&id| matches!(function[id].op, Op::Phi(_)));
         let mut changed = true;

@@ -8,9 +8,9 @@
 use alloc::vec::Vec;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
+use smallvec::SmallVec;
 
 use super::cfg::Cfg;
-use super::def_use::DefBlocks;
 use super::loops::{Loop, LoopId};
 use crate::lowered::{Memory, Provided};
 use crate::{Axis, Block, Builtin, Function, Id, Op, Space, Terminator};
@@ -27,14 +27,16 @@ pub enum Sharing {
 }
 
 /// Which values and branches are the same in all active work-items of a sub-group.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Uniformity {
     sharing: PrimaryMap<Id, Sharing>,
-    defs: DefBlocks,
+    defs: SecondaryMap<Id, Block>,
     divergent_branches: SecondaryMap<Block, bool>,
     /// For each block, the position of the last divergent branch that is open there.
     last_open: SecondaryMap<Block, Option<u32>>,
     divergent_loops: SecondaryMap<LoopId, bool>,
+    /// The [`closing_positions`].
+    ends: Vec<usize>,
 }
 
 /// A divergent branch, by the positions in [`Cfg::order`] of its block and of the last one at which it is open.
@@ -44,65 +46,73 @@ struct OpenBranch {
     end: usize,
 }
 
-/// Analyses a function for a back end. A branch is uniform if its condition is shared as widely as `branches`.
-///
-/// `is_shared` is asked about each private pointer that is read: whether its object is the same in all work-items.
-pub fn uniformity(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Id) -> bool) -> Uniformity {
-    Uniformity::compute(function, cfg, branches, is_shared)
+/// Takes branches off the top of `open` while they are over.
+fn close(open: &mut SmallVec<[OpenBranch; 16]>, is_over: impl Fn(&OpenBranch) -> bool) {
+    open.truncate(open.iter().rposition(|branch| !is_over(branch)).map_or(0, |last| last + 1));
 }
 
 impl Uniformity {
     /// Analyses a function, whose control flow is `cfg`. If that is irreducible, every phi is taken to vary.
     pub fn new(function: &Function, cfg: &Cfg) -> Self {
-        Self::compute(function, cfg, Sharing::Subgroup, |_| false)
+        Self::for_sharing(function, cfg, Sharing::Subgroup, |_| false)
     }
 
-    fn compute(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Id) -> bool) -> Self {
-        let mut this = Self {
-            sharing: function.insts.values().map(|inst| leaf_sharing(function, inst.op)).collect(),
-            defs: DefBlocks::new(function),
-            divergent_branches: function.block_table(false),
-            last_open: function.block_table(None),
-            divergent_loops: SecondaryMap::new(),
-        };
-        let ends = closing_positions(function, cfg);
+    /// Analyses a function for a back end. A branch is uniform if its condition is shared as widely as `branches`.
+    ///
+    /// `is_shared` is asked about each private pointer that is read: whether its object is the same in all work-items.
+    pub fn for_sharing(function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Id) -> bool) -> Self {
+        let mut this = Self::default();
+        this.update(function, cfg, branches, is_shared);
+        this
+    }
+
+    /// As [`Uniformity::for_sharing`], in the memory of an earlier analysis.
+    pub fn update(&mut self, function: &Function, cfg: &Cfg, branches: Sharing, is_shared: impl Fn(Id) -> bool) {
+        self.sharing.clear();
+        self.sharing.extend(function.insts.values().map(|inst| leaf_sharing(function, inst.op)));
+        self.defs.clear();
+        self.defs.resize(function.insts.len());
+        function.definitions().for_each(|(id, block)| self.defs[id] = block);
+        self.divergent_branches.clear();
+        self.last_open.clear();
+        self.divergent_loops.clear();
+        closing_positions(function, cfg, &mut self.ends);
         // The latest is on top.
-        let mut open: Vec<OpenBranch> = Vec::new();
+        let mut open = SmallVec::<[OpenBranch; 16]>::new();
         let mut position = 0;
         'blocks: while let Some(&block) = cfg.order().get(position) {
-            while open.pop_if(|branch| branch.end < position).is_some() {}
-            this.last_open[block] = open.last().map(|branch| branch.start as u32);
+            close(&mut open, |branch| branch.end < position);
+            self.last_open[block] = open.last().map(|branch| branch.start as u32);
             let is_join = cfg.preds(block).len() > 1 && cfg.loop_at(block).is_none();
             let mixes = is_join && open.last().is_some_and(|branch| branch.start >= cfg.position(cfg.idom(block)));
             for &id in function.insts(block) {
                 let sharing = match function[id].op {
                     Op::Phi(_) if mixes || !cfg.is_reducible() => Sharing::None,
-                    _ => this.derive(function, cfg, id, &is_shared),
+                    _ => self.derive(function, cfg, id, &is_shared),
                 };
-                this.sharing[id] = sharing.max(this.sharing[id]);
+                self.sharing[id] = sharing.max(self.sharing[id]);
             }
             if let Terminator::Branch(condition, _) = *function.terminator(block)
-                && this.sharing_at(cfg, condition, block) > branches
+                && self.sharing_at(cfg, condition, block) > branches
             {
-                this.divergent_branches[block] = true;
-                open.push(OpenBranch { start: position, end: ends[position] });
+                self.divergent_branches[block] = true;
+                open.push(OpenBranch { start: position, end: self.ends[position] });
             }
             for ending in cfg.loops_around(block).take_while(|around| around.span().end == position + 1) {
                 let start = ending.span().start;
-                if this.widen_header(function, cfg, ending, &is_shared) {
-                    while open.pop_if(|branch| branch.start >= start).is_some() {}
+                if self.widen_header(function, cfg, ending, &is_shared) {
+                    close(&mut open, |branch| branch.start >= start);
                     position = start;
                     continue 'blocks;
                 }
-                while open.pop_if(|branch| branch.end <= position).is_some() {}
+                close(&mut open, |branch| branch.end <= position);
                 if let Some(&OpenBranch { end, .. }) = open.last().filter(|branch| branch.start >= start) {
-                    this.divergent_loops[ending.id] = true;
+                    self.divergent_loops[ending.id] = true;
                     open.push(OpenBranch { start: position, end });
                 }
             }
             position += 1;
         }
-        this
     }
 
     /// Takes what comes over a loop's back edges into its phis. Tells whether any changed.
@@ -154,9 +164,10 @@ impl Uniformity {
         }
     }
 
-    /// Where each value is defined, which this analysis has found on the way.
-    pub fn def_blocks(&self) -> &DefBlocks {
-        &self.defs
+    /// The block that defines a value, which this analysis has found on the way. Leaves count as the entry's.
+    #[inline]
+    pub fn def_block(&self, value: Id) -> Block {
+        self.defs[value]
     }
 
     /// Whether `reader` lies beyond a loop that defines `value` and that work-items leave in different iterations.
@@ -214,13 +225,14 @@ fn leaf_sharing(function: &Function, op: Op) -> Sharing {
 /// For each position, the first later one that no edge from in between jumps over.
 ///
 /// A return counts as an edge past the end, and a back edge as one to the farthest target of its loop's exits.
-fn closing_positions(function: &Function, cfg: &Cfg) -> Vec<usize> {
+fn closing_positions(function: &Function, cfg: &Cfg, ends: &mut Vec<usize>) {
     let count = cfg.order().len();
     let farthest = |&block: &Block| {
         let targets = function.terminator(block).successors().iter().map(|&to| cfg.position(to));
         targets.max().unwrap_or(count)
     };
-    let mut ends: Vec<usize> = cfg.order().iter().map(farthest).collect();
+    ends.clear();
+    ends.extend(cfg.order().iter().map(farthest));
     for each in cfg.loops() {
         ends[each.span().end - 1] = ends[each.span()].iter().copied().max().unwrap_or(count);
     }
@@ -232,5 +244,4 @@ fn closing_positions(function: &Function, cfg: &Cfg) -> Vec<usize> {
         }
         ends[position] = end;
     }
-    ends
 }

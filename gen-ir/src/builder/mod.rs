@@ -1,5 +1,6 @@
 //! Making functions.
 
+mod context;
 mod idioms;
 
 use alloc::format;
@@ -9,7 +10,9 @@ use alloc::vec::Vec;
 
 use cranelift_entity::PrimaryMap;
 
+pub use self::context::BuilderContext;
 use crate::analysis::Cfg;
+use crate::arena::Arena;
 use crate::pass::promote;
 use crate::rewrite::Sweeper;
 use crate::typing::{result_type, well_typed};
@@ -68,58 +71,62 @@ fn stored(ty: Type) -> Type {
 #[derive(Debug)]
 pub struct Builder {
     function: Function,
-    params: Vec<Value>,
     owner: Owner,
     current: Block,
+    lists: Lists,
+    fault: Option<String>,
+}
+
+/// What a builder notes beside the function.
+#[derive(Debug, Default)]
+struct Lists {
+    params: Vec<Value>,
     terminated: PrimaryMap<Block, bool>,
     incoming: Vec<(Id, Incoming)>,
     /// The slots that stand for variables, in order.
     variables: Vec<SlotId>,
     /// Blocks, each with the header of a loop that it belongs to.
     loop_members: Vec<(Block, Block)>,
-    fault: Option<String>,
+}
+
+impl Lists {
+    fn clear(&mut self) {
+        self.params.clear();
+        self.terminated.clear();
+        self.incoming.clear();
+        self.variables.clear();
+        self.loop_members.clear();
+    }
 }
 
 impl Builder {
     /// Starts a function for others to call.
     pub fn function(name: impl Into<String>, params: &[Type], results: &[Type]) -> Self {
-        Self::start(Function { name: name.into(), params: params.into(), results: results.into(), ..Function::empty() })
+        BuilderContext::default().function(&name.into(), params, results)
     }
 
     /// Starts a function for the host to launch.
     pub fn kernel(name: impl Into<String>, kernel: Kernel) -> Self {
-        let params = kernel.params.iter().map(|param| param.ty()).collect();
-        Self::start(Function { name: name.into(), params, kernel: Some(Arc::new(kernel)), ..Function::empty() })
+        BuilderContext::default().kernel(&name.into(), kernel)
     }
 
-    fn start(mut function: Function) -> Self {
-        let owner = Owner::of(&mut function.name);
+    /// `function` and `lists` are empty.
+    fn start(name: &str, mut function: Function, lists: Lists) -> Self {
+        function.name.push_str(name);
         function.insts.reserve(256);
         function.blocks.reserve(16);
-        let mut builder = Self {
-            function,
-            params: Vec::with_capacity(16),
-            owner,
-            current: Block::ENTRY,
-            terminated: PrimaryMap::with_capacity(16),
-            incoming: Vec::new(),
-            variables: Vec::new(),
-            loop_members: Vec::new(),
-            fault: None,
-        };
+        let mut builder =
+            Self { owner: Owner::of(&mut function.name), function, current: Block::ENTRY, lists, fault: None };
         builder.block();
-        for ty in core::mem::replace(&mut builder.function.params, Vec::with_capacity(16)) {
-            builder.add_param(ty);
-        }
         builder
     }
 
     /// Gives a function one more parameter, for a front end that learns of them as it makes the body. A kernel's
     /// parameters must stay those of its [`Kernel`].
     pub fn add_param(&mut self, ty: Type) -> Value {
-        let param = self.inst(Op::Param(self.params.len() as u32), ty, &[]);
+        let param = self.inst(Op::Param(self.lists.params.len() as u32), ty, &[]);
         self.function.params.push(ty);
-        self.params.push(param);
+        self.lists.params.push(param);
         param
     }
 
@@ -140,32 +147,38 @@ impl Builder {
     /// The first mistake made: operands of the wrong type or from another function, an instruction after a
     /// terminator, a block without one. Whether definitions come before uses is the verifier's to check.
     pub fn finish(mut self) -> Result<Function, Error> {
+        self.complete().map(|()| self.function)
+    }
+
+    fn complete(&mut self) -> Result<(), Error> {
         self.set_line(None);
-        if let Some((open, _)) = self.terminated.iter().find(|&(_, &done)| !done) {
+        if let Some((open, _)) = self.lists.terminated.iter().find(|&(_, &done)| !done) {
             self.fail(|| format!("{open} has no terminator"));
         }
-        if let Some(fault) = self.fault {
+        if let Some(fault) = self.fault.take() {
             return Err(Error::new(ErrorKind::Invalid, &self.function.name, fault));
         }
-        self.incoming.sort_unstable_by_key(|&(phi, incoming)| (phi, incoming.from, incoming.value));
-        self.incoming.dedup();
-        self.function.incoming.reserve(self.incoming.len());
-        for run in self.incoming.chunk_by(|a, b| a.0 == b.0) {
+        self.lists.incoming.sort_unstable_by_key(|&(phi, incoming)| (phi, incoming.from, incoming.value));
+        self.lists.incoming.dedup();
+        self.function.incoming.reserve(self.lists.incoming.len());
+        for run in self.lists.incoming.chunk_by(|a, b| a.0 == b.0) {
             self.function.set_incoming(run[0].0, run.iter().map(|&(_, incoming)| incoming));
         }
-        if !self.loop_members.is_empty() {
+        if !self.lists.loop_members.is_empty() {
             let cfg = Cfg::with_natural_loops(&self.function);
-            self.loop_members.retain(|&(block, header)| {
+            self.lists.loop_members.retain(|&(block, header)| {
                 cfg.dominates(header, block) && cfg.loop_at(header).is_some_and(|found| !cfg.is_in(block, found))
             });
-            self.function.anchor(self.loop_members);
+            self.function.anchor(core::mem::take(&mut self.lists.loop_members));
         }
-        if !self.variables.is_empty() {
+        if !self.lists.variables.is_empty() {
             let cfg = Cfg::new(&self.function);
-            promote(&mut self.function, &cfg, |slot| self.variables.binary_search(&slot).is_ok());
+            promote(&mut self.function, &cfg, &Arena::default(), |slot| {
+                self.lists.variables.binary_search(&slot).is_ok()
+            });
             Sweeper::default().remove_dead_code(&mut self.function);
         }
-        Ok(self.function)
+        Ok(())
     }
 
     #[cold]
@@ -210,7 +223,7 @@ impl Builder {
         if args.len() > count || !well_typed(op, ty, &types[..count]) {
             self.fail(|| format!("in {block}, {op:?} cannot make {ty} from {:?}", &types[..count]));
         }
-        if self.terminated[block] && !op.is_leaf() {
+        if self.lists.terminated[block] && !op.is_leaf() {
             self.fail(|| format!("{op:?} comes after the terminator of {block}"));
         }
         let inst = Inst { op, ty, len: count as u8, args: ids, line: None };
@@ -240,7 +253,7 @@ impl Builder {
 
     /// A parameter of the function. If it has no such parameter, any use of the result is a mistake.
     pub fn param(&self, index: usize) -> Value {
-        self.params.get(index).copied().unwrap_or(Value { id: Id::NONE, owner: self.owner, ty: Type::Void })
+        self.lists.params.get(index).copied().unwrap_or(Value { id: Id::NONE, owner: self.owner, ty: Type::Void })
     }
 
     /// A constant of any type, from the low bits of `bits`.
@@ -296,7 +309,7 @@ impl Builder {
     /// A new variable that starts as `initial`.
     pub fn variable(&mut self, initial: Value) -> Variable {
         let bytes = stored(initial.ty).bytes().max(1);
-        self.variables.push(self.function.slots.next_key());
+        self.lists.variables.push(self.function.slots.next_key());
         let variable = Variable { address: self.slot(bytes, bytes), ty: initial.ty };
         self.set(variable, initial);
         variable
@@ -361,12 +374,12 @@ impl Builder {
         if phi.ty != value.ty || !self.function.insts.get(phi.id).is_some_and(|inst| matches!(inst.op, Op::Phi(_))) {
             self.fail(|| format!("{} is no phi of {}", phi.id, value.ty));
         }
-        self.incoming.push(entry);
+        self.lists.incoming.push(entry);
     }
 
     /// A new, empty block.
     pub fn block(&mut self) -> Block {
-        self.terminated.push(false);
+        self.lists.terminated.push(false);
         self.function.add_block()
     }
 
@@ -387,7 +400,7 @@ impl Builder {
     /// block.
     pub fn keep_in_loop(&mut self, header: Block) {
         let header = self.own_block(header);
-        self.loop_members.push((self.current, header));
+        self.lists.loop_members.push((self.current, header));
     }
 
     /// Says how to unroll the loop that starts at `header`. It does nothing if no loop starts there.
@@ -398,12 +411,12 @@ impl Builder {
 
     /// Whether the current block has its terminator.
     pub fn is_terminated(&self) -> bool {
-        self.terminated[self.current]
+        self.lists.terminated[self.current]
     }
 
     fn terminate(&mut self, terminator: Terminator) {
         let block = self.current;
-        if core::mem::replace(&mut self.terminated[block], true) {
+        if core::mem::replace(&mut self.lists.terminated[block], true) {
             self.fail(|| format!("{block} has two terminators"));
         }
         for &to in terminator.successors() {

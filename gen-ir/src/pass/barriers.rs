@@ -3,18 +3,19 @@
 
 use crate::analysis::alias::Region;
 use crate::analysis::{Cfg, Location};
+use crate::arena::Arena;
 use crate::{Block, Fence, Function, Id, Op, Terminator};
 
 /// The strongest fence of the barriers since shared memory was last touched; `None` if there has been no barrier.
 type Ordered = Option<Fence>;
 
 /// Tells whether any barrier went. A function that is no kernel keeps all, as its callers are not known.
-pub(super) fn remove_redundant_barriers(function: &mut Function, cfg: &Cfg) -> bool {
+pub(super) fn remove_redundant_barriers(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
     if function.kernel.is_none() || !function.insts.values().any(|inst| matches!(inst.op, Op::Barrier(_))) {
         return false;
     }
     // A latch is met after its header, so each block starts out with what its own instructions ensure.
-    let mut at_end = function.block_table(None);
+    let mut at_end = arena.block_table(function, None);
     for &block in cfg.order() {
         at_end[block] = function.insts(block).iter().fold(None, |ordered, &id| after(function, id, ordered));
     }

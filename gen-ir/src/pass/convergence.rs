@@ -8,9 +8,10 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::PrimaryMap;
 
 use crate::analysis::{Cfg, Loop, LoopId};
+use crate::arena::{Arena, Table};
 use crate::{Block, Function, Incoming, Inst, Op, Terminator, Type};
 
 impl Function {
@@ -59,8 +60,8 @@ impl Function {
 }
 
 /// For each loop, whether there is a sub-group operation in it.
-pub(super) fn convergent_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<LoopId, bool> {
-    let mut convergent = SecondaryMap::new();
+pub(super) fn convergent_loops<'a>(function: &Function, cfg: &Cfg, arena: &'a Arena) -> Table<'a, LoopId, bool> {
+    let mut convergent = arena.table(cfg.loops().len(), false);
     for &block in
         cfg.order().iter().filter(|&&block| cfg.loop_depth(block) > 0 && function.has_subgroup_operation(block))
     {
@@ -70,8 +71,8 @@ pub(super) fn convergent_loops(function: &Function, cfg: &Cfg) -> SecondaryMap<L
 }
 
 /// Anchors the sub-group operations that folding could take out of a loop. Tells whether there were any.
-pub(super) fn anchor_subgroup_operations(function: &mut Function, cfg: &mut Cfg) -> bool {
-    let convergent = convergent_loops(function, cfg);
+pub(super) fn anchor_subgroup_operations(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> bool {
+    let convergent = convergent_loops(function, cfg, arena);
     let mut anchors = Vec::new();
     for each in cfg.loops().iter().filter(|each| convergent[each.id]) {
         let needs_anchor =

@@ -1,16 +1,15 @@
 //! Dead store elimination, within each block.
 
-use alloc::vec::Vec;
-
 use crate::analysis::Location;
+use crate::arena::Arena;
 use crate::{Effects, Function, Op};
 
 /// How many later stores a store is compared with.
 const MAX_LATER: usize = 32;
 
 /// Removes the stores that a later one overwrites before anything can read them. Tells whether there were any.
-pub(super) fn remove_dead_stores(function: &mut Function) -> bool {
-    let (mut overwritten, mut dead, mut changed) = (Vec::<Location>::new(), Vec::new(), false);
+pub(super) fn remove_dead_stores(function: &mut Function, arena: &Arena) -> bool {
+    let (mut overwritten, mut dead, mut changed) = (arena.vec::<Location>(MAX_LATER), arena.vec(0), false);
     for block in function.blocks() {
         overwritten.clear();
         for (index, &id) in function.insts(block).iter().enumerate().rev() {

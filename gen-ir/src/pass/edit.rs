@@ -69,15 +69,22 @@ impl Function {
         self.append_op(block, op, [a, b])
     }
 
-    /// Lets `rebuild` place the instructions of `block` anew. It is given them, and returns the block in which they
-    /// end: `block` itself, or a new one that gets the terminator.
-    pub(crate) fn rebuild_block(&mut self, block: Block, rebuild: impl FnOnce(&mut Self, Vec<Id>) -> Block) {
-        let (terminator, insts) = (*self.terminator(block), core::mem::take(&mut self.blocks[block].insts));
-        let tail = rebuild(self, insts);
+    /// Lets `rebuild` take the instructions out of `block`, and place them anew. It returns the block in which they end:
+    /// `block` itself, or a new one that gets the terminator.
+    pub(crate) fn rebuild_block(&mut self, block: Block, rebuild: impl FnOnce(&mut Self) -> Block) {
+        let terminator = *self.terminator(block);
+        let tail = rebuild(self);
         if tail != block {
             self.blocks[tail].terminator = terminator;
             terminator.successors().iter().for_each(|&to| self.rename_pred(to, block, tail));
         }
+    }
+
+    /// Empties a block that nothing reaches any more.
+    pub(crate) fn clear_block(&mut self, block: Block) {
+        let data = &mut self.blocks[block];
+        data.insts.clear();
+        (data.unroll, data.terminator) = (None, Terminator::Unreachable);
     }
 
     pub(crate) fn map_terminator(&mut self, block: Block, mut map: impl FnMut(Id) -> Id) {

@@ -1,9 +1,9 @@
 //! If-conversion: turning small branches into selects, and chains of tests into one.
 
-use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
+use crate::arena::{Arena, Table};
 use crate::{Block, Function, Id, Incoming, Op, Terminator, Type};
 
 /// The most work, in instructions, that is done needlessly to save a branch.
@@ -12,8 +12,8 @@ const MAX_COST: usize = 8;
 const MAX_PREDS: u32 = 32;
 
 /// Works from the last block up, so that inner branches go first. Tells whether anything changed.
-pub(super) fn flatten_branches(function: &mut Function, cfg: &mut Cfg) -> bool {
-    let mut preds = function.block_table(0);
+pub(super) fn flatten_branches(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> bool {
+    let mut preds = arena.block_table(function, 0);
     function.blocks().for_each(|block| preds[block] = cfg.preds(block).len() as u32);
     let mut pass = Flatten { function, cfg, preds };
     let mut changed = false;
@@ -31,7 +31,7 @@ pub(super) fn flatten_branches(function: &mut Function, cfg: &mut Cfg) -> bool {
 struct Flatten<'a> {
     function: &'a mut Function,
     cfg: &'a Cfg,
-    preds: SecondaryMap<Block, u32>,
+    preds: Table<'a, Block, u32>,
 }
 
 impl Flatten<'_> {
@@ -107,8 +107,10 @@ impl Flatten<'_> {
 
     /// Moves the instructions of `arm` to the end of `head`, and leaves it unreachable.
     fn hoist(&mut self, head: Block, arm: Block) {
-        let moved = core::mem::take(&mut self.function.blocks[arm]);
-        self.function.blocks[head].insts.extend(moved.insts);
+        if let Ok([head, arm]) = self.function.blocks.get_disjoint_mut([head, arm]) {
+            head.insts.append(&mut arm.insts);
+        }
+        self.function.clear_block(arm);
     }
 
     /// Replaces two edges into `join` by one from `head`, with selects for its phis.

@@ -1,6 +1,7 @@
 //! Replacing accesses through generic pointers by branches on the pointer's space.
 
 use alloc::vec::Vec;
+use core::mem;
 
 use crate::{Block, Function, Id, Incoming, Inst, List, Op, Space, Terminator, Type};
 
@@ -14,8 +15,8 @@ pub fn dispatch_generic(function: &mut Function, is_unknown: impl Fn(Id) -> bool
             continue;
         }
         changed = true;
-        function.rebuild_block(head, |function, insts| {
-            insts.into_iter().fold(head, |tail, id| {
+        function.rebuild_block(head, |function| {
+            mem::take(&mut function.blocks[head].insts).into_iter().fold(head, |tail, id| {
                 if picked(&function[id]) {
                     return dispatch(function, tail, id);
                 }

@@ -1,13 +1,11 @@
 //! Hoisting a load to the one that it continues, over branches that every path rejoins. The back end merges the loads of
 //! one block only.
 
-use alloc::vec::Vec;
 use core::cell::LazyCell;
 use core::mem;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
-
 use crate::analysis::{Cfg, Location, Uniformity};
+use crate::arena::{Arena, ArenaVec};
 use crate::{Block, Function, Id, Op};
 
 /// The most bytes that one message brings a work-item, and that it brings all of them from a uniform address.
@@ -25,15 +23,15 @@ struct Run {
 }
 
 /// Tells whether anything moved.
-pub(super) fn hoist_loads(function: &mut Function, cfg: &Cfg) -> bool {
+pub(super) fn hoist_loads(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
     if cfg.order().len() < 3 {
         return false;
     }
-    let moves = find_moves(function, cfg);
-    let mut moved = EntitySet::new();
-    moves.iter().for_each(|&(load, _)| _ = moved.insert(load));
+    let moves = find_moves(function, cfg, arena);
+    let mut moved = arena.table(0, false);
+    moves.iter().for_each(|&(load, _)| moved[load] = true);
     if !moves.is_empty() {
-        function.blocks.values_mut().for_each(|block| block.insts.retain(|&id| !moved.contains(id)));
+        function.blocks.values_mut().for_each(|block| block.insts.retain(|&id| !moved[id]));
     }
     for &(load, to) in &moves {
         // The address is the run's base plus a constant, which may have been added too late.
@@ -47,25 +45,25 @@ pub(super) fn hoist_loads(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 /// Each load that continues a run, with that run's block.
-fn find_moves(function: &Function, cfg: &Cfg) -> Vec<(Id, Block)> {
+fn find_moves<'a>(function: &Function, cfg: &Cfg, arena: &'a Arena) -> ArenaVec<'a, (Id, Block)> {
     let uniformity = LazyCell::new(|| Uniformity::new(function, cfg));
-    let (mut moves, mut at_end) = (Vec::new(), SecondaryMap::<Block, Vec<Run>>::new());
-    let forget = |runs: &mut Vec<Run>, id: Id| {
+    let (mut moves, mut at_end) = (arena.vec(0), arena.block_table(function, &[][..]));
+    let forget = |runs: &mut ArenaVec<Run>, id: Id| {
         if let Some(write) = function[id].op.has_effect().then(|| Location::of(function, id)).flatten() {
             runs.retain(|run| !write.may_share_object(&run.bytes));
         }
     };
-    let crossings: Vec<_> = cfg.order().iter().map(|&block| blocks_crossed(function, cfg, block)).collect();
+    let crossings = arena.collect(cfg.order().iter().map(|&block| blocks_crossed(function, cfg, block)));
     // Only a block that a later load can move to has runs that matter at its end.
-    let mut is_goal = function.block_table(false);
+    let mut is_goal = arena.block_table(function, false);
     for (&block, _) in cfg.order().iter().zip(&crossings).rev().filter(|(_, crossed)| crossed.is_some()) {
         let is_load = |&id: &Id| matches!(function[id].op, Op::Load(_));
         is_goal[cfg.idom(block)] |= is_goal[block] || function.insts(block).iter().any(is_load);
     }
     for (&block, crossed) in cfg.order().iter().zip(crossings) {
-        let mut runs = Vec::new();
+        let mut runs = arena.vec(0);
         if let Some(between) = crossed.filter(|_| !at_end[cfg.idom(block)].is_empty()) {
-            runs = mem::take(&mut at_end[cfg.idom(block)]);
+            runs.extend_from_slice(mem::take(&mut at_end[cfg.idom(block)]));
             between.iter().flat_map(|&crossed| function.insts(crossed)).for_each(|&id| forget(&mut runs, id));
         }
         if runs.is_empty() && !is_goal[block] {
@@ -88,7 +86,7 @@ fn find_moves(function: &Function, cfg: &Cfg) -> Vec<(Id, Block)> {
                 runs.push(Run { bytes, block });
             }
         }
-        at_end[block] = runs;
+        at_end[block] = runs.into_bump_slice();
     }
     moves
 }

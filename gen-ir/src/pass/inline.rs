@@ -1,15 +1,14 @@
 //! The inliner. It serves for the calls of a module, and for a back end that replaces operations by library functions.
 
 use alloc::format;
-use alloc::vec;
-use alloc::vec::Vec;
+use core::mem;
 
+use cranelift_entity::EntitySet;
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, SecondaryMap};
-use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::limits::{MAX_INSTRUCTIONS, too_large};
+use crate::arena::{Arena, ArenaMap, ArenaVec, Table};
 use crate::{Block, Error, ErrorKind, Function, FunctionId, Id, Incoming, Inst, List, Module, Op, SlotId, Terminator};
 
 /// A slot beyond this size is likely to stay in memory, so all calls of its function share it. That is safe, as there
@@ -19,10 +18,15 @@ const SHARED_SLOT_BYTES: u32 = 64;
 const SHARED_ARRAY_BYTES: u32 = 16;
 
 /// Inlines all calls of `function`, which is a copy of `root`.
-pub(super) fn inline_calls(function: &mut Function, module: &Module, root: FunctionId) -> Result<(), Error> {
+pub(super) fn inline_calls(
+    function: &mut Function,
+    module: &Module,
+    root: FunctionId,
+    arena: &Arena,
+) -> Result<(), Error> {
     if callees(function).next().is_some() {
-        function.insts.reserve(check_size(module, root)?);
-        inline(function, module, |function, id| callee(&function[id]));
+        function.insts.reserve(check_size(module, root, arena)?);
+        inline(function, module, arena, |function, id| callee(&function[id]));
     }
     Ok(())
 }
@@ -31,21 +35,25 @@ pub(super) fn inline_calls(function: &mut Function, module: &Module, root: Funct
 /// instruction's operands as its arguments. The instructions of those bodies are offered to `pick` in turn.
 ///
 /// A picked function must have the instruction's operand and result types, and must not lead `pick` back to itself.
-pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function, Id) -> Option<FunctionId>) {
-    let first_results = function.value_table(None);
-    let mut inliner = Inliner { library, first_results, results: Vec::with_capacity(64), shared_slots: HashMap::new() };
+pub fn inline(
+    function: &mut Function,
+    library: &Module,
+    arena: &Arena,
+    pick: impl Fn(&Function, Id) -> Option<FunctionId>,
+) {
+    let first_results = arena.value_table(function, None);
+    let mut inliner = Inliner { library, first_results, results: arena.vec(64), shared_slots: arena.map() };
     // New blocks come last, so this reaches the callees' own calls.
-    let mut next = 0;
+    let (mut next, mut pending) = (0, arena.vec(0));
     while next < function.blocks.len() {
         let head = Block(next as u32);
         next += 1;
         if function.insts(head).iter().all(|&id| pick(function, id).is_none()) {
             continue;
         }
-        function.rebuild_block(head, |function, mut pending| {
+        function.rebuild_block(head, |function| {
             let mut tail = head;
-            function.blocks[head].insts.reserve(pending.len());
-            pending.reverse();
+            pending.extend(function.blocks[head].insts.drain(..).rev());
             while let Some(id) = pending.pop() {
                 match pick(function, id) {
                     Some(callee) => tail = inliner.splice(function, tail, id, callee, &mut pending),
@@ -55,15 +63,15 @@ pub fn inline(function: &mut Function, library: &Module, pick: impl Fn(&Function
             tail
         });
     }
-    inliner.forward_results(function);
+    inliner.forward_results(function, arena);
 }
 
 struct Inliner<'m> {
     library: &'m Module,
     /// For each instruction that has been replaced, where its results start in `results`.
-    first_results: SecondaryMap<Id, Option<u32>>,
-    results: Vec<Id>,
-    shared_slots: HashMap<(FunctionId, SlotId), SlotId>,
+    first_results: Table<'m, Id, Option<u32>>,
+    results: ArenaVec<'m, Id>,
+    shared_slots: ArenaMap<'m, (FunctionId, SlotId), SlotId>,
 }
 
 impl Inliner<'_> {
@@ -75,7 +83,7 @@ impl Inliner<'_> {
         from: Block,
         call: Id,
         callee_id: FunctionId,
-        pending: &mut Vec<Id>,
+        pending: &mut ArenaVec<Id>,
     ) -> Block {
         let (callee, slots) = (&self.library.functions[callee_id], self.slots_for(function, callee_id));
         let (first_id, first_block) = (function.insts.len() as u32, function.blocks.len() as u32);
@@ -112,7 +120,7 @@ impl Inliner<'_> {
         for old in callee.blocks() {
             let new = function.add_block();
             function.blocks[new].unroll = callee.unroll_hint(old);
-            function.blocks[new].insts = callee.insts(old).iter().map(|&id| value(id)).collect();
+            function.blocks[new].insts.extend(callee.insts(old).iter().map(|&id| value(id)));
             function.blocks[new].terminator = match *callee.terminator(old) {
                 Terminator::Jump(to) => Terminator::Jump(block(to)),
                 Terminator::Branch(condition, to) => Terminator::Branch(value(condition), to.map(block)),
@@ -148,8 +156,8 @@ impl Inliner<'_> {
     }
 
     /// Lets the users of what has been replaced read its results.
-    fn forward_results(&self, function: &mut Function) {
-        let mut replacements = function.value_table(PackedOption::<Id>::default());
+    fn forward_results(&self, function: &mut Function, arena: &Arena) {
+        let mut replacements = arena.value_table(function, PackedOption::<Id>::default());
         for (id, inst) in function.insts.iter() {
             let (call, index) = if let Op::CallResult(index) = inst.op { (inst.args[0], index) } else { (id, 0) };
             // A call with no result has no user either.
@@ -164,7 +172,7 @@ impl Inliner<'_> {
 }
 
 /// What stands for `id` in the end: a result may be that of another call. It halves the chain as it goes.
-fn replacement(replacements: &mut SecondaryMap<Id, PackedOption<Id>>, mut id: Id) -> Id {
+fn replacement(replacements: &mut Table<Id, PackedOption<Id>>, mut id: Id) -> Id {
     // Where the entry does not reach, a call may take its own result.
     while let Some(next) = replacements[id].expand().filter(|&next| next != id) {
         let further = replacements[next].expand().unwrap_or(next);
@@ -209,15 +217,17 @@ fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
 }
 
 /// Refuses recursion and a result past the limit, before any memory is spent on it. Gives the result's size.
-fn check_size(module: &Module, root: FunctionId) -> Result<usize, Error> {
+fn check_size(module: &Module, root: FunctionId, arena: &Arena) -> Result<usize, Error> {
     let Module { functions, .. } = module;
     // A function that has been entered and has no size yet is on the stack.
-    let (mut entered, mut sizes) = (EntitySet::<FunctionId>::new(), SecondaryMap::<FunctionId, Option<usize>>::new());
-    let mut stack = vec![(root, callees(&functions[root]))];
-    entered.insert(root);
+    let (mut entered, mut sizes) = (arena.table(functions.len(), false), arena.table(functions.len(), None));
+    let mut stack = arena.collect([(root, callees(&functions[root]))]);
+    entered[root] = true;
     while let Some((id, rest)) = stack.last_mut() {
         match rest.next() {
-            Some(callee) if entered.insert(callee) => stack.push((callee, callees(&functions[callee]))),
+            Some(callee) if !mem::replace(&mut entered[callee], true) => {
+                stack.push((callee, callees(&functions[callee])))
+            }
             Some(callee) if sizes[callee].is_none() => {
                 let message = format!("recursion is not supported, and `{}` is recursive", functions[callee].name());
                 return Err(Error::new(ErrorKind::Recursion, functions[root].name(), message));

@@ -5,18 +5,19 @@
 use alloc::vec::Vec;
 
 use super::ssa::SsaUpdater;
-use crate::analysis::{Cfg, DefBlocks, Groups, Loop, LoopId};
+use crate::analysis::{Cfg, DefBlocks, Groups, Loop, LoopId, def_blocks};
+use crate::arena::Arena;
 use crate::{Block, Function, Id, Incoming, List, Op};
 
 /// Closes the loops that `wanted` picks. Control flow stays as it is.
-pub(crate) fn close_loops(function: &mut Function, cfg: &Cfg, wanted: impl Fn(&Loop) -> bool) {
-    let defs = DefBlocks::new(function);
+pub(crate) fn close_loops(function: &mut Function, cfg: &Cfg, arena: &Arena, wanted: impl Fn(&Loop) -> bool) {
+    let defs = def_blocks(function, arena);
     let live_out = live_out(function, cfg, &defs, wanted);
     if live_out.is_empty() {
         return;
     }
-    let live_out = Groups::new(cfg.loops().len(), live_out.iter().copied());
-    let mut updater = SsaUpdater::default();
+    let live_out = Groups::new(arena, cfg.loops().len(), live_out.iter().copied());
+    let mut updater = SsaUpdater::new(arena);
     for each in cfg.loops().iter().filter(|each| !live_out[each.id].is_empty()) {
         let successors = cfg.blocks_of(each).iter().flat_map(|&block| function.terminator(block).successors());
         let mut exits: Vec<Block> = successors.copied().filter(|&to| !cfg.is_in(to, each)).collect();

@@ -1,12 +1,9 @@
 //! Loop-invariant code motion (LICM): hoisting what a loop does not change into its preheader.
 
-use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
-use hashbrown::HashMap;
 
-use crate::analysis::{Cfg, DefBlocks, Location, Loop, LoopId};
+use crate::analysis::{Cfg, Location, Loop, def_blocks};
+use crate::arena::{Arena, ArenaVec};
 use crate::lowered::Memory;
 use crate::{Block, Function, Id, Op};
 
@@ -15,12 +12,12 @@ const MAX_WRITES: usize = 32;
 
 /// Hoists pure instructions and loads, each out of as many loops as it can leave. Of those that come out equal from
 /// different branches, one stays. Tells whether anything moved. The function must be as the rewriter leaves it.
-pub(super) fn hoist_invariants(function: &mut Function, cfg: &Cfg) -> bool {
+pub(super) fn hoist_invariants(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
     if cfg.loops().is_empty() {
         return false;
     }
-    let (mut defs, loops) = (DefBlocks::new(function), summarise(function, cfg));
-    let (mut hoisted, mut merged) = (HashMap::new(), SecondaryMap::<Id, PackedOption<Id>>::new());
+    let (mut defs, loops) = (def_blocks(function, arena), summarise(function, cfg, arena));
+    let (mut hoisted, mut merged) = (arena.map(), arena.table(0, PackedOption::<Id>::default()));
     for &block in cfg.order().iter().filter(|&&block| cfg.loop_depth(block) > 0) {
         let mut insts = core::mem::take(&mut function.blocks[block].insts);
         insts.retain(|&id| {
@@ -29,7 +26,7 @@ pub(super) fn hoist_invariants(function: &mut Function, cfg: &Cfg) -> bool {
             }
             for around in cfg.loops_around(block) {
                 let is_invariant = function.operands(id).iter().all(|&operand| !cfg.is_in(defs[operand], around));
-                if !is_invariant || !loops[around.id].allows(function, cfg, around, id, defs[id]) {
+                if !is_invariant || !loops[around.index()].allows(function, cfg, around, id, defs[id]) {
                     break;
                 }
                 defs[id] = cfg.preheader(around);
@@ -51,25 +48,25 @@ pub(super) fn hoist_invariants(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 /// What a loop does that can keep a load inside it.
-#[derive(Clone, Default)]
-struct Summary {
-    writes: Vec<Location>,
+struct Summary<'a> {
+    writes: ArenaVec<'a, Location>,
     /// Whether a block other than the latch can leave it.
     has_side_exit: bool,
 }
 
-fn summarise(function: &Function, cfg: &Cfg) -> SecondaryMap<LoopId, Summary> {
-    let mut loops = SecondaryMap::<LoopId, Summary>::new();
+/// One for each of [`Cfg::loops`].
+fn summarise<'a>(function: &Function, cfg: &Cfg, arena: &'a Arena) -> ArenaVec<'a, Summary<'a>> {
+    let mut loops = arena.collect(cfg.loops().iter().map(|_| Summary { writes: arena.vec(0), has_side_exit: false }));
     for &block in cfg.order().iter().filter(|&&block| cfg.loop_depth(block) > 0) {
         for &to in function.terminator(block).successors() {
             for left in cfg.loops_around(block).take_while(|around| !cfg.is_in(to, around)) {
-                loops[left.id].has_side_exit |= block != cfg.latch(left);
+                loops[left.index()].has_side_exit |= block != cfg.latch(left);
             }
         }
         let writers = function.insts(block).iter().filter(|&&id| function[id].op.has_effect());
         for write in writers.filter_map(|&id| Location::of(function, id)) {
             for around in cfg.loops_around(block) {
-                let writes = &mut loops[around.id].writes;
+                let writes = &mut loops[around.index()].writes;
                 let write = if writes.len() < MAX_WRITES { write } else { write.whole_region() };
                 if !writes.contains(&write) {
                     writes.push(write);
@@ -80,7 +77,7 @@ fn summarise(function: &Function, cfg: &Cfg) -> SecondaryMap<LoopId, Summary> {
     loops
 }
 
-impl Summary {
+impl Summary<'_> {
     /// Whether an instruction of `block`, whose operands are invariant, may leave the loop.
     fn allows(&self, function: &Function, cfg: &Cfg, around: &Loop, id: Id, block: Block) -> bool {
         let inst = &function[id];

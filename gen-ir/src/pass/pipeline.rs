@@ -76,9 +76,9 @@ impl<'a> Pipeline<'a> {
 
     /// Starts with a copy of a function whose calls are inlined.
     pub(super) fn inline(&mut self, id: FunctionId) -> Result<(), Error> {
-        let Unit { function, cfg, rewriter } = self.unit;
+        let Unit { function, cfg, rewriter, arena } = self.unit;
         rewriter.copy(&self.module.functions[id], function);
-        inline::inline_calls(function, self.module, id)?;
+        inline::inline_calls(function, self.module, id, arena.reset())?;
         cfg.update(function);
         (self.observe)("inline", function);
         Ok(())
@@ -86,29 +86,30 @@ impl<'a> Pipeline<'a> {
 
     /// Runs one pass, and tells whether it changed anything.
     pub(super) fn run(&mut self, pass: Pass) -> Result<bool, Error> {
-        let Self { module, unit: Unit { function, cfg, rewriter }, budget, observe } = self;
+        let Self { module, unit: Unit { function, cfg, rewriter, arena }, budget, observe } = self;
+        let arena = arena.reset();
         let changed = match pass {
-            Pass::MakeReducible => reducible::make_reducible(function, cfg)?,
-            Pass::Anchor => convergence::anchor_subgroup_operations(function, cfg),
-            Pass::Promote => promote::promote(function, cfg, |_| true),
+            Pass::MakeReducible => reducible::make_reducible(function, cfg, arena)?,
+            Pass::Anchor => convergence::anchor_subgroup_operations(function, cfg, arena),
+            Pass::Promote => promote::promote(function, cfg, arena, |_| true),
             Pass::Simplify => simplify(module, function, cfg, rewriter),
-            Pass::ThreadJumps => thread::thread_jumps(function, cfg),
-            Pass::Flatten => flatten::flatten_branches(function, cfg),
-            Pass::Rotate => rotate::rotate_loops(function, cfg),
-            Pass::Unroll => unroll::unroll_fully(module, function, cfg, rewriter, budget),
-            Pass::SplitPointers => split_pointers::split_pointers(function, cfg),
-            Pass::SelectElements => select_elements::select_elements(function, cfg),
-            Pass::ShareRefills => refills::share_refills(function, cfg),
-            Pass::PropagateRanges => ranges::propagate_ranges(function, cfg),
-            Pass::Unswitch => unswitch::unswitch_loops(function, cfg, budget),
-            Pass::UnrollPartially => unroll::unroll_partially(function, cfg, budget),
-            Pass::RemoveDeadStores => dead_stores::remove_dead_stores(function),
-            Pass::RemoveBarriers => barriers::remove_redundant_barriers(function, cfg),
-            Pass::Licm => licm::hoist_invariants(function, cfg),
-            Pass::HoistLoads => hoist_loads::hoist_loads(function, cfg),
-            Pass::Sink => sink::sink(function, cfg),
-            Pass::SinkStores => sink_stores::sink_stores(function, cfg),
-            Pass::ReduceStrength => strength::reduce_strength(function, cfg, rewriter),
+            Pass::ThreadJumps => thread::thread_jumps(function, cfg, arena),
+            Pass::Flatten => flatten::flatten_branches(function, cfg, arena),
+            Pass::Rotate => rotate::rotate_loops(function, cfg, arena),
+            Pass::Unroll => unroll::unroll_fully(module, function, cfg, rewriter, budget, arena),
+            Pass::SplitPointers => split_pointers::split_pointers(function, cfg, arena),
+            Pass::SelectElements => select_elements::select_elements(function, cfg, arena),
+            Pass::ShareRefills => refills::share_refills(function, cfg, arena),
+            Pass::PropagateRanges => ranges::propagate_ranges(function, cfg, arena),
+            Pass::Unswitch => unswitch::unswitch_loops(function, cfg, budget, arena),
+            Pass::UnrollPartially => unroll::unroll_partially(function, cfg, budget, arena),
+            Pass::RemoveDeadStores => dead_stores::remove_dead_stores(function, arena),
+            Pass::RemoveBarriers => barriers::remove_redundant_barriers(function, cfg, arena),
+            Pass::Licm => licm::hoist_invariants(function, cfg, arena),
+            Pass::HoistLoads => hoist_loads::hoist_loads(function, cfg, arena),
+            Pass::Sink => sink::sink(function, cfg, arena),
+            Pass::SinkStores => sink_stores::sink_stores(function, cfg, arena),
+            Pass::ReduceStrength => strength::reduce_strength(function, cfg, rewriter, arena),
             Pass::Bypass => bypass::bypass_empty_blocks(function, cfg),
         };
         if changed {

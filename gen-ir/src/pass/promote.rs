@@ -8,10 +8,10 @@ use core::cmp::Ordering;
 use core::ops::Range;
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::ssa::{Renamer, Var, Variables};
 use crate::analysis::Cfg;
+use crate::arena::{Arena, ArenaVec, Table};
 use crate::{Block, Function, Id, Inst, Op, SlotId, Type};
 
 /// A byte of a slot.
@@ -44,6 +44,19 @@ struct Cell {
     ty: Type,
 }
 
+/// The cells that an access covers.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    first: u32,
+    len: u32,
+}
+
+impl Span {
+    fn cells(self) -> Range<u32> {
+        self.first..self.first + self.len
+    }
+}
+
 /// A load or a store to be replaced.
 #[derive(Clone, Copy)]
 struct SlotAccess {
@@ -54,45 +67,50 @@ struct SlotAccess {
 }
 
 /// Promotes the slots that qualify and that `wanted` picks. Tells whether any had an access.
-pub(crate) fn promote(function: &mut Function, cfg: &Cfg, wanted: impl Fn(SlotId) -> bool) -> bool {
-    let accesses = promotable_accesses(function, cfg, wanted);
+pub(crate) fn promote(function: &mut Function, cfg: &Cfg, arena: &Arena, wanted: impl Fn(SlotId) -> bool) -> bool {
+    let accesses = promotable_accesses(function, cfg, arena, wanted);
     if accesses.is_empty() {
         return false;
     }
-    let cells = cut(&accesses);
-    let mut spans = function.value_table(0..0);
+    let cells = cut(&accesses, arena);
+    let mut spans = arena.value_table(function, Span::default());
     for access in &accesses {
         let first = cells.partition_point(|cell| cell.start < access.start);
         let end = Place { offset: access.start.offset + access.ty.bytes(), ..access.start };
-        spans[access.inst] =
-            first as u32..(first + cells[first..].iter().take_while(|cell| cell.start < end).count()) as u32;
+        let len = cells[first..].iter().take_while(|cell| cell.start < end).count();
+        spans[access.inst] = Span { first: first as u32, len: len as u32 };
     }
-    let mut variables = Variables::default();
+    let mut variables = Variables::new(arena);
     cells.iter().for_each(|cell| _ = variables.declare(cell.ty));
     for access in &accesses {
-        for var in spans[access.inst].clone().map(Var::from_u32) {
+        for var in spans[access.inst].cells().map(Var::from_u32) {
             match function[access.inst].op {
                 Op::Store(_) => variables.note_definition(var, access.block),
                 _ => variables.note_use(var, access.block),
             }
         }
     }
-    Promoter { renamer: variables.place_phis(function, cfg), cells, spans, function }.run(cfg);
+    Promoter { renamer: variables.place_phis(function, cfg), cells, spans, function }.run(cfg, arena);
     true
 }
 
-fn promotable_accesses(function: &Function, cfg: &Cfg, wanted: impl Fn(SlotId) -> bool) -> Vec<SlotAccess> {
+fn promotable_accesses<'a>(
+    function: &Function,
+    cfg: &Cfg,
+    arena: &'a Arena,
+    wanted: impl Fn(SlotId) -> bool,
+) -> ArenaVec<'a, SlotAccess> {
     if function.slots.is_empty() || !function.insts.values().any(|inst| matches!(inst.op, Op::SlotAddr(_))) {
-        return Vec::new();
+        return arena.vec(0);
     }
-    let mut places = function.value_table(None);
+    let mut places = arena.value_table(function, None);
     for (id, inst) in function.insts.iter() {
         if let Op::SlotAddr(slot) = inst.op {
             places[id] = Some(Place { slot, offset: 0 });
         }
     }
-    let (mut accesses, mut phis, mut escaped) = (Vec::new(), Vec::new(), EntitySet::<SlotId>::new());
-    let mut escape = |place: Option<Place>| place.into_iter().for_each(|place| _ = escaped.insert(place.slot));
+    let (mut accesses, mut phis, mut escaped) = (arena.vec(0), arena.vec(0), arena.table(function.slots.len(), false));
+    let mut escape = |place: Option<Place>| place.into_iter().for_each(|place| escaped[place.slot] = true);
     for &block in cfg.order() {
         for &id in function.insts(block) {
             let inst = &function[id];
@@ -123,19 +141,19 @@ fn promotable_accesses(function: &Function, cfg: &Cfg, wanted: impl Fn(SlotId) -
         function.terminator_operands(block).iter().for_each(|&operand| escape(places[operand]));
     }
     phis.into_iter().for_each(|phi| function.for_each_operand(phi, |operand| escape(places[operand])));
-    accesses.retain(|access| !escaped.contains(access.start.slot) && wanted(access.start.slot));
+    accesses.retain(|access| !escaped[access.start.slot] && wanted(access.start.slot));
     accesses
 }
 
 /// The cells, in order. One that an access covers exactly takes its type.
-fn cut(accesses: &[SlotAccess]) -> Vec<Cell> {
-    let mut shapes: Vec<(Place, Type)> = accesses.iter().map(|access| (access.start, access.ty)).collect();
+fn cut<'a>(accesses: &[SlotAccess], arena: &'a Arena) -> ArenaVec<'a, Cell> {
+    let mut shapes = arena.collect(accesses.iter().map(|access| (access.start, access.ty)));
     shapes.sort_unstable();
     shapes.dedup();
     let after = |start: Place, bytes: u32| Place { offset: start.offset + bytes, ..start };
-    let mut edges: Vec<Place> = shapes.iter().flat_map(|&(start, ty)| [start, after(start, ty.bytes())]).collect();
+    let mut edges = arena.collect(shapes.iter().flat_map(|&(start, ty)| [start, after(start, ty.bytes())]));
     edges.sort_unstable();
-    let (mut cells, mut edge) = (Vec::<Cell>::new(), 0);
+    let (mut cells, mut edge) = (arena.vec::<Cell>(shapes.len()), 0);
     let mut covered = Place { slot: SlotId::default(), offset: 0 };
     for (start, ty) in shapes {
         covered = covered.max(start);
@@ -158,23 +176,23 @@ fn cut(accesses: &[SlotAccess]) -> Vec<Cell> {
 /// Replaces the accesses. A cell's number is that of its variable.
 struct Promoter<'a> {
     function: &'a mut Function,
-    cells: Vec<Cell>,
+    cells: ArenaVec<'a, Cell>,
     /// The cells that each instruction touches.
-    spans: SecondaryMap<Id, Range<u32>>,
+    spans: Table<'a, Id, Span>,
     renamer: Renamer<'a>,
 }
 
 impl Promoter<'_> {
-    fn run(mut self, cfg: &Cfg) {
-        let mut replaced = self.function.value_table(PackedOption::default());
-        let resolve = |replaced: &SecondaryMap<Id, PackedOption<Id>>, id: Id| replaced[id].expand().unwrap_or(id);
-        let mut list = Vec::new();
-        for block in cfg.dominator_preorder() {
-            list.reserve(self.function.insts(block).len());
+    fn run(mut self, cfg: &Cfg, arena: &Arena) {
+        let mut replaced = arena.value_table(self.function, PackedOption::default());
+        let resolve = |replaced: &Table<Id, PackedOption<Id>>, id: Id| replaced[id].expand().unwrap_or(id);
+        let mut old = arena.vec(0);
+        for &block in cfg.dominator_preorder(arena) {
+            let mut list = core::mem::take(&mut self.function.blocks[block].insts);
+            old.extend(list.drain(..));
             list.extend(self.renamer.enter(block));
-            let mut old = core::mem::take(&mut self.function.blocks[block].insts);
             for id in old.drain(..) {
-                let (span, inst) = (self.spans[id].clone(), self.function[id]);
+                let (span, inst) = (self.spans[id].cells(), self.function[id]);
                 match inst.op {
                     _ if span.is_empty() => list.push(id),
                     Op::Load(_) => replaced[id] = self.load(&mut list, span, inst.ty).into(),
@@ -184,7 +202,7 @@ impl Promoter<'_> {
                     }
                 }
             }
-            self.function.blocks[block].insts = core::mem::replace(&mut list, old);
+            self.function.blocks[block].insts = list;
             self.renamer.leave(self.function, block);
         }
         self.function.map_all_operands(|id| resolve(&replaced, id));

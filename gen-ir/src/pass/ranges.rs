@@ -4,25 +4,21 @@
 //! compared. Bounds checks and clamps that cannot fire go, and signed operations on natural numbers become unsigned.
 //! A counter's range is also kept as its known bits, which narrow the arithmetic on it from then on.
 
-use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
-use hashbrown::HashMap;
-
-use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Loop, Orders, Range};
+use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Loop, Orders, Range, def_blocks};
+use crate::arena::{Arena, ArenaMap, ArenaVec, Table};
 use crate::{Block, Builtin, Function, Id, Incoming, IntCond, Op, Terminator, Type};
 
 /// How many levels of `and`, `or` and `not` are looked through in a condition.
 const MAX_DEPTH: u32 = 4;
 
 /// Tells whether any branch has been decided. All else that it leaves to fold can wait for the next rewriting.
-pub(super) fn propagate_ranges(function: &mut Function, cfg: &Cfg) -> bool {
-    let mut facts = Facts { ranges: function.value_table(None), orders: HashMap::new(), undo: Vec::with_capacity(32) };
-    let defs = (!cfg.loops().is_empty()).then(|| DefBlocks::new(function));
+pub(super) fn propagate_ranges(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
+    let mut facts = Facts { ranges: arena.value_table(function, None), orders: arena.map(), undo: arena.vec(32) };
+    let defs = (!cfg.loops().is_empty()).then(|| def_blocks(function, arena));
     // The dominators of the current block, each with the length that the undo log had at its start.
-    let mut scopes: Vec<(Block, usize)> = Vec::new();
+    let mut scopes = arena.vec::<(Block, usize)>(16);
     let mut has_decided = false;
-    for block in cfg.dominator_preorder() {
+    for &block in cfg.dominator_preorder(arena) {
         while let Some((_, len)) = scopes.pop_if(|&mut (outer, _)| !cfg.dominates(outer, block)) {
             facts.forget_since(len);
         }
@@ -76,12 +72,12 @@ enum Undo {
 }
 
 /// What holds in the current block.
-struct Facts {
+struct Facts<'a> {
     /// Beyond what a value's known bits say. A boolean is 0 or 1 here.
-    ranges: SecondaryMap<Id, Option<Range>>,
+    ranges: Table<'a, Id, Option<Range>>,
     /// By the pair, with the lower id first.
-    orders: HashMap<[Id; 2], Orders>,
-    undo: Vec<Undo>,
+    orders: ArenaMap<'a, [Id; 2], Orders>,
+    undo: ArenaVec<'a, Undo>,
 }
 
 /// A comparison with the lower id first.
@@ -89,7 +85,7 @@ fn ordered(cond: IntCond, a: Id, b: Id) -> (IntCond, [Id; 2]) {
     if a < b { (cond, [a, b]) } else { (cond.swapped(), [b, a]) }
 }
 
-impl Facts {
+impl Facts<'_> {
     fn forget_since(&mut self, len: usize) {
         for undo in self.undo.drain(len..).rev() {
             match undo {

@@ -12,6 +12,7 @@ use petgraph::visit::{GraphBase, IntoNeighbors, IntoNeighborsDirected, IntoNodeI
 use super::limits::{MAX_LOOP_DEPTH, too_deep};
 use super::ssa::SsaUpdater;
 use crate::analysis::{Cfg, Groups};
+use crate::arena::Arena;
 use crate::{Block, Error, Function, Incoming, Inst, IntCond, List, Op, Terminator, Type};
 
 /// A block's place in a region.
@@ -20,13 +21,13 @@ struct Node(u32);
 entity_impl!(Node);
 
 /// The edges among the blocks of a region.
-struct Subgraph {
+struct Subgraph<'a> {
     blocks: PrimaryMap<Node, Block>,
     /// Outgoing, then incoming.
-    edges: [Groups<Node, Node>; 2],
+    edges: [Groups<'a, Node, Node>; 2],
 }
 
-impl GraphBase for Subgraph {
+impl GraphBase for Subgraph<'_> {
     type EdgeId = ();
     type NodeId = Node;
 }
@@ -47,7 +48,7 @@ impl VisitMap<Node> for Visited {
     }
 }
 
-impl Visitable for Subgraph {
+impl Visitable for Subgraph<'_> {
     type Map = Visited;
 
     fn visit_map(&self) -> Visited {
@@ -59,7 +60,7 @@ impl Visitable for Subgraph {
     }
 }
 
-impl IntoNodeIdentifiers for &Subgraph {
+impl IntoNodeIdentifiers for &Subgraph<'_> {
     type NodeIdentifiers = Keys<Node>;
 
     fn node_identifiers(self) -> Self::NodeIdentifiers {
@@ -67,7 +68,7 @@ impl IntoNodeIdentifiers for &Subgraph {
     }
 }
 
-impl<'a> IntoNeighbors for &'a Subgraph {
+impl<'a> IntoNeighbors for &'a Subgraph<'_> {
     type Neighbors = core::iter::Copied<core::slice::Iter<'a, Node>>;
 
     fn neighbors(self, node: Node) -> Self::Neighbors {
@@ -75,7 +76,7 @@ impl<'a> IntoNeighbors for &'a Subgraph {
     }
 }
 
-impl IntoNeighborsDirected for &Subgraph {
+impl IntoNeighborsDirected for &Subgraph<'_> {
     type NeighborsDirected = Self::Neighbors;
 
     fn neighbors_directed(self, node: Node, direction: petgraph::Direction) -> Self::Neighbors {
@@ -84,17 +85,17 @@ impl IntoNeighborsDirected for &Subgraph {
 }
 
 /// Tells whether anything changed.
-pub(super) fn make_reducible(function: &mut Function, cfg: &mut Cfg) -> Result<bool, Error> {
+pub(super) fn make_reducible(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> Result<bool, Error> {
     if cfg.is_reducible() {
         return Ok(false);
     }
-    let mut updater = SsaUpdater::default();
-    let mut regions = vec![(cfg.order().to_vec(), 0)];
+    let mut updater = SsaUpdater::new(arena);
+    let (mut regions, mut edges) = (vec![(cfg.order().to_vec(), 0)], Arena::default());
     while let Some((region, depth)) = regions.pop() {
         if depth > MAX_LOOP_DEPTH {
             return Err(too_deep(function));
         }
-        let graph = subgraph(function, region);
+        let graph = subgraph(function, region, edges.reset());
         let region = &graph.blocks;
         let components = petgraph::algo::kosaraju_scc(&graph);
         let mut component_of = SecondaryMap::<Node, usize>::new();
@@ -126,15 +127,15 @@ pub(super) fn make_reducible(function: &mut Function, cfg: &mut Cfg) -> Result<b
     Ok(true)
 }
 
-fn subgraph(function: &Function, region: Vec<Block>) -> Subgraph {
+fn subgraph<'a>(function: &Function, region: Vec<Block>, arena: &'a Arena) -> Subgraph<'a> {
     let blocks = PrimaryMap::<Node, Block>::from(region);
     let nodes: hashbrown::HashMap<Block, Node> = blocks.iter().map(|(node, &block)| (block, node)).collect();
     let mut edges = Vec::new();
     for (from, &block) in blocks.iter() {
         edges.extend(function.terminator(block).successors().iter().filter_map(|to| Some((from, *nodes.get(to)?))));
     }
-    let outgoing = Groups::new(blocks.len(), edges.iter().copied());
-    let incoming = Groups::new(blocks.len(), edges.iter().map(|&(from, to)| (to, from)));
+    let outgoing = Groups::new(arena, blocks.len(), edges.iter().copied());
+    let incoming = Groups::new(arena, blocks.len(), edges.iter().map(|&(from, to)| (to, from)));
     Subgraph { blocks, edges: [outgoing, incoming] }
 }
 

@@ -10,8 +10,9 @@ use cranelift_entity::EntitySet;
 use hashbrown::HashMap;
 
 use crate::analysis::alias::split_address;
-use crate::analysis::uniformity::{Sharing, uniformity};
+use crate::analysis::uniformity::{Sharing, Uniformity};
 use crate::analysis::{Cfg, Uses};
+use crate::arena::Arena;
 use crate::{Block, Function, Id, Op, SlotId};
 
 /// A larger slot is no vector.
@@ -28,15 +29,15 @@ struct Fill {
 }
 
 /// Tells whether anything changed. The function must be as the rewriter leaves it.
-pub(super) fn share_refills(function: &mut Function, cfg: &Cfg) -> bool {
-    let slots = refilled_slots(function, cfg);
+pub(super) fn share_refills(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
+    let slots = refilled_slots(function, cfg, arena);
     if slots.is_empty() {
         return false;
     }
     // An argument in memory is nearly always left as it is, and a back end checks for itself.
     let is_argument =
         |pointer| split_address(function, pointer).0.is_some_and(|it| matches!(function[it].op, Op::Param(_)));
-    let uniformity = uniformity(function, cfg, Sharing::Subgroup, is_argument);
+    let uniformity = Uniformity::for_sharing(function, cfg, Sharing::Subgroup, is_argument);
     let (mut dropped, mut redirected, mut splits) = (EntitySet::new(), HashMap::new(), 0);
     for (slot, fills) in &slots {
         let repeats =
@@ -79,13 +80,13 @@ pub(super) fn share_refills(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 /// The small slots that are filled more than once and never read otherwise, each with its fills in layout order.
-fn refilled_slots(function: &Function, cfg: &Cfg) -> Vec<(SlotId, Vec<Fill>)> {
+fn refilled_slots(function: &Function, cfg: &Cfg, arena: &Arena) -> Vec<(SlotId, Vec<Fill>)> {
     let small_slot = |id: Id| match function[id].op {
         Op::SlotAddr(slot) if function.slots[slot].size <= MAX_BYTES => Some(slot),
         _ => None,
     };
     let roots: Vec<(Id, SlotId)> = function.ids().filter_map(|id| Some((id, small_slot(id)?))).collect();
-    let uses = LazyCell::new(|| Uses::new(function));
+    let uses = LazyCell::new(|| Uses::new(function, arena));
     let is_access = |address: Id, user: Id| match (function[user].op, function[user].args()) {
         (Op::Load(access), _) => !access.volatile,
         (Op::Store(access), &[_, value]) => !access.volatile && value != address,

@@ -1,9 +1,8 @@
 //! Loop rotation: moving a loop's test from its top to its bottom, which saves a branch in each iteration.
 
-use alloc::vec::Vec;
-
 use super::ssa::SsaUpdater;
 use crate::analysis::{Cfg, Loop};
+use crate::arena::Arena;
 use crate::{Block, Function, Id, Op};
 
 /// The most instructions of a header that are worth copying.
@@ -11,13 +10,13 @@ const MAX_HEADER: usize = 16;
 
 /// Copies each header that can leave its loop to before the loop, as a guard. The header itself becomes the latch.
 /// Tells whether anything changed.
-pub(super) fn rotate_loops(function: &mut Function, cfg: &mut Cfg) -> bool {
-    let rotated: Vec<&Loop> = cfg.loops().iter().filter(|each| should_rotate(function, cfg, each)).collect();
+pub(super) fn rotate_loops(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> bool {
+    let rotated = arena.collect(cfg.loops().iter().copied().filter(|each| should_rotate(function, cfg, each)));
     if rotated.is_empty() {
         return false;
     }
-    let mut updater = SsaUpdater::default();
-    for each in rotated {
+    let mut updater = SsaUpdater::new(arena);
+    for each in &rotated {
         let header = each.header();
         let guard = updater.copy_block(function, header);
         for &preheader in cfg.preds(header).iter().filter(|&&from| !cfg.is_in(from, each)) {

@@ -8,6 +8,7 @@ use core::ops::RangeInclusive;
 use hashbrown::HashMap;
 
 use crate::analysis::{Cfg, Uses};
+use crate::arena::Arena;
 use crate::{Block, Function, Id, Inst, IntCond, Op, SlotId, Type};
 
 /// The most elements that an index may choose among. Beyond that, an indirect move is shorter.
@@ -31,7 +32,7 @@ struct IndexedAccess {
 }
 
 /// Tells whether any access was replaced.
-pub(super) fn select_elements(function: &mut Function, cfg: &Cfg) -> bool {
+pub(super) fn select_elements(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
     if function.slots.is_empty() {
         return false;
     }
@@ -43,7 +44,7 @@ pub(super) fn select_elements(function: &mut Function, cfg: &Cfg) -> bool {
     if roots.is_empty() {
         return false;
     }
-    let uses = Uses::new(function);
+    let uses = Uses::new(function, arena);
     let found = roots.into_iter().filter_map(|(root, slot)| indexed_accesses(function, &uses, root, slot));
     let accesses: HashMap<Id, IndexedAccess> = found.flatten().collect();
     for &block in cfg.order().iter().filter(|_| !accesses.is_empty()) {

@@ -1,26 +1,24 @@
 //! Sinking pure instructions into the branches that use them: the late schedule of Click, "Global Code Motion / Global
 //! Value Numbering".
 
-use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::analysis::{Cfg, DefBlocks};
+use crate::analysis::{Cfg, DefBlocks, def_blocks};
+use crate::arena::{Arena, Table};
 use crate::{Block, Function, Id, Op, Type};
 
 /// The farthest that an instruction sinks, in blocks of the dominator tree. It keeps the pass linear.
 const MAX_DISTANCE: usize = 32;
 
 /// Tells whether anything moved.
-pub(super) fn sink(function: &mut Function, cfg: &Cfg) -> bool {
+pub(super) fn sink(function: &mut Function, cfg: &Cfg, arena: &Arena) -> bool {
     if cfg.order().len() == 1 {
         return false;
     }
-    let mut all: Vec<Id> = Vec::with_capacity(function.insts.len());
-    cfg.order().iter().for_each(|&block| all.extend(function.insts(block)));
+    let mut all = arena.vec(function.insts.len());
+    cfg.order().iter().for_each(|&block| all.extend_from_slice_copy(function.insts(block)));
     let mut sinker =
-        Sinker { function, cfg, defs: DefBlocks::new(function), latest: function.value_table(None.into()) };
+        Sinker { function, cfg, defs: def_blocks(function, arena), latest: arena.value_table(function, None.into()) };
     for &block in cfg.order() {
         function.terminator_operands(block).iter().for_each(|&operand| sinker.note_use(operand, block));
         for incoming in function.phis(block).iter().flat_map(|&phi| function.incoming(phi)) {
@@ -49,15 +47,15 @@ pub(super) fn sink(function: &mut Function, cfg: &Cfg) -> bool {
     true
 }
 
-struct Sinker<'a> {
-    function: &'a Function,
-    cfg: &'a Cfg,
-    defs: DefBlocks,
+struct Sinker<'f, 'a> {
+    function: &'f Function,
+    cfg: &'f Cfg,
+    defs: DefBlocks<'a>,
     /// For each value, the nearest block that dominates its uses so far.
-    latest: SecondaryMap<Id, PackedOption<Block>>,
+    latest: Table<'a, Id, PackedOption<Block>>,
 }
 
-impl Sinker<'_> {
+impl Sinker<'_, '_> {
     #[inline(always)]
     fn note_use(&mut self, id: Id, user: Block) {
         let latest = &mut self.latest[id];

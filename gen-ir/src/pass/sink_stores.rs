@@ -2,26 +2,25 @@
 //!
 //! If other loads in the loop may see that memory, the stores stay where they are, and only its own loads go.
 
-use alloc::vec::Vec;
-
 use super::ssa::SsaUpdater;
-use crate::analysis::{Cfg, DefBlocks, Location, Loop};
+use crate::analysis::{Cfg, DefBlocks, Location, Loop, def_blocks};
+use crate::arena::{Arena, ArenaVec};
 use crate::{Block, Function, Id, Inst, Op, Terminator, Type};
 
 /// A loop with more accesses is left alone, since each is compared with all the others.
 const MAX_ACCESSES: usize = 64;
 
 /// Tells whether any access left its loop. Loop-invariant addresses must have been hoisted.
-pub(super) fn sink_stores(function: &mut Function, cfg: &mut Cfg) -> bool {
+pub(super) fn sink_stores(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> bool {
     let is_store = |&id: &Id| matches!(function[id].op, Op::Store(_));
     let writes = |which: &&Loop| cfg.blocks_of(which).iter().any(|&block| function.insts(block).iter().any(is_store));
-    let loops: Vec<&Loop> = cfg.loops().iter().filter(|each| cfg.is_innermost(each)).filter(writes).collect();
+    let loops = arena.collect(cfg.loops().iter().filter(|each| cfg.is_innermost(each)).filter(writes));
     if loops.is_empty() {
         return false;
     }
-    let (defs, mut updater, mut changed) = (DefBlocks::new(function), SsaUpdater::default(), false);
+    let (defs, mut updater, mut changed) = (def_blocks(function, arena), SsaUpdater::new(arena), false);
     for each in loops {
-        let cells = promotable(function, cfg, &defs, each);
+        let cells = promotable(function, cfg, &defs, each, arena);
         if !cells.is_empty() {
             let after = split_exit(function, cfg, each);
             cells.iter().for_each(|cell| cell.promote(function, &defs, &mut updater, cfg.preheader(each), after));
@@ -41,22 +40,28 @@ fn accesses(function: &Function, cfg: &Cfg, of: &Loop) -> impl Iterator<Item = (
 }
 
 /// A place in memory, with all of a loop's accesses to it.
-struct Cell {
+struct Cell<'a> {
     /// One of its stores.
     store: Inst,
-    accesses: Vec<Id>,
+    accesses: ArenaVec<'a, Id>,
     /// Whether loads at other addresses may touch it too.
     is_watched: bool,
 }
 
 /// The cells of a loop that only its latch leaves. Each is stored in every iteration, so the load before the loop and
 /// the store after it touch nothing that the work-item would not.
-fn promotable(function: &Function, cfg: &Cfg, defs: &DefBlocks, of: &Loop) -> Vec<Cell> {
-    let all: Vec<(Id, Location)> = accesses(function, cfg, of).take(MAX_ACCESSES + 1).collect();
+fn promotable<'a>(
+    function: &Function,
+    cfg: &Cfg,
+    defs: &DefBlocks,
+    of: &Loop,
+    arena: &'a Arena,
+) -> ArenaVec<'a, Cell<'a>> {
+    let all = arena.collect(accesses(function, cfg, of).take(MAX_ACCESSES + 1));
     if all.len() > MAX_ACCESSES || !cfg.exiting_blocks(function, of).eq([cfg.latch(of)]) {
-        return Vec::new();
+        return arena.vec(0);
     }
-    let mut cells: Vec<Cell> = Vec::new();
+    let mut cells = arena.vec::<Cell>(0);
     for &(id, at) in &all {
         let store = function[id];
         let is_candidate = matches!(store.op, Op::Store(access) if !access.volatile)
@@ -68,14 +73,12 @@ fn promotable(function: &Function, cfg: &Cfg, defs: &DefBlocks, of: &Loop) -> Ve
             continue;
         }
         let touching = all.iter().filter(|(_, other)| other.may_alias(&at));
-        let (own, others): (Vec<_>, Vec<_>) = touching.partition(|(_, other)| *other == at);
-        let loads = |&&(id, _): &&(Id, Location)| matches!(function[id].op, Op::Load(access) if !access.volatile);
-        if others.is_empty() || others.iter().all(loads) && own.iter().any(loads) {
-            cells.push(Cell {
-                store,
-                accesses: own.iter().map(|&&(id, _)| id).collect(),
-                is_watched: !others.is_empty(),
-            });
+        let (own, others) =
+            (touching.clone().filter(|(_, other)| *other == at), touching.filter(|(_, other)| *other != at));
+        let loads = |&(id, _): &(Id, Location)| matches!(function[id].op, Op::Load(access) if !access.volatile);
+        let is_watched = others.clone().next().is_some();
+        if !is_watched || others.clone().all(loads) && own.clone().any(loads) {
+            cells.push(Cell { store, accesses: arena.collect(own.map(|&(id, _)| id)), is_watched });
         }
     }
     cells
@@ -92,7 +95,7 @@ fn split_exit(function: &mut Function, cfg: &Cfg, of: &Loop) -> Block {
     after
 }
 
-impl Cell {
+impl Cell<'_> {
     fn promote(
         &self,
         function: &mut Function,

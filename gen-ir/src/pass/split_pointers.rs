@@ -9,18 +9,19 @@ use alloc::vec::Vec;
 use hashbrown::HashMap;
 
 use crate::analysis::{Cfg, Origins};
+use crate::arena::Arena;
 use crate::{Block, Function, Id, Incoming, Inst, List, Op, Space, Terminator, Type};
 
 /// The most accesses that share one branch.
 const MAX_RUN: usize = 32;
 
 /// Tells whether any access was changed.
-pub(super) fn split_pointers(function: &mut Function, cfg: &mut Cfg) -> bool {
+pub(super) fn split_pointers(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> bool {
     let is_choice = |inst: &Inst| inst.ty == Type::Ptr && matches!(inst.op, Op::Select | Op::Phi(_));
     if !function.insts.values().any(is_choice) {
         return false;
     }
-    let mut splitter = Splitter { origins: Origins::new(function, cfg), twins: HashMap::new() };
+    let mut splitter = Splitter { origins: Origins::new(function, cfg, arena), twins: HashMap::new() };
     let has_split_access =
         |&block: &Block| function.insts(block).iter().any(|&id| splitter.split_address(function, id).is_some());
     let blocks: Vec<Block> = cfg.order().iter().copied().filter(has_split_access).collect();
@@ -29,7 +30,7 @@ pub(super) fn split_pointers(function: &mut Function, cfg: &mut Cfg) -> bool {
     }
     splitter.make_twins(function, cfg);
     for block in blocks {
-        function.rebuild_block(block, |function, insts| splitter.redirect(function, block, insts));
+        function.rebuild_block(block, |function| splitter.redirect(function, block));
     }
     cfg.update(function);
     true
@@ -44,12 +45,12 @@ enum Twin {
     Is(Id),
 }
 
-struct Splitter {
-    origins: Origins,
+struct Splitter<'a> {
+    origins: Origins<'a>,
     twins: HashMap<(Id, Twin), Id>,
 }
 
-impl Splitter {
+impl Splitter<'_> {
     fn is_split(&self, pointer: Id) -> bool {
         self.origins.root(pointer).is_none() && !self.origins.roots(pointer).is_empty()
     }
@@ -118,12 +119,12 @@ impl Splitter {
         }
     }
 
-    /// Places `insts` from `tail` on, with their accesses through twins. Gives the block in which they end.
+    /// Places the instructions of `tail` anew, with their accesses through twins. Gives the block in which they end.
     ///
     /// A run of accesses that branch on one boolean shares the branch, so that neighbours can still be merged.
-    fn redirect(&self, function: &mut Function, mut tail: Block, insts: Vec<Id>) -> Block {
+    fn redirect(&self, function: &mut Function, mut tail: Block) -> Block {
         let (mut run, mut run_condition) = (Vec::new(), None);
-        for id in insts {
+        for id in core::mem::take(&mut function.blocks[tail].insts) {
             let address = self.split_address(function, id);
             let condition = address.and_then(|address| match *self.origins.roots(address) {
                 [first, _] => Some(self.twin(function, address, Twin::Is(first))),

@@ -3,13 +3,12 @@
 //! Front ends leave `break`, `continue` and `return` as a variable that is set on each edge and tested after a join.
 //! An edge that brings such a constant gets its own copy of the little code up to the last branch that it decides.
 
-use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::convergence::convergent_loops;
 use super::ssa::SsaUpdater;
 use crate::analysis::{Cfg, LoopId};
+use crate::arena::{Arena, Table};
 use crate::eval::evaluate;
 use crate::{Block, Function, Id, Op, Terminator};
 
@@ -22,13 +21,13 @@ const MAX_PREDS: usize = 64;
 /// An edge, the blocks that it is known to pass, and the block after those.
 struct Path {
     from: Block,
-    blocks: Vec<Block>,
+    blocks: SmallVec<[Block; MAX_BLOCKS]>,
     to: Block,
 }
 
 /// Tells whether anything changed.
-pub(super) fn thread_jumps(function: &mut Function, cfg: &mut Cfg) -> bool {
-    let (mut paths, convergent) = (Vec::new(), convergent_loops(function, cfg));
+pub(super) fn thread_jumps(function: &mut Function, cfg: &mut Cfg, arena: &Arena) -> bool {
+    let (mut paths, convergent) = (arena.vec(0), convergent_loops(function, cfg, arena));
     for &join in cfg.order().iter().filter(|&&block| (2..=MAX_PREDS).contains(&cfg.preds(block).len())) {
         let brings_constant = |from: Block| {
             let mut operands = function.phis(join).iter().flat_map(|&phi| function.incoming(phi));
@@ -44,7 +43,7 @@ pub(super) fn thread_jumps(function: &mut Function, cfg: &mut Cfg) -> bool {
     if paths.is_empty() {
         return false;
     }
-    let mut updater = SsaUpdater::default();
+    let mut updater = SsaUpdater::new(arena);
     for Path { from, blocks, to } in paths {
         let shortcut = blocks.iter().rev().fold(to, |next, &block| {
             let copy = updater.copy_block(function, block);
@@ -59,14 +58,8 @@ pub(super) fn thread_jumps(function: &mut Function, cfg: &mut Cfg) -> bool {
 }
 
 /// Runs the code from an edge on, as far as it is pure and its branches are decided.
-fn follow(
-    function: &Function,
-    cfg: &Cfg,
-    convergent: &SecondaryMap<LoopId, bool>,
-    from: Block,
-    join: Block,
-) -> Option<Path> {
-    let (mut known, mut blocks, mut path) = (Vec::<(Id, u64)>::new(), Vec::new(), None);
+fn follow(function: &Function, cfg: &Cfg, convergent: &Table<LoopId, bool>, from: Block, join: Block) -> Option<Path> {
+    let (mut known, mut blocks, mut path) = (SmallVec::<[(Id, u64); 2 * MAX_INSTS]>::new(), SmallVec::new(), None);
     let (mut previous, mut block, mut size) = (from, join, 0);
     // Passing a loop's header would give the loop a second entry.
     while blocks.len() < MAX_BLOCKS && cfg.loop_at(block).is_none() && cfg.preds(block).len() <= MAX_PREDS {

@@ -2,6 +2,7 @@
 
 use crate::Function;
 use crate::analysis::Cfg;
+use crate::arena::Arena;
 use crate::rewrite::Rewriter;
 
 /// A function with its control flow, and the memory for rewriting it. One serves function after function.
@@ -13,17 +14,24 @@ pub struct Unit {
     pub cfg: Cfg,
     /// What has rewritten it so far.
     pub rewriter: Rewriter,
+    /// The memory of the pass that is running.
+    pub arena: Arena,
 }
 
 impl Default for Unit {
     /// One that holds no function yet, for [`optimise_into`](crate::backend::optimise_into).
     fn default() -> Self {
-        Self { function: Function::empty(), cfg: Cfg::default(), rewriter: Rewriter::default() }
+        Self {
+            function: Function::empty(),
+            cfg: Cfg::default(),
+            rewriter: Rewriter::default(),
+            arena: Arena::default(),
+        }
     }
 }
 
 impl Clone for Unit {
     fn clone(&self) -> Self {
-        Self { function: self.function.clone(), cfg: self.cfg.clone(), rewriter: Rewriter::default() }
+        Self { function: self.function.clone(), cfg: self.cfg.clone(), ..Self::default() }
     }
 }

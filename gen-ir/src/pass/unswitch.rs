@@ -7,8 +7,9 @@ use alloc::vec::Vec;
 
 use super::ssa::SsaUpdater;
 use super::unroll::{Budget, Motive};
-use crate::analysis::uniformity::{Sharing, uniformity};
-use crate::analysis::{Cfg, DefBlocks, Loop};
+use crate::analysis::uniformity::{Sharing, Uniformity};
+use crate::analysis::{Cfg, DefBlocks, Loop, def_blocks};
+use crate::arena::Arena;
 use crate::{Block, Function, Id, Inst, Op, Terminator};
 
 /// A longer loop gains too little to pay for its copy.
@@ -17,21 +18,21 @@ const MAX_SIZE: usize = 64;
 const MAX_DEPTH: u32 = 4;
 
 /// Unswitches each small innermost loop on one branch. Tells whether there were any.
-pub(super) fn unswitch_loops(function: &mut Function, cfg: &mut Cfg, budget: &mut Budget) -> bool {
+pub(super) fn unswitch_loops(function: &mut Function, cfg: &mut Cfg, budget: &mut Budget, arena: &Arena) -> bool {
     let is_small =
         |which: &&Loop| (2..MAX_SIZE).contains(&which.span().len()) && cfg.loop_size(function, which) <= MAX_SIZE;
     let loops: Vec<&Loop> = cfg.loops().iter().filter(is_small).filter(|each| cfg.is_innermost(each)).collect();
     if loops.is_empty() {
         return false;
     }
-    let (defs, mut uniform, mut plans) = (DefBlocks::new(function), None, Vec::new());
+    let (defs, mut uniform, mut plans) = (def_blocks(function, arena), None, Vec::new());
     for each in loops {
         let can_unswitch = |&&block: &&Block| {
             matches!(*function.terminator(block), Terminator::Branch(condition, _)
                 if is_invariant(function, cfg, &defs, each, condition, MAX_DEPTH)
                     && (always_runs(function, cfg, each, block) || is_specified(function, condition, MAX_DEPTH)))
                 && !uniform
-                    .get_or_insert_with(|| uniformity(function, cfg, Sharing::Group, |_| false))
+                    .get_or_insert_with(|| Uniformity::for_sharing(function, cfg, Sharing::Group, |_| false))
                     .is_divergent_branch(block)
         };
         if let Some(&block) = cfg.blocks_of(each).iter().find(can_unswitch)
@@ -43,7 +44,7 @@ pub(super) fn unswitch_loops(function: &mut Function, cfg: &mut Cfg, budget: &mu
     if plans.is_empty() {
         return false;
     }
-    let mut updater = SsaUpdater::default();
+    let mut updater = SsaUpdater::new(arena);
     for (each, block) in plans {
         let Terminator::Branch(condition, _) = *function.terminator(block) else { continue };
         let condition = hoist(function, cfg, &defs, each, condition);

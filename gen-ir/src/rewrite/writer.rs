@@ -1,6 +1,5 @@
 //! Appending instructions through the simplifier and value numbering.
 
-use alloc::vec::Vec;
 use core::mem;
 
 use hashbrown::HashMap;
@@ -12,11 +11,7 @@ use super::dominators::Dominators;
 use super::memory::KnownMemory;
 use super::numbering::Numbering;
 use crate::analysis::Location;
-use crate::function::BlockData;
 use crate::{Block, Effects, Function, Id, Incoming, Inst, Intrinsic, List, Op, Terminator, Type};
-
-/// The most lists of instructions that are kept beyond those of the last function.
-const MAX_SPARE_LISTS: usize = 256;
 
 /// The function that [`rewrite`](super::rewrite) is writing.
 ///
@@ -32,15 +27,13 @@ pub struct Writer {
     /// The operand lists of intrinsics. Equal ones are shared, so that their instructions compare equal.
     lists: HashMap<SmallVec<[Id; 12]>, List>,
     pub(super) memory: KnownMemory,
-    /// The lists of an earlier function's blocks, from last to first.
-    spare_lists: Vec<Vec<Id>>,
 }
 
 impl Writer {
     /// One that has no function to write yet.
     pub(super) fn new() -> Self {
-        let (current, dominators, numbering, lists, memory, spare_lists) = Default::default();
-        Self { function: Function::empty(), current, dominators, numbering, lists, memory, spare_lists }
+        let (current, dominators, numbering, lists, memory) = Default::default();
+        Self { function: Function::empty(), current, dominators, numbering, lists, memory }
     }
 
     /// Starts an empty function with the signature and slots of `old`.
@@ -59,9 +52,10 @@ impl Writer {
     pub(super) fn copy_of(&mut self, old: &Function) -> Function {
         self.take_head_of(old, old.insts.len() + old.insts.len() / 4);
         for block in old.blocks.values() {
-            let mut insts = self.spare_lists.pop().unwrap_or_default();
-            insts.clone_from(&block.insts);
-            self.function.blocks.push(BlockData { insts, ..*block });
+            let copy = self.function.add_block();
+            let copy = &mut self.function.blocks[copy];
+            copy.insts.clone_from(&block.insts);
+            (copy.unroll, copy.terminator) = (block.unroll, block.terminator);
         }
         self.function.insts.extend(old.insts.values().copied());
         self.function.zeros.extend(old.zeros.values().copied());
@@ -106,22 +100,12 @@ impl Writer {
 
     /// Takes over the memory of a function that is no longer needed.
     pub(super) fn recycle(&mut self, mut function: Function) {
-        // Other passes add blocks, whose lists would pile up here.
-        self.spare_lists.truncate(MAX_SPARE_LISTS);
-        self.spare_lists.extend(function.blocks.values_mut().rev().map(|block| mem::take(&mut block.insts)));
-        function.blocks.clear();
-        function.slots.clear();
-        function.insts.clear();
-        function.zeros.clear();
-        function.incoming.clear();
-        function.lists.clear();
-        self.function = Function { kernel: None, is_declaration: false, line: None, ..function };
+        function.clear();
+        self.function = function;
     }
 
     fn add_block(&mut self) {
-        let mut insts = self.spare_lists.pop().unwrap_or_default();
-        insts.clear();
-        self.current = self.function.blocks.push(BlockData { insts, ..BlockData::default() });
+        self.current = self.function.add_block();
     }
 
     /// Makes room for `count` more instructions in the current block.

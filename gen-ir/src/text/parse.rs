@@ -36,7 +36,7 @@ pub(super) fn module(source: &str) -> Result<Module> {
             return Err(cursor.expected("`kernel`, `function` or `variable`"));
         }
     }
-    rules::module(&module).map_err(|fault| {
+    rules::module(&module, &mut rules::Memory::default()).map_err(|fault| {
         let at = match fault.place {
             Place::Variable(id, _) => variables[id],
             Place::Function(id, _, part) => functions[id].1.find(part).unwrap_or(functions[id].0),

@@ -1,6 +1,8 @@
 //! The blocks and loops of a function, and what is planned for each.
 
+use alloc::collections::BinaryHeap;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 use core::ops::Range;
 
 use cranelift_entity::PrimaryMap;
@@ -49,6 +51,8 @@ pub struct ThreadGraph {
     pub(super) steps: Vec<Step>,
     /// The loops around the block that a planner is at, the outermost first.
     pub(super) around: Vec<Loop>,
+    /// The blocks ahead of it at which lanes may be waiting after a `goto`. One may be there several times.
+    pub(super) joins: BinaryHeap<Reverse<Block>>,
     pub(crate) labels: u32,
     /// Whether the steps park lanes, which takes a register and a flag.
     pub(crate) parks: bool,
@@ -181,6 +185,10 @@ impl ThreadGraph {
     /// Where the edges that leave a loop go.
     pub(super) fn exits(&self, left: Loop) -> impl Iterator<Item = Block> {
         blocks_of(left).flat_map(|block| self.successors(block)).filter(move |&to| to > left.latch)
+    }
+
+    pub(super) fn next_join(&self) -> Option<Block> {
+        self.joins.peek().map(|join| join.0)
     }
 
     /// Forgets the steps, before a planner goes through the blocks.

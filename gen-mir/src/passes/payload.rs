@@ -65,7 +65,7 @@ impl Loader {
     /// Starts with the address of the payload in memory.
     fn new(target: Target) -> Self {
         let (register, byte) = (last_register(target), block(INLINE_BYTES).layout(target, 0).address_byte);
-        let mut this = Self { target, address: register.offset(byte).scalar(), code: Vec::new() };
+        let mut this = Self { target, address: register.offset(byte).scalar(), code: Vec::with_capacity(8) };
         if target.has_data_port() {
             // The header has a base address too.
             this.code.push(Instruction::mov(whole_register(target), register, 0u32.into()).into());

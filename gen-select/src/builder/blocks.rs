@@ -1,9 +1,8 @@
 //! Blocks, their parameters and their terminators.
 
-use core::mem;
-
 use gen_isa::Type;
 use gen_mir::{self as mir, Block, Divergence, Inst, Register};
+use smallvec::SmallVec;
 
 use super::{Builder, Kind, State, Value};
 
@@ -48,9 +47,8 @@ impl Builder<'_> {
     }
 
     fn terminate(&mut self, kind: mir::Kind, state: State, successors: &[(Block, &[Value])]) {
-        let mut lists = mem::take(&mut self.arguments);
+        let mut lists: [SmallVec<[_; 64]>; 2] = Default::default();
         for (list, (_, arguments)) in lists.iter_mut().zip(successors) {
-            list.clear();
             for &value in *arguments {
                 if !self.is_whole(value) {
                     self.fail("an argument must be a whole scalar or vector: copy it to one");
@@ -60,7 +58,6 @@ impl Builder<'_> {
         }
         self.with(|_| state.scalar(), |builder| builder.push(&Inst::pseudo(kind)));
         self.function.set_successors(self.block, successors.iter().zip(&lists).map(|(&(to, _), list)| (to, &list[..])));
-        self.arguments = lists;
     }
 
     /// Whether `value` is all of its registers, which are of the kind that [`Builder::temp`] gives its type.

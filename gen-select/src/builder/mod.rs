@@ -11,12 +11,12 @@ mod value;
 mod votes;
 
 use alloc::string::ToString;
-use alloc::vec::Vec;
 use core::fmt;
 use core::num::NonZeroU32;
 
 use gen_isa::{CondMod, ExecState, Instruction, Opcode, Target, Type};
-use gen_mir::{self as mir, Block, Function, Inst, VReg};
+use gen_mir::{self as mir, Block, Function, Inst};
+use smallvec::SmallVec;
 
 pub(crate) use self::messages::Sender;
 pub use self::state::State;
@@ -41,8 +41,7 @@ pub struct Builder<'f> {
     /// Where the instructions come from that are being written.
     pub(crate) line: Option<NonZeroU32>,
     /// The payload's registers that have been asked for, each with its first physical register.
-    payload: Vec<(u32, Value)>,
-    arguments: [Vec<VReg>; 2],
+    payload: SmallVec<[(u32, Value); 16]>,
     fault: Option<Error>,
 }
 
@@ -57,8 +56,7 @@ impl<'f> Builder<'f> {
             state: State::new(width),
             block: Block::ENTRY,
             line: None,
-            payload: Vec::new(),
-            arguments: Default::default(),
+            payload: SmallVec::new(),
             fault: None,
         };
         if !matches!(width, 8 | 16 | 32) || width < target.native_width() {

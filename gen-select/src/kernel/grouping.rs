@@ -4,6 +4,7 @@
 //! nothing between them may touch what the earlier ones write, and happen at the last.
 
 use alloc::vec::Vec;
+use core::mem;
 use core::ops::Range;
 
 use cranelift_entity::SecondaryMap;
@@ -12,6 +13,7 @@ use gen_ir::backend::{Location, Memory, split_address};
 use gen_ir::{Function, Id, Op};
 use gen_isa::Target;
 use gen_mir::{Data, Message, Operation, Space};
+use smallvec::SmallVec;
 
 use super::progressions::Progressions;
 use crate::lower::is_never_negative;
@@ -61,10 +63,13 @@ impl Member {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Groups {
     members: Vec<Member>,
     /// Each group's members, by the access at which its message is sent.
     led: SecondaryMap<Id, Range<u32>>,
+    /// Memory for those of one block.
+    obstacles: [Vec<Obstacle>; 2],
 }
 
 /// An instruction that an access cannot be moved past if they may alias.
@@ -76,17 +81,18 @@ struct Obstacle {
 }
 
 impl Groups {
-    pub(super) fn new<'a>(
+    pub(super) fn update<'a>(
+        &mut self,
         function: &Function,
         cfg: &Cfg,
         uniformity: &Uniformity,
         target: Target,
         rows: impl Fn(gen_ir::Block) -> Option<&'a Progressions<'a>>,
-    ) -> Self {
-        let room = function.ids().len() / 4;
-        let mut this = Self { members: Vec::with_capacity(room), led: SecondaryMap::new() };
-        this.led.resize(function.ids().len());
-        let (mut all, mut writes) = (Vec::with_capacity(room), Vec::new());
+    ) {
+        self.members.clear();
+        self.led.clear();
+        self.led.resize(function.ids().len());
+        let [mut all, mut writes] = mem::take(&mut self.obstacles);
         for &block in cfg.order() {
             let insts = function.insts(block);
             let located = |(time, &id)| Some(Obstacle { time, id, location: Location::of(function, id)? });
@@ -98,9 +104,9 @@ impl Groups {
             writes.clear();
             writes.extend(all.iter().filter(|each| function[each.id].op().has_effect()));
 
-            let first_load = this.members.len();
-            this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| !member.is_store)));
-            this.form(function, first_load, &writes, |first| match rows(block) {
+            let first_load = self.members.len();
+            self.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| !member.is_store)));
+            self.form(function, first_load, &writes, |first| match rows(block) {
                 _ if uniformity.is_uniform(first.id) => uniform_form(target, first),
                 Some(rows) if is_row(function, target, rows, first) => Form::Row,
                 _ => Form::Components,
@@ -110,18 +116,18 @@ impl Groups {
             }
 
             // Stores move the other way, among the loads where those now stand.
-            this.move_loads(first_load, &mut all);
+            self.move_loads(first_load, &mut all);
             all.retain(|each| !each.location.is_constant() || function[each.id].op().has_effect());
             all.iter_mut().for_each(|each| each.time = insts.len() as u32 + 1 - each.time);
             all.sort_unstable_by_key(|each| (each.time, each.id));
-            let first_store = this.members.len();
-            this.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| member.is_store)));
-            this.form(function, first_store, &all, |_| Form::Components);
+            let first_store = self.members.len();
+            self.members.extend(all.iter().filter_map(|each| member(function, each).filter(|member| member.is_store)));
+            self.form(function, first_store, &all, |_| Form::Components);
         }
         if target.has_message_offsets() {
-            this.members.iter_mut().for_each(|member| member.is_displaced = can_displace(function, target, member));
+            self.members.iter_mut().for_each(|member| member.is_displaced = can_displace(function, target, member));
         }
-        this
+        self.obstacles = [all, writes];
     }
 
     /// Groups the members from `start` on. Each may move to an earlier time, but not past an obstacle that aliases it.
@@ -154,7 +160,7 @@ impl Groups {
 
     /// Gives each load among `all` the time of its message. Their groups are those from the member `start` on.
     fn move_loads(&self, start: usize, all: &mut [Obstacle]) {
-        let mut moves = Vec::new();
+        let mut moves = SmallVec::<[_; 64]>::new();
         for sender in &self.members[start..] {
             let others = self.led_by(sender.id).iter().filter(|member| member.id != sender.id);
             moves.extend(others.map(|member| (all.partition_point(|each| each.time < member.time), sender.time)));

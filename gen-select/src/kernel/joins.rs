@@ -53,6 +53,10 @@ pub(crate) struct Joins {
 }
 
 impl Joins {
+    pub(super) fn clear(&mut self) {
+        self.absorbed.clear();
+    }
+
     /// Lets `id` absorb the operands that are `free` to be. Gives those that it has, if there are any.
     #[inline]
     pub(super) fn absorb_operands(

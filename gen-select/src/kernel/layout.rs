@@ -11,6 +11,7 @@ use gen_mir::{self as mir, Exits, ThreadGraph};
 
 use crate::error::Error;
 
+#[derive(Default)]
 pub(crate) struct Layout {
     pub(crate) blocks: PrimaryMap<mir::Block, Exits>,
     /// What each block of the IR becomes.
@@ -19,7 +20,13 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn new(target: Target, function: &Function, cfg: &Cfg, uniformity: &Uniformity) -> Result<Self, Error> {
+    pub(super) fn update(
+        &mut self,
+        target: Target,
+        function: &Function,
+        cfg: &Cfg,
+        uniformity: &Uniformity,
+    ) -> Result<(), Error> {
         // The side of a latch's branch that needs a block of its own.
         let detour = |block: Block| {
             let Terminator::Branch(_, to) = function.terminator(block) else { return None };
@@ -27,12 +34,13 @@ impl Layout {
             let back = (0..2).filter(|&side| places[side] <= here).max_by_key(|&side| places[side])?;
             (places[1 - back] != here + 1).then_some(1 - back)
         };
-        let mut of = SecondaryMap::with_capacity(function.blocks().len());
+        let Self { blocks, of, thread } = self;
+        of.clear();
         let end = cfg.order().iter().fold(0, |next, &block| {
             of[block] = mir::Block::new(next);
             next + 1 + usize::from(detour(block).is_some())
         });
-        let mut blocks = PrimaryMap::with_capacity(end + 1);
+        blocks.clear();
         for &block in cfg.order() {
             let mut successors = [0, 1].map(|side| function.terminator(block).successors().get(side).map(|&to| of[to]));
             successors[0].get_or_insert(mir::Block::new(end));
@@ -41,9 +49,7 @@ impl Layout {
             onward.into_iter().for_each(|to| _ = blocks.push(Exits { successors: [to, None], diverges: false }));
         }
         blocks.push(Exits::default());
-        let mut thread = ThreadGraph::default();
-        thread.compute(target, blocks.values().copied())?;
-        Ok(Self { blocks, of, thread })
+        Ok(thread.compute(target, blocks.values().copied())?)
     }
 
     /// Whether each lane looks at its own bit of the condition that ends a block.

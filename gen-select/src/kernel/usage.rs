@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 
 use cranelift_entity::SecondaryMap;
 use gen_ir::analysis::{Cfg, Uniformity};
-use gen_ir::backend::DefBlocks;
 use gen_ir::{Block, Function, Id, Op, Terminator, Type};
 use gen_isa::{Opcode, Target};
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::grouping::Groups;
 use super::joins::Joins;
@@ -36,6 +36,7 @@ struct Sent {
     value: Id,
 }
 
+#[derive(Default)]
 pub(crate) struct Usage {
     pub(crate) groups: Groups,
     pub(crate) joins: Joins,
@@ -49,23 +50,25 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub(crate) fn new(
+    /// The groups must be up to date.
+    pub(super) fn update(
+        &mut self,
         target: Target,
         function: &Function,
         cfg: &Cfg,
         uniformity: &Uniformity,
         layout: &Layout,
-        groups: Groups,
-    ) -> Self {
-        let defs = uniformity.def_blocks();
-        let mut facts = SecondaryMap::new();
+    ) {
+        let Self { groups, joins, facts, sent, results, shared_constants } = self;
+        facts.clear();
         facts.resize(function.ids().len());
-        let (mut sent, mut results) = (Vec::with_capacity(4 * cfg.order().len()), Vec::new());
+        sent.clear();
+        results.clear();
         let note = |facts: &mut SecondaryMap<Id, Facts>, value: Id, reader: Block, in_lanes: bool| {
             let known = &mut facts[value];
             known.count += 1;
             known.in_lanes |= in_lanes;
-            if defs[value] != reader {
+            if uniformity.def_block(value) != reader {
                 // Neither a scalar nor a flag keeps what a lane saw last.
                 let shared = uniformity.is_uniform(value) || function[value].ty() == Type::Bool;
                 known.elsewhere = true;
@@ -76,14 +79,14 @@ impl Usage {
         for (to, phi) in cfg.order().iter().flat_map(|&block| function.phis(block).iter().map(move |&phi| (block, phi)))
         {
             for incoming in function.incoming(phi) {
-                note(&mut facts, incoming.value, incoming.from, true);
+                note(facts, incoming.value, incoming.from, true);
                 sent.push(Sent { edge: (incoming.from, to), phi, value: incoming.value });
             }
         }
         // Users come first, so that what no one needs does not count as a user itself.
         for &block in cfg.order().iter().rev() {
             if let Terminator::Branch(condition, _) = *function.terminator(block) {
-                note(&mut facts, condition, block, layout.reads_every_lane(block));
+                note(facts, condition, block, layout.reads_every_lane(block));
             }
             for &id in function.insts(block).iter().rev() {
                 let inst = &function[id];
@@ -97,7 +100,7 @@ impl Usage {
                     Op::FMax if function.constant(args[1]) == Some(0) => facts[args[0]].is_floored = true,
                     // The sum reads the offset's low dword where that is.
                     Op::PtrAdd if let (Op::Pack, &[low, _]) = (function[args[1]].op(), function[args[1]].args()) => {
-                        note(&mut facts, low, block, in_lanes);
+                        note(facts, low, block, in_lanes);
                         args = &args[..1];
                     }
                     // Of a group's addresses only the lowest is needed; or its base, as it may come too late.
@@ -105,41 +108,43 @@ impl Usage {
                         args = &args[1..];
                         if let Some(first) = groups.led_by(id).first() {
                             let address = function[first.id].args()[0];
-                            let is_whole = !first.is_displaced && (first.id == id || defs[address] != block);
+                            let is_whole =
+                                !first.is_displaced && (first.id == id || uniformity.def_block(address) != block);
                             let needed = if is_whole { Some(address) } else { first.base };
-                            needed.into_iter().for_each(|value| note(&mut facts, value, block, false));
+                            needed.into_iter().for_each(|value| note(facts, value, block, false));
                         }
                     }
                     _ => {}
                 }
-                args.iter().for_each(|&arg| note(&mut facts, arg, block, in_lanes));
+                args.iter().for_each(|&arg| note(facts, arg, block, in_lanes));
             }
         }
         sent.sort_by_key(|sent| sent.edge);
         results.sort_unstable();
-        let (mut joins, has_joins) = (Joins::default(), Opcode::Add3.exists_on(target));
+        joins.clear();
+        let has_joins = Opcode::Add3.exists_on(target);
         for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
             let depth = |facts: &SecondaryMap<Id, Facts>, id: Id| {
                 function[id].args().iter().fold(0, |depth, &arg| facts[arg].lazy.max(depth))
             };
             if has_joins && facts[id].count > 0 {
                 let is_free =
-                    |arg: Id| facts[arg].count == 1 && !facts[arg].elsewhere && depth(&facts, arg) < MAX_LAZY_DEPTH;
+                    |arg: Id| facts[arg].count == 1 && !facts[arg].elsewhere && depth(facts, arg) < MAX_LAZY_DEPTH;
                 if let Some(absorbed) = joins.absorb_operands(function, id, is_free) {
-                    let depths = absorbed.map(|arg| arg.map(|arg| (arg, depth(&facts, arg))));
+                    let depths = absorbed.map(|arg| arg.map(|arg| (arg, depth(facts, arg))));
                     depths.into_iter().flatten().for_each(|(arg, depth)| facts[arg].lazy = depth + 1);
                 }
             }
             let may_saturate = facts[id].is_floored && matches!(function[id].op(), Op::FAdd | Op::FMul | Op::Fma);
             if !facts[id].elsewhere
                 && (may_saturate || can_fold(function, id))
-                && let depth @ ..MAX_LAZY_DEPTH = depth(&facts, id)
+                && let depth @ ..MAX_LAZY_DEPTH = depth(facts, id)
             {
                 facts[id].lazy = depth + 1;
             }
         }
-        sink_updates(function, cfg, defs, &mut facts);
-        Self { facts, sent, results, groups, joins, shared_constants: shared_constants(function, cfg) }
+        sink_updates(function, cfg, uniformity, facts);
+        *shared_constants = find_shared_constants(function, cfg);
     }
 
     #[inline]
@@ -183,7 +188,7 @@ impl Usage {
 }
 
 /// The constants of the multiply-adds of several blocks, each with the nearest block that dominates those.
-fn shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
+fn find_shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
     // With each block goes whether there is more than one user.
     let mut homes = HashMap::<Id, (Block, bool)>::new();
     for &block in cfg.order().iter().skip(1) {
@@ -202,8 +207,8 @@ fn shared_constants(function: &Function, cfg: &Cfg) -> Vec<(Block, Id)> {
 
 /// Makes a loop variable's next value lazy, if it would be written while the present one is still needed. It then comes
 /// last in its block, and the two can share a register.
-fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut SecondaryMap<Id, Facts>) {
-    let (mut pending, mut read_later) = (HashMap::new(), Vec::with_capacity(3 * MAX_SINKING));
+fn sink_updates(function: &Function, cfg: &Cfg, uniformity: &Uniformity, facts: &mut SecondaryMap<Id, Facts>) {
+    let (mut pending, mut read_later) = (SmallVec::<[(Id, Id); 32]>::new(), SmallVec::<[Id; 4 * MAX_SINKING]>::new());
     for each in cfg.loops() {
         let latch = cfg.order()[each.span().end - 1];
         pending.clear();
@@ -213,13 +218,18 @@ fn sink_updates(function: &Function, cfg: &Cfg, defs: &DefBlocks, facts: &mut Se
                 let is_shallow = function[next].args().iter().all(|&arg| facts[arg].lazy < MAX_LAZY_DEPTH);
                 // Users look through the others when they are lazy, which only those of the same block may do.
                 let is_opaque = !matches!(function[next].op(), Op::Pack | Op::ShrU | Op::ShrS);
-                defs[next] == latch && facts[phi].count > 0 && function[next].op().is_pure() && is_shallow && is_opaque
+                uniformity.def_block(next) == latch
+                    && facts[phi].count > 0
+                    && function[next].op().is_pure()
+                    && is_shallow
+                    && is_opaque
             };
             pending.extend(next.filter(is_free).map(|next| (next, phi)));
         }
         read_later.clear();
         for &id in function.insts(latch).iter().rev().take(if pending.is_empty() { 0 } else { MAX_SINKING }) {
-            if pending.get(&id).is_some_and(|phi| read_later.contains(phi)) && !facts[id].escapes {
+            let phi = pending.iter().rfind(|&&(next, _)| next == id);
+            if phi.is_some_and(|(_, phi)| read_later.contains(phi)) && !facts[id].escapes {
                 facts[id].lazy = MAX_LAZY_DEPTH;
             } else {
                 read_later.extend(function[id].args().iter().copied());

@@ -4,13 +4,10 @@
 //! An address is taken apart into a constant and terms with factors, as far as that separates terms of different
 //! [`Rank`]s or uncovers a constant. It is put together again from the lowest rank up, with the constant last.
 
-use alloc::vec;
-use alloc::vec::Vec;
-
-use cranelift_entity::PrimaryMap;
 use gen_ir::analysis::Cfg;
-use gen_ir::backend::{Rule, Writer, split_address};
+use gen_ir::backend::{Arena, Rule, Table, Writer, split_address};
 use gen_ir::{Builtin, Function, Id, Inst, Op, Type};
+use smallvec::SmallVec;
 
 use super::legalise::Legalise;
 
@@ -53,11 +50,11 @@ pub(super) struct Addresses<'a> {
     /// Writes each instruction, with its new address if it has one, unless the old function is legal already.
     pub(super) legalise: Option<Legalise<'a>>,
     old: &'a Function,
-    facts: PrimaryMap<Id, Facts>,
+    facts: Table<'a, Id, Facts>,
     /// The new value of each old one.
-    map: PrimaryMap<Id, Option<Id>>,
-    terms: Vec<Term>,
-    work: Vec<(Id, u32)>,
+    map: Table<'a, Id, Option<Id>>,
+    terms: SmallVec<[Term; 2 * MAX_TERMS]>,
+    work: SmallVec<[(Id, u32); 2 * MAX_TERMS]>,
 }
 
 /// The operands of a linear `i32` operation, each with its factor.
@@ -81,14 +78,11 @@ fn is_access(op: Op) -> bool {
 }
 
 impl<'a> Addresses<'a> {
-    pub(super) fn new(old: &'a Function, cfg: &Cfg, legalise: Option<Legalise<'a>>) -> Self {
-        let leaf = |id: Id| {
-            let varies = matches!(old[id].op(), Op::Builtin(Builtin::LocalId(_) | Builtin::Lane));
-            Facts { rank: Rank { depth: 0, varies }, ..Facts::default() }
-        };
-        let facts: PrimaryMap<Id, Facts> = old.ids().map(leaf).collect();
-        let mut this =
-            Self { legalise, old, map: vec![None; facts.len()].into(), facts, terms: Vec::new(), work: Vec::new() };
+    pub(super) fn new(old: &'a Function, cfg: &Cfg, legalise: Option<Legalise<'a>>, arena: &'a Arena) -> Self {
+        let (mut facts, map) = (arena.value_table(old, Facts::default()), arena.value_table(old, None));
+        let varies = |&id: &Id| matches!(old[id].op(), Op::Builtin(Builtin::LocalId(_) | Builtin::Lane));
+        old.ids().filter(varies).for_each(|id| facts[id].rank.varies = true);
+        let mut this = Self { legalise, old, facts, map, terms: SmallVec::new(), work: SmallVec::new() };
         for &block in cfg.order() {
             let depth = cfg.loop_depth(block).min(255) as u8;
             old.insts(block).iter().for_each(|&id| this.facts[id] = this.derive(id, depth));

@@ -1,12 +1,12 @@
 //! Choosing a home for each object: a surface, a place in local or private memory, or registers.
 
-use alloc::vec;
 use alloc::vec::Vec;
 
+use gen_ir::backend::{Arena, Table};
 use gen_ir::{Function, GlobalId, Id, Op, Param, ParamKind, Space};
 use gen_isa::Workaround;
 use gen_mir::Segment;
-use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::arrays::RegisterArrays;
 use super::images::Bindings;
@@ -67,10 +67,13 @@ pub(super) enum Home {
     },
 }
 
+/// The home of each object that is used, by its root.
+pub(super) type Homes<'a> = Table<'a, Id, Option<Home>>;
+
 /// What a kernel needs, whatever its width.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Frame {
-    pub(crate) params: Vec<Parameter>,
+    pub(crate) params: SmallVec<[Parameter; 32]>,
     pub(crate) bindings: Bindings,
     pub(crate) local_bytes: u32,
     /// Whether each parameter has its fields in the payload, used or not.
@@ -98,20 +101,21 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// Completes a frame that has only its bindings and its lock. Gives the home of each object too, by its root.
-    pub(super) fn lay_out(
+    /// Completes a frame that has only its bindings and its lock. Gives the objects' homes too.
+    pub(super) fn lay_out<'a>(
         mut self,
         context: &Context,
         function: &Function,
         objects: &Objects,
         arrays: RegisterArrays,
-    ) -> Result<(Self, HashMap<Id, Home>), Error> {
+        arena: &'a Arena,
+    ) -> Result<(Self, Homes<'a>), Error> {
         let params = function.kernel().map_or(&[][..], |kernel| &kernel.params);
         within("parameters", params.len() as u64, MAX_PARAMS)?;
         let Bindings { images, sampler_params, .. } = &self.bindings;
         // One entry is kept for the surface over the address space.
         within("images", images.len() as u64, SURFACES as u64 - 1)?;
-        self.params = vec![Parameter::default(); params.len()];
+        self.params = smallvec![Parameter::default(); params.len()];
         images.iter().zip(0..).for_each(|(image, index)| self.params[image.param as usize].surface = Some(index));
         sampler_params.iter().zip(0..).for_each(|(&param, index)| self.params[param as usize].sampler = Some(index));
         let mut layout = Layout {
@@ -129,8 +133,10 @@ impl Frame {
             let is_buffer = |param: &Param| matches!(param.kind, ParamKind::Pointer(Space::Global | Space::Constant));
             (0..).zip(params).filter(|(_, param)| is_buffer(param)).for_each(|(index, _)| layout.bind(index));
         }
-        let homes = objects.used_roots().map(|(root, usage)| Ok((root, layout.home(params, root, usage)?)));
-        let homes = homes.collect::<Result<_, Error>>()?;
+        let mut homes = arena.table(0, None);
+        for (root, usage) in objects.used_roots() {
+            homes[root] = Some(layout.home(params, root, usage)?);
+        }
         Ok((layout.finish(params)?, homes))
     }
 
@@ -165,7 +171,7 @@ impl Area {
 struct Layout<'a> {
     context: &'a Context<'a>,
     function: &'a Function,
-    objects: &'a Objects,
+    objects: &'a Objects<'a>,
     arrays: RegisterArrays<'a>,
     frame: Frame,
     local: Area,

@@ -12,7 +12,7 @@ use gen_isa::Target;
 use crate::error::Error;
 
 /// Tells whether the kernel is one of those.
-pub(super) fn share_threads(Unit { function, cfg, rewriter }: &mut Unit, target: Target) -> Result<bool, Error> {
+pub(super) fn share_threads(Unit { function, cfg, rewriter, .. }: &mut Unit, target: Target) -> Result<bool, Error> {
     let half = u32::from(target.native_width() / 2);
     let is_halved = half >= 8 && function.kernel().is_some_and(|kernel| kernel.subgroup_width == Some(half));
     let Some(kernel) = is_halved.then(|| function.kernel_mut()).flatten() else { return Ok(false) };

@@ -14,6 +14,7 @@ use gen_ir::{
 };
 use gen_isa::Target;
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 
 use super::handles::{self, Handle};
 use crate::error::{Error, within};
@@ -84,7 +85,7 @@ impl Bindings {
 }
 
 /// Gives `None`, and changes nothing, if the kernel has neither images nor samplers.
-pub(super) fn bind(Unit { function, cfg, rewriter }: &mut Unit) -> Result<Option<Bindings>, Error> {
+pub(super) fn bind(Unit { function, cfg, rewriter, .. }: &mut Unit) -> Result<Option<Bindings>, Error> {
     let bindings = Bindings::of(function.kernel().map_or(&[], |kernel| &kernel.params));
     if bindings.images.is_empty() && bindings.sampler_params.is_empty() {
         return Ok(None);
@@ -156,7 +157,7 @@ impl Images {
         let Some(Handle::Param(param)) = Handle::of(out.function(), args[0]) else { return Err(lost_handle()) };
         let index =
             self.bindings.images.binary_search_by_key(&param, |image| image.param).map_err(|_| lost_handle())?;
-        let (image, mut args) = (self.bindings.images[index], args.to_vec());
+        let (image, mut args) = (self.bindings.images[index], SmallVec::<[Id; 16]>::from_slice(args));
         let (forbidden, misuse) = match image.access {
             AccessQualifier::ReadOnly => (Effects::WRITES, "writing a read-only"),
             AccessQualifier::WriteOnly => (Effects::READS, "reading a write-only"),

@@ -2,7 +2,7 @@
 //! still spill.
 
 use cranelift_entity::EntitySet;
-use gen_ir::backend::{Rule, Uses, Writer};
+use gen_ir::backend::{Arena, Rule, Uses, Writer};
 use gen_ir::{Function, Id, Inst, IntCond, Op, Type};
 use gen_isa::Target;
 
@@ -13,20 +13,20 @@ pub(super) struct Legalise<'a> {
     pub(super) target: Target,
     old: &'a Function,
     /// The old function's use lists, if products may be fused into sums.
-    contract: Option<Uses>,
+    contract: Option<Uses<'a>>,
     /// The old function's 64-bit integers that are not split.
     whole: EntitySet<Id>,
     pub(super) fault: Option<Error>,
 }
 
 impl<'a> Legalise<'a> {
-    pub(super) fn new(target: Target, old: &'a Function) -> Self {
+    pub(super) fn new(target: Target, old: &'a Function, arena: &'a Arena) -> Self {
         let has_products = || old.ids().any(|id| matches!(old[id].op(), Op::FMul));
         let contract = old.kernel().is_some_and(|kernel| kernel.contract) && has_products();
         Self {
             target,
             old,
-            contract: contract.then(|| Uses::new(old)),
+            contract: contract.then(|| Uses::new(old, arena)),
             whole: qwords::whole_values(old, target),
             fault: None,
         }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::hash::Hash;
 
 use gen_builtins::{LibFunc, Library, Sign};
-use gen_ir::backend::inline;
+use gen_ir::backend::{Arena, inline};
 use gen_ir::pass::MAX_INSTRUCTIONS;
 use gen_ir::{Builder, Function, Id, Module, Op, Type};
 use gen_isa::Target;
@@ -33,7 +33,7 @@ pub(super) fn replace<R: Eq + Hash>(
         within("instructions, with the routines for what the target lacks", size as u64, MAX_INSTRUCTIONS as u64)?;
     }
     if !made.is_empty() {
-        inline(function, &library, |function, id| made.get(&pick(function, id)?).copied());
+        inline(function, &library, &Arena::default(), |function, id| made.get(&pick(function, id)?).copied());
     }
     Ok(!made.is_empty())
 }

@@ -23,15 +23,13 @@ mod uniform;
 mod wide;
 mod work_item;
 
+use gen_ir::Function;
 use gen_ir::backend::{Origins, Unit, dispatch_generic, optimise_lowered};
 use gen_ir::pass::Level;
-use gen_ir::{Function, Id};
-use hashbrown::HashMap;
 
 use self::addresses::Addresses;
 use self::arrays::RegisterArrays;
 pub(crate) use self::frame::Frame;
-use self::frame::Home;
 pub use self::frame::Parameter;
 pub(crate) use self::images::{Image, lost_handle};
 pub(crate) use self::intrinsics::dot_signs;
@@ -39,7 +37,8 @@ use self::legalise::Legalise;
 use self::objects::Objects;
 pub(crate) use self::offsets::is_never_negative;
 use self::pointers::Pointers;
-pub(crate) use self::uniform::uniformity;
+pub(crate) use self::uniform::branch_sharing;
+use self::uniform::uniformity;
 use self::work_item::UniformIds;
 use crate::context::Context;
 use crate::error::Error;
@@ -63,53 +62,59 @@ pub(crate) fn lower(context: &Context, mut unit: Unit, observe: Observer) -> Res
         cfg.update(function);
         observe("library", function);
     }
-    let mut origins = Origins::new(function, cfg);
-    if dispatch_generic(function, |address| origins.root(address).is_none()) {
-        cfg.update(function);
-        origins = Origins::new(function, cfg);
-    }
-    let has_lock = lock::lock_atomics(context.module, function, &origins)?;
-    if has_lock {
-        cfg.update(function);
-        origins = Origins::new(function, cfg);
-    }
-    let objects = Objects::new(function, cfg, origins);
-    let mut may_share = true;
+    let (mut start, mut may_share) = (Frame { bindings, has_two_subgroups, ..Frame::default() }, true);
     loop {
-        let arrays = RegisterArrays::new(context, &unit.function, &unit.cfg, &objects, may_share);
-        let start = Frame { bindings: bindings.clone(), has_lock, has_two_subgroups, ..Frame::default() };
-        let (mut frame, homes) = start.lay_out(context, &unit.function, &objects, arrays)?;
-        // Whether an array is the same in all lanes is certain only afterwards. If not, all is done again without that.
-        let original = (may_share && !frame.uniform_arrays.is_empty()).then(|| unit.clone());
-        frame.row_lanes = rows::row_lanes(context, &unit.function, &unit.cfg);
-        lower_with(context, &mut unit, &objects, &frame, &homes, observe)?;
-        let Unit { function, cfg, .. } = &unit;
+        let (frame, original) = lower_pointers(context, &mut unit, &mut start, may_share)?;
+        observe("pointers", &unit.function);
+        legalise(context, &mut unit, &frame, observe)?;
+        let Unit { function, cfg, .. } = &mut unit;
         let holds = || arrays::are_still_uniform(function, cfg, &uniformity(context.target, function, cfg, |_| false));
-        match original {
-            Some(original) if !holds() => (unit, may_share) = (original, false),
-            _ => return Ok(Legalised { unit, frame }),
-        }
+        let Some(original) = original.filter(|_| !holds()) else { return Ok(Legalised { unit, frame }) };
+        (*function, may_share) = (original, false);
+        cfg.update(function);
     }
 }
 
-fn lower_with(
+/// Gives each object a home, and completes a copy of `start` with those.
+///
+/// Whether an array is the same in all lanes is certain only after the later passes. If the frame counts on that, this
+/// also gives the function as it was, to be lowered again without `may_share`.
+fn lower_pointers(
     context: &Context,
-    unit: &mut Unit,
-    objects: &Objects,
-    frame: &Frame,
-    homes: &HashMap<Id, Home>,
-    observe: Observer,
-) -> Result<(), Error> {
-    let Unit { function, cfg, rewriter } = unit;
-    let new = rewriter.rewrite(function, cfg, &mut Pointers { context, old: function, objects, homes, frame });
+    Unit { function, cfg, rewriter, arena }: &mut Unit,
+    start: &mut Frame,
+    may_share: bool,
+) -> Result<(Frame, Option<Function>), Error> {
+    let arena = arena.reset();
+    let mut origins = Origins::new(function, cfg, arena);
+    if dispatch_generic(function, |address| origins.root(address).is_none()) {
+        cfg.update(function);
+        origins = Origins::new(function, cfg, arena);
+    }
+    if lock::lock_atomics(context.module, function, &origins)? {
+        start.has_lock = true;
+        cfg.update(function);
+        origins = Origins::new(function, cfg, arena);
+    }
+    let objects = &Objects::new(function, cfg, origins, arena);
+    let arrays = RegisterArrays::new(context, function, cfg, objects, may_share);
+    let (mut frame, homes) = start.clone().lay_out(context, function, objects, arrays, arena)?;
+    let original = (may_share && !frame.uniform_arrays.is_empty()).then(|| function.clone());
+    frame.row_lanes = rows::row_lanes(context, function, cfg);
+    let mut rule = Pointers { context, old: function, objects, homes: &homes, frame: &frame };
+    let new = rewriter.rewrite(function, cfg, &mut rule);
     rewriter.replace(function, cfg, new);
-    observe("pointers", function);
+    Ok((frame, original))
+}
 
+/// Expands what the target lacks, and optimises what that and the lowering of pointers uncover.
+fn legalise(context: &Context, unit: &mut Unit, frame: &Frame, observe: Observer) -> Result<(), Error> {
+    let Unit { function, cfg, rewriter, arena } = unit;
     // One walk legalises and reassociates, unless the second needs what the first uncovers.
     let is_full = context.options.level == Level::Full;
     let legalises_first = !is_full || addresses::are_hidden(function);
     if legalises_first {
-        let mut rule = Legalise::new(context.target, function);
+        let mut rule = Legalise::new(context.target, function, arena.reset());
         let new = rewriter.rewrite(function, cfg, &mut rule);
         rule.fault.map_or(Ok(()), Err)?;
         rewriter.replace(function, cfg, new);
@@ -118,8 +123,9 @@ fn lower_with(
     if !is_full {
         return Ok(());
     }
-    let legalise = (!legalises_first).then(|| Legalise::new(context.target, function));
-    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(function, cfg, legalise) };
+    let arena = arena.reset();
+    let legalise = (!legalises_first).then(|| Legalise::new(context.target, function, arena));
+    let mut rule = UniformIds { row_lanes: frame.row_lanes, next: Addresses::new(function, cfg, legalise, arena) };
     let new = rewriter.rewrite(function, cfg, &mut rule);
     rule.next.legalise.and_then(|legalise| legalise.fault).map_or(Ok(()), Err)?;
     rewriter.replace(function, cfg, new);

@@ -3,10 +3,9 @@
 use alloc::vec::Vec;
 use core::mem;
 
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use gen_ir::analysis::Cfg;
-use gen_ir::backend::{Origins, split_address};
+use gen_ir::backend::{Arena, Origins, Table, split_address};
 use gen_ir::{Function, Id, Intrinsic, Op, Space, Type};
 
 /// The most bytes that one message loads for a lane.
@@ -54,24 +53,23 @@ impl Usage {
     }
 }
 
-pub(super) struct Objects {
-    origins: Origins,
+pub(super) struct Objects<'a> {
+    origins: Origins<'a>,
     /// By the id of the root. Other pointers have `written` and `escapes`, on their way to the roots.
-    usage: SecondaryMap<Id, Usage>,
+    usage: Table<'a, Id, Usage>,
     /// Some write to global memory goes through a pointer that was loaded, or made from an integer.
     writes_anywhere: bool,
 }
 
-impl Objects {
-    pub(super) fn new(function: &Function, cfg: &Cfg, origins: Origins) -> Self {
-        let mut this =
-            Self { usage: SecondaryMap::with_capacity(function.ids().len()), origins, writes_anywhere: false };
+impl<'a> Objects<'a> {
+    pub(super) fn new(function: &Function, cfg: &Cfg, origins: Origins<'a>, arena: &'a Arena) -> Self {
+        let mut this = Self { usage: arena.table(0, Usage::default()), origins, writes_anywhere: false };
         for &block in cfg.order() {
             let in_loop = cfg.loop_depth(block) > 0;
             function.insts(block).iter().for_each(|&id| this.note_uses(function, id, in_loop));
         }
         this.trace_to_roots(function);
-        let displaced = super::offsets::displaced_pointers(function, this.origins.derived(), |pointer| {
+        let displaced = super::offsets::displaced_pointers(function, this.origins.derived(), arena, |pointer| {
             this.root(pointer).is_some_and(|root| matches!(function[root].op(), Op::Param(_)))
         });
         let insts = || cfg.order().iter().flat_map(|&block| function.insts(block)).copied();
@@ -175,8 +173,7 @@ impl Objects {
 
     /// The objects that are used at all.
     pub(super) fn used_roots(&self) -> impl Iterator<Item = (Id, Usage)> {
-        let used = self.usage.iter().filter(|(_, usage)| usage.accesses > 0 || usage.exposed);
-        used.map(|(root, usage)| (root, *usage))
+        self.usage.iter().filter(|(_, usage)| usage.accesses > 0 || usage.exposed)
     }
 
     /// Whether the kernel may write to an object.

@@ -7,8 +7,7 @@
 use alloc::vec::Vec;
 use core::cell::LazyCell;
 
-use cranelift_entity::SecondaryMap;
-use gen_ir::backend::{Provided, Uses};
+use gen_ir::backend::{Arena, Provided, Table, Uses};
 use gen_ir::{Function, Id, Op, Type};
 
 /// The greatest constant that counts as a part of a position: a group's size, or a stride within a work-item's data.
@@ -20,13 +19,13 @@ const MAX_DEPTH: u32 = 10;
 
 /// For each value, whether it is such a pointer. `derived` has all that pointer arithmetic makes, of which only those
 /// that are `of_argument` matter.
-pub(super) fn displaced_pointers(
+pub(super) fn displaced_pointers<'a>(
     function: &Function,
     derived: &[Id],
+    arena: &'a Arena,
     of_argument: impl Fn(Id) -> bool,
-) -> SecondaryMap<Id, bool> {
-    let mut displaced = SecondaryMap::new();
-    displaced.resize(function.ids().len());
+) -> Table<'a, Id, bool> {
+    let mut displaced = arena.value_table(function, false);
     for &id in derived.iter().filter(|&&id| of_argument(id)) {
         if let (Op::PtrAdd, &[base, step]) = (function[id].op(), function[id].args()) {
             displaced[id] = displaced[base] || !is_forward_by_dwords(function, step);
@@ -34,7 +33,7 @@ pub(super) fn displaced_pointers(
     }
     // Selects and phis pass it on, and a phi may do so to pointers that come before it.
     if derived.iter().any(|&id| !matches!(function[id].op(), Op::PtrAdd)) {
-        let uses = LazyCell::new(|| Uses::new(function));
+        let uses = LazyCell::new(|| Uses::new(function, arena));
         let mut work: Vec<Id> = derived.iter().copied().filter(|&id| displaced[id]).collect();
         while let Some(id) = work.pop() {
             let pointers = uses[id].iter().copied().filter(|&user| of_argument(user));

@@ -8,9 +8,8 @@
 use gen_ir::backend::{Memory, Provided, Rule, Writer, class_of_object};
 use gen_ir::{Access, Axis, Builtin, Function, Id, Inst, IntCond, Intrinsic, Op, ParamKind, Space, Type};
 use gen_mir::Segment;
-use hashbrown::HashMap;
 
-use super::frame::{Frame, Home};
+use super::frame::{Frame, Home, Homes};
 use super::objects::Objects;
 use super::{lock, work_item};
 use crate::context::Context;
@@ -26,8 +25,8 @@ const NARROWED_DEPTH: u32 = 3;
 pub(super) struct Pointers<'a> {
     pub(super) context: &'a Context<'a>,
     pub(super) old: &'a Function,
-    pub(super) objects: &'a Objects,
-    pub(super) homes: &'a HashMap<Id, Home>,
+    pub(super) objects: &'a Objects<'a>,
+    pub(super) homes: &'a Homes<'a>,
     pub(super) frame: &'a Frame,
 }
 
@@ -80,8 +79,7 @@ impl Rule for Pointers<'_> {
         }
         let params = self.old.kernel().map_or(&[][..], |kernel| &kernel.params);
         for (root, _) in self.objects.used_roots() {
-            let (Op::Param(param), Some(&home @ Home::Private(_))) = (self.old[root].op(), self.homes.get(&root))
-            else {
+            let (Op::Param(param), Some(home @ Home::Private(_))) = (self.old[root].op(), self.homes[root]) else {
                 continue;
             };
             let ParamKind::Bytes { size, .. } = params[param as usize].kind else { continue };
@@ -187,7 +185,7 @@ fn signed(cond: IntCond) -> IntCond {
 
 impl Pointers<'_> {
     fn home(&self, pointer: Id) -> Option<Home> {
-        self.homes.get(&self.objects.root(pointer)?).copied()
+        self.homes[self.objects.root(pointer)?]
     }
 
     /// `access`, with what the alias analysis will no longer see of `pointer`.

@@ -1,10 +1,11 @@
 //! The decorations of every id, as linked lists in one array, and which of them can be honoured.
 
 use alloc::collections::BTreeMap;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::iter;
 
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 use spirv::{Decoration, FPRoundingMode, FunctionParameterAttribute, Op};
 
 use crate::binary::{Id, Instruction};
@@ -30,9 +31,9 @@ pub(crate) struct Entry {
     next: u32,
 }
 
-pub(crate) struct Decorations {
-    heads: Vec<u32>,
-    entries: Vec<Entry>,
+pub(crate) struct Decorations<'m> {
+    heads: &'m mut [u32],
+    entries: ArenaVec<'m, Entry>,
     /// The ids that cannot be used, each with the number of a decoration that is the reason.
     refused: BTreeMap<Id, u32>,
     /// Whether there is a rounding mode other than the default.
@@ -86,11 +87,11 @@ pub(super) fn refusal(number: u32) -> Error {
     }
 }
 
-impl Decorations {
-    pub(super) fn new(id_bound: usize) -> Self {
+impl<'m> Decorations<'m> {
+    pub(super) fn new(id_bound: usize, arena: &'m Bump) -> Self {
         Self {
-            heads: vec![END; id_bound],
-            entries: Vec::with_capacity(32),
+            heads: arena.alloc_slice_fill_copy(id_bound, END),
+            entries: ArenaVec::with_capacity_in(32, arena),
             refused: BTreeMap::new(),
             has_directed_rounding: false,
         }

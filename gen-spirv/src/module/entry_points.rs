@@ -35,7 +35,7 @@ impl Module<'_> {
         let ([model, function], name) = instruction.split()?;
         match ExecutionModel::from_u32(model) {
             Some(model @ (ExecutionModel::Kernel | ExecutionModel::GLCompute)) => self.entry_points.push(EntryPoint {
-                name: binary::string(name),
+                name: binary::string(name).into(),
                 function,
                 is_shader: model == ExecutionModel::GLCompute,
                 group_size: None,

@@ -46,7 +46,7 @@ impl<'m> Module<'m> {
                 if let (Definition::String { at }, Some(line)) =
                     (self.definition(name), self.debug_line(has_literals, [source, line, column]))
                 {
-                    self.function_lines.entry(self.string_at(at)).or_insert(line);
+                    self.function_lines.entry(self.string_at(at).into()).or_insert(line);
                 }
             }
             _ => {}

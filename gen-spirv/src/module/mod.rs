@@ -8,11 +8,15 @@ mod opaque;
 mod specialize;
 mod types;
 
+use alloc::borrow::Cow;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use hashbrown::{DefaultHashBuilder, HashMap};
 use spirv::{AddressingModel, Capability, Decoration, ExecutionModel, MemoryModel, Op, StorageClass};
 
 pub(crate) use self::constants::{ConstantScalar, constant_operands};
@@ -99,23 +103,23 @@ pub(crate) struct Variable {
 pub(crate) struct Module<'m> {
     pub(crate) binary: &'m Binary<'m>,
     pub(crate) options: &'m Options,
-    pub(crate) decorations: Decorations,
+    pub(crate) decorations: Decorations<'m>,
     pub(crate) entry_points: Vec<EntryPoint>,
-    definitions: Vec<Definition>,
+    pub(crate) arena: &'m Bump,
+    definitions: &'m mut [Definition],
     /// Where each id's `OpName` is, or 0.
-    names: Vec<u32>,
-    /// By kernel, lists with a comma after each.
-    argument_types: BTreeMap<String, String>,
-    argument_qualifiers: BTreeMap<String, String>,
-    types: Vec<Type>,
-    members: Vec<Member>,
+    names: &'m mut [u32],
+    /// By kernel, its parameters' types and their qualifiers: lists with a comma after each.
+    argument_types: HashMap<&'m str, [Option<&'m str>; 2], DefaultHashBuilder, &'m Bump>,
+    types: ArenaVec<'m, Type>,
+    members: ArenaVec<'m, Member>,
     constants: Vec<ConstantScalar>,
     /// The constants that come before one of their operands.
     early_constants: BTreeMap<Id, Instruction<'m>>,
     /// How many scalars have been copied from one constant to make another.
     copied_scalars: usize,
     /// Execution modes, which wait for the constants that they may name.
-    modes: Vec<Instruction<'m>>,
+    modes: ArenaVec<'m, Instruction<'m>>,
     /// The first entry point that is not for compute.
     other_stage: Option<ExecutionModel>,
     /// The widths of its floating-point types, or-ed together.
@@ -160,23 +164,23 @@ fn check_memory_model([addressing, memory]: [u32; 2]) -> Result<()> {
 }
 
 impl<'m> Module<'m> {
-    pub(crate) fn read(binary: &'m Binary<'m>, options: &'m Options) -> Result<Self> {
+    pub(crate) fn read(binary: &'m Binary<'m>, options: &'m Options, arena: &'m Bump) -> Result<Self> {
         let ids = binary.id_bound();
         let mut module = Self {
             binary,
             options,
-            decorations: Decorations::new(ids),
+            decorations: Decorations::new(ids, arena),
             entry_points: Vec::new(),
-            definitions: vec![Definition::None; ids],
-            names: vec![0; ids],
-            argument_types: BTreeMap::new(),
-            argument_qualifiers: BTreeMap::new(),
-            types: Vec::with_capacity(32),
-            members: Vec::new(),
+            arena,
+            definitions: arena.alloc_slice_fill_default(ids),
+            names: arena.alloc_slice_fill_default(ids),
+            argument_types: HashMap::new_in(arena),
+            types: ArenaVec::with_capacity_in(32, arena),
+            members: ArenaVec::new_in(arena),
             constants: Vec::with_capacity(64),
             early_constants: BTreeMap::new(),
             copied_scalars: 0,
-            modes: Vec::new(),
+            modes: ArenaVec::new_in(arena),
             other_stage: None,
             float_widths: 0,
             is_opencl_1: false,
@@ -355,18 +359,17 @@ impl<'m> Module<'m> {
         else {
             return;
         };
-        match key {
-            "kernel_arg_type" => self.argument_types.insert(kernel.into(), list.into()),
-            "kernel_arg_type_qual" => self.argument_qualifiers.insert(kernel.into(), list.into()),
-            _ => None,
-        };
+        if let Some(which) = ["kernel_arg_type", "kernel_arg_type_qual"].iter().position(|&known| known == key) {
+            let lists = self.argument_types.entry(self.arena.alloc_str(kernel)).or_default();
+            lists[which] = Some(self.arena.alloc_str(list));
+        }
     }
 
     /// The types of a kernel's `count` parameters as its source spells them, and their qualifiers, where the module
     /// says.
     pub(crate) fn argument_types(&self, kernel: &str, count: usize) -> impl Iterator<Item = [Option<&str>; 2]> {
-        let mut lists = [&self.argument_types, &self.argument_qualifiers].map(|lists| {
-            let items = lists.get(kernel).map(|list| list.split_terminator(','));
+        let mut lists = self.argument_types.get(kernel).copied().unwrap_or_default().map(|list| {
+            let items = list.map(|list| list.split_terminator(','));
             items.filter(|items| items.clone().count() == count)
         });
         (0..count).map(move |_| lists.each_mut().map(|items| items.as_mut()?.next()))
@@ -374,7 +377,7 @@ impl<'m> Module<'m> {
 
     fn read_import(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let ([id], name) = instruction.split()?;
-        let set = match binary::string(name).as_str() {
+        let set = match &*binary::string(name) {
             "OpenCL.std" => InstructionSet::OpenCl,
             "GLSL.std.450" => InstructionSet::Glsl,
             "OpenCL.DebugInfo.100" | "DebugInfo" | "SPIRV.debug" => InstructionSet::Debug { has_literals: true },
@@ -413,14 +416,14 @@ impl<'m> Module<'m> {
     }
 
     /// The debug name of `id`, or an empty string.
-    pub(crate) fn name(&self, id: Id) -> String {
-        self.names.get(id as usize).filter(|&&at| at != 0).map_or_else(String::new, |&at| self.string_at(at))
+    pub(crate) fn name(&self, id: Id) -> Cow<'m, str> {
+        self.names.get(id as usize).filter(|&&at| at != 0).map_or_else(Cow::default, |&at| self.string_at(at))
     }
 
     /// The text of an instruction that holds an id and then a string.
-    pub(crate) fn string_at(&self, at: u32) -> String {
+    pub(crate) fn string_at(&self, at: u32) -> Cow<'m, str> {
         let text = self.binary.instruction(at).and_then(Instruction::split::<1>);
-        text.map_or_else(|_| String::new(), |(_, words)| binary::string(words))
+        text.map_or_else(|_| Cow::default(), |(_, words)| binary::string(words))
     }
 
     /// The module-scope variable that `id` names, if it names one.

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use gen_builtins::frontend::Val;
 use gen_ir::{Block, Fence, Op as Ir, Type};
 use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
 
 use super::Translator;
 use super::control::Pending;
@@ -47,7 +48,7 @@ pub(super) struct Body<'e> {
     /// The label of the block being translated.
     pub(super) label: Id,
     /// Blocks that an edge has reached but that are not yet translated.
-    pub(super) pending: Vec<Pending>,
+    pub(super) pending: SmallVec<[Pending; 16]>,
     pub(super) loops: Loops,
     /// The open block in which constants are computed and module-scope variables get their first values. `None` while
     /// it is the current block.

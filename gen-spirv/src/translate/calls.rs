@@ -162,7 +162,7 @@ impl<'m, 'e> Translator<'m, 'e> {
     /// Sets the current function aside, and returns where the callee's first instruction is.
     fn start_callee(&mut self, callee: Variant, at: u32, result_type: Id, arguments: &mut [Bound]) -> Result<u32> {
         let (function, results) = (callee.function, self.scalar_types(result_type)?);
-        let builder = Builder::function(self.module.name(function), &[], &results);
+        let builder = self.shared.ir.function(&self.module.name(function), &[], &results);
         let (e, scalars) = (self.e, self.scalars.len());
         let (builder, body) = (mem::replace(&mut *e.builder(), builder), mem::take(&mut self.body));
         for (argument, &(facts, _)) in arguments.iter_mut().zip(&callee.arguments) {
@@ -213,7 +213,8 @@ impl<'m, 'e> Translator<'m, 'e> {
         let Some(caller) = self.callers.pop() else { return Ok(None) };
         let (builder, body) =
             (mem::replace(&mut *self.e.builder(), caller.builder), mem::replace(&mut self.body, caller.body));
-        let id = self.shared.output.add_function(builder.finish().map_err(|error| malformed!("{}", error.message()))?);
+        let function = self.shared.ir.finish(builder).map_err(|error| malformed!("{}", error.message()))?;
+        let id = self.shared.output.add_function(function);
         self.active.remove(&caller.callee.function);
         let callee =
             Callee { id, captures: body.captures, result: body.result.unwrap_or_default(), traits: body.traits };

@@ -5,6 +5,7 @@ use alloc::{format, vec};
 
 use gen_ir::{Access, AccessQualifier, Kernel, Param, ParamKind, Space, Type};
 use hashbrown::HashSet;
+use smallvec::SmallVec;
 use spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass};
 
 use super::Translator;
@@ -20,7 +21,7 @@ use crate::module::{Definition, EntryPoint, Kind, Module, Opaque, Pointee, Varia
 #[derive(Default)]
 pub(super) struct Interface {
     /// The type, id and kind of each `OpFunctionParameter`, in order.
-    parameters: Vec<(Id, Id, ParamKind)>,
+    parameters: SmallVec<[(Id, Id, ParamKind); 16]>,
     /// The variables of a shader, sorted by id.
     resources: Vec<Resource>,
 }
@@ -248,8 +249,8 @@ fn pointer_operands(instruction: Instruction<'_>) -> &[Id] {
 
 impl Translator<'_, '_> {
     /// The values of the kernel's parameters.
-    pub(super) fn kernel_arguments(&mut self) -> Result<Vec<Bound>> {
-        let mut arguments = Vec::with_capacity(self.interface.parameters.len());
+    pub(super) fn kernel_arguments(&mut self) -> Result<SmallVec<[Bound; 16]>> {
+        let mut arguments = SmallVec::new();
         for index in 0..self.interface.parameters.len() {
             let (ty, _, kind) = self.interface.parameters[index];
             let param = self.e.val(|b| b.param(index));

@@ -33,7 +33,7 @@ mod work_item;
 use alloc::vec::Vec;
 
 use gen_builtins::frontend::{Emitter, Val};
-use gen_ir::{Builder, GlobalId};
+use gen_ir::GlobalId;
 use hashbrown::HashSet;
 use spirv::{Decoration, FPFastMathMode, Op};
 
@@ -46,13 +46,13 @@ use crate::error::{Error, Result, malformed, unsupported};
 use crate::module::{Definition, EntryPoint, InstructionSet, Line, Module, SYSTOLIC};
 use crate::{limits, operations};
 
-fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Result<gen_ir::Function> {
+fn kernel<'m>(module: &'m Module<'m>, entry: &'m EntryPoint, shared: &mut Shared<'m>) -> Result<gen_ir::Function> {
     let source = module.source_position(module.kernel_line(entry));
     let head = entry.refusal.clone().map_or_else(|| Interface::of(module, entry, &mut shared.steps), Err);
     let (mut kernel, interface) = head.map_err(|error| error.in_source(source.clone()))?;
     kernel.source.clone_from(&source);
     let may_flush = kernel.flush_denormals || entry.is_shader && !module.options.exact_math;
-    let emitter = Emitter::new(Builder::kernel(entry.name.as_str(), kernel), may_flush);
+    let emitter = Emitter::new(shared.ir.kernel(&entry.name, kernel), may_flush);
     let mut translator = Translator {
         module,
         entry,
@@ -73,7 +73,7 @@ fn kernel(module: &Module<'_>, entry: &EntryPoint, shared: &mut Shared) -> Resul
     translator.shared.steps += translator.scalars.len();
     outcome?;
     drop(translator);
-    emitter.into_builder().finish().map_err(|error| malformed!("{}", error.message()))
+    shared.ir.finish(emitter.into_builder()).map_err(|error| malformed!("{}", error.message()))
 }
 
 struct Translator<'m, 'e> {
@@ -81,7 +81,7 @@ struct Translator<'m, 'e> {
     entry: &'m EntryPoint,
     e: &'e Emitter,
     interface: Interface,
-    shared: &'m mut Shared,
+    shared: &'e mut Shared<'m>,
     /// The scalars of every value, which a [`values::Span`] indexes.
     scalars: Vec<Val<'e>>,
     body: Body<'e>,

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use gen_ir::GlobalId;
+use gen_ir::{BuilderContext, GlobalId};
 use hashbrown::{HashMap, HashSet};
 
 use super::calls::{Callee, Variant};
@@ -10,7 +10,8 @@ use super::values::Bindings;
 use crate::binary::Id;
 use crate::module::{LeafWalk, Line, Module};
 
-pub(super) struct Shared {
+pub(super) struct Shared<'m> {
+    pub(super) ir: &'m mut BuilderContext,
     pub(super) output: gen_ir::Module,
     /// The variables that some kernel has used.
     pub(super) globals: HashMap<Id, GlobalId>,
@@ -20,7 +21,7 @@ pub(super) struct Shared {
     pub(super) unwritten: Option<HashSet<Id>>,
     /// The functions that some kernel has called.
     pub(super) functions: HashMap<Variant, Callee>,
-    pub(super) bindings: Bindings,
+    pub(super) bindings: Bindings<'m>,
     /// The numbers that lines have in the output.
     lines: HashMap<Line, Option<gen_ir::Line>>,
     /// Counts the functions translated, so that a binding made by an earlier one is known to be stale.
@@ -30,15 +31,16 @@ pub(super) struct Shared {
     pub(super) steps: usize,
 }
 
-impl Shared {
-    pub(super) fn new(module: &Module<'_>) -> Self {
+impl<'m> Shared<'m> {
+    pub(super) fn new(module: &Module<'m>, ir: &'m mut BuilderContext) -> Self {
         Self {
+            ir,
             output: gen_ir::Module::new(),
             globals: HashMap::new(),
             new_globals: Vec::new(),
             unwritten: None,
             functions: HashMap::new(),
-            bindings: Bindings::new(module.binary.id_bound()),
+            bindings: Bindings::new(module.binary.id_bound(), module.arena),
             lines: HashMap::new(),
             last_scope: 0,
             walk: LeafWalk::default(),

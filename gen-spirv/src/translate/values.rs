@@ -1,10 +1,10 @@
 //! What the ids inside a kernel stand for.
 
-use alloc::vec;
-use alloc::vec::Vec;
 use core::array;
 use core::ops::Range;
 
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
 use gen_builtins::frontend::Val;
 use gen_ir::{Block, Space, Type};
 
@@ -92,17 +92,17 @@ impl Binding {
 }
 
 /// The binding of each id. Of a large module's ids, the kernels reach few.
-pub(super) struct Bindings {
+pub(super) struct Bindings<'m> {
     /// Where in `all` each id's is. The first there stands for none.
-    places: Vec<u32>,
-    all: Vec<Binding>,
+    places: &'m mut [u32],
+    all: ArenaVec<'m, Binding>,
 }
 
-impl Bindings {
-    pub(super) fn new(id_bound: usize) -> Self {
-        let mut all = Vec::with_capacity(id_bound.min(4096));
+impl<'m> Bindings<'m> {
+    pub(super) fn new(id_bound: usize, arena: &'m Bump) -> Self {
+        let mut all = ArenaVec::with_capacity_in(id_bound.min(4096), arena);
         all.push(Binding::NONE);
-        Self { places: vec![0; id_bound], all }
+        Self { places: arena.alloc_slice_fill_default(id_bound), all }
     }
 
     #[inline]

@@ -7,5 +7,6 @@ mod interface;
 mod memory;
 mod numbers;
 mod refusals;
+mod reuse;
 mod shaders;
 mod support;

@@ -132,12 +132,12 @@ impl<'a> Source<'a> {
     }
 
     /// The kernels that can be translated, and a failure for each of the others.
-    pub fn translate(&self, front_end: &FrontEnd) -> Outcome<(Module, Vec<Failure>)> {
+    pub fn translate(&self, front_end: &FrontEnd, context: &mut spirv::Context) -> Outcome<(Module, Vec<Failure>)> {
         match &self.form {
             Form::Spirv(bytes) => {
                 let failure = |error| Failure::in_file(self.path, error);
                 let options = front_end.for_spirv()?.source_lines(self.keeps_lines);
-                let translation = spirv::translate_each(bytes, &options).map_err(failure)?;
+                let translation = context.translate_each(bytes, &options).map_err(failure)?;
                 for id in translation.unknown_constants {
                     failure::warn(format_args!("{}: there is no specialisation constant {id}", self.path.display()));
                 }

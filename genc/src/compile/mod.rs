@@ -10,7 +10,7 @@ mod specialize;
 
 use std::path::{Path, PathBuf};
 
-use gen_compiler::{Compiled, Compiler, Level, Options, Pass, Program, Target};
+use gen_compiler::{Compiled, Compiler, Level, Options, Pass, Program, Target, spirv};
 use gen_encode::text::Disassembler;
 use gen_opencl_c::Flag;
 
@@ -110,9 +110,14 @@ pub fn run(args: &Args) -> Outcome {
         _ => Keep::Nothing,
     });
     let (mut bytes, mut refused, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    for _ in 0..args.repeat.unwrap_or(1) {
+    let mut context = spirv::Context::default();
+    for repeats_left in (0..args.repeat.unwrap_or(1)).rev() {
         let module;
-        (module, refused) = source.translate(&args.front_end)?;
+        (module, refused) = source.translate(&args.front_end, &mut context)?;
+        if repeats_left == 0 {
+            // The back end can have its memory.
+            context = spirv::Context::default();
+        }
         if !refused.is_empty() && (!args.keep_going || module.kernels().next().is_none()) {
             return failure::all(refused);
         }
@@ -125,6 +130,7 @@ pub fn run(args: &Args) -> Outcome {
             true => compiler.compile_observed(&module, &mut |pass| log.note(pass)),
             false => compiler.compile(&module),
         };
+        context.recycle(module);
         let mut compiled = compiled.map_err(|error| Failure::in_file(&args.input, error))?;
         (compiled.program.spirv, compiled.program.build_options) = embedded.clone().unwrap_or_default();
         refused.extend(compiled.refused.iter().map(|error| Failure::in_file(&args.input, error)));
@@ -205,7 +211,9 @@ pub fn program(
     target: Target,
     simd: Option<u32>,
 ) -> Outcome<Program> {
-    let (module, refused) = Source::new(path, bytes, front_end, target)?.with_lines().translate(front_end)?;
+    let (module, refused) = Source::new(path, bytes, front_end, target)?
+        .with_lines()
+        .translate(front_end, &mut spirv::Context::default())?;
     failure::all(refused)?;
     let compiled = Compiler::new(target).options(back_end(front_end, false, false).simd(simd)).compile(&module);
     Ok(compiled.map_err(|error| Failure::in_file(path, error))?.program)

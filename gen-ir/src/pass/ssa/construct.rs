@@ -1,11 +1,10 @@
 //! Placing phis, and renaming.
 
-use alloc::vec::Vec;
-
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{EntityRef, entity_impl};
 
 use crate::analysis::{Cfg, Groups};
+use crate::arena::{Arena, ArenaVec, Table};
 use crate::{Block, Function, Id, Incoming, List, Op, Type};
 
 /// A variable. They are numbered in the order of [`Variables::declare`].
@@ -13,6 +12,7 @@ use crate::{Block, Function, Id, Incoming, List, Op, Type};
 pub(crate) struct Var(u32);
 entity_impl!(Var);
 
+#[derive(Clone, Copy)]
 struct VarData {
     ty: Type,
     last_defined_in: PackedOption<Block>,
@@ -21,21 +21,24 @@ struct VarData {
 }
 
 /// The first step: where variables are defined and used. Each block's must be noted together, in their order.
-pub(crate) struct Variables {
-    all: PrimaryMap<Var, VarData>,
-    definitions: Vec<(Var, Block)>,
+pub(crate) struct Variables<'a> {
+    arena: &'a Arena,
+    count: usize,
+    all: Table<'a, Var, VarData>,
+    definitions: ArenaVec<'a, (Var, Block)>,
 }
 
-impl Default for Variables {
-    /// With room for as many as most functions need.
-    fn default() -> Self {
-        Self { all: PrimaryMap::with_capacity(32), definitions: Vec::with_capacity(64) }
+impl<'a> Variables<'a> {
+    pub(crate) fn new(arena: &'a Arena) -> Self {
+        let unused = VarData { ty: Type::Void, last_defined_in: None.into(), is_live_in: false };
+        Self { arena, count: 0, all: arena.table(32, unused), definitions: arena.vec(64) }
     }
-}
 
-impl Variables {
     pub(crate) fn declare(&mut self, ty: Type) -> Var {
-        self.all.push(VarData { ty, last_defined_in: None.into(), is_live_in: false })
+        let var = Var::new(self.count);
+        self.count += 1;
+        self.all[var].ty = ty;
+        var
     }
 
     pub(crate) fn note_definition(&mut self, var: Var, block: Block) {
@@ -50,13 +53,14 @@ impl Variables {
     }
 
     /// Makes the phis, which stand in no block until the renamer hands them out.
-    pub(crate) fn place_phis<'a>(self, function: &mut Function, cfg: &'a Cfg) -> Renamer<'a> {
+    pub(crate) fn place_phis(self, function: &mut Function, cfg: &'a Cfg) -> Renamer<'a> {
+        let arena = self.arena;
         let live = self.definitions.iter().filter(|&&(var, _)| self.all[var].is_live_in);
-        let definitions = Groups::new(self.all.len(), live.copied());
-        let frontiers = dominance_frontiers(cfg);
-        let mut last_phi = function.block_table(PackedOption::<Var>::default());
-        let (mut phis, mut work) = (Vec::with_capacity(self.definitions.len()), Vec::<Block>::with_capacity(16));
-        for (var, data) in self.all.iter() {
+        let definitions = Groups::new(arena, self.count, live.copied());
+        let frontiers = dominance_frontiers(cfg, arena);
+        let mut last_phi = arena.block_table(function, PackedOption::<Var>::default());
+        let (mut phis, mut work) = (arena.vec(self.definitions.len()), arena.vec::<Block>(16));
+        for (var, data) in self.all.iter().take(self.count) {
             work.extend(&definitions[var]);
             while let Some(block) = work.pop() {
                 for &join in &frontiers[block] {
@@ -71,21 +75,20 @@ impl Variables {
         }
         Renamer {
             cfg,
-            phis: Groups::new(cfg.block_count(), phis.iter().copied()),
-            filled: function.block_table(0),
-            reaching: self.all.keys().map(|_| None.into()).collect(),
+            phis: Groups::new(arena, cfg.block_count(), phis.iter().copied()),
+            filled: arena.block_table(function, 0),
+            reaching: arena.table(self.count, None.into()),
             variables: self.all,
-            shadowed: Vec::with_capacity(self.definitions.len()),
-            scopes: Vec::with_capacity(cfg.block_count()),
+            shadowed: arena.vec(self.definitions.len()),
+            scopes: arena.vec(cfg.block_count()),
         }
     }
 }
 
 /// By the method of Cooper, Harvey and Kennedy, "A Simple, Fast Dominance Algorithm".
-fn dominance_frontiers(cfg: &Cfg) -> Groups<Block, Block> {
-    let mut last_join = SecondaryMap::<Block, PackedOption<Block>>::new();
-    last_join.resize(cfg.block_count());
-    let mut pairs = Vec::with_capacity(2 * cfg.block_count());
+fn dominance_frontiers<'a>(cfg: &Cfg, arena: &'a Arena) -> Groups<'a, Block, Block> {
+    let mut last_join = arena.table(cfg.block_count(), PackedOption::<Block>::default());
+    let mut pairs = arena.vec(2 * cfg.block_count());
     for &join in cfg.order().iter().filter(|&&block| cfg.preds(block).len() > 1) {
         for &(mut runner) in cfg.preds(join) {
             while runner != cfg.idom(join) && core::mem::replace(&mut last_join[runner], join.into()) != join.into() {
@@ -94,21 +97,21 @@ fn dominance_frontiers(cfg: &Cfg) -> Groups<Block, Block> {
             }
         }
     }
-    Groups::new(cfg.block_count(), pairs.iter().copied())
+    Groups::new(arena, cfg.block_count(), pairs.iter().copied())
 }
 
 /// The second step: the definition that reaches each point. Blocks must be visited in [`Cfg::dominator_preorder`].
 pub(crate) struct Renamer<'a> {
     cfg: &'a Cfg,
-    variables: PrimaryMap<Var, VarData>,
+    variables: Table<'a, Var, VarData>,
     /// The new phis of each block, and how many operands each of them has so far.
-    phis: Groups<Block, (Var, Id)>,
-    filled: SecondaryMap<Block, u32>,
-    reaching: PrimaryMap<Var, PackedOption<Id>>,
+    phis: Groups<'a, Block, (Var, Id)>,
+    filled: Table<'a, Block, u32>,
+    reaching: Table<'a, Var, PackedOption<Id>>,
     /// The definitions that later ones hide.
-    shadowed: Vec<(Var, PackedOption<Id>)>,
+    shadowed: ArenaVec<'a, (Var, PackedOption<Id>)>,
     /// The dominators of the current block, each with the length that `shadowed` had at its start.
-    scopes: Vec<(Block, usize)>,
+    scopes: ArenaVec<'a, (Block, usize)>,
 }
 
 impl Renamer<'_> {

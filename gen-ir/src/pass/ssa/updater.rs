@@ -1,37 +1,36 @@
 //! Restoring SSA form after a pass has copied definitions and moved edges.
 
-use alloc::vec::Vec;
-
-use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use super::construct::{Renamer, Var, Variables};
 use crate::analysis::{Cfg, Groups, Loop};
-use crate::function::BlockData;
+use crate::arena::{Arena, Table};
 use crate::{Block, Function, Id, Incoming};
 
 /// Lets a pass give values further definitions, and lead edges to copies of their targets.
 ///
 /// Until [`SsaUpdater::finish`], operands go on naming the original values, and phis the original predecessors. All
 /// values are then repaired together, in time that follows the size of the function and the number of new phis.
-#[derive(Default)]
-pub(crate) struct SsaUpdater {
-    variables: Variables,
+pub(crate) struct SsaUpdater<'a> {
+    arena: &'a Arena,
+    variables: Variables<'a>,
     /// The variable that an instruction defines, if its value has several definitions.
-    var_of: SecondaryMap<Id, PackedOption<Var>>,
+    var_of: Table<'a, Id, PackedOption<Var>>,
     /// The block that each copy was made from.
-    original: SecondaryMap<Block, PackedOption<Block>>,
+    original: Table<'a, Block, PackedOption<Block>>,
 }
 
-impl SsaUpdater {
+impl<'a> SsaUpdater<'a> {
+    pub(crate) fn new(arena: &'a Arena) -> Self {
+        let (var_of, original) = (arena.table(0, None.into()), arena.table(0, None.into()));
+        Self { arena, variables: Variables::new(arena), var_of, original }
+    }
+
     /// Makes `new` another definition of `value`. A use will read whichever ran last.
     pub(crate) fn add_definition(&mut self, function: &Function, value: Id, new: Id) {
-        if self.var_of.is_empty() {
-            self.var_of.resize(function.insts.len() + function.insts.len() / 4);
-        }
         let var = self.var_of[value].expand().unwrap_or_else(|| self.variables.declare(function[value].ty));
-        self.var_of[value] = var.into();
         self.var_of[new] = var.into();
+        self.var_of[value] = var.into();
     }
 
     /// Appends to `block` a copy of the instruction `id`, as another definition of its value.
@@ -60,12 +59,12 @@ impl SsaUpdater {
     }
 
     /// A copy of a loop, with the same exits, that no edge leads to yet. Gives the copy of each of its blocks.
-    pub(crate) fn copy_loop<'a>(
+    pub(crate) fn copy_loop<'c>(
         &mut self,
         function: &mut Function,
-        cfg: &'a Cfg,
-        which: &'a Loop,
-    ) -> impl Fn(Block) -> Block + use<'a> {
+        cfg: &'c Cfg,
+        which: &'c Loop,
+    ) -> impl Fn(Block) -> Block + use<'c> {
         let first = function.blocks.len();
         let copy_of = move |block| Block((first + cfg.position(block) - which.span().start) as u32);
         for &block in cfg.blocks_of(which) {
@@ -80,7 +79,7 @@ impl SsaUpdater {
     /// Restores SSA form. `cfg` is the function's control flow as it now is.
     pub(crate) fn finish(mut self, function: &mut Function, cfg: &Cfg) {
         for block in function.blocks().filter(|&block| !cfg.is_reachable(block)) {
-            function.blocks[block] = BlockData::default();
+            function.clear_block(block);
         }
         let phi_uses = self.match_phis_to_edges(function, cfg);
         let involved = self.note_definitions_and_uses(function, cfg, &phi_uses);
@@ -90,10 +89,11 @@ impl SsaUpdater {
     /// Gives each phi one operand for each predecessor that it now has. A phi uses an operand at the end of that
     /// predecessor, so the result lists for each block the variables used there, with their places in
     /// [`Function::incoming`].
-    fn match_phis_to_edges(&self, function: &mut Function, cfg: &Cfg) -> Groups<Block, (Var, usize)> {
+    fn match_phis_to_edges(&self, function: &mut Function, cfg: &Cfg) -> Groups<'a, Block, (Var, usize)> {
+        let arena = self.arena;
         // For each block, the last phi that named it, and that operand.
-        let mut named = function.block_table((PackedOption::<Id>::default(), Id::default()));
-        let mut uses = Vec::with_capacity(function.incoming.len());
+        let mut named = arena.block_table(function, (PackedOption::<Id>::default(), Id::default()));
+        let mut uses = arena.vec(function.incoming.len());
         for &block in cfg.order() {
             for n in 0..function.phis(block).len() {
                 let phi = function.insts(block)[n];
@@ -109,7 +109,7 @@ impl SsaUpdater {
                 }
             }
         }
-        Groups::new(cfg.block_count(), uses.iter().copied())
+        Groups::new(arena, cfg.block_count(), uses.iter().copied())
     }
 
     /// Gives the instructions of each block that use or define a variable.
@@ -118,9 +118,9 @@ impl SsaUpdater {
         function: &Function,
         cfg: &Cfg,
         phi_uses: &Groups<Block, (Var, usize)>,
-    ) -> Groups<Block, Id> {
-        let Self { variables, var_of, .. } = self;
-        let mut involved = Vec::with_capacity(function.insts.len() / 2);
+    ) -> Groups<'a, Block, Id> {
+        let Self { arena, variables, var_of, .. } = self;
+        let mut involved = arena.vec(function.insts.len() / 2);
         for &block in cfg.order() {
             let note_uses = |variables: &mut Variables, operands: &[Id]| {
                 let used = operands.iter().filter_map(|&operand| var_of[operand].expand());
@@ -137,7 +137,7 @@ impl SsaUpdater {
             note_uses(variables, function.terminator_operands(block));
             phi_uses[block].iter().for_each(|&(var, _)| variables.note_use(var, block));
         }
-        Groups::new(cfg.block_count(), involved.iter().copied())
+        Groups::new(arena, cfg.block_count(), involved.iter().copied())
     }
 
     fn rename(
@@ -147,12 +147,13 @@ impl SsaUpdater {
         involved: &Groups<Block, Id>,
         phi_uses: &Groups<Block, (Var, usize)>,
     ) {
+        let arena = self.arena;
         let mut renamer = self.variables.place_phis(function, cfg);
-        let (mut operands, mut phis) = (Vec::new(), Vec::new());
+        let (mut operands, mut phis) = (arena.vec(0), arena.vec(0));
         let reaching = |renamer: &mut Renamer<'_>, function: &mut Function, id: Id| {
             self.var_of[id].expand().map_or(id, |var| renamer.value(function, var))
         };
-        for block in cfg.dominator_preorder() {
+        for &block in cfg.dominator_preorder(arena) {
             phis.extend(renamer.enter(block));
             for &id in &involved[block] {
                 if function[id].op.list().is_some() {

@@ -4,12 +4,11 @@
 //! [`Budget`] bounds the growth of the whole function. The rewriter meets outer loops first, so a count may also be one
 //! that only becomes constant in each copy of an outer loop.
 
-use alloc::vec::Vec;
-
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use core::mem;
 
 use super::budget::{Budget, Motive};
-use crate::analysis::{Cfg, CountedExit, DefBlocks, Loop, LoopId, Slice};
+use crate::analysis::{Cfg, CountedExit, DefBlocks, Loop, Slice, def_blocks};
+use crate::arena::{Arena, ArenaVec, Table};
 use crate::pass::lcssa::close_loops;
 use crate::pass::tables::FoldTables;
 use crate::rewrite::{Rewriter, Rule, Writer};
@@ -25,11 +24,12 @@ pub(crate) fn unroll_fully(
     cfg: &mut Cfg,
     rewriter: &mut Rewriter,
     budget: &mut Budget,
+    arena: &Arena,
 ) -> bool {
-    let Some(candidates) = find_candidates(function, cfg, *budget) else { return false };
-    let has_side_exits = |which: &Loop| candidates[which.id].as_ref().is_some_and(|found| found.has_side_exits);
+    let Some(candidates) = find_candidates(function, cfg, *budget, arena) else { return false };
+    let has_side_exits = |which: &Loop| candidates[which.index()].as_ref().is_some_and(|found| found.has_side_exits);
     if cfg.loops().iter().any(has_side_exits) {
-        close_loops(function, cfg, has_side_exits);
+        close_loops(function, cfg, arena, has_side_exits);
     }
     let new = rewriter.rewrite(
         function,
@@ -107,41 +107,45 @@ impl Candidate {
 }
 
 /// The candidate for each of [`Cfg::loops`], or `None` if no loop would be unrolled.
-fn find_candidates(function: &Function, cfg: &Cfg, budget: Budget) -> Option<PrimaryMap<LoopId, Option<Candidate>>> {
+fn find_candidates<'a>(
+    function: &Function,
+    cfg: &Cfg,
+    budget: Budget,
+    arena: &'a Arena,
+) -> Option<ArenaVec<'a, Option<Candidate>>> {
     if cfg.loops().is_empty() {
         return None;
     }
-    let defs = DefBlocks::new(function);
-    let exits: PrimaryMap<LoopId, _> =
-        cfg.loops().iter().map(|each| counted_exit(function, cfg, &defs, each)).collect();
-    if exits.values().all(Option::is_none) {
+    let defs = def_blocks(function, arena);
+    let exits = arena.collect(cfg.loops().iter().map(|each| counted_exit(function, cfg, &defs, each)));
+    if exits.iter().all(Option::is_none) {
         return None;
     }
-    let indexing = loops_that_index(function, cfg, &defs, &exits);
-    let mut sizes = SecondaryMap::<LoopId, Size>::new();
+    let indexing = loops_that_index(function, cfg, &defs, &exits, arena);
+    let mut sizes = arena.table(cfg.loops().len(), Size::default());
     for &block in cfg.order() {
         if let Some(around) = cfg.loop_of(block) {
             sizes[around.id].insts += function.insts(block).iter().map(|&id| weight(&function[id])).sum::<usize>();
             sizes[around.id].work += function.insts(block).len() + 1;
         }
     }
-    let (mut candidates, mut is_any_unrolled) = (PrimaryMap::new(), false);
-    let mut holds_indexing = EntitySet::<Block>::new();
+    let (mut candidates, mut is_any_unrolled) = (arena.vec(exits.len()), false);
+    let mut holds_indexing = arena.block_table(function, false);
     // Inner loops come first, and add their sizes to their parents'.
-    for (each, (_, exit)) in cfg.loops().iter().zip(exits) {
+    for (each, exit) in cfg.loops().iter().zip(exits) {
         let size = sizes[each.id];
         let motive = match function.unroll_hint(each.header()) {
             Some(_) => Motive::Hint,
-            None if indexing.contains(each.header()) => Motive::PrivateIndex,
-            None if size.dependent > 0 || holds_indexing.contains(each.header()) => Motive::Nest,
+            None if indexing[each.header()] => Motive::PrivateIndex,
+            None if size.dependent > 0 || holds_indexing[each.header()] => Motive::Nest,
             None => Motive::Overhead,
         };
         let candidate = exit.map(|(exit, has_side_exits)| Candidate { exit, has_side_exits, motive, size });
         let plan = candidate.as_ref().and_then(|it| it.plan(function, cfg, each, &mut { budget }, |_| None));
         is_any_unrolled |= plan.is_some();
         if let Some(parent) = cfg.loops_around(each.header()).nth(1) {
-            if indexing.contains(each.header()) {
-                holds_indexing.insert(parent.header());
+            if indexing[each.header()] {
+                holds_indexing[parent.header()] = true;
             }
             let follows_parent = |&input: &Id| Slice::new(function, cfg, &defs, parent, input).is_some();
             let inputs = candidate.as_ref().map_or(&[][..], |it| &it.exit.slice.inputs);
@@ -172,21 +176,22 @@ fn counted_exit(function: &Function, cfg: &Cfg, defs: &DefBlocks, of: &Loop) -> 
 
 /// The headers of the loops that must be unrolled for the addresses of private memory to become constants: those whose
 /// phis such an address depends on, or the trip count of another such loop.
-fn loops_that_index(
+fn loops_that_index<'a>(
     function: &Function,
     cfg: &Cfg,
     defs: &DefBlocks,
-    exits: &PrimaryMap<LoopId, Option<(CountedExit, bool)>>,
-) -> EntitySet<Block> {
-    let mut work = indexed_pointers(function, cfg);
-    let (mut seen, mut headers) = (EntitySet::<Id>::new(), EntitySet::new());
+    exits: &[Option<(CountedExit, bool)>],
+    arena: &'a Arena,
+) -> Table<'a, Block, bool> {
+    let mut work = indexed_pointers(function, cfg, arena);
+    let (mut seen, mut headers) = (arena.table(0, false), arena.table(0, false));
     while let Some(id) = work.pop() {
         let def_block = defs[id];
-        let Some(around) = cfg.loop_of(def_block).filter(|_| seen.insert(id)) else { continue };
+        let Some(around) = cfg.loop_of(def_block).filter(|_| !mem::replace(&mut seen[id], true)) else { continue };
         match function[id].op {
             Op::Phi(_) if def_block == around.header() => {
-                headers.insert(def_block);
-                work.extend(exits[around.id].as_ref().map(|(exit, _)| exit.condition));
+                headers[def_block] = true;
+                work.extend(exits[around.index()].as_ref().map(|(exit, _)| exit.condition));
             }
             // What other memory holds is not known, wherever it is read.
             Op::Load(access) if !matches!(access.space, Space::Private | Space::Constant) => continue,
@@ -198,9 +203,9 @@ fn loops_that_index(
 }
 
 /// The pointers into private memory whose offsets are not constant.
-fn indexed_pointers(function: &Function, cfg: &Cfg) -> Vec<Id> {
-    let mut is_derived = SecondaryMap::<Id, bool>::new();
-    let mut indexed = Vec::new();
+fn indexed_pointers<'a>(function: &Function, cfg: &Cfg, arena: &'a Arena) -> ArenaVec<'a, Id> {
+    let mut is_derived = arena.table(0, false);
+    let mut indexed = arena.vec(0);
     for &id in cfg.order().iter().flat_map(|&block| function.insts(block)) {
         let inst = &function[id];
         if inst.ty != Type::Ptr || matches!(inst.op, Op::Load(_)) {
@@ -221,7 +226,7 @@ fn indexed_pointers(function: &Function, cfg: &Cfg) -> Vec<Id> {
 struct Unroller<'a> {
     function: &'a Function,
     cfg: &'a Cfg,
-    candidates: PrimaryMap<LoopId, Option<Candidate>>,
+    candidates: ArenaVec<'a, Option<Candidate>>,
     budget: &'a mut Budget,
     tables: FoldTables<'a>,
 }
@@ -233,7 +238,7 @@ impl Rule for Unroller<'_> {
     }
 
     fn unroll(&mut self, old: &Loop, known: impl Fn(Id) -> Option<u64>) -> bool {
-        let candidate = self.candidates[old.id].as_ref();
+        let candidate = self.candidates[old.index()].as_ref();
         candidate.and_then(|candidate| candidate.plan(self.function, self.cfg, old, self.budget, known)).is_some()
     }
 }

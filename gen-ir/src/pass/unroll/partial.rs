@@ -10,7 +10,10 @@ use core::cell::LazyCell;
 use cranelift_entity::EntitySet;
 
 use super::budget::{Budget, Motive};
-use crate::analysis::{BasicInduction, Cfg, Counter, DefBlocks, Location, Loop, Uniformity, estimate_strides};
+use crate::analysis::{
+    BasicInduction, Cfg, Counter, DefBlocks, Location, Loop, Uniformity, def_blocks, estimate_strides,
+};
+use crate::arena::Arena;
 use crate::pass::ssa::SsaUpdater;
 use crate::{Block, Function, Id, IntCond, Op, Terminator, Unroll};
 
@@ -31,17 +34,17 @@ struct Plan<'a> {
 }
 
 /// Tells whether any loop was unrolled. The function must be as the rewriter leaves it, with its loops rotated.
-pub(crate) fn unroll_partially(function: &mut Function, cfg: &mut Cfg, budget: &mut Budget) -> bool {
+pub(crate) fn unroll_partially(function: &mut Function, cfg: &mut Cfg, budget: &mut Budget, arena: &Arena) -> bool {
     if cfg.loops().is_empty() {
         return false;
     }
-    let (defs, uniformity) = (DefBlocks::new(function), LazyCell::new(|| Uniformity::new(function, cfg)));
+    let (defs, uniformity) = (def_blocks(function, arena), LazyCell::new(|| Uniformity::new(function, cfg)));
     let is_uniform = |id| uniformity.is_uniform(id);
     // Inner loops come first. A loop around one that is unrolled stays.
     let (mut plans, mut holds_unrolled) = (Vec::new(), EntitySet::<Block>::new());
     for each in cfg.loops() {
         if !holds_unrolled.contains(each.header())
-            && let Some(plan) = Plan::new(function, cfg, &defs, each, budget, is_uniform)
+            && let Some(plan) = Plan::new(function, cfg, &defs, each, budget, arena, is_uniform)
         {
             plans.push(plan);
             holds_unrolled.extend(cfg.loops_around(each.header()).map(Loop::header));
@@ -50,7 +53,7 @@ pub(crate) fn unroll_partially(function: &mut Function, cfg: &mut Cfg, budget: &
     if plans.is_empty() {
         return false;
     }
-    let mut updater = SsaUpdater::default();
+    let mut updater = SsaUpdater::new(arena);
     plans.iter().for_each(|plan| plan.apply(function, cfg, &mut updater));
     cfg.update(function);
     updater.finish(function, cfg);
@@ -64,13 +67,14 @@ impl<'a> Plan<'a> {
         defs: &DefBlocks,
         which: &'a Loop,
         budget: &mut Budget,
+        arena: &Arena,
         is_uniform: impl Fn(Id) -> bool,
     ) -> Option<Self> {
         let (motive, wanted) = match function.unroll_hint(which.header()) {
             Some(Unroll::Never) => return None,
             Some(Unroll::By(copies)) => (Motive::Hint, copies.into()),
             Some(Unroll::Full) => (Motive::Hint, COPIES),
-            None => (Motive::Merging, copies_that_merge(function, cfg, defs, which, is_uniform)?),
+            None => (Motive::Merging, copies_that_merge(function, cfg, defs, which, arena, is_uniform)?),
         };
         let counter =
             Counter::find(function, cfg, defs, which).filter(|counter| counter.exiting == cfg.latch(which))?;
@@ -147,13 +151,14 @@ fn copies_that_merge(
     cfg: &Cfg,
     defs: &DefBlocks,
     which: &Loop,
+    arena: &Arena,
     is_uniform: impl Fn(Id) -> bool,
 ) -> Option<u64> {
     let body = function.insts(which.header());
     if which.span().len() > 1 || body.len() > MAX_MERGING_BODY {
         return None;
     }
-    let strides = estimate_strides(function, cfg, defs, which);
+    let strides = estimate_strides(function, cfg, defs, which, arena);
     let located = |wanted: fn(Op) -> bool| {
         body.iter()
             .filter(move |&&id| wanted(function[id].op))
