@@ -48,6 +48,13 @@ struct Access {
     is_live_out: bool,
 }
 
+impl Access {
+    /// How many bytes fewer are live before it than after it, where its resource is live or not.
+    fn relief(&self, is_live_after: bool) -> i32 {
+        self.bytes * (i32::from(is_live_after) - i32::from(!self.defines))
+    }
+}
+
 struct NodeData {
     id: InstId,
     accesses: Range<usize>,
@@ -277,11 +284,7 @@ impl Prescheduler {
 
     /// How many bytes fewer are live before a node than after it.
     fn relief(&self, node: Node) -> i32 {
-        let change = |access: &Access| match (access.defines, self.live[access.resource]) {
-            (true, true) => access.bytes,
-            (false, false) => -access.bytes,
-            _ => 0,
-        };
+        let change = |access: &Access| access.relief(self.live[access.resource]);
         self.accesses[self.nodes[node].accesses.clone()].iter().map(change).sum()
     }
 
@@ -289,8 +292,7 @@ impl Prescheduler {
     fn pass(&mut self, node: Node) -> i32 {
         let mut relief = 0;
         for access in &self.accesses[self.nodes[node].accesses.clone()] {
-            let was_live = core::mem::replace(&mut self.live[access.resource], !access.defines);
-            relief += access.bytes * (i32::from(was_live) - i32::from(!access.defines));
+            relief += access.relief(core::mem::replace(&mut self.live[access.resource], !access.defines));
         }
         relief
     }
