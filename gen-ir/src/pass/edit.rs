@@ -80,13 +80,6 @@ impl Function {
         }
     }
 
-    /// Empties a block that nothing reaches any more.
-    pub(crate) fn clear_block(&mut self, block: Block) {
-        let data = &mut self.blocks[block];
-        data.insts.clear();
-        (data.unroll, data.terminator) = (None, Terminator::Unreachable);
-    }
-
     pub(crate) fn map_terminator(&mut self, block: Block, mut map: impl FnMut(Id) -> Id) {
         match &mut self.blocks[block].terminator {
             Terminator::Branch(condition, _) => *condition = map(*condition),

@@ -107,10 +107,10 @@ impl Flatten<'_> {
 
     /// Moves the instructions of `arm` to the end of `head`, and leaves it unreachable.
     fn hoist(&mut self, head: Block, arm: Block) {
-        if let Ok([head, arm]) = self.function.blocks.get_disjoint_mut([head, arm]) {
-            head.insts.append(&mut arm.insts);
-        }
-        self.function.clear_block(arm);
+        let mut insts = core::mem::take(&mut self.function.blocks[arm]).insts;
+        self.function.blocks[head].insts.append(&mut insts);
+        // The empty list goes back, for its memory.
+        self.function.blocks[arm].insts = insts;
     }
 
     /// Replaces two edges into `join` by one from `head`, with selects for its phis.

@@ -12,7 +12,6 @@ use crate::{Block, Function, Id, Incoming, List, Op, Type};
 pub(crate) struct Var(u32);
 entity_impl!(Var);
 
-#[derive(Clone, Copy)]
 struct VarData {
     ty: Type,
     last_defined_in: PackedOption<Block>,
@@ -22,45 +21,41 @@ struct VarData {
 
 /// The first step: where variables are defined and used. Each block's must be noted together, in their order.
 pub(crate) struct Variables<'a> {
-    arena: &'a Arena,
-    count: usize,
-    all: Table<'a, Var, VarData>,
+    pub(super) arena: &'a Arena,
+    all: ArenaVec<'a, VarData>,
     definitions: ArenaVec<'a, (Var, Block)>,
 }
 
 impl<'a> Variables<'a> {
     pub(crate) fn new(arena: &'a Arena) -> Self {
-        let unused = VarData { ty: Type::Void, last_defined_in: None.into(), is_live_in: false };
-        Self { arena, count: 0, all: arena.table(32, unused), definitions: arena.vec(64) }
+        Self { arena, all: arena.vec(32), definitions: arena.vec(64) }
     }
 
     pub(crate) fn declare(&mut self, ty: Type) -> Var {
-        let var = Var::new(self.count);
-        self.count += 1;
-        self.all[var].ty = ty;
-        var
+        self.all.push(VarData { ty, last_defined_in: None.into(), is_live_in: false });
+        Var::new(self.all.len() - 1)
     }
 
     pub(crate) fn note_definition(&mut self, var: Var, block: Block) {
-        if core::mem::replace(&mut self.all[var].last_defined_in, block.into()) != block.into() {
+        if core::mem::replace(&mut self.all[var.index()].last_defined_in, block.into()) != block.into() {
             self.definitions.push((var, block));
         }
     }
 
     pub(crate) fn note_use(&mut self, var: Var, block: Block) {
-        let data = &mut self.all[var];
+        let data = &mut self.all[var.index()];
         data.is_live_in |= data.last_defined_in != block.into();
     }
 
     /// Makes the phis, which stand in no block until the renamer hands them out.
     pub(crate) fn place_phis(self, function: &mut Function, cfg: &'a Cfg) -> Renamer<'a> {
         let arena = self.arena;
-        let live = self.definitions.iter().filter(|&&(var, _)| self.all[var].is_live_in);
-        let definitions = Groups::new(arena, self.count, live.copied());
+        let live = self.definitions.iter().filter(|&&(var, _)| self.all[var.index()].is_live_in);
+        let definitions = Groups::new(arena, self.all.len(), live.copied());
         let frontiers = dominance_frontiers(cfg, arena);
         let mut last_phi = arena.block_table(function, PackedOption::<Var>::default());
         let (mut phis, mut work) = (arena.vec(self.definitions.len()), arena.vec::<Block>(16));
-        for (var, data) in self.all.iter().take(self.count) {
+        for (var, data) in (0..).map(Var::new).zip(&self.all) {
             work.extend(&definitions[var]);
             while let Some(block) = work.pop() {
                 for &join in &frontiers[block] {
@@ -77,7 +72,7 @@ impl<'a> Variables<'a> {
             cfg,
             phis: Groups::new(arena, cfg.block_count(), phis.iter().copied()),
             filled: arena.block_table(function, 0),
-            reaching: arena.table(self.count, None.into()),
+            reaching: arena.table(self.all.len(), None.into()),
             variables: self.all,
             shadowed: arena.vec(self.definitions.len()),
             scopes: arena.vec(cfg.block_count()),
@@ -103,7 +98,7 @@ fn dominance_frontiers<'a>(cfg: &Cfg, arena: &'a Arena) -> Groups<'a, Block, Blo
 /// The second step: the definition that reaches each point. Blocks must be visited in [`Cfg::dominator_preorder`].
 pub(crate) struct Renamer<'a> {
     cfg: &'a Cfg,
-    variables: Table<'a, Var, VarData>,
+    variables: ArenaVec<'a, VarData>,
     /// The new phis of each block, and how many operands each of them has so far.
     phis: Groups<'a, Block, (Var, Id)>,
     filled: Table<'a, Block, u32>,
@@ -135,7 +130,7 @@ impl Renamer<'_> {
     /// The value of `var` here: `undef` if no definition reaches.
     pub(crate) fn value(&mut self, function: &mut Function, var: Var) -> Id {
         let value = self.reaching[var].expand();
-        let value = value.unwrap_or_else(|| function.make(Op::Undef, self.variables[var].ty, &[]));
+        let value = value.unwrap_or_else(|| function.make(Op::Undef, self.variables[var.index()].ty, &[]));
         self.reaching[var] = value.into();
         value
     }

@@ -5,14 +5,13 @@ use cranelift_entity::packed_option::PackedOption;
 use super::construct::{Renamer, Var, Variables};
 use crate::analysis::{Cfg, Groups, Loop};
 use crate::arena::{Arena, Table};
-use crate::{Block, Function, Id, Incoming};
+use crate::{Block, Function, Id, Incoming, Terminator};
 
 /// Lets a pass give values further definitions, and lead edges to copies of their targets.
 ///
 /// Until [`SsaUpdater::finish`], operands go on naming the original values, and phis the original predecessors. All
 /// values are then repaired together, in time that follows the size of the function and the number of new phis.
 pub(crate) struct SsaUpdater<'a> {
-    arena: &'a Arena,
     variables: Variables<'a>,
     /// The variable that an instruction defines, if its value has several definitions.
     var_of: Table<'a, Id, PackedOption<Var>>,
@@ -23,7 +22,7 @@ pub(crate) struct SsaUpdater<'a> {
 impl<'a> SsaUpdater<'a> {
     pub(crate) fn new(arena: &'a Arena) -> Self {
         let (var_of, original) = (arena.table(0, None.into()), arena.table(0, None.into()));
-        Self { arena, variables: Variables::new(arena), var_of, original }
+        Self { variables: Variables::new(arena), var_of, original }
     }
 
     /// Makes `new` another definition of `value`. A use will read whichever ran last.
@@ -79,7 +78,9 @@ impl<'a> SsaUpdater<'a> {
     /// Restores SSA form. `cfg` is the function's control flow as it now is.
     pub(crate) fn finish(mut self, function: &mut Function, cfg: &Cfg) {
         for block in function.blocks().filter(|&block| !cfg.is_reachable(block)) {
-            function.clear_block(block);
+            let data = &mut function.blocks[block];
+            data.insts.clear();
+            (data.unroll, data.terminator) = (None, Terminator::Unreachable);
         }
         let phi_uses = self.match_phis_to_edges(function, cfg);
         let involved = self.note_definitions_and_uses(function, cfg, &phi_uses);
@@ -90,7 +91,7 @@ impl<'a> SsaUpdater<'a> {
     /// predecessor, so the result lists for each block the variables used there, with their places in
     /// [`Function::incoming`].
     fn match_phis_to_edges(&self, function: &mut Function, cfg: &Cfg) -> Groups<'a, Block, (Var, usize)> {
-        let arena = self.arena;
+        let arena = self.variables.arena;
         // For each block, the last phi that named it, and that operand.
         let mut named = arena.block_table(function, (PackedOption::<Id>::default(), Id::default()));
         let mut uses = arena.vec(function.incoming.len());
@@ -119,7 +120,8 @@ impl<'a> SsaUpdater<'a> {
         cfg: &Cfg,
         phi_uses: &Groups<Block, (Var, usize)>,
     ) -> Groups<'a, Block, Id> {
-        let Self { arena, variables, var_of, .. } = self;
+        let Self { variables, var_of, .. } = self;
+        let arena = variables.arena;
         let mut involved = arena.vec(function.insts.len() / 2);
         for &block in cfg.order() {
             let note_uses = |variables: &mut Variables, operands: &[Id]| {
@@ -147,7 +149,7 @@ impl<'a> SsaUpdater<'a> {
         involved: &Groups<Block, Id>,
         phi_uses: &Groups<Block, (Var, usize)>,
     ) {
-        let arena = self.arena;
+        let arena = self.variables.arena;
         let mut renamer = self.variables.place_phis(function, cfg);
         let (mut operands, mut phis) = (arena.vec(0), arena.vec(0));
         let reaching = |renamer: &mut Renamer<'_>, function: &mut Function, id: Id| {
